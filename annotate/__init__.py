@@ -1,0 +1,1 @@
+"""What people do: projects, posts, annotations, dictionaries, agreement, files and jobs."""

@@ -1,0 +1,9 @@
+"""The one error type for what a user did wrong. Pages, API and commands show its message as it is."""
+
+
+class UserError(Exception):
+    """Bad input. The message names the offending value and the likely fix."""
+
+
+class Conflict(UserError):
+    """The request was made against a state that has since changed."""

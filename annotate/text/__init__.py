@@ -1,0 +1,1 @@
+"""Classes, spans, tokens and dictionary matching, as plain values with no Django."""

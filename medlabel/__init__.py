@@ -1,0 +1,1 @@
+"""The site: settings, URLs, accounts and the `medlabel` command."""

@@ -1,0 +1,1 @@
+"""What the machine does: runs, models, suggestions, review, experiments and findings."""

@@ -1,0 +1,1 @@
+"""The mathematics of learning and tagging. It knows nothing of Django."""
