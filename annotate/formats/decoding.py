@@ -1,0 +1,44 @@
+"""Bytes to text."""
+
+import io
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from annotate.errors import UserError
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+
+
+@contextmanager
+def opened(file: IO[bytes], name: str) -> Iterator[IO[str]]:
+    """Read a seekable file as text from its start, with its line ends as they are. The file stays open."""
+    import chardet
+
+    file.seek(0)
+    # ASCII reads the same in every encoding, so the first block that is not ASCII is the one to show.
+    sample = next((block for block in iter(lambda: file.read(1 << 16), b"") if not block.isascii()), b"")
+    encoding = chardet.detect(sample + file.read(1 << 12), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UserError(f"{name} is not a text file. Save it as CSV or Excel.")
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="")  # type: ignore[type-var]
+    try:
+        yield text
+    except UnicodeError as error:
+        raise UserError(f"{name} is not all in one encoding. Save it as UTF-8.") from error
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def lines(file: IO[bytes], name: str) -> Generator[str, None, None]:
+    """Stream a file's lines, each with its line end."""
+    with opened(file, name) as text:
+        for line in text:  # noqa: UP028 (`yield from` would close the file along with this generator)
+            yield line
+
+
+def decode(data: bytes, name: str) -> str:
+    with opened(io.BytesIO(data), name) as text:
+        return text.read()
