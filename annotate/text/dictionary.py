@@ -39,6 +39,8 @@ class Dictionaries:
     def matches(self, folded: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         """Yield the first word, the word after the last and the dictionary of every match."""
         for start, word in enumerate(folded):
+            if word[0].isdecimal() and "CD" in self.terms and word not in self.terms["CD"]:  # no list holds them all
+                yield start, start + 1, "CD"
             for end in range(start + 1, min(start + self._longest.get(word, 0), len(folded)) + 1):
                 phrase = " ".join(folded[start:end])
                 yield from ((start, end, name) for name, terms in self.terms.items() if phrase in terms)

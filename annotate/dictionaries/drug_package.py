@@ -1,0 +1,67 @@
+"""The names of medicines in the drug-named-entity-recognition package.
+
+Importing that package indexes 100,000 chemical names, which takes seconds and hundreds of megabytes. So its data file
+is read once, by a child process that takes the memory with it, and the names worth having are kept in the cache.
+"""
+
+import bz2
+import pickle
+import re
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+_PAGES_FOR_PATIENTS = {"medline_plus_id", "nhs_url", "wikipedia_url"}
+_WORD = re.compile(r"[a-z]{4,}")
+_WORDS = re.compile(r"[a-z]{4,}( [a-z]{3,})?")
+# The endings that the WHO gives to generic names, which tell a rare medicine from a food or a protein.
+_STEM = re.compile(
+    r"[a-z]{3,}(mab|nib|vir|pril|sartan|olol|statin|azepam|azolam|azole|cillin|mycin|micin|cycline|oxacin|dipine|caine"
+    r"|profen|coxib|setron|triptan|gliptin|gliflozin|glitazone|tide|platin|taxel|rubicin|lukast|dronate|parin|xaban"
+    r"|oxetine|triptyline|pramine|peridol|peridone|apine|azine|barbital|racetam|terol|sone|olone|thiazide|tidine|afil)"
+)
+
+
+def package_drugs(cache: Path) -> dict[str, str]:
+    """Return the generic name of each medicine's name, in lower case."""
+    # A new release of the package, or a change to the rules in this file, gets a new list.
+    path = cache / f"drugs-{_data_file().stat().st_size}-{zlib.crc32(Path(__file__).read_bytes()):x}.tsv"
+    if not path.exists():
+        rows = subprocess.run([sys.executable, "-P", __file__], check=True, stdout=subprocess.PIPE).stdout
+        cache.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=cache, delete=False) as partial:
+            partial.write(rows)
+        Path(partial.name).replace(path)
+    lines = path.read_text(encoding="ascii").splitlines()
+    return {name: sys.intern(generic) for name, _, generic in (line.partition("\t") for line in lines)}
+
+
+def _data_file() -> Path:
+    package = find_spec("drug_named_entity_recognition")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("The package drug-named-entity-recognition is not installed.")
+    return Path(package.origin).with_name("drug_ner_dictionary.pkl.bz2")
+
+
+def medicines(data: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield each name that a patient might type, with its generic. Formulas, foods and proteins stay behind."""
+    for name, (generic, *_) in data["drug_variant_to_canonical"].items():
+        facts = data["drug_canonical_to_data"].get(generic, {})
+        if not generic.isascii():
+            continue
+        if _PAGES_FOR_PATIENTS.isdisjoint(facts):
+            wanted = "drugbank_id" in facts and _STEM.fullmatch(generic) and _WORD.fullmatch(name)
+        else:
+            wanted = _WORD.fullmatch(name) or (name == generic and _WORDS.fullmatch(name))
+        if wanted:
+            yield name, generic
+
+
+if __name__ == "__main__":
+    for row in medicines(pickle.loads(bz2.decompress(_data_file().read_bytes()))):
+        print(*row, sep="\t")

@@ -1,0 +1,62 @@
+"""The dictionaries that every project starts with.
+
+A list in starter_lists/ holds terms with commas or line breaks between them. Braces give choices, so that
+`{leg|foot} cramp{|s}` is four terms. Some lists put a heading and a colon before each line's terms.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+from annotate.dictionaries.drug_package import package_drugs
+from annotate.home import home
+from annotate.text.classes import EFFECTS, LABELS
+from annotate.text.dictionary import Dictionaries, normalise
+
+_LISTS = Path(__file__).with_name("starter_lists")
+_CHOICES = re.compile(r"\{(.*?)\}")
+
+
+@cache
+def starter_dictionaries() -> Dictionaries:
+    terms = {label: _listed(label) for label in LABELS}
+    terms["D"].update(_generics())
+    usual = {term: label for label, either in _headed("either") for term in either}
+    for label in EFFECTS:
+        terms[label].update(usual)
+    return Dictionaries({label: frozenset(terms[label]) for label in LABELS}, usual)
+
+
+def generic_name(name: str) -> str | None:
+    """Return the generic name of a brand, a variant or a generic, or None for a name that is not known."""
+    return _generics().get(normalise(name))
+
+
+@cache
+def _generics() -> dict[str, str]:
+    ours = {name: generic for generic, names in _headed("generics") for name in (normalise(generic), *names)}
+    misleading = _listed("not_drugs")
+    theirs = package_drugs(home() / "cache")
+    return {name: ours.get(generic, generic) for name, generic in theirs.items() if name not in misleading} | ours
+
+
+def _lines(name: str) -> list[str]:
+    lines = (_LISTS / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _listed(name: str) -> set[str]:
+    return {term for line in _lines(name) for term in expand(line)}
+
+
+def _headed(name: str) -> list[tuple[str, list[str]]]:
+    return [(heading, list(expand(terms))) for heading, terms in (line.split(":") for line in _lines(name))]
+
+
+def expand(line: str) -> Iterator[str]:
+    """Yield the normalised terms on one line of a list."""
+    for pattern in line.split(","):
+        for parts in product(*(part.split("|") for part in _CHOICES.split(pattern))):
+            yield normalise("".join(parts))
