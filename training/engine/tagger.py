@@ -10,6 +10,15 @@ from annotate.text.spans import Span
 Progress = Callable[[float], None]
 
 
+def silent(share: float) -> None:
+    """The progress of work that nobody watches."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """Return the progress of one step, which fills the whole's from `start` to `end`."""
+    return lambda share: progress(start + share * (end - start))
+
+
 @dataclass(frozen=True)
 class Example:
     """A labelled post or sentence. It says nothing of the classes that it does not cover."""
