@@ -1,0 +1,55 @@
+"""The one access check. Every object is reached through the membership that it returns."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.utils.text import slugify
+
+from annotate.models import Member, Project, Role
+
+View = Callable[..., HttpResponseBase]
+
+
+def project_slug(name: str) -> str:
+    return slugify(name, allow_unicode=True)
+
+
+def membership(user: Any, slug: str, role: Role = Role.ANNOTATOR) -> Member:
+    """Return the user's membership: 404 for an outsider, who must not learn the name, and 403 for a lower role."""
+    slug = project_slug(slug)
+    member = Member.objects.select_related("project").filter(project__slug=slug, user=user).first()
+    if user.is_superuser and not (member and member.manages):
+        # The site's owner manages each project that has no manager, such as one made by a command.
+        orphan = Project.objects.filter(slug=slug).exclude(members__role=Role.MANAGER).first()
+        member = Member(project=orphan, role=Role.MANAGER) if orphan else member
+    if member is None:
+        raise Http404("No such project.")
+    member.user = user
+    require(member, role)
+    return member
+
+
+def require(member: Member, role: Role) -> None:
+    if member.role < role:
+        raise PermissionDenied(f"This needs the {role.label.lower()} role.")
+
+
+def project_page(role: Role = Role.ANNOTATOR) -> Callable[[View], View]:
+    """Turn `view(request, member, ...)` into a page under a project's URL."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def page(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            member = membership(request.user, slug, role)
+            request.member = member  # type: ignore[attr-defined]
+            return view(request, member, **kwargs)
+
+        return page
+
+    return decorate

@@ -1,0 +1,53 @@
+"""Writing many rows at the database's own speed: `bulk_create` spends ten times as long building objects."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import orjson
+from django.db import connection, models, transaction
+
+
+def insert_rows(
+    model: type[models.Model],
+    fields: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    unique: Sequence[str] = (),
+    update: Sequence[str] = (),
+) -> None:
+    """Insert rows that give `fields` in order; other fields take their defaults. Foreign keys are ids.
+
+    A row that matches another on `unique` overwrites its `update` fields, or is left out if there are none.
+    """
+    by_name = {field.name: field for field in model._meta.concrete_fields}
+    rest = [field for name, field in by_name.items() if name not in fields and not field.primary_key]
+    defaults = [field.get_db_prep_save(field.get_default(), connection) for field in rest]
+    adapters = [(index, adapt) for index, name in enumerate(fields) if (adapt := _adapter(by_name[name]))]
+
+    def prepared(row: Sequence[Any]) -> list[Any]:
+        values = [*row, *defaults]
+        for index, adapt in adapters:
+            if values[index] is not None:
+                values[index] = adapt(values[index])
+        return values
+
+    def columns(names: Iterable[str]) -> list[str]:
+        return [connection.ops.quote_name(str(by_name[name].column)) for name in names]
+
+    every = columns([*fields, *(field.name for field in rest)])
+    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(every)}) VALUES ({', '.join(['%s'] * len(every))})"
+    if unique:
+        changes = ", ".join(f"{column} = excluded.{column}" for column in columns(update))
+        sql += f" ON CONFLICT ({', '.join(columns(unique))}) DO " + (f"UPDATE SET {changes}" if update else "NOTHING")
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(sql, (prepared(row) for row in rows))  # type: ignore[arg-type]
+
+
+def _adapter(field: models.Field) -> Callable[[Any], Any] | None:
+    if isinstance(field, models.JSONField):
+        return lambda value: orjson.dumps(value, default=list).decode()
+    if isinstance(field, models.DateTimeField):
+        return connection.ops.adapt_datetimefield_value
+    if isinstance(field, models.DateField):
+        return connection.ops.adapt_datefield_value
+    return None

@@ -1,0 +1,46 @@
+"""What every command shares: one clear message on bad input, and finding its project."""
+
+from typing import Any
+
+import orjson
+from django.core.management import BaseCommand, CommandError
+
+from annotate.access import project_slug
+from annotate.errors import UserError
+from annotate.models import Project
+
+
+class UserCommand(BaseCommand):
+    requires_system_checks: list[str] = []  # they would load every page's code
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except UserError as error:
+            raise CommandError(str(error)) from error
+        except OSError as error:
+            raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+
+    def print_json(self, value: Any) -> None:
+        self.stdout.write(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode())
+
+    def report(self, message: str) -> None:
+        """Show progress, on stderr."""
+        self.stderr.write(message, style_func=str)
+
+
+def find_project(name: str) -> Project:
+    project = Project.objects.filter(slug=project_slug(name)).first()
+    if project is None:
+        raise UserError(f"There is no project “{name}”. `medlabel import {name} FILE` makes it.")
+    return project
+
+
+def find_or_create_project(name: str) -> Project:
+    slug = project_slug(name)
+    if not slug or len(name) > 80:
+        raise UserError(f"“{name}” cannot name a project: use up to 80 characters, with a letter or digit among them.")
+    return Project.objects.get_or_create(slug=slug, defaults={"name": name})[0]

@@ -1,0 +1,54 @@
+"""Keeping each post's gold and state in step with its annotations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from django.db import connection, transaction
+from django.dispatch import Signal
+
+from annotate.models import Annotation, Post, State, Status
+from annotate.text.gold import Labelled, agreed
+from annotate.text.spans import from_rows
+
+# Sent with `project_id` once new or changed labels, posts or terms are committed. It is how `training` hears of them.
+labels_changed = Signal()
+
+BATCH = 5000
+
+
+def announce(project_id: int) -> None:
+    transaction.on_commit(lambda: labels_changed.send(Post, project_id=project_id), robust=True)
+
+
+def refresh_gold(post_ids: Iterable[int]) -> None:
+    """Derive the posts' gold afresh. Call it in the transaction that changed their annotations."""
+    ids = list(post_ids)
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        own: dict[int, list[Labelled]] = defaultdict(list)
+        adjudications: dict[int, Labelled] = {}
+        done = Annotation.objects.filter(post__in=batch, status=Status.DONE).order_by("pk")
+        for post_id, adjudicated, spans, covers in done.values_list("post", "adjudicated", "spans", "covers"):
+            if adjudicated:
+                adjudications[post_id] = Labelled(from_rows(spans), covers)
+            else:
+                own[post_id].append(Labelled(from_rows(spans), covers))
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                'UPDATE annotate_post SET state = CASE WHEN "double" THEN %s ELSE %s END,'
+                " finished = %s, gold = %s, gold_covers = %s WHERE id = %s",
+                [(*_derived(own[post_id], adjudications.get(post_id)), post_id) for post_id in batch],
+            )
+
+
+def _derived(own: Sequence[Labelled], adjudication: Labelled | None) -> tuple[Any, ...]:
+    """Return the state if double labelled, the state if not, how many finished, and gold's spans and covers."""
+    gold = adjudication or (agreed(own) if own else None)
+    if gold is None:
+        state = State.DISPUTED if own else State.OPEN
+        return state.value, state.value, len(own), None, None
+    if_double = State.HALF if len(own) == 1 and not adjudication else State.GOLD
+    spans, covers = (orjson.dumps(part, default=list).decode() for part in gold)
+    return if_double.value, State.GOLD.value, len(own), spans, covers

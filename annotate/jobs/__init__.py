@@ -1,0 +1,1 @@
+"""Background jobs: one mechanism for imports, runs, findings and experiments."""

@@ -1,0 +1,29 @@
+"""The kinds of job. A feature declares its own in `hooks.py`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Queue(StrEnum):
+    """Each has a worker process of its own, so that a long job of one sort never holds up another."""
+
+    FILES = "files"
+    MODELS = "models"
+    FINDINGS = "findings"
+    EXPERIMENTS = "experiments"
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    title: str
+    queue: Queue
+    # Dotted paths, so that heavy libraries load only in the process that does the work.
+    handler: str  # takes a Work; returns the job's result, or AGAIN for a further task
+    ended: str = ""  # takes the Job once it is done, failed or cancelled
+
+    def __post_init__(self) -> None:
+        KINDS[self.name] = self
+
+
+KINDS: dict[str, JobKind] = {}

@@ -1,0 +1,1 @@
+"""Labelling: the next post, saving, history and adjudication."""

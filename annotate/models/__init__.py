@@ -1,0 +1,30 @@
+"""The tables that every feature shares. A feature keeps its own in its `models.py`."""
+
+from annotate.features import feature_modules
+from annotate.models.annotations import Annotation, Status, Version
+from annotate.models.concepts import Coding, Concept
+from annotate.models.jobs import Job, Upload, UploadChunk, Worker
+from annotate.models.posts import Post, State, Suggestion
+from annotate.models.projects import Member, Project, Role
+from annotate.models.terms import Term
+
+__all__ = [
+    "Annotation",
+    "Coding",
+    "Concept",
+    "Job",
+    "Member",
+    "Post",
+    "Project",
+    "Role",
+    "State",
+    "Status",
+    "Suggestion",
+    "Term",
+    "Upload",
+    "UploadChunk",
+    "Version",
+    "Worker",
+]
+
+feature_modules("annotate", "models")

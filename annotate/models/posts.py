@@ -1,0 +1,80 @@
+from django.db import models
+
+from annotate.models.projects import Project
+from annotate.text.spans import Span, from_rows
+
+
+class State(models.TextChoices):
+    """Where a post stands, as `annotate.gold` derives it from the annotations."""
+
+    OPEN = "open", "Not labelled"
+    HALF = "half", "Waiting for a second annotator"  # and gold meanwhile
+    GOLD = "gold", "Gold"
+    DISPUTED = "disputed", "In dispute"
+
+
+GOLD_STATES = (State.HALF, State.GOLD)
+
+
+class PostQuerySet(models.QuerySet):
+    def gold(self) -> "PostQuerySet":
+        return self.filter(state__in=GOLD_STATES)
+
+
+class Post(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="posts")
+    key = models.CharField(max_length=255)  # the id in the user's file
+    text = models.TextField()
+    digest = models.BigIntegerField()  # of the text: it groups duplicates and gives the random order
+    duplicate = models.BooleanField(default=False)  # an earlier post has the same text
+    held_out = models.BooleanField(default=False)
+    double = models.BooleanField(default=False)  # set aside for two annotators, blind
+
+    drug = models.CharField(max_length=255, blank=True)
+    date = models.DateField(null=True, blank=True)
+    source = models.CharField(max_length=255, blank=True)
+    author = models.CharField(max_length=32, blank=True)  # a keyed hash, never the name
+    side_effect = models.BooleanField(null=True, blank=True)  # an imported flag
+    extra = models.JSONField(null=True, blank=True)  # the file's other columns, which annotators never see
+
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    finished = models.PositiveSmallIntegerField(default=0)  # annotators who are done with it
+    gold = models.JSONField(null=True, blank=True)
+    gold_covers = models.JSONField(null=True, blank=True)
+
+    claimed_by = models.CharField(max_length=150, blank=True)
+    claimed_until = models.DateTimeField(null=True, blank=True)
+
+    objects = PostQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key", "digest"], name="post_is_id_and_text")]
+        indexes = [
+            models.Index(fields=["project", "digest"], name="post_by_text"),
+            models.Index(fields=["project", "state", "digest", "held_out", "double"], name="post_by_state"),
+        ]
+
+    @property
+    def gold_spans(self) -> list[Span]:
+        return from_rows(self.gold or ())
+
+
+class Suggestion(models.Model):
+    """What a model says of a post. `training` writes it, and the pages read it."""
+
+    post = models.OneToOneField(Post, models.CASCADE, primary_key=True, related_name="suggestion")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="suggestions", db_index=False)
+    spans = models.JSONField(null=True, blank=True)  # None until a tagger or a file gives some
+    covers = models.JSONField(default=list)
+    model = models.CharField(max_length=150, blank=True)  # its name, as exports show it
+    priority = models.FloatField(default=0)  # how much the model would learn from the post
+    side_effect = models.FloatField(null=True, blank=True)  # the filter's probability
+    # How sure a model that never saw the post is that its gold is wrong, and what that model marks instead.
+    mistake = models.FloatField(null=True, blank=True)
+    mistake_spans = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "priority"], name="suggestion_by_priority"),
+            models.Index(fields=["project", "side_effect"], name="suggestion_by_side_effect"),
+        ]

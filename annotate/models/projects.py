@@ -1,0 +1,64 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+from annotate.text.classes import LABELS
+
+
+class Role(models.IntegerChoices):
+    """Roles nest: each may do all that a lower one may."""
+
+    ANNOTATOR = 1
+    CURATOR = 2
+    MANAGER = 3
+
+
+def all_labels() -> list[str]:
+    return list(LABELS)
+
+
+class Project(models.Model):
+    class Order(models.TextChoices):
+        MODEL = "model", "What the model would learn most from"
+        RANDOM = "random", "Random"
+        SIDE_EFFECT = "side_effect", "Most likely to report a side effect"
+
+    slug = models.SlugField(max_length=80, unique=True, allow_unicode=True)
+    name = models.CharField(max_length=80)
+    created = models.DateTimeField(auto_now_add=True)
+    guidelines = models.TextField(blank=True)
+    classes = models.JSONField(default=all_labels)  # the active ones
+    double_percent = models.PositiveSmallIntegerField(default=10)
+    order = models.CharField(max_length=12, choices=Order, default=Order.MODEL)
+    auto_train = models.BooleanField(default=True)
+    mask_identifiers = models.BooleanField(default=True)
+    is_demo = models.BooleanField(default=False)
+    author_key = models.CharField(max_length=64, default=secrets.token_hex)  # keys the hash of a post's author
+    # Any new value tells every process that its copy of the dictionaries is stale.
+    dictionary_stamp = models.CharField(max_length=64, default=secrets.token_hex)
+
+    class Meta:
+        ordering = ["slug"]
+        constraints = [models.CheckConstraint(condition=models.Q(double_percent__lte=100), name="double_percent")]
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role")]
+
+    @property
+    def name(self) -> str:
+        return self.user.get_username()
+
+    @property
+    def curates(self) -> bool:
+        return self.role >= Role.CURATOR
+
+    @property
+    def manages(self) -> bool:
+        return self.role >= Role.MANAGER

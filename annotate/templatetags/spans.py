@@ -1,0 +1,38 @@
+"""Showing labelled text and figures. Every template has these without loading them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from annotate.text.classes import BY_CODE
+
+register = template.Library()
+
+
+@register.simple_tag
+def marked(text: str, spans: Iterable[Sequence[Any]] | None, start: int = 0, end: int | None = None) -> SafeString:
+    """Show `text[start:end]` with its spans, each with its class's code. The spans must not overlap."""
+    end = len(text) if end is None else end
+    parts, position = [], start
+    for first, last, label, *_ in sorted(spans or (), key=lambda span: span[0]):
+        first, last = max(first, position), min(last, end)
+        if first < last:
+            parts.append(escape(text[position:first]))
+            parts.append(format_html('<mark class="span {0}">{1}<small>{0}</small></mark>', label, text[first:last]))
+            position = last
+    return mark_safe("".join([*parts, escape(text[position:end])]))
+
+
+@register.filter
+def chip(label: str) -> SafeString:
+    """Show a class by its code and colour."""
+    name = BY_CODE[label].name if label in BY_CODE else label
+    return format_html('<span class="chip {0}" title="{1}">{0}</span>', label, name)
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"

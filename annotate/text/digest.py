@@ -1,0 +1,12 @@
+"""A text's digest decides what is held out and double labelled, so it is the same in every release and project."""
+
+from hashlib import blake2b
+
+
+def digest(text: str) -> int:
+    """Return a hash that fits a signed 64-bit column."""
+    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) >> 1
+
+
+def is_held_out(text_digest: int) -> bool:
+    return text_digest % 10 == 0

@@ -1,0 +1,3 @@
+from medlabel.cli import main
+
+main()

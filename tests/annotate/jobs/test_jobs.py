@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from annotate.errors import UserError
+from annotate.jobs import running
+from annotate.jobs.kinds import JobKind, Queue
+from annotate.jobs.queueing import cancel_job, stalled, start_job, sweep
+from annotate.jobs.running import AGAIN, run_here, run_task
+from annotate.models import Job
+
+KIND = JobKind("trial", "Trial", Queue.FILES, "annotate.jobs.running.trial_handler")
+
+
+@pytest.fixture
+def handle(monkeypatch):
+    return lambda handler: monkeypatch.setattr(running, "trial_handler", handler, raising=False)
+
+
+def fresh(job):
+    return Job.objects.get(pk=job.pk)
+
+
+def kill_worker(job):
+    Job.objects.filter(pk=job.pk).update(status="running", heartbeat=timezone.now() - timedelta(minutes=1))
+
+
+def test_a_task_delivered_twice_runs_once(project, handle):
+    calls = []
+    handle(lambda work: calls.append(work.params) or "answer")
+    job = start_job(project, KIND, {"a": 1})
+    run_task(job.pk)
+    run_task(job.pk)
+    assert (calls, fresh(job).status, fresh(job).result) == ([{"a": 1}], "done", "answer")
+
+
+def test_each_step_is_a_task(project, handle):
+    answers = iter([AGAIN, "last"])
+    handle(lambda work: next(answers))
+    job = start_job(project, KIND)
+    run_task(job.pk)
+    assert fresh(job).status == "queued"
+    run_task(job.pk)
+    assert fresh(job).result == "last"
+
+
+def test_a_cancelled_job_commits_nothing(project, handle):
+    def handler(work):
+        cancel_job(fresh(work.job))
+        with work.commit():
+            project.delete()
+
+    handle(handler)
+    job = start_job(project, KIND)
+    run_task(job.pk)
+    assert fresh(job).status == "cancelled"
+
+
+def test_a_dead_workers_job_resumes_and_the_page_says_why_it_waits(project):
+    job = start_job(project, KIND)
+    assert "No worker" in stalled(job)
+    kill_worker(job)
+    assert "has stopped" in stalled(fresh(job))
+    sweep()
+    assert fresh(job).status == "queued"
+
+
+def test_a_job_that_keeps_killing_its_worker_fails(project):
+    job = start_job(project, KIND)
+    for _ in range(3):
+        kill_worker(job)
+        sweep()
+    assert fresh(job).status == "failed"
+
+
+def test_a_command_gets_the_handlers_message(project, handle):
+    def handler(work):
+        raise UserError("No labels.")
+
+    handle(handler)
+    with pytest.raises(UserError, match="No labels"):
+        run_here(project, KIND)
+
+
+def test_progress_is_shown_and_can_be_cancelled(project, manager, client_of):
+    job, client = start_job(project, KIND), client_of(manager)
+    assert "No worker is running" in client.get(f"/projects/trial/jobs/{job.pk}/").text
+    assert client.post(f"/api/projects/trial/jobs/{job.pk}/cancel/").json()["status"] == "cancelled"
+    assert client.get("/api/projects/trial/jobs/").json()["count"] == 1

@@ -1,0 +1,6 @@
+from annotate.apps import FeatureApp
+
+
+class TrainingConfig(FeatureApp):
+    default = True
+    name = "training"
