@@ -25,7 +25,7 @@ def _load(project_id: int, stamp: str) -> Dictionaries:
     for label, changed in changes.items():
         gone = {text for text, removed in changed.items() if removed}
         terms[label] = terms.get(label, frozenset()).union(changed) - gone
-    return Dictionaries(terms)
+    return Dictionaries(terms, starter_dictionaries().preferred)
 
 
 def add_terms(project: Project, label: str, terms: Iterable[str], source: str = "") -> None:
