@@ -1,0 +1,244 @@
+import annotate.models.projects
+import django.db.models.deletion
+import django.utils.timezone
+import secrets
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Worker',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=255, unique=True)),
+                ('seen', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Project',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(allow_unicode=True, max_length=80, unique=True)),
+                ('name', models.CharField(max_length=80)),
+                ('created', models.DateTimeField(auto_now_add=True)),
+                ('guidelines', models.TextField(blank=True)),
+                ('classes', models.JSONField(default=annotate.models.projects.all_labels)),
+                ('double_percent', models.PositiveSmallIntegerField(default=10)),
+                ('order', models.CharField(choices=[('model', 'What the model would learn most from'), ('random', 'Random'), ('side_effect', 'Most likely to report a side effect')], default='model', max_length=12)),
+                ('auto_train', models.BooleanField(default=True)),
+                ('mask_identifiers', models.BooleanField(default=True)),
+                ('is_demo', models.BooleanField(default=False)),
+                ('author_key', models.CharField(default=secrets.token_hex, max_length=64)),
+                ('dictionary_stamp', models.CharField(default=secrets.token_hex, max_length=64)),
+            ],
+            options={
+                'ordering': ['slug'],
+                'constraints': [models.CheckConstraint(condition=models.Q(('double_percent__lte', 100)), name='double_percent')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Post',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=255)),
+                ('text', models.TextField()),
+                ('digest', models.BigIntegerField()),
+                ('duplicate', models.BooleanField(default=False)),
+                ('held_out', models.BooleanField(default=False)),
+                ('double', models.BooleanField(default=False)),
+                ('drug', models.CharField(blank=True, max_length=255)),
+                ('date', models.DateField(blank=True, null=True)),
+                ('source', models.CharField(blank=True, max_length=255)),
+                ('author', models.CharField(blank=True, max_length=32)),
+                ('side_effect', models.BooleanField(blank=True, null=True)),
+                ('extra', models.JSONField(blank=True, null=True)),
+                ('state', models.CharField(choices=[('open', 'Not labelled'), ('half', 'Waiting for a second annotator'), ('gold', 'Gold'), ('disputed', 'In dispute')], default='open', max_length=8)),
+                ('finished', models.PositiveSmallIntegerField(default=0)),
+                ('gold', models.JSONField(blank=True, null=True)),
+                ('gold_covers', models.JSONField(blank=True, null=True)),
+                ('claimed_by', models.CharField(blank=True, max_length=150)),
+                ('claimed_until', models.DateTimeField(blank=True, null=True)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='posts', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Member',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.PositiveSmallIntegerField(choices=[(1, 'Annotator'), (2, 'Curator'), (3, 'Manager')])),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='members', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Job',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=32)),
+                ('queue', models.CharField(max_length=32)),
+                ('params', models.JSONField(default=dict)),
+                ('result', models.JSONField(blank=True, null=True)),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], default='queued', max_length=10)),
+                ('progress', models.FloatField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('cancelling', models.BooleanField(default=False)),
+                ('claim', models.PositiveIntegerField(default=0)),
+                ('deaths', models.PositiveSmallIntegerField(default=0)),
+                ('heartbeat', models.DateTimeField(default=django.utils.timezone.now)),
+                ('started_by', models.CharField(blank=True, max_length=150)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended', models.DateTimeField(blank=True, null=True)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Concept',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('code', models.CharField(max_length=64)),
+                ('name', models.CharField(max_length=255)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='concepts', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Coding',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('phrase', models.CharField(max_length=255)),
+                ('code', models.CharField(max_length=64)),
+                ('confidence', models.FloatField()),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='codings', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Annotation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('annotator', models.CharField(max_length=150)),
+                ('adjudicated', models.BooleanField(default=False)),
+                ('status', models.CharField(choices=[('draft', 'Draft'), ('skipped', 'Skipped'), ('done', 'Done')], max_length=8)),
+                ('spans', models.JSONField(default=list)),
+                ('covers', models.JSONField(default=list)),
+                ('draft', models.JSONField(blank=True, null=True)),
+                ('version', models.PositiveIntegerField(default=0)),
+                ('updated', models.DateTimeField(default=django.utils.timezone.now)),
+                ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.post')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Term',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('label', models.CharField(max_length=12)),
+                ('text', models.CharField(max_length=255)),
+                ('source', models.CharField(blank=True, max_length=255)),
+                ('removed', models.BooleanField(default=False)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='terms', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=255)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='UploadChunk',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('data', models.BinaryField()),
+                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='annotate.upload')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Version',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('annotator', models.CharField(max_length=150)),
+                ('kind', models.CharField(choices=[('labelled', 'Labelled'), ('adjudicated', 'Adjudicated'), ('imported', 'Imported'), ('conflict', 'Conflict')], max_length=12)),
+                ('spans', models.JSONField()),
+                ('covers', models.JSONField()),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='annotate.post')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Suggestion',
+            fields=[
+                ('post', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='suggestion', serialize=False, to='annotate.post')),
+                ('spans', models.JSONField(blank=True, null=True)),
+                ('covers', models.JSONField(default=list)),
+                ('model', models.CharField(blank=True, max_length=150)),
+                ('priority', models.FloatField(default=0)),
+                ('side_effect', models.FloatField(blank=True, null=True)),
+                ('mistake', models.FloatField(blank=True, null=True)),
+                ('mistake_spans', models.JSONField(blank=True, null=True)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='suggestions', to='annotate.project')),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name='post',
+            index=models.Index(fields=['project', 'digest'], name='post_by_text'),
+        ),
+        migrations.AddIndex(
+            model_name='post',
+            index=models.Index(fields=['project', 'state', 'digest', 'held_out', 'double'], name='post_by_state'),
+        ),
+        migrations.AddConstraint(
+            model_name='post',
+            constraint=models.UniqueConstraint(fields=('project', 'key', 'digest'), name='post_is_id_and_text'),
+        ),
+        migrations.AddConstraint(
+            model_name='member',
+            constraint=models.UniqueConstraint(fields=('project', 'user'), name='one_role'),
+        ),
+        migrations.AddIndex(
+            model_name='job',
+            index=models.Index(fields=['status', 'queue'], name='job_by_status'),
+        ),
+        migrations.AddConstraint(
+            model_name='concept',
+            constraint=models.UniqueConstraint(fields=('project', 'code'), name='one_concept'),
+        ),
+        migrations.AddConstraint(
+            model_name='coding',
+            constraint=models.UniqueConstraint(fields=('project', 'phrase'), name='one_coding'),
+        ),
+        migrations.AddIndex(
+            model_name='annotation',
+            index=models.Index(fields=['project', 'annotator', 'status', 'updated'], name='annotation_by_annotator'),
+        ),
+        migrations.AddConstraint(
+            model_name='annotation',
+            constraint=models.UniqueConstraint(condition=models.Q(('adjudicated', False)), fields=('post', 'annotator'), name='one_annotation_each'),
+        ),
+        migrations.AddConstraint(
+            model_name='annotation',
+            constraint=models.UniqueConstraint(condition=models.Q(('adjudicated', True)), fields=('post',), name='one_adjudication'),
+        ),
+        migrations.AddConstraint(
+            model_name='term',
+            constraint=models.UniqueConstraint(fields=('project', 'text', 'label'), name='one_term'),
+        ),
+        migrations.AddIndex(
+            model_name='suggestion',
+            index=models.Index(fields=['project', 'priority'], name='suggestion_by_priority'),
+        ),
+        migrations.AddIndex(
+            model_name='suggestion',
+            index=models.Index(fields=['project', 'side_effect'], name='suggestion_by_side_effect'),
+        ),
+    ]
