@@ -1,0 +1,1 @@
+"""Concept coding: “couldn't sleep”, “up all night” and “insomnia” count as one thing."""

@@ -1,0 +1,1 @@
+"""Findings: what patients say about each drug."""
