@@ -81,8 +81,8 @@ def _abbreviates(text: str, tokens: Sequence[Token], index: int) -> bool:
     start, end = tokens[index]
     if not index or text[start:end] != ".":
         return False
-    if text[end : end + 1].isdigit() and tokens[index - 1][1] < start:  # " .5 mg"
-        return True
+    if tokens[index - 1][1] < start:
+        return text[end : end + 1].isdigit()  # " .5 mg"
     word = text[slice(*tokens[index - 1])].lower()
     initial = len(word) == 1 and word.isalpha() and "." in (text[start - 2 : start - 1], text[end + 1 : end + 2])
     return initial or word in _ABBREVIATIONS

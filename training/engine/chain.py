@@ -1,0 +1,123 @@
+"""Viterbi and forward-backward over a batch of sentences, compiled.
+
+`emissions` is token × tag, `transitions` is from × to, and `bounds` holds each sentence's first
+token and then the number of tokens.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_FLOOR = -60.0  # keeps every path's weight above zero
+
+
+def best_paths(emissions: Floats, transitions: Floats, bounds: NDArray) -> tuple[NDArray[np.uint8], Floats]:
+    """Return the most probable tag of each token, and the probability of each sentence's path."""
+    path, probabilities = np.empty(len(emissions), np.uint8), np.empty(len(bounds) - 1, np.float32)
+    _viterbi(*_weights(emissions, transitions, bounds), path, probabilities)
+    return path, probabilities
+
+
+def marginals(emissions: Floats, transitions: Floats, bounds: NDArray) -> Floats:
+    """Return the probability of each tag at each token."""
+    return expectations(emissions, transitions, bounds)[0]
+
+
+def expectations(
+    emissions: Floats, transitions: Floats, bounds: NDArray, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Return the marginals and the expected count of each transition, times each sentence's weight."""
+    result, counts = np.empty(emissions.shape, np.float32), np.zeros(transitions.shape, np.float64)
+    weights = np.ones(len(bounds) - 1, np.float32) if weights is None else weights
+    _forward_backward(*_weights(emissions, transitions, bounds), weights, result, counts)
+    return result, counts.astype(np.float32)
+
+
+def _weights(emissions: Floats, transitions: Floats, bounds: NDArray) -> tuple[Floats, NDArray, NDArray]:
+    """Leave logarithms, so that the loops only multiply. NumPy's exp is vectorised, and numba's is not."""
+    states = np.empty(emissions.shape, np.float32)
+    _below_peak(np.ascontiguousarray(emissions, dtype=np.float32), states)
+    steps = np.exp(np.maximum(transitions.astype(np.float64) - transitions.max(), 3 * _FLOOR))
+    return np.exp(states, out=states), steps, np.ascontiguousarray(bounds, dtype=np.int32)
+
+
+@compiled
+def _below_peak(emissions: Floats, out: Floats) -> None:
+    for token in range(len(emissions)):
+        peak = emissions[token, 0]
+        for tag in range(emissions.shape[1]):
+            peak = max(peak, emissions[token, tag])
+        for tag in range(emissions.shape[1]):
+            out[token, tag] = max(emissions[token, tag] - peak, np.float32(_FLOOR))
+
+
+@compiled
+def _viterbi(states: Floats, steps: NDArray, bounds: NDArray, path: NDArray, probabilities: Floats) -> None:
+    tags, longest = len(steps), 1
+    for sentence in range(len(bounds) - 1):
+        longest = max(longest, bounds[sentence + 1] - bounds[sentence])
+    best, total = np.empty((longest, tags)), np.empty((2, tags))
+    for sentence in range(len(bounds) - 1):
+        first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
+        scale, peak = 1.0, 1.0
+        for t in range(length):
+            now, mass, top = t & 1, 0.0, 0.0
+            for tag in range(tags):
+                most = every = 0.0 if t else 1.0
+                for before in range(tags if t else 0):
+                    most = max(most, best[t - 1, before] * steps[before, tag])
+                    every += total[1 - now, before] * steps[before, tag]
+                best[t, tag] = most * states[first + t, tag] / peak
+                total[now, tag] = every * states[first + t, tag]
+                mass += total[now, tag]
+                top = max(top, best[t, tag])
+            for tag in range(tags):
+                total[now, tag] /= mass
+            scale, peak = scale * top / mass, top
+        probabilities[sentence] = scale
+        chosen = 0
+        for t in range(length - 1, -1, -1):
+            after, most = chosen, -1.0
+            for tag in range(tags):
+                weight = best[t, tag] * (steps[tag, after] if t < length - 1 else 1.0)
+                if weight > most:
+                    chosen, most = tag, weight
+            path[first + t] = chosen
+
+
+@compiled
+def _forward_backward(
+    states: Floats, steps: NDArray, bounds: NDArray, weights: Floats, out: Floats, counts: NDArray
+) -> None:
+    tags, longest = len(steps), 1
+    for sentence in range(len(bounds) - 1):
+        longest = max(longest, bounds[sentence + 1] - bounds[sentence])
+    forward, scales, backward, onward = np.empty((longest, tags)), np.empty(longest), np.empty(tags), np.empty(tags)
+    for sentence in range(len(bounds) - 1):
+        first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
+        for t in range(length):
+            mass = 0.0
+            for tag in range(tags):
+                every = 0.0 if t else 1.0
+                for before in range(tags if t else 0):
+                    every += forward[t - 1, before] * steps[before, tag]
+                forward[t, tag] = every * states[first + t, tag]
+                mass += forward[t, tag]
+            scales[t] = 1 / mass
+            for tag in range(tags):
+                forward[t, tag] *= scales[t]
+        for tag in range(tags):
+            backward[tag] = weights[sentence]
+        for t in range(length - 1, -1, -1):
+            for tag in range(tags):
+                out[first + t, tag] = forward[t, tag] * backward[tag]
+                onward[tag] = states[first + t, tag] * backward[tag] * scales[t]
+            for before in range(tags if t else 0):
+                every = 0.0
+                for tag in range(tags):
+                    step = steps[before, tag] * onward[tag]
+                    every += step
+                    counts[before, tag] += forward[t - 1, before] * step
+                backward[before] = every

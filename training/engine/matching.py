@@ -1,0 +1,63 @@
+"""Finding a list of terms in a whole corpus at once."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from training.engine.corpus import Corpus, Indexes, indexes
+
+
+class Matches(NamedTuple):
+    firsts: Indexes  # tokens
+    lengths: Indexes
+    terms: Indexes  # positions in the list of terms
+
+
+class Trie:
+    """Normalised terms, word by word. No match crosses a sentence's end."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        self._words: dict[str, int] = {}
+        edges: dict[int, int] = {}  # a node in the high half and a word in the low half → the next node
+        ends = {}
+        for index, term in enumerate(terms):
+            node = 0
+            for word in term.split(" "):
+                node = edges.setdefault(node << 32 | self._words.setdefault(word, len(self._words)), len(edges) + 1)
+            ends[node] = index
+        keys = sorted(edges)
+        self._keys = np.array([*keys, np.iinfo(np.int64).max])
+        self._targets = np.array([*map(edges.get, keys), 0], dtype=np.int64)
+        self._ends = indexes(ends.get(node, -1) for node in range(len(edges) + 1))
+
+    def find(self, corpus: Corpus) -> Matches:
+        own = np.array([self._words.get(word, -1) for word in corpus.words], dtype=np.int64)
+        roots = self._step(0, own)
+        firsts = np.flatnonzero((roots > 0)[corpus.word_ids]).astype(np.int32)
+        nodes, limits = roots[corpus.word_ids[firsts]], corpus.bounds[corpus.sentence_ids[firsts] + 1]
+        found, length = [(firsts[:0],) * 3], 1
+        while len(firsts):
+            whole = self._ends[nodes] >= 0
+            found.append((firsts[whole], np.full(whole.sum(), length, dtype=np.int32), self._ends[nodes[whole]]))
+            room = firsts + length < limits
+            nodes = self._step(nodes, own[corpus.word_ids[np.where(room, firsts + length, 0)]])
+            going = room & (nodes > 0)
+            firsts, nodes, limits, length = firsts[going], nodes[going], limits[going], length + 1
+        return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _step(self, nodes: np.ndarray | int, words: np.ndarray) -> np.ndarray:
+        """Return the node that each word leads to, or 0."""
+        keys = nodes << 32 | words
+        places = np.searchsorted(self._keys, keys)
+        return np.where(self._keys[places] == keys, self._targets[places], 0)
+
+
+def dictionary_matches(corpus: Corpus, name: str, terms: frozenset[str]) -> Matches:
+    return corpus.derived(f"matches {name}", terms, lambda: _trie(terms).find(corpus))
+
+
+@lru_cache(maxsize=24)
+def _trie(terms: frozenset[str]) -> Trie:
+    return Trie(terms)

@@ -1,0 +1,53 @@
+"""The pool as one model tagged it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotate.text.classes import OUTSIDE
+from annotate.text.spans import Span
+from annotate.text.tokens import spans_from_tags
+from training.engine.chain import Floats
+from training.engine.corpus import Corpus
+from training.engine.rounds import Place
+from training.engine.tags import Path, Stretches, classes_of, stretches_of
+
+
+@dataclass(frozen=True, eq=False)
+class TaggedPool:
+    corpus: Corpus
+    keys: NDArray[np.int64]  # the caller's, in ascending order
+    labels: Sequence[str]
+    path: Path
+    probabilities: Floats  # of each sentence's path
+
+    @cached_property
+    def classes(self) -> Path:
+        return classes_of(self.path)
+
+    @cached_property
+    def stretches(self) -> Stretches:
+        return stretches_of(self.corpus, self.path)
+
+    def places(self, firsts: NDArray[np.integer], lasts: NDArray[np.integer]) -> list[Place]:
+        """Return where the tokens from each first up to each last stand."""
+        columns = self.keys[self.corpus.text_of(firsts)], self.corpus.starts[firsts], self.corpus.ends[lasts - 1]
+        return list(map(Place, *(column.tolist() for column in columns)))
+
+    def sentence_places(self, sentences: NDArray[np.integer]) -> list[Place]:
+        return self.places(self.corpus.bounds[sentences], self.corpus.bounds[sentences + 1])
+
+    def holding(self, places: Iterable[Sequence[int]]) -> NDArray[np.bool_]:
+        """Return for each sentence whether one of the places starts it. The pool may have changed since."""
+        firsts = self.corpus.bounds[:-1]
+        own = self.keys[self.corpus.text_of(firsts)] << 24 | self.corpus.starts[firsts]
+        return np.isin(own, np.array([place[0] << 24 | place[1] for place in places], dtype=np.int64))
+
+    def spans(self, sentence: int) -> list[Span]:
+        tokens = slice(*self.corpus.bounds[sentence : sentence + 2])
+        names = [OUTSIDE, *(f"{edge}-{label}" for label in self.labels for edge in "BI")]
+        offsets = list(zip(self.corpus.starts[tokens].tolist(), self.corpus.ends[tokens].tolist(), strict=True))
+        return spans_from_tags(offsets, [names[tag] for tag in self.path[tokens]])
