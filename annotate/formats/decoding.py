@@ -35,8 +35,8 @@ def opened(file: IO[bytes], name: str) -> Iterator[IO[str]]:
 def lines(file: IO[bytes], name: str) -> Generator[str, None, None]:
     """Stream a file's lines, each with its line end."""
     with opened(file, name) as text:
-        for line in text:  # noqa: UP028 (`yield from` would close the file along with this generator)
-            yield line
+        for line in text:
+            yield line.replace("\0", "\ufffd")  # PostgreSQL cannot store a NUL
 
 
 def decode(data: bytes, name: str) -> str:

@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -26,6 +27,7 @@ _SEPARATORS = ("\t", ",", ";", "|")
 _NO_SEPARATOR = "\x1f"
 # Apostrophes that the text itself starts with count too, so that removing one is always right.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_UNSTORABLE = re.compile(r"(\\\\)|\\u0000|[\ud800-\udfff]")
 
 csv.field_size_limit(4 * MEGABYTE)
 
@@ -74,8 +76,8 @@ def read_table(file: IO[bytes], name: str, expected: Collection[str], headerless
     head = list(islice(rest, HEAD))
     first = next((line.strip() for line in head if line.strip()), "")
     if suffix in (".jsonl", ".ndjson") or re.match(r'\{\s*"', first):
-        columns = {column: None for row in _json_rows(head) for column in row.cells}
-        return Table(list(columns), _json_rows(chain(head, rest)))
+        columns = {column: None for row in json_rows(head) for column in row.cells}
+        return Table(list(columns), json_rows(chain(head, rest)))
     if not head:
         raise UserError(f"{name} is empty.")
     if re.fullmatch(r'"?sep=."?', first):
@@ -84,7 +86,7 @@ def read_table(file: IO[bytes], name: str, expected: Collection[str], headerless
     return _table(_csv_lines(chain(head, rest), dialect), name, expected, headerless)
 
 
-def _json_rows(source: Iterable[str]) -> Iterator[Row]:
+def json_rows(source: Iterable[str]) -> Iterator[Row]:
     for number, line in enumerate(source, 1):
         try:
             value = {} if line.isspace() else parse_json(line)
@@ -95,12 +97,15 @@ def _json_rows(source: Iterable[str]) -> Iterator[Row]:
 
 
 def parse_json(text: str) -> Any:
+    """Parse JSON, with what pandas and cut tweets leave in it. Half an emoji or a NUL, which no database
+    stores, becomes U+FFFD.
+    """
+    if "\\u0000" not in text:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(text)
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        pass
-    try:  # the slower parser also takes what pandas and cut tweets leave: NaN, and half an emoji
-        return json.loads(text, parse_constant=lambda _: None)
+        again = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
+        return orjson.loads(_UNSTORABLE.sub(lambda match: match[1] or "\ufffd", again))
     except (ValueError, RecursionError) as error:
         raise UserError(f"This is not valid JSON: {getattr(error, 'msg', 'it is too deep or too long')}.") from error
 

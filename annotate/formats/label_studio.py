@@ -1,0 +1,116 @@
+"""Label Studio's JSON: a list of tasks, each with its data, annotations and predictions."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from annotate.errors import UserError
+from annotate.formats import labels, rows
+from annotate.formats.jsonl import dumped
+from annotate.formats.records import Item, Notice, Problem, Record, credit, details
+from annotate.formats.tables import Row, cell_text, json_row
+from annotate.text.spans import IMPORTED, MODEL
+
+
+def is_task(cells: Mapping[str, Any]) -> bool:
+    return isinstance(cells.get("data"), dict)
+
+
+def read(name: str, head: list[Row], tasks: Iterable[Row], wanted: Mapping[str, str]) -> Iterator[Item]:
+    layout = rows.Layout(name, [json_row(0, row.cells.get("data")).cells for row in head], wanted)
+    return rows.read(layout, tasks, partial(_items, layout))
+
+
+def _items(layout: rows.Layout, number: int, task: Mapping[str, Any]) -> Iterator[Item]:
+    try:
+        post = replace(layout.record(number, json_row(number, task.get("data")).cells), spans=None)
+        if "id" not in layout.chosen and not post.id:
+            post.id = cell_text(task.get("id"))
+        items = list(_annotations(post, task))
+    except UserError as error:
+        yield Problem(layout.file, number, str(error))
+    except (AttributeError, KeyError, TypeError):
+        yield Problem(layout.file, number, "Its annotations are not laid out as Label Studio exports them.")
+    else:
+        yield from items
+        if not any(isinstance(item, Record) for item in items):
+            yield post
+
+
+def _annotations(post: Record, task: Mapping[str, Any]) -> Iterator[Item]:
+    # Label Studio credits imported annotations to whoever imported them, but keeps the task's meta.
+    credits = iter((task.get("meta") or {}).get("medlabel", ()))
+    annotations = sorted(task.get("annotations") or task.get("completions") or (), key=_age)
+    for annotation in annotations:
+        written = next(credits, None)
+        results = annotation.get("result") or []
+        if annotation.get("was_cancelled") or annotation.get("skipped"):
+            continue
+        record = _with_results(post, results, IMPORTED)
+        if not all(result.get("type") == "labels" for result in results):
+            yield Notice(post.file, post.row, "Annotations whose choices, relations or notes were left out")
+        if record.spans or not results:
+            rows.read_credit(record, written or {"annotator": _name(annotation.get("completed_by"))})
+            if written and written.get("origin") == MODEL:
+                record.spans = [span._replace(origin=MODEL) for span in record.spans or ()]
+            yield record
+    predictions = [entry for entry in task.get("predictions") or () if isinstance(entry, dict)]
+    if predictions:
+        yield replace(_with_results(post, predictions[-1].get("result") or [], MODEL), by_model=True)
+
+
+def _age(annotation: Mapping[str, Any]) -> int:
+    return number if isinstance(number := annotation.get("id"), int) else 0
+
+
+def _name(user: Any) -> str:
+    if isinstance(user, dict):
+        return cell_text(user.get("email")) or _name(user.get("id"))
+    return f"label-studio-{user}" if isinstance(user, int) else cell_text(user)
+
+
+def _with_results(post: Record, results: Iterable[Mapping[str, Any]], origin: str) -> Record:
+    spans, names = [], {}
+    for result in results:
+        if result.get("type") == "labels":
+            meta = result.get("meta") or {}
+            code = cell_text(meta.get("code"))
+            spans += [span._replace(code=code) for span in labels.parse_spans(post.text, [result["value"]], origin)]
+            if code:
+                names[code] = cell_text(meta.get("concept"))
+    return replace(post, spans=spans, names=names)
+
+
+def write(records: Iterable[Record]) -> Iterator[bytes]:
+    yield b"[\n"
+    for index, (_, group) in enumerate(groupby(records, lambda record: (record.id, record.text))):
+        yield b"," * bool(index) + dumped(_task(list(group)))
+    yield b"]\n"
+
+
+def _task(records: list[Record]) -> dict[str, Any]:
+    post = records[0]
+    task: dict[str, Any] = {"data": {"id": post.id, "text": post.text, **details(post)}}
+    for record in records:
+        if record.spans is not None and record.by_model:
+            task["predictions"] = [{"model_version": "medlabel", "result": _results(record)}]
+        elif record.spans is not None:
+            task.setdefault("annotations", []).append({"result": _results(record)})
+            task.setdefault("meta", {"medlabel": []})["medlabel"].append(credit(record))
+    return task
+
+
+def _results(record: Record) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": f"{start}-{end}",
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": record.text[start:end], "labels": [label]},
+            **({"meta": {"code": code, "concept": record.names.get(code, "")}} if code else {}),
+        }
+        for start, end, label, _, code, _ in record.spans or ()
+    ]

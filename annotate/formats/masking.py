@@ -1,0 +1,80 @@
+"""Masking e-mail addresses, phone numbers, handles and links with filler of the same length.
+
+Patients write doses and times in ways that look like identifiers ("2@bedtime", "10 u/day", "250-500-1000 mg"),
+so each pattern has its exceptions. Every pattern starts at the edge of a run, which keeps the time linear.
+"""
+
+import re
+from collections import Counter
+
+FILLER = "X"
+
+_WHEN = (
+    r"(?:night|nite|nighttime|bed|bedtime|hs|noon|midnight|am|pm|morning|breakfast|lunch|dinner|supper|meals?|work|"
+    r"home|school|first|once|all|least|last|times?|present|age|the|a|my|this|that|about)\b"
+)
+_UNIT = r"(?:mg|mcg|ug|µg|g|kg|ml|cc|iu|units?|mmol|meq|lbs?|cal|kcal|calories|steps|copies|cells|%)(?![a-z])"
+_AMOUNT = rf"\d+(?:{_UNIT}|(?:am|pm|a|p|x|h|hrs?|hours?|min|days?|wks?|weeks?|mos?|months?|yrs?|years?|th)?\b)"
+_DOMAINS = r"(?:com|org|net|edu|gov|(?:co|org|nhs|ac|gov)\.uk)"
+_LINK_END = r"""[^\s<>"]*[^\s<>".,;:!?)\]'’”]"""
+
+_EMAIL = re.compile(
+    rf"(?<![\w.+-])[\w.+-]+@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b", re.I
+)
+_LINK_WITH_SCHEME = re.compile(rf"(?:https?|ftp)://{_LINK_END}", re.I)
+_LINK = re.compile(
+    rf"(?:\bwww\.|\b(?:bit\.ly|t\.co|youtu\.be|goo\.gl|redd\.it|fb\.me)/){_LINK_END}"
+    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}{_DOMAINS}\b(?:\.[a-z]{{2}}\b)?(?:/{_LINK_END})?",
+    re.I,
+)
+_HANDLE = re.compile(
+    rf"(?<![\w@])@(?!{_WHEN}|{_AMOUNT})\w{{2,}}"
+    r"|(?<![\w/])(?<!\d )/?u/(?!(?:day|daily|dose|week|hour|min|mmol|night|meal|liter|litre)\b)[\w-]{3,}",
+    re.I,
+)
+_PHONE = re.compile(
+    r"(?<![\w/+])(?<!\d[.,-])(?:"
+    r"(?:\+|00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){6,11}"  # with a country code
+    r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-]?)\d{3}[ .-]?\d{4}"  # North American
+    r"|\(?0[1-9]\d{0,3}\)?[ -]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, after a trunk zero
+    r"|\d{3}[.-]\d{4}"  # local
+    rf")(?!\w|[.,/-]\d| ?{_UNIT})",
+    re.I,
+)
+_CALL = re.compile(r"\b(?:call|phone|tel|telephone|text|cell|mobile|number|reach|contact)\b[^.\d]*$", re.I)
+
+# Cheap signs without which a pattern cannot match. Most posts have none.
+_LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.(?<=[wW]{3}\.)")
+_PHONE_SIGN = re.compile(r"[0-9](?:[ .()-]{0,2}[0-9]){6}")
+
+
+def mask(text: str, counts: Counter[str]) -> str:
+    """Return the text with its identifiers filled over, and add them to the counts by kind."""
+    if "://" in text:
+        text = _filled(_LINK_WITH_SCHEME, text, "links", counts)
+    if "@" in text:
+        text = _filled(_EMAIL, text, "e-mail addresses", counts)
+    if _LINK_SIGN.search(text):
+        text = _filled(_LINK, text, "links", counts)
+    if "@" in text or "u/" in text:
+        text = _filled(_HANDLE, text, "handles", counts)
+    if _PHONE_SIGN.search(text):
+        for match in filter(_is_phone, list(_PHONE.finditer(text))):
+            text = text[: match.start()] + FILLER * len(match[0]) + text[match.end() :]
+            counts["phone numbers"] += 1
+    return text
+
+
+def _filled(pattern: re.Pattern[str], text: str, kind: str, counts: Counter[str]) -> str:
+    text, found = pattern.subn(lambda match: FILLER * len(match[0]), text)
+    if found:
+        counts[kind] += found
+    return text
+
+
+def _is_phone(match: re.Match[str]) -> bool:
+    groups = re.findall(r"\d+", match[0])
+    if _CALL.search(match.string[max(0, match.start() - 30) : match.start()]):
+        return True
+    round_numbers = all(int(group) % 25 == 0 for group in groups)  # a ladder of doses, or hours of the day
+    return sum(map(len, groups)) >= 10 and not round_numbers

@@ -1,0 +1,223 @@
+"""Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
+
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from annotate.errors import UserError
+from annotate.formats import brat, columns, conll, label_studio, limits, rows, tables
+from annotate.formats.decoding import lines, opened
+from annotate.formats.records import Item, Notice, Problem, Record, Source
+from annotate.formats.writing import format_name
+
+FORMATS = {
+    "csv": "CSV",
+    "tsv": "TSV",
+    "excel": "Excel",
+    "text": "Plain text, a post on each line",
+    "jsonl": "JSONL",
+    "json": "JSON list",
+    "doccano": "doccano's JSONL",
+    "label-studio": "Label Studio's JSON",
+    "brat": "brat, or a post in each text file",
+    "conll": "CoNLL",
+}
+_BY_SUFFIX = {
+    **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"},
+    **dict.fromkeys(tables.WORKBOOKS, "excel"),
+    **dict.fromkeys((".conll", ".conll2003", ".iob", ".iob2", ".bio", ".bioes"), "conll"),
+}
+_EMPTY_FILE = "Empty files skipped"
+
+
+def from_paths(paths: Iterable[Path]) -> list[Source]:
+    """Return the files that paths name. Either half of a brat document brings the other."""
+    sources: dict[Path, Source] = {}
+    for path in paths:
+        if path.is_dir():
+            found = [(file, path.resolve().name) for file in sorted(path.rglob("*")) if file.is_file()]
+        elif path.is_file():
+            pair = [path.with_suffix(".txt"), path.with_suffix(".ann")]
+            found = [(file, "") for file in (pair if path in pair and all(map(Path.is_file, pair)) else [path])]
+        else:
+            raise UserError(f"There is no file {path}.")
+        for file, container in found:
+            limits.check_size(file.name, file.stat().st_size)
+            name = file.relative_to(path).as_posix() if container else file.as_posix()
+            sources[file] = Source(name.encode(errors="replace").decode(), partial(file.open, "rb"), container)
+    return list(sources.values())
+
+
+def read(sources: Iterable[Source], format: str = "", wanted: Mapping[str, str] | None = None) -> Iterator[Item]:
+    """Stream the files' records, with their problems and notices. `wanted` maps fields to columns."""
+    kind = format_name(format)
+    if kind and kind not in FORMATS:
+        raise UserError(f"“{format}” is not an import format. Use one of {', '.join(FORMATS)}.")
+    groups: dict[str, list[Source]] = {}
+    for source in sources:
+        groups.setdefault(source.container, []).append(source)
+    for group in groups.values():
+        yield from _read_group(group, kind, wanted or {})
+
+
+def read_posts(sources: Iterable[Source]) -> Iterator[Record]:
+    """Stream records, and refuse the files at their first problem."""
+    for item in read(sources):
+        if isinstance(item, Problem):
+            raise UserError(str(item))
+        if isinstance(item, Record):
+            yield item
+
+
+def _suffix(source: Source) -> str:
+    return PurePosixPath(source.name).suffix.lower()
+
+
+def _read_group(group: list[Source], kind: str, wanted: Mapping[str, str]) -> Iterator[Item]:
+    """Read the files of one folder or zip, or those that were given one by one."""
+    group = [s for s in group if not (s.container and re.search(r"(^|/)(\.|__MACOSX/|~\$)|\.conf$", s.name))]
+    standoffs = {source.name[:-4]: source for source in group if _suffix(source) == ".ann"}
+    documents, indexes = [], []
+    for source in group:
+        suffix, name = _suffix(source), PurePosixPath(source.name).name
+        if suffix == ".txt" and (source.name[:-4] in standoffs or _is_document(source, kind)):
+            documents.append((source, standoffs.pop(source.name[:-4], None)))
+        elif name == brat.INDEX and (source.container or standoffs or documents):
+            indexes.append(source)
+        elif source.container and suffix not in (*_BY_SUFFIX, ".txt", ".ann"):
+            yield Notice(source.container, source.name, "Files of other kinds skipped")
+        elif suffix != ".ann":
+            yield from _read_source(source, kind, wanted)
+    for source in standoffs.values():
+        yield Problem(source.container, source.name, "Its .txt file is missing. brat's files come in pairs.")
+    yield from brat.read(documents, indexes)
+
+
+def _is_document(source: Source, kind: str) -> bool:
+    if kind or not source.container:
+        return kind == "brat"
+    try:
+        with source.open() as file:
+            return _detect(file, source.name) in ("text", "")
+    except UserError:
+        return True  # reading it reports the cause
+
+
+def _read_source(source: Source, kind: str, wanted: Mapping[str, str]) -> Iterator[Item]:
+    name = f"{source.container}/{source.name}" if source.container else source.name
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(source.open())
+            if _suffix(source) == ".zip":
+                archive = stack.enter_context(limits.open_zip(file, name))
+                entries = sorted(
+                    (entry for entry in archive.infolist() if not entry.is_dir()), key=lambda e: e.filename
+                )
+                if any(entry.flag_bits & 1 for entry in entries):
+                    raise UserError(f"{name} has a password. Unpack it, and import its files.")
+                yield from _read_group(
+                    [Source(e.filename, partial(archive.open, e), name) for e in entries], kind, wanted
+                )
+            else:
+                yield from _read_file(file, name, kind, wanted, bool(source.container))
+    except UserError as error:
+        yield Problem(name, 0, str(error))
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, PermissionError) as error:
+        yield Problem(name, 0, f"{name} cannot be read: {error}.")
+
+
+def _detect(file: IO[bytes], name: str) -> str:
+    """Return a file's format, or nothing if it is empty."""
+    file.seek(0)
+    if not file.read(1):
+        return ""
+    by_suffix = _BY_SUFFIX.get(PurePosixPath(name).suffix.lower())
+    if by_suffix == "excel":
+        return by_suffix
+    with opened(file, name) as text:
+        start = text.read(1 << 14)
+    head = start.strip().splitlines()[:50]
+    if not head:
+        return "text" if len(start) == 1 << 14 else ""
+    if re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*\n\s*")', start):
+        return "json"
+    if re.match(r'\s*\{\s*"', start):
+        return "json" if by_suffix == "json" and len(head) == 1 else "jsonl"
+    if by_suffix in (None, "tsv") and conll.looks_like(head):
+        return "conll"
+    if by_suffix:
+        return by_suffix
+    names = [tables.column_name(cell.strip('" ')) for cell in re.split("[\t,;]", head[0][:500])]
+    return "csv" if "text" in names or sum(name in columns.HEADERS for name in names) > 1 else "text"
+
+
+def _read_file(file: IO[bytes], name: str, kind: str, wanted: Mapping[str, str], contained: bool) -> Iterator[Item]:
+    found = _detect(file, name)
+    if not found:
+        yield Notice(name, 0, _EMPTY_FILE)
+    elif kind == "brat":
+        raise UserError(f"{name} is not brat: that is a folder or zip of .txt and .ann files.")
+    elif (kind or found) == "conll":
+        yield from conll.read(file, name)
+    elif (kind or found) == "text":
+        if not kind and PurePosixPath(name).suffix.lower() not in ("", ".txt", ".text"):
+            raise UserError(f"The format of {name} is not known. Save it as CSV, or choose a format.")
+        for number, line in enumerate(lines(file, name), 1):
+            yield Record("", line.strip(), file=name, row=number)
+    elif found in ("json", "jsonl") or kind in ("json", "jsonl", "doccano", "label-studio"):
+        yield from _read_json(file, name, kind, found, wanted, contained)
+    else:
+        yield from _read_table(file, name, wanted)
+
+
+def _read_json(
+    file: IO[bytes], name: str, kind: str, found: str, wanted: Mapping[str, str], contained: bool
+) -> Iterator[Item]:
+    head, every = rows.peek(_json_list(file, name) if found == "json" else tables.json_rows(lines(file, name)))
+    if head and label_studio.is_task(head[0].cells):
+        yield from label_studio.read(name, head, every, wanted)
+        return
+    layout = rows.Layout(name, [row.cells for row in head], wanted, doccano=kind == "doccano")
+    for item in rows.read(layout, every):
+        if layout.doccano and contained and isinstance(item, Record) and not item.annotator:
+            item.annotator = PurePosixPath(name).stem  # doccano's zip has a file for each annotator
+        yield item
+
+
+def _read_table(file: IO[bytes], name: str, wanted: Mapping[str, str]) -> Iterator[Item]:
+    expected = columns.HEADERS | {tables.column_name(column) for column in wanted.values() if column}
+    table = tables.read_table(file, name, expected)
+    if columns.HEADERS.isdisjoint(table.columns) and any(column.count("_") > 3 for column in table.columns):
+        numbered = [f"column_{number}" for number in range(1, len(table.columns) + 1)]
+        table = tables.read_table(file, name, (), numbered)  # its first row is a post, not a header
+    if table.notice:
+        yield Notice(name, 0, table.notice)
+    head, every = rows.peek(table.rows)
+    yield from rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
+
+
+def _json_list(file: IO[bytes], name: str) -> Iterator[tables.Row]:
+    """Stream the objects of a JSON list, which may be too large to hold."""
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
+    with opened(file, name) as text:
+        buffer, position, number = "", 0, 1
+        while True:
+            position = gap.match(buffer, position).end()  # type: ignore[union-attr]
+            try:
+                end = decoder.raw_decode(buffer, position)[1]
+            except (ValueError, RecursionError) as error:
+                more = text.read(limits.MEGABYTE) if len(buffer) - position < 16 * limits.MEGABYTE else ""
+                if not more and (position < len(buffer) or (buffer.rstrip()[-1:] == ",")):
+                    raise UserError(f"{name}: item {number} is not valid JSON, or is over 16 MB.") from error
+                if not more:
+                    return
+                buffer, position = buffer[position:] + more, 0
+            else:
+                yield tables.json_row(number, tables.parse_json(buffer[position:end]))
+                position, number = end, number + 1

@@ -1,0 +1,169 @@
+"""Posts from rows: of a table, of JSONL (ours and doccano's) or of a JSON list."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from annotate.errors import UserError
+from annotate.formats import columns, labels, offsets
+from annotate.formats.records import FIELDS, Columns, Item, Notice, Problem, Record
+from annotate.formats.tables import HEAD, Row, cell_text
+from annotate.text.spans import MODEL, Span
+
+EMPTY = "Empty rows skipped"
+UNSURE = "Posts without spans read as unlabelled, as the file does not say whether anyone finished them"
+
+_LISTS = ("label", "labels", "entities", "spans")
+_CLASSES = ("label", "class", "tag", "type")
+_ABOUT_LABELS = "start end words annotator origin origins covers concepts code concept side_effect offsets done"
+# Columns that name a person are never kept, even beside the one that is read as the author.
+_NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "name", "email", "label"})
+_FLAGS = {
+    "": None,
+    "1": True,
+    "true": True,
+    "yes": True,
+    "y": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "n": False,
+}
+
+
+class Layout:
+    """How the rows of one file are read."""
+
+    def __init__(
+        self, file: str, head: Sequence[Mapping[str, Any]], wanted: Mapping[str, str], doccano: bool = False
+    ) -> None:
+        self.file = file
+        self.names = list({name: None for cells in head for name in cells})
+        self.doccano = doccano or any(map(_from_doccano, head))
+        if "post_id" in self.names and (self.doccano or "annotation_id" in self.names):
+            wanted = {"id": "post_id", **wanted}  # there, `id` is the tool's own row number
+        if "annotation_id" in self.names:  # Label Studio's short exports, where this is the day of labelling
+            wanted = {"date": "date" if "date" in self.names else "", **wanted}
+        self.chosen = columns.choose(file, self.names, head, wanted)
+        self.keys = [self.chosen.get(field, field) or None for field in FIELDS]
+        by_span = {"start", "end"} <= set(self.names)
+        self.span_class = next((name for name in _CLASSES if by_span and name in self.names), "")
+        lists = (name for name in _LISTS if any(_is_list(cells.get(name)) for cells in head))
+        plain = any(isinstance(cell := cells.get("label"), str) and cell.strip() for cells in head)
+        self.span_list = "" if self.span_class else next(lists, "" if plain else "label")
+        self.used = _NOT_KEPT | {*self.chosen.values(), self.span_class, self.span_list}
+        if self.doccano:
+            self.used |= {"comments", "relations"}
+
+    def items(self, number: int, cells: Mapping[str, Any]) -> Iterator[Item]:
+        try:
+            record = self.record(number, cells)
+        except UserError as error:
+            yield Problem(self.file, number, str(error))
+            return
+        if self.doccano and record.spans == [] and not cells.get("done"):
+            record.spans = None
+            yield Notice(self.file, number, UNSURE)
+        if self.doccano and cells.get("relations"):
+            yield Notice(self.file, number, "Posts whose relations were left out")
+        yield record
+
+    def record(self, number: int, cells: Mapping[str, Any]) -> Record:
+        if self.keys[0] not in cells:
+            raise UserError(f"It has no “{self.keys[0]}”.")
+        text, identifier, drug, date, source, author = [cells.get(key) or _zero(cells.get(key)) for key in self.keys]  # type: ignore[arg-type]
+        if isinstance(text, list | dict) or isinstance(identifier, list | dict):
+            raise UserError("Its text and its id must each be one value.")
+        record = Record(cell_text(identifier).strip(), cell_text(text), file=self.file, row=number)
+        record.drug, record.source = cell_text(drug).strip(), cell_text(source).strip()
+        record.date, record.author = cell_text(date).strip(), cell_text(author).strip()
+        if not self.used.issuperset(cells):
+            record.extra = {key: cell for key, cell in cells.items() if key not in self.used and cell not in (None, "")}
+        if "side_effect" in cells:
+            record.side_effect = _flag(cells["side_effect"])
+        if "origin" in cells:
+            record.by_model = labels.origin_of(cells["origin"]) == MODEL
+        if self.span_class:
+            self._read_span(record, cells)
+        elif cells.get(self.span_list) not in (None, ""):
+            self._read_list(record, cells)
+        if record.spans is not None:
+            read_credit(record, cells)
+        return record
+
+    def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
+        start, end, label, code = (cell_text(cells.get(k)).strip() for k in ("start", "end", self.span_class, "code"))
+        if start or end or label:
+            span = Span(labels.offset(start), labels.offset(end), label, labels.origin_of(cells.get("origin")), code)
+            words = cell_text(cells.get("words"))
+            # A spreadsheet that saves the file again may have rewritten a number or a date among the words.
+            record.spans = [offsets.on_quote(record.text, span, words) if words.replace(" ", "").isalpha() else span]
+            record.names = {code: cell_text(cells.get("concept")).strip()} if code else {}
+        elif "annotator" not in cells or any(cells.get(key) for key in ("annotator", "origin", "covers")):
+            record.spans = []
+
+    def _read_list(self, record: Record, cells: Mapping[str, Any]) -> None:
+        entries = labels.as_list(cells[self.span_list])
+        spans = labels.parse_spans(record.text, entries, labels.origin_of(cells.get("origin")))
+        if cells.get("concepts"):
+            spans, record.names = labels.with_concepts(spans, labels.as_list(cells["concepts"]))
+        if cells.get("offsets") == "utf-16":
+            spans = offsets.from_utf16(record.text, spans)
+        elif self.doccano:
+            spans = offsets.from_doccano(record.text, spans)
+        record.spans = spans
+
+
+def read_credit(record: Record, cells: Mapping[str, Any]) -> None:
+    """Read what `records.credit` writes."""
+    record.annotator = cell_text(cells.get("annotator")).strip()
+    covers = cells.get("covers")
+    record.covers = tuple(map(cell_text, covers) if isinstance(covers, list) else cell_text(covers).split())
+    origins = cells.get("origins")
+    if record.spans and isinstance(origins, list) and len(origins) == len(record.spans):
+        record.spans = [s._replace(origin=labels.origin_of(o)) for s, o in zip(record.spans, origins, strict=True)]
+
+
+def _zero(cell: Any) -> str:
+    return "0" if cell == 0 else ""
+
+
+def _flag(cell: Any) -> bool | None:
+    typed = cell_text(cell).strip().casefold().removesuffix(".0")
+    if typed not in _FLAGS:
+        raise UserError(f"side_effect is “{typed[:20]}”. Write 1 or 0.")
+    return _FLAGS[typed]
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list) or (isinstance(cell, str) and cell.lstrip().startswith("["))
+
+
+def _from_doccano(cells: Mapping[str, Any]) -> bool:
+    """doccano's exports list each post's comments, or its relations."""
+    listed = isinstance(cells.get("comments"), list) or isinstance(cells.get("relations"), list)
+    return (listed and ("label" in cells or "entities" in cells)) or cells.get("offsets") == "utf-16"
+
+
+def peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
+    """Return the first rows that hold something, and all the rows."""
+    rows = iter(rows)
+    head = list(islice(rows, HEAD))
+    return [row for row in head if row.cells], chain(head, rows)
+
+
+def read(layout: Layout, rows: Iterable[Row], items: Any = None) -> Iterator[Item]:
+    """Turn rows into records. `items` stands in for the layout's own way of reading one row."""
+    file = layout.file
+    yield Columns(layout.names, layout.chosen)
+    if layout.names and not layout.chosen.get("text"):
+        raise UserError(f"No column of {file} looks like posts. Choose the text among: {columns.listed(layout.names)}.")
+    if "label" in layout.names and not (layout.span_class or layout.span_list):
+        yield Notice(file, 0, "Files whose label column was left out, as it holds no spans")
+    for number, cells, problem in rows:
+        if problem:
+            yield Problem(file, number, problem)
+        elif not cells:
+            yield Notice(file, number, EMPTY)
+        else:
+            yield from (items or layout.items)(number, cells)
