@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from annotate.dictionaries.starter import starter_dictionaries
-
 from annotate.bulk import insert_rows
+from annotate.dictionaries.starter import starter_dictionaries
 from annotate.models import Project, Term
 from annotate.text.dictionary import Dictionaries, normalise
 

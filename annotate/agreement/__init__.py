@@ -1,0 +1,1 @@
+"""How well annotators agree: the κ report."""

@@ -1,0 +1,35 @@
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+
+from annotate.access import project_page
+from annotate.agreement.measuring import agreement, annotators
+from annotate.agreement.report import CSV_HEADER
+from annotate.downloads import csv_download
+from annotate.models import Member, Post, Role, State
+from annotate.paging import page_of
+
+
+def chosen(request: HttpRequest) -> list[str]:
+    return [name for name in request.GET.getlist("annotator") if name]
+
+
+@project_page(Role.CURATOR)
+def report_page(request: HttpRequest, member: Member) -> HttpResponse:
+    report = agreement(member.project, chosen(request))
+    context = {
+        "report": report,
+        "among": chosen(request),
+        "annotators": annotators(member.project),
+        "page": page_of(request, sorted(report.pairs, key=lambda pair: -pair.posts), 70),
+        "confusion": zip(report.labels, report.confusion, strict=True),
+        "disputed": Post.objects.filter(project=member.project, state=State.DISPUTED).count(),
+    }
+    return render(request, "agreement/report.html", context)
+
+
+def report_download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
+    report = agreement(member.project, chosen(request))
+    return csv_download(f"{member.project.slug}-agreement", CSV_HEADER, report.csv_rows())
+
+
+report_csv = project_page(Role.CURATOR)(report_download)

@@ -1,0 +1,1 @@
+"""Finding posts, and how far the labelling has come."""

@@ -1,0 +1,71 @@
+import pytest
+
+from annotate.labelling.saving import save_annotation
+from annotate.models import Suggestion
+
+
+@pytest.fixture
+def keys(manager, client_of):
+    def keys(member=manager, **query):
+        return [post["key"] for post in client_of(member).get("/api/projects/trial/posts/", query).json()["results"]]
+
+    return keys
+
+
+@pytest.fixture
+def posts(add_post, add_labels, manager, project):
+    add_post("Dry mouth, 100% sure", [(0, 9, "SD")], key="gold", drug="zoloft", extra={"age": "61"})
+    add_labels(add_post("My mouth is dry", [], key="disputed"), "model-b", [(3, 8, "BPOC")])
+    save_annotation(manager, add_post("ÉTOURDIE, can’t sleep", key="skipped"), 0, "skipped", [])
+    save_annotation(manager, add_post("<b>x</b>", key="draft"), 0, "draft", [])
+    add_post("rash", [(0, 4, "SD")], key="blind", double=True)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ({"q": "MOUTH dry"}, ["gold", "disputed"]),
+        ({"q": '"dry mouth"'}, ["gold"]),
+        ({"q": "%"}, ["gold"]),
+        ({"q": "étourdie can't"}, ["skipped"]),
+        ({"q": "draft"}, ["draft"]),
+        ({"state": "gold"}, ["gold", "blind"]),
+        ({"state": "disputed"}, ["disputed"]),
+        ({"state": "skipped"}, ["skipped"]),
+        ({"state": "draft"}, ["draft"]),
+        ({"annotator": "model-b"}, ["disputed"]),
+        ({"label": "SD"}, ["gold"]),
+        ({"label": "D"}, []),
+    ],
+)
+def test_filters(posts, keys, query, expected):
+    assert keys(**query) == expected
+
+
+def test_a_models_scores_order_the_posts(project, add_post, keys):
+    for key, side_effect, mistake in (("a", 0.2, 0.9), ("b", 0.8, None), ("c", 0.5, 0.95)):
+        post = add_post(key, [], key=key)
+        Suggestion.objects.create(post=post, project=project, side_effect=side_effect, mistake=mistake)
+    assert keys(order="side_effect") == ["b", "c", "a"]
+    assert keys(order="mistakes") == ["c", "a"]
+
+
+def test_an_annotator_sees_neither_blind_labels_nor_the_files_columns(posts, join, client_of):
+    client = client_of(join("newcomer"))
+    found = {post["key"]: post for post in client.get("/api/projects/trial/posts/").json()["results"]}
+    assert (found["blind"]["gold"], found["gold"]["gold"][0]["label"]) == (None, "SD")
+    assert not {"drug", "extra"} & set(found["gold"])
+    page = client.get("/projects/trial/posts/").text
+    assert page.count("<mark") == 1
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+
+
+def test_progress_is_everyones_for_a_curator_and_ones_own_for_an_annotator(posts, manager, join, client_of):
+    progress = client_of(manager).get("/api/projects/trial/progress/").json()
+    assert progress["posts"] == {"total": 5, "gold": 2, "disputed": 1, "awaiting_second": 1, "unlabelled": 2}
+    assert [(row["annotator"], row["done"], row["drafts"], row["skipped"]) for row in progress["annotators"]] == [
+        ("model-a", 3, 0, 0),
+        ("model-b", 1, 0, 0),
+        ("manager", 0, 1, 1),
+    ]
+    assert len(client_of(join("newcomer")).get("/api/projects/trial/progress/").json()["annotators"]) == 1
