@@ -106,6 +106,8 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('code', models.CharField(max_length=64)),
                 ('name', models.CharField(max_length=255)),
+                ('organ', models.CharField(blank=True, max_length=255)),
+                ('source', models.CharField(blank=True, max_length=255)),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='concepts', to='annotate.project')),
             ],
         ),
@@ -114,8 +116,13 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('phrase', models.CharField(max_length=255)),
-                ('code', models.CharField(max_length=64)),
-                ('confidence', models.FloatField()),
+                ('guess', models.CharField(blank=True, max_length=64)),
+                ('confidence', models.FloatField(default=0)),
+                ('decision', models.CharField(blank=True, max_length=64)),
+                ('decided_by', models.CharField(blank=True, max_length=150)),
+                ('decided', models.DateTimeField(blank=True, null=True)),
+                ('posts', models.PositiveIntegerField(default=0)),
+                ('example', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.post')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='codings', to='annotate.project')),
             ],
         ),
@@ -133,6 +140,17 @@ class Migration(migrations.Migration):
                 ('updated', models.DateTimeField(default=django.utils.timezone.now)),
                 ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.post')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Synonym',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('phrase', models.CharField(max_length=255)),
+                ('code', models.CharField(max_length=64)),
+                ('votes', models.PositiveIntegerField(default=1)),
+                ('source', models.CharField(max_length=255)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='synonyms', to='annotate.project')),
             ],
         ),
         migrations.CreateModel(
@@ -228,6 +246,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='annotation',
             constraint=models.UniqueConstraint(condition=models.Q(('adjudicated', True)), fields=('post',), name='one_adjudication'),
+        ),
+        migrations.AddConstraint(
+            model_name='synonym',
+            constraint=models.UniqueConstraint(fields=('project', 'phrase', 'code', 'source'), name='one_synonym'),
         ),
         migrations.AddConstraint(
             model_name='term',

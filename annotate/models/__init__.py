@@ -2,7 +2,7 @@
 
 from annotate.features import feature_modules
 from annotate.models.annotations import Annotation, Status, Version
-from annotate.models.concepts import Coding, Concept
+from annotate.models.concepts import Coding, Concept, Synonym
 from annotate.models.jobs import Job, Upload, UploadChunk, Worker
 from annotate.models.posts import Post, State, Suggestion
 from annotate.models.projects import Member, Project, Role
@@ -20,6 +20,7 @@ __all__ = [
     "State",
     "Status",
     "Suggestion",
+    "Synonym",
     "Term",
     "Upload",
     "UploadChunk",

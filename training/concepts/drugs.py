@@ -1,0 +1,51 @@
+"""The generic name behind a brand, a product's full name or a misspelling."""
+
+import re
+from functools import cache, lru_cache
+
+from annotate.concepts.vocabulary import phrase_of
+from annotate.dictionaries.starter import generic_name, starter_dictionaries
+
+# What a product's name adds to its drug's: "Effexor XR 75 mg", "clindamycin hcl oral".
+_ADDITIONS = re.compile(
+    r"\([^)]*\)|[\d®™].*|(?<= )(?:oral|topical|nasal|ophthalmic|transdermal|subcutaneous|intramuscular|intravenous"
+    r"|inhalation|vaginal|rectal|sublingual|injection|tablets?|capsules?|pills?|patch|cream|gel|solution|suspension"
+    r"|hcl|hydrochloride|hbr|sodium|calcium|potassium|succinate|tartrate|maleate|besylate|mesylate|oxalate|sulfate"
+    r"|extended|release|xr|xl|er|sr|cr|ir|la|odt|'s)(?!\S)|^generic "
+)
+_RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
+
+
+@lru_cache(maxsize=1 << 16)
+def generic_of(typed: str) -> str | None:
+    """Return the generic name, or None if the name is unknown or as near to one drug as to another."""
+    name = phrase_of(typed)
+    bare = " ".join(_ADDITIONS.sub("", name).split()).strip(" -,.")
+    return generic_name(typed) or generic_name(bare) or generic_name(_RELEASE.sub("", bare)) or _respelt(bare)
+
+
+def drug_of(typed: str) -> str:
+    """Return the name under which a drug is counted."""
+    return generic_of(typed) or " ".join(typed.lower().split())[:100]
+
+
+def _respelt(name: str) -> str | None:
+    from rapidfuzz import distance, process
+
+    if len(name) < 5 or name in starter_dictionaries().terms["D"]:
+        return None
+    near = process.extract(
+        name, _names().get(name[0], []), scorer=distance.OSA.distance, score_cutoff=1 + (len(name) > 7), limit=None
+    )
+    generics = {generic_name(match) for match, edits, _ in near if edits == near[0][1]}
+    return generics.pop() if len(generics) == 1 else None
+
+
+@cache
+def _names() -> dict[str, list[str]]:
+    """Drug names by their first letter, which people seldom get wrong, except for z and x."""
+    names: dict[str, list[str]] = {}
+    for name in filter(generic_name, starter_dictionaries().terms["D"]):
+        for letter in "xz" if name[0] in "xz" else name[0]:
+            names.setdefault(letter, []).append(name)
+    return names
