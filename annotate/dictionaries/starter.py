@@ -34,10 +34,15 @@ def generic_name(name: str) -> str | None:
     return _generics().get(normalise(name))
 
 
+def not_drugs() -> set[str]:
+    """Return the names of medicines that in a patient's post more often mean something else."""
+    return _listed("not_drugs")
+
+
 @cache
 def _generics() -> dict[str, str]:
     ours = {name: generic for generic, names in _headed("generics") for name in (normalise(generic), *names)}
-    misleading = _listed("not_drugs")
+    misleading = not_drugs()
     theirs = package_drugs(home() / "cache")
     return {name: ours.get(generic, generic) for name, generic in theirs.items() if name not in misleading} | ours
 

@@ -1,0 +1,1 @@
+"""Readers of term lists and of published lexicons. They know nothing of Django."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from annotate.errors import UserError
+from annotate.formats.limits import MAX_FILE_BYTES
 from annotate.formats.tables import cell_text, read_rows
 from annotate.lexicons.files import Entry, Lexicon
 from annotate.text.classes import parse_label
@@ -24,7 +25,7 @@ def parse_dictionary(typed: str) -> str:
 
 def entries(lexicon: Lexicon, label: str = "") -> Iterator[Entry]:
     """Stream a list's terms. `label` is the class of those whose row gives none."""
-    with lexicon.unpacked() as file:
+    with lexicon.unpacked(MAX_FILE_BYTES) as file:
         name = lexicon.name.removesuffix(".gz")
         # Rows above a header are taken for a title, and in a plain list “words” is more likely a term than a header.
         expected = ("term", "label") if name.lower().endswith(".txt") else _TERM_COLUMNS + _LABEL_COLUMNS
@@ -42,9 +43,9 @@ def _entry(cells: Mapping[str, Any], label: str) -> Entry | None:
     if column is None:
         raise UserError(f"None of the columns ({', '.join(cells)}) is called “term”.")
     term = cell_text(cells[column]).strip()
-    if not term or _HEADINGS.fullmatch(term):
-        return None
     typed = next((cell_text(cells[column]).strip() for column in _LABEL_COLUMNS if column in cells), "")
+    if not term or (not typed and _HEADINGS.fullmatch(term)):
+        return None
     if not typed and not label:
         raise UserError(f"“{term[:60]}” has no class. Choose one for the file (--label SD), or add a column “label”.")
     return Entry(term, parse_dictionary(typed) if typed else label)

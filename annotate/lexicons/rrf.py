@@ -18,6 +18,8 @@ _MRCONSO = re.compile(r"CL?\d+\|[A-Z]{3}\|(?:[^|]*\|){15}")
 _MRSTY = re.compile(r"CL?\d+\|T\d{3}\|")
 # SNOMED CT and older sources add to a name what nobody writes: "Nausea (finding)", "Headache, NOS".
 _QUALIFIER = re.compile(r"\s*(?:\([a-z/ ]+\)|,? NOS)$")
+# Nor does anybody write formulas, inverted headings or products: "Pain, Abdominal", "Aspirin 81 MG Oral Tablet".
+_CATALOGUED = re.compile(r"[,;:=@(\[{]|\d ?(?:mg|mcg|ml|unt|%)", re.IGNORECASE)
 
 
 class Name(NamedTuple):
@@ -70,5 +72,5 @@ def umls_entries(mrconso: Lexicon, mrsty: Lexicon) -> Iterator[Entry]:
             concepts[group].add(concept)
     for row in names(mrconso):
         for group, members in concepts.items():
-            if row.concept in members:
-                yield Entry(_QUALIFIER.sub("", row.name), group)
+            if row.concept in members and not _CATALOGUED.search(name := _QUALIFIER.sub("", row.name)):
+                yield Entry(name, group)

@@ -161,6 +161,7 @@ class Migration(migrations.Migration):
                 ('text', models.CharField(max_length=255)),
                 ('source', models.CharField(blank=True, max_length=255)),
                 ('removed', models.BooleanField(default=False)),
+                ('job', models.BigIntegerField(blank=True, null=True)),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='terms', to='annotate.project')),
             ],
         ),
@@ -253,7 +254,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='term',
-            constraint=models.UniqueConstraint(fields=('project', 'text', 'label'), name='one_term'),
+            constraint=models.UniqueConstraint(fields=('project', 'label', 'text'), name='one_term'),
         ),
         migrations.AddIndex(
             model_name='suggestion',

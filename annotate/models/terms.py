@@ -11,6 +11,7 @@ class Term(models.Model):
     text = models.CharField(max_length=255)  # normalised
     source = models.CharField(max_length=255, blank=True)
     removed = models.BooleanField(default=False)
+    job = models.BigIntegerField(null=True, blank=True)  # the import that added it, so that it can be taken back
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "text", "label"], name="one_term")]
+        constraints = [models.UniqueConstraint(fields=["project", "label", "text"], name="one_term")]

@@ -13,7 +13,8 @@ UMLS_GROUPS = ("ORCH_PHSU", "SOSY_DSYN", "UMLS_BPOC")
 
 
 def normalise(term: str) -> str:
-    """Return a term as dictionaries hold it: its folded tokens, one space apart."""
+    """Return a term as dictionaries hold it: its folded tokens, one space apart. Doing it twice changes nothing."""
+    term = term.replace(" 's", "'s")
     return " ".join(words(term, tokenise(term)))
 
 

@@ -1,0 +1,45 @@
+"""Which of SYM and SD a project's gold gives each phrase more often."""
+
+import math
+from collections import Counter
+from functools import lru_cache
+
+from django.db.models import QuerySet
+
+from annotate.models import Post, Project
+from annotate.text.classes import EFFECTS
+from annotate.text.dictionary import normalise
+
+ALWAYS_FRESH = 50  # gold posts, which take about a millisecond to count
+GROWTH = 1.05
+
+
+def gold_preference(project_id: int) -> dict[str, str]:
+    typed = Counter(
+        (text[start:end], label)
+        for text, spans in _gold(project_id).values_list("text", "gold").iterator()
+        for start, end, label, *_ in spans
+        if label in EFFECTS
+    )
+    lead: Counter[str] = Counter()
+    for (phrase, label), count in typed.items():
+        lead[normalise(phrase)] += count if label == "SYM" else -count
+    return {phrase: "SYM" if count > 0 else "SD" for phrase, count in lead.items() if count}
+
+
+def recent_preference(project: Project) -> dict[str, str]:
+    """Return the preference for the labelling page, counted again only when gold has grown enough to sway it."""
+    posts = _gold(project.pk).count()
+    if posts <= ALWAYS_FRESH:
+        return gold_preference(project.pk)
+    return _remembered(project.pk, project.dictionary_stamp, int(math.log(posts, GROWTH)))
+
+
+@lru_cache(maxsize=4)
+def _remembered(project_id: int, stamp: str, step: int) -> dict[str, str]:
+    return gold_preference(project_id)
+
+
+def _gold(project_id: int) -> QuerySet[Post]:
+    """The preference reaches the models, so held-out posts have no say."""
+    return Post.objects.gold().filter(project=project_id, held_out=False)

@@ -1,0 +1,128 @@
+import gzip
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+
+from annotate.dictionaries import importing
+from annotate.dictionaries.importing import start_import, start_undo
+from annotate.dictionaries.store import add_terms, has_term, move_terms, project_dictionaries, remove_terms
+from annotate.errors import Conflict
+from annotate.jobs.queueing import cancel_job
+from annotate.models import Job, Project, Term, Upload
+
+
+@pytest.fixture
+def imported(manager, run_jobs):
+    def imported(content, label="SD", name="terms.csv"):
+        job = start_import(manager, [SimpleUploadedFile(name, content.encode())], label)
+        run_jobs()
+        job.refresh_from_db()
+        manager.project.refresh_from_db()
+        return job
+
+    return imported
+
+
+def command(*arguments):
+    out = io.StringIO()
+    call_command("dictionary", *map(str, arguments), stdout=out, stderr=io.StringIO())
+    return out.getvalue()
+
+
+def conso(concept, name, term_type="BN"):
+    return f"{concept}|ENG|||||||||| SRC|{term_type}|1|{name}||N||\n"
+
+
+def test_an_import_counts_what_it_added_knew_and_left_out(project, imported):
+    job = imported(f"wobbles\nWOBBLES\nnausea\n{'word ' * 11}\n")
+    assert job.result == {"added": {"SD": 1}, "known": 1, "left_out": 1}
+    assert list(Term.objects.values_list("label", "text", "source")) == [("SD", "wobbles", "terms.csv")]
+    assert not Upload.objects.exists()
+
+
+def test_a_file_imported_twice_adds_nothing(imported):
+    imported("wobbles\n")
+    assert imported("wobbles\n").result == {"added": {}, "known": 1, "left_out": 0}
+
+
+def test_an_import_brings_back_a_removed_starter_term(project, imported):
+    remove_terms(project, "SD", ["nausea", "rash"])
+    assert imported("nausea\n").result["added"] == {"SD": 1}
+    assert [has_term(project, "SD", term) for term in ("nausea", "rash")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("term,label\nwobbles,SD\nitch,ADR\n", "row 3"), ("term,label\n", "holds no terms"), ("a\nb\nc\n", "the limit")],
+)
+def test_a_bad_file_adds_nothing(imported, monkeypatch, content, message):
+    monkeypatch.setattr(importing, "MAX_TERMS", 2)
+    job = imported(content)
+    assert job.status == Job.Status.FAILED and message in job.message
+    assert not Term.objects.exists() and not Upload.objects.exists()
+
+
+def test_a_cancelled_import_takes_its_terms_out_again(project, imported, monkeypatch):
+    add_terms(project, "SD", ["aaa"])
+    insert_rows = importing.insert_rows
+
+    def insert_then_cancel(*arguments, **options):
+        insert_rows(*arguments, **options)
+        cancel_job(Job.objects.get(kind="dictionary"))
+
+    monkeypatch.setattr(importing, "BATCH", 2)
+    monkeypatch.setattr(importing, "insert_rows", insert_then_cancel)
+    assert imported("aaa\nbbb\nccc\nddd\n").status == Job.Status.CANCELLED
+    assert list(Term.objects.values_list("text", flat=True)) == ["aaa"]
+
+
+def test_an_import_that_was_cut_off_resumes_with_the_same_result(manager, run_jobs):
+    job = start_import(manager, [SimpleUploadedFile("terms.txt", b"aaa\nbbb\n")], "SD")
+    Term.objects.create(project=manager.project, label="SD", text="aaa", job=job.pk)
+    run_jobs()
+    job.refresh_from_db()
+    assert job.result["added"] == {"SD": 2} and Term.objects.count() == 2
+
+
+def test_undoing_an_import_removes_only_what_it_added(project, manager, imported, run_jobs):
+    add_terms(project, "SD", ["aaa"])
+    job = imported("aaa\nbbb\nccc\nnausea\n")
+    move_terms(project, "SD", ["ccc"], "SYM")
+    start_undo(manager, job.pk)
+    run_jobs()
+    assert set(Term.objects.values_list("label", "text")) == {("SD", "aaa"), ("SYM", "ccc")}
+    with pytest.raises(Conflict):
+        start_undo(manager, job.pk)
+
+
+def test_rxnorms_everyday_words_are_left_out(imported):
+    job = imported("".join(conso(1, name) for name in ("Madeupex", "Today", "water", "Z")), "", "RXNCONSO.RRF")
+    assert job.result == {"added": {"D": 1}, "known": 0, "left_out": 3}
+
+
+def test_the_command_makes_the_project_and_finds_mrsty_beside_mrconso(db, tmp_path):
+    (tmp_path / "MRCONSO.RRF").write_text(conso("C0000001", "Wobbles"))
+    (tmp_path / "MRSTY.RRF.gz").write_bytes(gzip.compress(b"C0000001|T184|A2|Sign or Symptom|AT1||\n"))
+    assert command("New", tmp_path / "MRCONSO.RRF") == "Added 1 to SOSY_DSYN.\n"
+    assert has_term(Project.objects.get(slug="new"), "SOSY_DSYN", "wobbles")
+
+
+def test_an_export_imports_into_the_same_dictionaries(project, tmp_path):
+    add_terms(project, "SD", ["=1+1", "Smith's twitch", 'a "buzz", of sorts', "# 1 fan", "side effect", "😩"])
+    add_terms(project, "UMLS_BPOC", ["left-hand side"])
+    (tmp_path / "all.csv").write_text(command("trial", "--export"), newline="")
+    command("copy", tmp_path / "all.csv")
+    copy = Project.objects.get(slug="copy")
+    assert project_dictionaries(copy, umls=True) == project_dictionaries(project, umls=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["missing.txt"], "No such file"), ([], "Give either"), (["a.txt", "--label", "ADR"], "not a class")],
+)
+def test_the_command_says_what_is_wrong_and_makes_no_project(db, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        command("new", *arguments)
+    assert not Project.objects.exists()
