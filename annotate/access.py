@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.text import slugify
@@ -32,6 +33,13 @@ def membership(user: Any, slug: str, role: Role = Role.ANNOTATOR) -> Member:
     member.user = user
     require(member, role)
     return member
+
+
+def projects_of(user: Any, role: Role = Role.ANNOTATOR) -> QuerySet[Project]:
+    """The projects in which `membership` would give the user this role."""
+    own = Q(pk__in=Member.objects.filter(user=user, role__gte=role).values("project"))
+    managed = Q(pk__in=Member.objects.filter(role=Role.MANAGER).values("project"))
+    return Project.objects.filter(own | ~managed if user.is_superuser else own)
 
 
 def require(member: Member, role: Role) -> None:

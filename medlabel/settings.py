@@ -2,7 +2,11 @@
 
 import os
 import secrets
+import zlib
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import dj_database_url
 
@@ -20,13 +24,27 @@ def stored_secret() -> str:
         draft = HOME / f"secret-key.{os.getpid()}"
         draft.touch(mode=0o600)
         draft.write_text(secrets.token_urlsafe(50))
-        draft.replace(path)
+        with suppress(FileExistsError):  # of two first starts, one key wins for both
+            path.hardlink_to(draft)
+        draft.unlink()
     return path.read_text()
 
 
 SECRET_KEY = os.environ.get("MEDLABEL_SECRET_KEY") or stored_secret()
 DEBUG = False
+
+# The address at which a team reaches the site. With https, a proxy in front of medlabel does the encrypting.
+PUBLIC_URL = os.environ.get("MEDLABEL_URL", "").rstrip("/")
+PROXY = os.environ.get("MEDLABEL_PROXY", "127.0.0.1")
+HTTPS = PUBLIC_URL.startswith("https://")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SESSION_COOKIE_NAME = "medlabel_session"  # cookies ignore the port, and other tools on localhost use the default
 
 INSTALLED_APPS = [
     "medlabel",
@@ -38,13 +56,17 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "medlabel.serving.static.StaticFiles",
+    "medlabel.middleware.private_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -53,11 +75,26 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "medlabel.middleware.UserErrorMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "medlabel.urls"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "login"
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+# By name and address together: one person's typos lock out neither the lab nor the account's owner elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 TEMPLATES = [
     {
@@ -76,11 +113,15 @@ TEMPLATES = [
     }
 ]
 
-STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
+# The address changes whenever a file does, so browsers may keep them, modules that import each other included.
+STATIC_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in sorted(STATICFILES_DIRS[0].rglob("*.*"))))
+STATIC_URL = f"/static/{STATIC_STAMP:x}/"
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 30 * 24 * 3600
 
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{HOME}/medlabel.sqlite3", conn_max_age=None)}
+DATABASE_URL = os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(HOME))}/medlabel.sqlite3"
+DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_max_age=None, conn_health_checks=True)}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -94,7 +135,10 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "medlabel.accounts.tokens.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "annotate.paging.Pages",
@@ -108,11 +152,18 @@ JOBS_CELERY_APP = "medlabel.celery.app"
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME}/broker.sqlite3"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker outwaits any outage
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {"plain": {"class": "medlabel.logs.Formatter", "format": "%(asctime)s %(levelname)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # a refused request is no news
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -1,6 +1,7 @@
 """Starting, cancelling and reviving jobs."""
 
 import logging
+import socket
 from datetime import timedelta
 from typing import Any
 
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 DEAD_AFTER = timedelta(seconds=20)  # without a heartbeat
 RESEND_AFTER = timedelta(seconds=15)
 MAX_DEATHS = 3
-UPLOADS_KEPT = timedelta(days=1)
+KEPT = timedelta(days=1)
 
 
 def start_job(project: Project, kind: JobKind, params: dict[str, Any] | None = None, by: str = "") -> Job:
@@ -53,27 +54,41 @@ def end_job(job: Job, row: QuerySet[Job], status: str, **fields: Any) -> None:
             import_string(ended)(job)
 
 
-def sweep() -> None:
-    """Requeue the jobs of dead workers, resend messages that a broker may have lost, and drop stale uploads."""
-    now = timezone.now()
-    dead = Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=now - DEAD_AFTER)
-    for job in dead:
-        row = dead.filter(pk=job.pk)
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def release(worker: str, died: bool) -> None:
+    """Requeue the job of a worker that is known to have ended, without waiting for its heartbeat to age."""
+    _requeue(Job.objects.filter(status=Job.Status.RUNNING, worker=worker), died)
+
+
+def _requeue(abandoned: QuerySet[Job], died: bool) -> None:
+    for job in abandoned:
+        row = abandoned.filter(pk=job.pk)
         if job.cancelling:
             end_job(job, row, Job.Status.CANCELLED, message="")
-        elif job.deaths + 1 >= MAX_DEATHS:
+        elif job.deaths + died >= MAX_DEATHS:
             message = "Its worker stopped three times. Check the machine's free memory and disk, then try again."
             end_job(job, row, Job.Status.FAILED, message=message)
-        elif row.update(status=Job.Status.QUEUED, deaths=F("deaths") + 1, heartbeat=now):
+        elif row.update(status=Job.Status.QUEUED, deaths=F("deaths") + int(died), heartbeat=timezone.now()):
+            logger.info("Job %s (%s) lost its worker and will resume.", job.pk, job.kind)
             send(job)
+
+
+def sweep() -> None:
+    """Requeue the jobs of dead workers, resend messages that a broker may have lost, and drop what is stale."""
+    now = timezone.now()
+    _requeue(Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=now - DEAD_AFTER), died=True)
     # Only the head of a queue can have been missed: the others wait their turn. So messages do not pile up.
     waiting = Job.objects.filter(status=Job.Status.QUEUED)
     for queue in set(waiting.values_list("queue", flat=True)):
         head = waiting.filter(queue=queue).order_by("pk").first()
         if head and waiting.filter(pk=head.pk, heartbeat__lt=now - RESEND_AFTER).update(heartbeat=now):
             send(head)
-    if (stale := Upload.objects.filter(created__lt=now - UPLOADS_KEPT)).exists():
-        stale.delete()
+    for stale in Upload.objects.filter(created__lt=now - KEPT), Worker.objects.filter(seen__lt=now - KEPT):
+        if stale.exists():
+            stale.delete()
 
 
 def worker_is_alive() -> bool:

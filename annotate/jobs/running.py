@@ -1,9 +1,9 @@
 """Doing a job's work, on a worker or in a command's own process."""
 
 import logging
+import os
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from annotate.errors import UserError
 from annotate.jobs.kinds import KINDS, JobKind
-from annotate.jobs.queueing import end_job, send
+from annotate.jobs.queueing import end_job, send, worker_name
 from annotate.models import Job, Project
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def run_task(job_id: int) -> None:
     queued = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED)
     job = queued.select_related("project").first()
     claim = {"status": Job.Status.RUNNING, "claim": F("claim") + 1, "heartbeat": timezone.now()}
-    if job is None or not queued.filter(claim=job.claim).update(**claim):
+    if job is None or not queued.filter(claim=job.claim).update(**claim, worker=worker_name(os.getpid())):
         return
     job.claim += 1
     work = Work(job)
@@ -107,9 +107,7 @@ def _step(work: Work) -> bool:
     except (OperationalError, InterfaceError):
         raise  # the database is away or full: the heartbeat stops, and a sweep resumes the job
     except Exception as error:
-        # An error's own text may quote a post, so the log gets only its type and place.
-        where = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Job %s (%s) failed with %s\n%s", job.pk, job.kind, type(error).__name__, where)
+        logger.exception("Job %s (%s) met an unexpected error.", job.pk, job.kind)
         end_job(job, work.row, Job.Status.FAILED, message=f"An unexpected error: {type(error).__name__}: {error}")
     else:
         if result is AGAIN:

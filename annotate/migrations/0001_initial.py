@@ -92,6 +92,7 @@ class Migration(migrations.Migration):
                 ('message', models.TextField(blank=True)),
                 ('cancelling', models.BooleanField(default=False)),
                 ('claim', models.PositiveIntegerField(default=0)),
+                ('worker', models.CharField(blank=True, max_length=255)),
                 ('deaths', models.PositiveSmallIntegerField(default=0)),
                 ('heartbeat', models.DateTimeField(default=django.utils.timezone.now)),
                 ('started_by', models.CharField(blank=True, max_length=150)),

@@ -26,6 +26,7 @@ class Job(models.Model):
     message = models.TextField(blank=True)  # what it is doing, or why it failed
     cancelling = models.BooleanField(default=False)
     claim = models.PositiveIntegerField(default=0)  # grows with each start, so a worker given up for dead cannot write
+    worker = models.CharField(max_length=255, blank=True)  # the process that last took it
     deaths = models.PositiveSmallIntegerField(default=0)
     heartbeat = models.DateTimeField(default=timezone.now)  # while queued: when its message was last sent
     started_by = models.CharField(max_length=150, blank=True)

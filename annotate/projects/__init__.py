@@ -1,0 +1,1 @@
+"""Projects: making, configuring and erasing them."""

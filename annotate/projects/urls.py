@@ -1,0 +1,5 @@
+from django.urls import path
+
+from annotate.projects import views
+
+site = [path("", views.projects, name="projects")]

@@ -1,0 +1,1 @@
+"""People: accounts, one-time links, memberships and API tokens."""

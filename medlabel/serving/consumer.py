@@ -1,0 +1,36 @@
+"""One Celery worker for one queue, as the supervisor starts it: `python -m medlabel.serving.consumer QUEUE`."""
+
+import os
+import sys
+import threading
+
+from annotate.jobs.kinds import Queue
+
+NICENESS = 10
+
+
+def exit_with_parent() -> None:
+    """Wait on a pipe that only the parent holds. It closes however the parent ends, SIGKILL included."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(queue: str) -> None:
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    if queue != Queue.FILES:  # somebody is waiting for an import; the rest gives way to labelling
+        os.nice(NICENESS)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page's code
+    os.environ["C_FORCE_ROOT"] = "1"  # messages are JSON, so the danger that Celery warns of is not ours
+
+    from celery.signals import setup_logging
+
+    from medlabel.celery import app
+
+    setup_logging.connect(lambda **_: None, weak=False)  # keeps our formatter, which logs no post text
+    # The solo pool, because prefork crashes on macOS and would double the memory.
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    app.Worker(pool="solo", concurrency=1, queues=[queue], quiet=True, **alone).start()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
