@@ -14,7 +14,7 @@ from annotate.dictionaries.browsing import Listing, spelt, summaries
 from annotate.dictionaries.hooks import IMPORT
 from annotate.dictionaries.importing import start_import, start_undo
 from annotate.dictionaries.store import DICTIONARIES, add_terms, move_terms, remove_terms
-from annotate.dictionaries.views import download
+from annotate.dictionaries.views import dictionary_download
 from annotate.jobs.api import JobSerializer
 from annotate.lexicons.lists import parse_dictionary
 from annotate.models import Job, Role
@@ -143,4 +143,4 @@ class Export(ProjectView):
     @extend_schema(parameters=[DictionaryChoice], responses={(200, "text/csv"): str})
     def get(self, request: Request) -> StreamingHttpResponse:
         """One dictionary, or all of them, as CSV."""
-        return download(self.project, validated(DictionaryChoice, request.query_params).get("label", ""))
+        return dictionary_download(self.project, validated(DictionaryChoice, request.query_params).get("label", ""))

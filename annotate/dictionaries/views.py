@@ -5,7 +5,6 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
@@ -13,6 +12,7 @@ from annotate.dictionaries.browsing import Listing, export_terms, summaries
 from annotate.dictionaries.hooks import IMPORT, UNDO
 from annotate.dictionaries.importing import describe, start_import, start_undo
 from annotate.dictionaries.store import DICTIONARIES, add_terms, move_terms, remove_terms
+from annotate.downloads import download
 from annotate.errors import UserError
 from annotate.formats.limits import MAX_FILE_BYTES, MEGABYTE
 from annotate.lexicons.lists import parse_dictionary
@@ -93,11 +93,10 @@ def undo(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @project_page(Role.CURATOR)
 @require_safe
 def export(request: HttpRequest, member: Member) -> StreamingHttpResponse:
-    return download(member.project, request.GET.get("label", ""))
+    return dictionary_download(member.project, request.GET.get("label", ""))
 
 
-def download(project: Project, label: str) -> StreamingHttpResponse:
+def dictionary_download(project: Project, label: str) -> StreamingHttpResponse:
     labels = [parse_dictionary(label)] if label else DICTIONARIES
     name = f"{project.slug}-{labels[0] if label else 'dictionaries'}.csv"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(export_terms(project, labels), content_type="text/csv; charset=utf-8", headers=headers)
+    return download(export_terms(project, labels), name, "text/csv; charset=utf-8")

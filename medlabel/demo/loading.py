@@ -1,0 +1,66 @@
+"""Making the demo project."""
+
+from itertools import count
+
+from django.db import transaction
+
+from annotate.gold import announce, refresh_gold
+from annotate.models import Annotation, Post, Project, Status, Version
+from annotate.text.classes import LABELS
+from annotate.text.digest import digest, is_held_out
+from medlabel.demo.posts import DemoPost, demo_posts
+
+GUIDELINES = """\
+Mark what the writer says, not what you think is true.
+
+SD is whatever the writer puts down to a treatment, or to stopping one. SYM is what they have anyway, or take it for.
+Dyskinesia is SD when levodopa brings it on, and SYM when another drug is taken against it.
+
+Keep "severe" (INT), "awful" (N) and numbers (CD) out of other spans. "No nausea" is NG and SD; "no appetite" is one SD.
+"""
+
+
+@transaction.atomic
+def load_demo() -> Project:
+    """Return the demo project, and make it first if there is none. What people have done in it stays."""
+    if project := Project.objects.filter(is_demo=True).first():
+        return project
+    project = Project.objects.create(slug=_free_slug(), name="Parkinson’s demo", is_demo=True, guidelines=GUIDELINES)
+    _add_posts(project, demo_posts())
+    announce(project.pk)
+    return project
+
+
+def _free_slug() -> str:
+    slugs = (f"demo-{number}" if number > 1 else "demo" for number in count(1))
+    return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
+
+
+def _add_posts(project: Project, written: list[DemoPost]) -> None:
+    """Store the posts directly, since an import would turn a model's labels into suggestions."""
+    posts = Post.objects.bulk_create(_post(project, each) for each in written)
+    labellings = [
+        {"post": post, "annotator": annotator, "spans": spans, "covers": LABELS}
+        for post, each in zip(posts, written, strict=True)
+        for annotator, spans in each.spans.items()
+    ]
+    Annotation.objects.bulk_create(
+        Annotation(project=project, status=Status.DONE, version=1, **it) for it in labellings
+    )
+    Version.objects.bulk_create(Version(kind=Version.Kind.LABELLED, **it) for it in labellings)
+    refresh_gold(post.pk for post in posts)
+
+
+def _post(project: Project, written: DemoPost) -> Post:
+    return Post(
+        project=project,
+        key=written.id,
+        text=written.text,
+        digest=digest(written.text),
+        held_out=is_held_out(digest(written.text)),
+        double=len(written.spans) > 1,
+        drug=written.drug,
+        date=written.date,
+        source=written.source,
+        author=written.author,
+    )
