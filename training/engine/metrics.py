@@ -67,6 +67,13 @@ class Scores:
         """Return post × (gold found, gold, predicted rightly, predicted), summed over the classes."""
         return self.counts[:, LEVELS.index(level)].sum(axis=1)
 
+    def resampled(self, weights: NDArray) -> NDArray[np.float64]:
+        """Return level × (macro, micro) × (precision, recall, F1) × resample, given weights as resample × post."""
+        totals = np.tensordot(weights.astype(float), self.counts, 1)
+        used = self.counts.any(axis=(0, 3))
+        macro = (_shares(totals) * used).sum(axis=-1) / np.maximum(used.sum(axis=-1), 1)
+        return np.stack([macro, _shares(totals.sum(axis=2))]).transpose(3, 0, 1, 2)
+
 
 def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]], merge: bool = False) -> Scores:
     """Score each post on the classes that it covers. With `merge`, SYM and SD are one class."""
@@ -93,14 +100,22 @@ def token_classes(example: Example, spans: Iterable[Span], merge: bool = False) 
 
 def gain(before: Scores, after: Scores, level: Level = "token", seed: int = 0) -> Gain:
     """Compare two models on the same posts by a paired bootstrap over posts."""
-    old, new = before.by_post(level), after.by_post(level)
-    if not len(old):
-        return Gain(0.0, 0.0, 0.0)
+    weights = resampling(len(before.counts), _RESAMPLES, seed)
+    differences = (after.resampled(weights) - before.resampled(weights))[LEVELS.index(level), 1, 2]
+    return Gain(*with_interval(differences))
+
+
+def resampling(posts: int, resamples: int, seed: int) -> NDArray[np.int64]:
+    """Return how often each resample draws each post. Row 0 takes each once, and so gives the plain score."""
     random = np.random.default_rng(seed)
-    draws = (np.bincount(random.integers(len(old), size=len(old)), minlength=len(old)) for _ in range(_RESAMPLES))
-    differences = [_score(draw @ new).f1 - _score(draw @ old).f1 for draw in draws]
-    low, high = np.quantile(differences, [0.025, 0.975]).tolist()
-    return Gain(after.micro(level).f1 - before.micro(level).f1, low, high)
+    draws = (np.bincount(random.integers(max(posts, 1), size=posts), minlength=posts) for _ in range(resamples))
+    return np.array([np.ones(posts, np.int64), *draws])
+
+
+def with_interval(values: NDArray) -> tuple[float, float, float]:
+    """Return the plain value and its 95% interval, from one value for each row of `resampling`."""
+    low, high = np.quantile(values[1:], [0.025, 0.975]).tolist()
+    return float(values[0]), low, high
 
 
 def mistakes(gold: Sequence[Example], predicted: Sequence[Sequence[Span]], limit: int = 20) -> list[Mistake]:
@@ -131,7 +146,13 @@ def _classes(tokens: Sequence[Token], spans: Iterable[Span]) -> list[str]:
     return classes
 
 
+def _shares(counts: NDArray) -> NDArray[np.float64]:
+    """Turn counts along the last axis into precision, recall and F1 along the first."""
+    found, gold, right, predicted = np.moveaxis(counts, -1, 0)
+    precision, recall = right / np.maximum(predicted, 1), found / np.maximum(gold, 1)
+    return np.array([precision, recall, 2 * precision * recall / np.maximum(precision + recall, 1e-12)])
+
+
 def _score(counts: NDArray[np.int64]) -> Score:
-    found, gold, right, predicted = counts.tolist()
-    precision, recall = right / max(predicted, 1), found / max(gold, 1)
-    return Score(precision, recall, 2 * precision * recall / (precision + recall or 1), gold)
+    precision, recall, f1 = _shares(counts).tolist()
+    return Score(precision, recall, f1, int(counts[1]))
