@@ -39,11 +39,11 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
             cursor.executemany(
                 'UPDATE annotate_post SET state = CASE WHEN "double" THEN %s ELSE %s END,'
                 " finished = %s, gold = %s, gold_covers = %s WHERE id = %s",
-                [(*_derived(own[post_id], adjudications.get(post_id)), post_id) for post_id in batch],
+                [(*derived(own[post_id], adjudications.get(post_id)), post_id) for post_id in batch],
             )
 
 
-def _derived(own: Sequence[Labelled], adjudication: Labelled | None) -> tuple[Any, ...]:
+def derived(own: Sequence[Labelled], adjudication: Labelled | None) -> tuple[Any, ...]:
     """Return the state if double labelled, the state if not, how many finished, and gold's spans and covers."""
     gold = adjudication or (agreed(own) if own else None)
     if gold is None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
 from django.core.files import File
 
@@ -30,9 +31,22 @@ def fetched(project_id: int, upload_ids: Iterable[int]) -> Iterator[list[Path]]:
         for upload in Upload.objects.filter(project=project_id, pk__in=upload_ids).order_by("pk"):
             path = Path(folder, str(upload.pk), upload.name)
             path.parent.mkdir()
-            chunks = UploadChunk.objects.filter(upload=upload)
             with path.open("wb") as file:
-                for chunk_id in chunks.order_by("pk").values_list("pk", flat=True):
-                    file.write(chunks.get(pk=chunk_id).data)
+                file.writelines(_chunks(upload))
             paths.append(path)
         yield paths
+
+
+@contextmanager
+def open_upload(upload: Upload) -> Iterator[IO[bytes]]:
+    """Give an upload as a file with no name, of which even a killed worker leaves nothing."""
+    with TemporaryFile(dir=project_cache(upload.project_id)) as file:
+        file.writelines(_chunks(upload))
+        file.seek(0)
+        yield file
+
+
+def _chunks(upload: Upload) -> Iterator[bytes]:
+    chunks = UploadChunk.objects.filter(upload=upload)
+    for chunk_id in chunks.order_by("pk").values_list("pk", flat=True):
+        yield bytes(chunks.get(pk=chunk_id).data)

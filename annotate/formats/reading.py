@@ -1,6 +1,7 @@
 """Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
 
 import json
+import os
 import re
 import zipfile
 import zlib
@@ -38,20 +39,26 @@ _EMPTY_FILE = "Empty files skipped"
 
 def from_paths(paths: Iterable[Path]) -> list[Source]:
     """Return the files that paths name. Either half of a brat document brings the other."""
+    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    root = os.path.commonpath([path.parent for path in paths])
     sources: dict[Path, Source] = {}
     for path in paths:
         if path.is_dir():
-            found = [(file, path.resolve().name) for file in sorted(path.rglob("*")) if file.is_file()]
+            files, folder = sorted(filter(Path.is_file, path.rglob("*"))), _printable(path.relative_to(root))
         elif path.is_file():
             pair = [path.with_suffix(".txt"), path.with_suffix(".ann")]
-            found = [(file, "") for file in (pair if path in pair and all(map(Path.is_file, pair)) else [path])]
+            files, folder = pair if path in pair and all(map(Path.is_file, pair)) else [path], ""
         else:
-            raise UserError(f"There is no file {path}.")
-        for file, container in found:
-            limits.check_size(file.name, file.stat().st_size)
-            name = file.relative_to(path).as_posix() if container else file.as_posix()
-            sources[file] = Source(name.encode(errors="replace").decode(), partial(file.open, "rb"), container)
+            raise UserError(f"There is no file or folder {_printable(path)}.")
+        for file in files:
+            name = _printable(file.relative_to(path if folder else root))
+            limits.check_size(name, file.stat().st_size)
+            sources[file] = Source(name, partial(file.open, "rb"), folder)
     return list(sources.values())
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def read(sources: Iterable[Source], format: str = "", wanted: Mapping[str, str] | None = None) -> Iterator[Item]:

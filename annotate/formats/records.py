@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 
 from annotate.text.spans import MODEL, Span
 
+JOINT = " + "  # between the names of annotators who agree on a post's gold
 FIELDS = ("text", "id", "drug", "date", "source", "author")  # the columns that a user can choose
 
 
@@ -18,9 +19,11 @@ class Record:
     text: str
     spans: list[Span] | None = None  # None is unlabelled; empty is done and empty
     annotator: str = ""
+    adjudicated: bool = False
     by_model: bool = False
     covers: tuple[str, ...] = ()  # empty if the file does not say
     names: Mapping[str, str] = field(default_factory=dict)  # of concepts, by code
+    guessed: tuple[int, ...] = ()  # the starts of spans whose concept a model chose
     drug: str = ""
     date: str = ""
     source: str = ""
@@ -67,7 +70,9 @@ class Source(NamedTuple):
 
 
 def place(file: str, row: int | str) -> str:
-    return f"{file}, row {row}" if row and isinstance(row, int) else ", ".join(filter(None, (file, row or "")))  # type: ignore[arg-type]
+    if isinstance(row, str):
+        return f"{file}/{row}" if file else row
+    return f"{file}, row {row}" if row else file
 
 
 def details(record: Record) -> dict[str, Any]:
@@ -89,6 +94,5 @@ def credit(record: Record) -> dict[str, Any]:
         result["origin"] = origins[0]
     elif origins:
         result["origins"] = origins
-    if record.covers:
-        result["covers"] = record.covers
-    return result
+    others = {"adjudicated": record.adjudicated, "covers": record.covers, "guessed_codes": record.guessed}
+    return result | {key: value for key, value in others.items() if value}

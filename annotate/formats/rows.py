@@ -15,7 +15,10 @@ UNSURE = "Posts without spans read as unlabelled, as the file does not say wheth
 
 _LISTS = ("label", "labels", "entities", "spans")
 _CLASSES = ("label", "class", "tag", "type")
-_ABOUT_LABELS = "start end words annotator origin origins covers concepts code concept side_effect offsets done"
+_ABOUT_LABELS = (
+    "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
+    "side_effect offsets done"
+)
 # Columns that name a person are never kept, even beside the one that is read as the author.
 _NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "name", "email", "label"})
 _FLAGS = {
@@ -80,7 +83,7 @@ class Layout:
         if not self.used.issuperset(cells):
             record.extra = {key: cell for key, cell in cells.items() if key not in self.used and cell not in (None, "")}
         if "side_effect" in cells:
-            record.side_effect = _flag(cells["side_effect"])
+            record.side_effect = _flag(cells, "side_effect")
         if "origin" in cells:
             record.by_model = labels.origin_of(cells["origin"]) == MODEL
         if self.span_class:
@@ -93,6 +96,7 @@ class Layout:
 
     def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
         start, end, label, code = (cell_text(cells.get(k)).strip() for k in ("start", "end", self.span_class, "code"))
+        code = "" if _flag(cells, "guessed_code") else code
         if start or end or label:
             span = Span(labels.offset(start), labels.offset(end), label, labels.origin_of(cells.get("origin")), code)
             words = cell_text(cells.get("words"))
@@ -117,21 +121,25 @@ class Layout:
 def read_credit(record: Record, cells: Mapping[str, Any]) -> None:
     """Read what `records.credit` writes."""
     record.annotator = cell_text(cells.get("annotator")).strip()
+    record.adjudicated = bool(_flag(cells, "adjudicated"))
     covers = cells.get("covers")
     record.covers = tuple(map(cell_text, covers) if isinstance(covers, list) else cell_text(covers).split())
     origins = cells.get("origins")
     if record.spans and isinstance(origins, list) and len(origins) == len(record.spans):
         record.spans = [s._replace(origin=labels.origin_of(o)) for s, o in zip(record.spans, origins, strict=True)]
+    guessed = cells.get("guessed_codes")
+    if record.spans and isinstance(guessed, list):  # a model's choice must not come back as a person's
+        record.spans = [span._replace(code="") if span.start in guessed else span for span in record.spans]
 
 
 def _zero(cell: Any) -> str:
     return "0" if cell == 0 else ""
 
 
-def _flag(cell: Any) -> bool | None:
-    typed = cell_text(cell).strip().casefold().removesuffix(".0")
+def _flag(cells: Mapping[str, Any], key: str) -> bool | None:
+    typed = cell_text(cells.get(key)).strip().casefold().removesuffix(".0")
     if typed not in _FLAGS:
-        raise UserError(f"side_effect is “{typed[:20]}”. Write 1 or 0.")
+        raise UserError(f"{key} is “{typed[:20]}”. Write 1 or 0.")
     return _FLAGS[typed]
 
 

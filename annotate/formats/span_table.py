@@ -8,8 +8,8 @@ from annotate.formats.tables import csv_chunks
 from annotate.text.spans import MODEL
 
 HEADER = (
-    *("id", "start", "end", "label", "words", "annotator", "origin", "code", "concept", "covers"),
-    *("drug", "date", "source", "side_effect", "text"),
+    *("id", "start", "end", "label", "words", "annotator", "origin", "code", "concept", "guessed_code"),
+    *("adjudicated", "covers", "drug", "date", "source", "side_effect", "text"),
 )
 
 
@@ -19,9 +19,17 @@ def write(records: Iterable[Record]) -> Iterator[bytes]:
 
 def _rows(record: Record) -> Iterator[tuple[Any, ...]]:
     flag = "" if record.side_effect is None else int(record.side_effect)
-    post = (" ".join(record.covers), record.drug, record.date, record.source, flag, record.text)
+    post = (
+        1 if record.adjudicated else "",
+        " ".join(record.covers),
+        record.drug,
+        record.date,
+        record.source,
+        flag,
+        record.text,
+    )
     if record.spans == []:
-        yield record.id, "", "", "", "", record.annotator, MODEL if record.by_model else "", "", "", *post
+        yield record.id, "", "", "", "", record.annotator, MODEL if record.by_model else "", "", "", "", *post
     for start, end, label, origin, code, _ in record.spans or ():
-        words = record.text[start:end]
-        yield record.id, start, end, label, words, record.annotator, origin, code, record.names.get(code, ""), *post
+        concept = (code, record.names.get(code, ""), 1 if start in record.guessed else "")
+        yield record.id, start, end, label, record.text[start:end], record.annotator, origin, *concept, *post

@@ -1,0 +1,1 @@
+"""Giving a project's posts and labels back as files."""

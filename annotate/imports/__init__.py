@@ -1,0 +1,1 @@
+"""Bringing posts and labels in from files, and undoing it."""
