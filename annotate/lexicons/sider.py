@@ -1,14 +1,16 @@
 """SIDER's tables of side effects and indications, which all end in a MedDRA type, a concept and its name."""
 
+import csv
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from annotate.lexicons.files import Entry, Lexicon
 
-_DRUG = re.compile(r"CID\d{9}")
-_CONCEPT = re.compile(r"C\d{7}")
-_ROW = re.compile(r"(?:[^\t]*\t)?CID\d{9}\t(?:CID\d{9}\t)?C\d{7}\t")
+# Tabs as published; or commas, semicolons and quotation marks once a spreadsheet has saved it.
+_ROW = re.compile(r'(?P<drug>CID\d{9})[\t,;"]+(?:CID\d{9}[\t,;"]+)?(?P<concept>C\d{7})"?(?P<separator>[\t,;])')
+_INDICATIONS = ("text_mention", "NLP_indication", "NLP_precondition")
 
 
 class SiderRow(NamedTuple):
@@ -21,19 +23,23 @@ class SiderRow(NamedTuple):
 
 
 def recognises(line: str) -> bool:
-    return bool(_ROW.match(line))
+    return bool(_ROW.search(line))
 
 
 def rows(lexicon: Lexicon) -> Iterator[SiderRow]:
-    """Stream meddra_all_se, meddra_all_label_se, meddra_freq or meddra_all_indications."""
-    for number, line in lexicon.lines():
-        cells = line.split("\t")
-        if len(cells) < 6 or not recognises(line):
+    """Stream meddra_all_se, meddra_all_label_se, meddra_freq or meddra_all_indications, from below any header."""
+    for number, line in dropwhile(lambda numbered: not recognises(numbered[1]), lexicon.lines()):
+        if start := _ROW.search(line):
+            separator, rest = start["separator"], line[start.end() :]
+            cells = next(csv.reader([rest], delimiter=separator)) if '"' in rest else rest.split(separator)
+            indication = bool(cells) and cells[0] in _INDICATIONS
+            # Before MedDRA's three columns, an indication has two of its own and a frequency has four.
+            at = 2 if indication else 4 if len(cells) >= 7 else 0
+            if len(cells) >= at + 3 and cells[at] in ("LLT", "PT", ""):
+                yield SiderRow(start["drug"], start["concept"], cells[at], cells[at + 1], cells[at + 2], indication)
+                continue
+        if line.strip('\t,;" '):
             raise lexicon.refusal(number, "a row of SIDER")
-        first = 0 if _DRUG.fullmatch(cells[0]) else 1
-        label_concept = cells[first + 1] if _CONCEPT.fullmatch(cells[first + 1]) else cells[first + 2]
-        indication = not {"text_mention", "NLP_indication", "NLP_precondition"}.isdisjoint(cells)
-        yield SiderRow(cells[first], label_concept, cells[-3], cells[-2], cells[-1], indication)
 
 
 def entries(lexicon: Lexicon) -> Iterator[Entry]:

@@ -1,6 +1,7 @@
 """Telling a lexicon's kind by what it holds, and reading it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from annotate.errors import UserError
@@ -29,8 +30,8 @@ class Source(NamedTuple):
 def kind_of(lexicon: Lexicon) -> str:
     if lexicon.name.lower().endswith(WORKBOOKS):
         return LIST
-    _, first = next(lexicon.lines(), (0, ""))
-    return next((kind for kind, recognises in _RECOGNISERS.items() if recognises(first)), LIST)
+    top = [line for _, line in islice(lexicon.lines(), 10)]  # a title or a header may come first
+    return next((kind for kind, recognises in _RECOGNISERS.items() if any(map(recognises, top))), LIST)
 
 
 def sources(lexicons: Sequence[Lexicon], label: str = "") -> list[Source]:

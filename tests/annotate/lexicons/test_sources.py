@@ -4,7 +4,7 @@ import io
 import pytest
 
 from annotate.errors import UserError
-from annotate.lexicons import rrf, sider
+from annotate.lexicons import lists, rrf, sider
 from annotate.lexicons.files import Lexicon
 from annotate.lexicons.sources import sources
 
@@ -85,8 +85,17 @@ def test_a_bad_file_is_refused_with_its_cause(content, message):
         read(lexicon(content))
 
 
-@pytest.mark.parametrize("content", [SIDER, gzip.compress(SIDER.encode()), SIDER.replace("\n", "\r\n")])
-def test_sider_gives_side_effects_whatever_the_file_is_called(content):
+@pytest.mark.parametrize(
+    "content",
+    [
+        SIDER,
+        gzip.compress(SIDER.encode()),
+        SIDER.replace("\n", "\t\r\n"),
+        "SIDER 4.1\n\n" + SIDER.replace("\t", ";") + ";;;;;\n",
+        "".join('"' + line.replace("\t", '","') + '"\n' for line in SIDER.splitlines()),
+    ],
+)
+def test_sider_gives_side_effects_however_it_was_saved_or_named(content):
     assert read(lexicon(content, "download.gz")) == [("Feeling queasy", "SD"), ("Nausea", "SD")]
 
 
@@ -137,3 +146,14 @@ def test_a_source_is_read_as_it_is_asked_for():
     big = lexicon("".join(conso(f"C{number:07}", f"Ménière {number}") for number in range(20_000)))
     assert next(rrf.names(big)).name == "Ménière 0"
     assert big.file.tell() < len(big.file.getvalue()) / 5
+
+
+def test_a_packed_file_is_refused_at_its_limit(monkeypatch):
+    monkeypatch.setattr(lists, "MAX_FILE_BYTES", 100_000)
+    with pytest.raises(UserError, match="unpacks to more than"):
+        read(lexicon(gzip.compress("é\n".encode() * 100_000)), label="SD")
+
+
+def test_an_endless_line_is_refused():
+    with pytest.raises(UserError, match="line 1 is past the limit"):
+        read(lexicon("a " * 600_000), label="SD")
