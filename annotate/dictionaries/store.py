@@ -44,6 +44,12 @@ def project_dictionaries(project: Project, *, umls: bool = False) -> Dictionarie
     return Dictionaries(terms, _settling(terms, preferred))
 
 
+def published_dictionaries(project: Project) -> Dictionaries:
+    """Return the starter terms and those from files. Any other change may have been learnt from a test post."""
+    rows = Term.objects.filter(project=project, job__isnull=False)
+    return Dictionaries(_changed(starter_dictionaries().terms, [rows]), starter_dictionaries().preferred)
+
+
 def dictionary_spans(project: Project, text: str, labels: Collection[str] = LABELS) -> list[Span]:
     """Label one post, in time and memory that do not grow with the dictionaries."""
     folded = words(text, tokenise(text))

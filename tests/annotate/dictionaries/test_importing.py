@@ -7,7 +7,14 @@ from django.core.management import CommandError, call_command
 
 from annotate.dictionaries import importing
 from annotate.dictionaries.importing import start_import, start_undo
-from annotate.dictionaries.store import add_terms, has_term, move_terms, project_dictionaries, remove_terms
+from annotate.dictionaries.store import (
+    add_terms,
+    has_term,
+    move_terms,
+    project_dictionaries,
+    published_dictionaries,
+    remove_terms,
+)
 from annotate.errors import Conflict
 from annotate.jobs.queueing import cancel_job
 from annotate.models import Job, Project, Term, Upload
@@ -95,6 +102,15 @@ def test_undoing_an_import_removes_only_what_it_added(project, manager, imported
     assert set(Term.objects.values_list("label", "text")) == {("SD", "aaa"), ("SYM", "ccc")}
     with pytest.raises(Conflict):
         start_undo(manager, job.pk)
+
+
+def test_experiments_get_imported_terms_and_nothing_learnt_from_posts(project, imported, add_post):
+    imported("aaa\n")
+    add_terms(project, "SD", ["bbb"])
+    add_post("anxiety", [(0, 7, "SD")])
+    published = published_dictionaries(project)
+    assert published.terms["SD"] & {"aaa", "bbb", "nausea"} == {"aaa", "nausea"}
+    assert published.preferred["anxiety"] == "SYM"
 
 
 def test_rxnorms_everyday_words_are_left_out(imported):
