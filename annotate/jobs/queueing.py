@@ -2,11 +2,12 @@
 
 import logging
 import socket
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -27,6 +28,24 @@ def start_job(project: Project, kind: JobKind, params: dict[str, Any] | None = N
     job = Job.objects.create(project=project, kind=kind.name, queue=kind.queue, params=params or {}, started_by=by)
     transaction.on_commit(lambda: send(job))
     return job
+
+
+def schedule_job(project_id: int, kind: JobKind, seconds: float) -> None:
+    """Have a job start after a pause, unless one is waiting already. So a burst of changes makes one job.
+
+    The pause grows with the time that the last one took, if its result has `seconds`, so that such jobs never fill
+    more than a third of a worker's time. A sweep sends the job: the caller pays for one query, and loads no Celery.
+    """
+    own = Job.objects.filter(project=project_id, kind=kind.name)
+    if own.filter(status=Job.Status.QUEUED, due__isnull=False).exists():
+        return
+    ended = own.exclude(status__in=Job.ACTIVE).order_by("-pk")
+    last, result = ended.values_list("pk", "result").first() or (0, None)
+    now = timezone.now()
+    due = now + timedelta(seconds=max(seconds, 2 * (result or {}).get("seconds", 0)))
+    with suppress(IntegrityError), transaction.atomic():  # another process was first, or the project is gone
+        Job.objects.create(project_id=project_id, kind=kind.name, queue=kind.queue, due=due, heartbeat=now)
+        ended.filter(pk__lt=last).delete()
 
 
 def send(job: Job) -> None:
@@ -77,11 +96,15 @@ def _requeue(abandoned: QuerySet[Job], died: bool) -> None:
 
 
 def sweep() -> None:
-    """Requeue the jobs of dead workers, resend messages that a broker may have lost, and drop what is stale."""
+    """Requeue dead workers' jobs, send those that are due or that a broker may have lost, and drop what is stale."""
     now = timezone.now()
     _requeue(Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=now - DEAD_AFTER), died=True)
+    unsent = Job.objects.filter(status=Job.Status.QUEUED, due__lte=now, heartbeat__lt=F("due"))
+    for job in unsent:
+        if unsent.filter(pk=job.pk).update(heartbeat=now):
+            send(job)
     # Only the head of a queue can have been missed: the others wait their turn. So messages do not pile up.
-    waiting = Job.objects.filter(status=Job.Status.QUEUED)
+    waiting = Job.objects.filter(status=Job.Status.QUEUED).exclude(due__gt=now)
     for queue in set(waiting.values_list("queue", flat=True)):
         head = waiting.filter(queue=queue).order_by("pk").first()
         if head and waiting.filter(pk=head.pk, heartbeat__lt=now - RESEND_AFTER).update(heartbeat=now):

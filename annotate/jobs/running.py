@@ -66,7 +66,7 @@ def run_task(job_id: int) -> None:
     """Do a queued job's next step. A second delivery finds nothing to claim."""
     queued = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED)
     job = queued.select_related("project").first()
-    claim = {"status": Job.Status.RUNNING, "claim": F("claim") + 1, "heartbeat": timezone.now()}
+    claim = {"status": Job.Status.RUNNING, "claim": F("claim") + 1, "heartbeat": timezone.now(), "due": None}
     if job is None or not queued.filter(claim=job.claim).update(**claim, worker=worker_name(os.getpid())):
         return
     job.claim += 1

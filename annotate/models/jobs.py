@@ -29,12 +29,20 @@ class Job(models.Model):
     worker = models.CharField(max_length=255, blank=True)  # the process that last took it
     deaths = models.PositiveSmallIntegerField(default=0)
     heartbeat = models.DateTimeField(default=timezone.now)  # while queued: when its message was last sent
+    due = models.DateTimeField(null=True, blank=True)  # of a scheduled job, until it starts
     started_by = models.CharField(max_length=150, blank=True)
     created = models.DateTimeField(default=timezone.now)
     ended = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["status", "queue"], name="job_by_status")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "kind"],
+                condition=models.Q(status="queued", due__isnull=False),
+                name="one_scheduled_job",
+            )
+        ]
 
     @property
     def active(self) -> bool:

@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from annotate.errors import UserError
-from annotate.jobs import running
+from annotate.jobs import queueing, running
 from annotate.jobs.kinds import JobKind, Queue
-from annotate.jobs.queueing import cancel_job, stalled, start_job, sweep
+from annotate.jobs.queueing import cancel_job, schedule_job, stalled, start_job, sweep
 from annotate.jobs.running import AGAIN, run_here, run_task
 from annotate.models import Job
 
@@ -88,3 +88,32 @@ def test_progress_is_shown_and_can_be_cancelled(project, manager, client_of):
     assert "No worker is running" in client.get(f"/projects/trial/jobs/{job.pk}/").text
     assert client.post(f"/api/projects/trial/jobs/{job.pk}/cancel/").json()["status"] == "cancelled"
     assert client.get("/api/projects/trial/jobs/").json()["count"] == 1
+
+
+def test_a_burst_of_changes_schedules_one_job_which_is_sent_once_it_is_due(project, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queueing, "send", sent.append)
+    for _ in range(3):
+        schedule_job(project.pk, KIND, 60)
+    sweep()
+    assert (Job.objects.count(), sent) == (1, [])
+    Job.objects.update(due=timezone.now())
+    sweep()
+    sweep()
+    assert sent == [Job.objects.get()]
+
+
+def test_a_change_during_a_scheduled_job_schedules_another(project, handle):
+    handle(lambda work: schedule_job(project.pk, KIND, 1))
+    schedule_job(project.pk, KIND, 1)
+    run_task(Job.objects.get().pk)
+    assert [job.status for job in Job.objects.order_by("pk")] == ["done", "queued"]
+
+
+def test_a_slow_scheduled_job_waits_longer_and_old_ones_do_not_pile_up(project, handle, run_jobs):
+    handle(lambda work: {"seconds": 100})
+    for _ in range(4):
+        run_jobs()
+        schedule_job(project.pk, KIND, 1)
+    assert Job.objects.count() == 2
+    assert Job.objects.get(status="queued").due > timezone.now() + timedelta(seconds=190)

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotate.commands import UserCommand, find_project
+from annotate.errors import UserError
+from annotate.formats import jsonl
+from annotate.formats.reading import from_paths, read_posts
+from annotate.models import Project
+from training.registry.predicting import Predictor
+from training.registry.tagging import tag_in_project, tag_with
+
+
+class Command(UserCommand):
+    help = "Tag a file's posts and print them as JSONL. Nothing is stored."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", help="a project, whose current model tags, or a downloaded model file")
+        parser.add_argument("file", type=Path, help="posts, in any format that import reads")
+
+    def handle(self, project: str, file: Path, **options: Any) -> None:
+        posts = (post for post in read_posts(from_paths([file])) if post.text.strip() or post.id)
+        if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
+            tagged = tag_with(Predictor(Path(project).read_bytes()), posts)
+        elif project.endswith(".medlabel"):
+            raise UserError(f"There is no model file {project}.")
+        else:
+            tagged = tag_in_project(find_project(project), posts)
+        count = 0
+        for count, post in enumerate(tagged, 1):  # noqa: B007
+            self.stdout.write(jsonl.line(post).decode())
+        if not count:
+            raise UserError(f"{file} holds no posts.")

@@ -1,0 +1,1 @@
+"""Stored models: their files and pages, which one serves, and tagging with it."""

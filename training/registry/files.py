@@ -1,0 +1,38 @@
+"""Writing and reading model files."""
+
+from collections.abc import Iterator
+
+from annotate.errors import Conflict
+from annotate.jobs.running import Work
+from annotate.models import Job
+from training.registry.models import ModelChunk, ModelFile
+
+CHUNK_BYTES = 4 * 2**20
+
+
+def write_file(work: Work, content: bytes) -> ModelFile:
+    """Store a file, in a transaction for each chunk: a neural model must not keep people from saving."""
+    with work.commit():
+        file = ModelFile.objects.create(project=work.project, job=work.job, size=len(content))
+    for start in range(0, len(content), CHUNK_BYTES):
+        with work.commit():
+            ModelChunk.objects.create(file=file, data=content[start : start + CHUNK_BYTES])
+    return file
+
+
+def file_chunks(file_id: int) -> Iterator[bytes]:
+    chunks = ModelChunk.objects.filter(file=file_id).order_by("pk")
+    for pk in list(chunks.values_list("pk", flat=True)) or [0]:
+        data = chunks.filter(pk=pk).values_list("data", flat=True).first()
+        if data is None:
+            raise Conflict("The model was removed while it was being read. Try again.")
+        yield bytes(data)
+
+
+def read_file(file_id: int) -> bytes:
+    return b"".join(file_chunks(file_id))
+
+
+def drop_loose_files(job: Job, keep: tuple[int | None, ...] = ()) -> None:
+    """Delete what the job wrote that became no model: earlier rounds, and what a killed worker left half written."""
+    ModelFile.objects.filter(job=job, model=None).exclude(pk__in=[pk for pk in keep if pk]).delete()

@@ -1,0 +1,66 @@
+"""The API tags in a child process, which exits when idle.
+
+A loaded model and its libraries take hundreds of megabytes that the web process could never give back, and a job
+would wait behind a run and put the texts in the database.
+"""
+
+import multiprocessing
+import signal
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+import django
+
+from annotate.errors import UserError
+from annotate.formats.records import Record
+
+IDLE_SECONDS = 120
+
+
+class TaggingProcess:
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._pipe: Connection | None = None
+
+    def tag(self, project_id: int, posts: list[Record]) -> list[Record]:
+        with self._turn:
+            try:
+                answer = self._ask(project_id, posts)
+            except (EOFError, OSError):  # it has exited since the last call
+                self._pipe = None
+                answer = self._ask(project_id, posts)
+        if isinstance(answer, UserError):
+            raise answer
+        return answer
+
+    def _ask(self, project_id: int, posts: list[Record]) -> list[Record] | UserError:
+        if self._pipe is None:
+            context = multiprocessing.get_context("spawn")  # a fork would inherit the server's threads and sockets
+            self._pipe, theirs = context.Pipe()
+            context.Process(target=_serve, args=[theirs], daemon=True).start()
+            theirs.close()
+        self._pipe.send((project_id, posts))
+        return self._pipe.recv()
+
+
+def answer(project_id: int, posts: list[Record]) -> list[Record] | UserError:
+    # Only the child imports these, and only once Django is set up there.
+    from annotate.models import Project
+    from training.registry.tagging import tag_in_project
+
+    try:
+        return list(tag_in_project(Project.objects.get(pk=project_id), posts))
+    except UserError as error:
+        return error
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it quietly, with the server
+    django.setup()
+    with suppress(EOFError, BrokenPipeError):  # the server has gone
+        while pipe.poll(IDLE_SECONDS):
+            pipe.send(answer(*pipe.recv()))
+
+
+TAGGING_PROCESS = TaggingProcess()

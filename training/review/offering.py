@@ -1,0 +1,48 @@
+"""Putting what a round found in the queue. Nothing is offered twice, or after it was decided."""
+
+from collections.abc import Collection, Sequence
+
+from annotate.bulk import insert_rows
+from annotate.models import Job
+from training.engine.rounds import Flagged, Term
+from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
+from training.runs.models import Round
+
+_LONGEST_TERM = 255
+
+
+def offer(done: Round, terms: Sequence[Term], flagged: Sequence[Flagged], covers: Collection[str]) -> tuple[int, int]:
+    """Return how many terms and sentences are new to the queue."""
+    if terms:
+        _offer_terms(done, [term for term in terms if len(term.term) <= _LONGEST_TERM])
+    fields = ["project", "round", "post", "start", "end", "spans", "covers", "why", "term", "label", "usefulness"]
+    rows = [
+        (done.run.project_id, done.pk, *f.place, f.spans, sorted(covers), f.why, f.term, f.label, f.usefulness)
+        for f in flagged
+        if len(f.term) <= _LONGEST_TERM
+    ]
+    insert_rows(ReviewSentence, fields, rows, unique=["post", "start"])
+    return done.terms.count(), done.sentences.count()
+
+
+def demote_unconfirmed(run: Job) -> None:
+    """Send the waiting terms that this run did not learn again to the back of the queue."""
+    learnt = ReviewTerm.objects.filter(project=run.project_id, status=Decision.WAITING, proposed_by="")
+    learnt.exclude(run=run).update(usefulness=0)
+
+
+def _offer_terms(done: Round, terms: Sequence[Term]) -> None:
+    project = done.run.project_id
+    stored = ReviewTerm.objects.filter(project=project, term__in=[term.term for term in terms])
+    closed = set(stored.exclude(status=Decision.WAITING, proposed_by="").values_list("term", flat=True))
+    terms = [term for term in terms if term.term not in closed]
+    figures = ["run", "count", "share", "lower_bound", "usefulness"]
+    rows = [
+        (project, t.term, t.label, done.pk, done.run_id, t.count, t.share, t.lower_bound, t.usefulness) for t in terms
+    ]
+    unique = ["project", "term", "label"]
+    insert_rows(ReviewTerm, [*unique, "round", *figures], rows, unique=unique, update=figures)
+    ids = {(term, label): pk for pk, term, label in stored.values_list("pk", "term", "label")}
+    Use.objects.filter(term__in=[ids[term.term, term.label] for term in terms]).delete()
+    uses = [(ids[term.term, term.label], *place) for term in terms for place in term.contexts]
+    insert_rows(Use, ["term", "post", "start", "end"], uses)

@@ -1,0 +1,1 @@
+"""Runs of self-training: one job, with one task a round."""

@@ -1,0 +1,40 @@
+"""A run is its job. These tables hold what it has done so far."""
+
+from django.db import models
+
+from annotate.models import Job
+from training.registry.models import ModelFile
+
+
+class Round(models.Model):
+    run = models.ForeignKey(Job, models.CASCADE, related_name="rounds", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    seconds = models.FloatField()  # database reads and writes included
+    tagging_seconds = models.FloatField()  # the model's pass over the pool
+    validation_f1 = models.FloatField(null=True, blank=True)
+    base_f1 = models.FloatField(null=True, blank=True)
+    best_round = models.PositiveSmallIntegerField()  # so far
+    sentences_added = models.PositiveIntegerField()
+    terms_learnt = models.PositiveIntegerField()
+    terms_queued = models.PositiveIntegerField(default=0)
+    sentences_flagged = models.PositiveIntegerField(default=0)
+    approved_terms = models.PositiveIntegerField()  # the review decisions that it used
+    rejected_terms = models.PositiveIntegerField()
+    reviewed_sentences = models.PositiveIntegerField()
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_round")]
+
+
+class Checkpoint(models.Model):
+    """All that another worker needs to go on with a run. It is deleted when the run ends."""
+
+    run = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="+")
+    posts = models.JSONField()  # the gold when it began, so that every round is scored on the same posts
+    record = models.JSONField(default=dict)
+    latest = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
+    best = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
+    basis = models.CharField(max_length=32)
+    finished = models.BooleanField(default=False)

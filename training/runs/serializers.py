@@ -1,0 +1,35 @@
+from rest_framework import serializers
+
+from annotate.models import Job
+from training.engine.rounds import METHODS
+from training.registry.serializers import ModelSerializer
+from training.runs.models import Round
+from training.runs.options import FILTERS, TAGGERS
+
+
+class RunOptionsSerializer(serializers.Serializer):
+    method = serializers.ChoiceField(list(METHODS), default="default")
+    rounds = serializers.IntegerField(default=None, allow_null=True, help_text="By default the method decides.")
+    tagger = serializers.ChoiceField(TAGGERS, default="crf")
+    encoder = serializers.CharField(default="", allow_blank=True, max_length=255)
+    seeds = serializers.IntegerField(default=1)
+    filter = serializers.ChoiceField(FILTERS, default="", allow_blank=True)
+
+
+class RoundSerializer(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="number")
+    notes = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Round
+        exclude = ["id", "run", "number"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    options = RunOptionsSerializer(source="params")
+    rounds = RoundSerializer(many=True)
+    model = ModelSerializer(source="trained_model", allow_null=True)
+
+    class Meta:
+        model = Job
+        fields = ["id", "status", "progress", "message", "started_by", "created", "ended", "options", "rounds", "model"]

@@ -1,0 +1,99 @@
+"""Live retraining: the job that follows new labels, posts, terms and review decisions.
+
+Most calls find little to do, so the engine is imported only where it is needed.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from annotate.errors import Conflict, UserError
+from annotate.home import project_cache
+from annotate.jobs.queueing import schedule_job, start_job
+from annotate.jobs.running import Work, run_here
+from annotate.models import Job, Post, Project, Suggestion
+from training.engine.tagger import stage
+from training.registry.files import drop_loose_files
+from training.registry.models import TrainedModel
+from training.registry.store import MILESTONE, current_model, models_of, unsuggested
+from training.runs.gathering import gather
+from training.runs.queueing import BUSY, NO_LABELS, active_run
+from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update, stop_updates
+from training.suggestions.models import Check
+
+FIRST_MODEL_POSTS = 10  # with fewer, the dictionaries suggest better
+FIRST_CHECK_POSTS = 20
+
+
+def start_retraining(project: Project, by: str) -> Job:
+    """Retrain now, however few the labels are and whether or not the project retrains by itself."""
+    waiting = Job.objects.filter(project=project, kind=UPDATE.name, status=Job.Status.QUEUED, params__asked=True)
+    return waiting.first() or start_job(project, UPDATE, {"asked": True}, by)
+
+
+def retrain_now(project: Project, report: Callable[[str], None]) -> Job:
+    stop_updates(project)
+    return run_here(project, UPDATE, {"asked": True}, report)
+
+
+def update(work: Work) -> dict[str, Any]:
+    started, project, asked = time.perf_counter(), work.project, bool(work.params.get("asked"))
+    if active_run(project):  # its end schedules another update
+        if asked:
+            raise Conflict(BUSY)
+        return {}
+    others = Job.objects.filter(project=project, kind=UPDATE.name, status=Job.Status.RUNNING, cancelling=False)
+    if asked:
+        others.exclude(pk=work.job.pk).update(cancelling=True)
+    elif others.exclude(pk=work.job.pk).exists():
+        schedule_update(project.pk)
+        return {}
+    model = TrainedModel.objects.filter(job=work.job).first() or _retrain(work, asked)
+    serving, changed = current_model(project), 0
+    if serving and unsuggested(serving).exists():
+        from training.suggestions.writing import write_suggestions
+
+        changed = write_suggestions(work, stage(lambda share: work.progress(share, "Writing suggestions"), 0.7, 1))
+    _keep_check_fresh(project)
+    return {"model": model.pk if model else None, "changed": changed, "seconds": time.perf_counter() - started}
+
+
+def ended(job: Job) -> None:
+    drop_loose_files(job)
+
+
+def _retrain(work: Work, asked: bool) -> TrainedModel | None:
+    project, serving = work.project, current_model(work.project)
+    if not asked and (not project.auto_train or (serving and serving.pinned)):
+        return None
+    taught = gather(project, pool=False)
+    if asked and not taught.has_spans:
+        raise UserError(NO_LABELS)
+    if not taught.has_spans or not (asked or serving or len(taught.posts) >= FIRST_MODEL_POSTS):
+        return None
+    if taught.basis == models_of(project).values_list("basis", flat=True).first():
+        return None
+
+    from training.engine import model_file
+    from training.engine.learning import train_quickly
+    from training.engine.workspace import Workspace
+    from training.registry.registering import register
+
+    progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)
+    progress(0)
+    material = gather(project)
+    tagger = train_quickly(material.data, Workspace(project_cache(project.pk)), progress)
+    return register(work, model_file.pack(tagger), material, automatic=True)
+
+
+def _keep_check_fresh(project: Project) -> None:
+    """Withdraw the doubts about posts that were saved since, and check again once the gold has grown enough."""
+    last = Check.objects.filter(project=project).first()
+    if last:
+        doubted = Suggestion.objects.filter(project=project, mistake__isnull=False)
+        if saved := list(doubted.filter(post__versions__created__gt=last.begun).values_list("pk", flat=True)):
+            doubted.filter(pk__in=saved).update(mistake=None, mistake_spans=None)
+    gold = Post.objects.gold().filter(project=project).count()
+    running = Job.objects.filter(project=project, kind=CHECK.name, status__in=Job.ACTIVE)
+    if project.auto_train and gold >= (last.gold * MILESTONE if last else FIRST_CHECK_POSTS) and not running.exists():
+        schedule_job(project.pk, CHECK, PAUSE_SECONDS)

@@ -1,0 +1,82 @@
+"""Writing what the current model says of each post."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotate.bulk import insert_rows
+from annotate.jobs.running import Work
+from annotate.models import Suggestion
+from annotate.text.spans import MODEL
+from training.engine.tagger import Progress
+from training.registry.files import read_file
+from training.registry.models import TrainedModel
+from training.registry.predicting import Prediction, Predictor
+from training.registry.store import current_model, unsuggested
+from training.suggestions.hooks import suggestions_changed
+
+_TAGGED_AT_ONCE = {"crf": 10_000}
+_SLOWLY_TAGGED_AT_ONCE = 500
+_WRITTEN_AT_ONCE = 1000  # savers wait for one such transaction at most
+# Live retraining moves every figure a little. Rows that move less than this are left as they are.
+_CONFIDENCE_STEP, _PRIORITY_STEP = 0.1, 0.01
+_FIELDS = ["spans", "covers", "model", "priority", "side_effect"]
+
+
+def write_suggestions(work: Work, progress: Progress) -> int:
+    """Tag the posts that the current model has not, and return how many rows changed. It resumes where it stopped."""
+    model = current_model(work.project)
+    total = unsuggested(model).count() if model else 0
+    if model is None or not total:
+        return 0
+    progress(0)
+    predictor, posts = Predictor(read_file(model.file_id)), unsuggested(model).order_by("pk")
+    size = _TAGGED_AT_ONCE.get(model.tagger, _SLOWLY_TAGGED_AT_ONCE)
+    after = done = changed = 0
+    while batch := list(posts.filter(pk__gt=after).values_list("pk", "text")[:size]):
+        predictions = predictor.predict([text for _, text in batch], work.project.classes)
+        changed += _write(work, model, {pk: own for (pk, _), own in zip(batch, predictions, strict=True)})
+        after, done = batch[-1][0], done + len(batch)
+        serving = TrainedModel.objects.filter(pk=model.pk, current=True, suggested_until=model.suggested_until)
+        model.suggested_until = max(after, model.suggested_until)
+        if not serving.update(suggested_until=model.suggested_until):
+            break  # a manager chose another, and a pass for that one is scheduled
+        progress(min(done / total, 1))
+    suggestions_changed.send(Suggestion, project_id=work.project.pk)
+    return changed
+
+
+def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) -> int:
+    project, covers = work.project.pk, list(work.project.classes)
+    if model.automatic:
+        old = Suggestion.objects.filter(post__gte=min(predictions), post__lte=max(predictions))
+        for pk, *row in old.values_list("post", "spans", "covers", "priority", "side_effect"):
+            if pk in predictions and _is_alike(predictions[pk], covers, *row):
+                del predictions[pk]
+    rows = [
+        (pk, project, _rows(own), covers, model.name, own.priority, own.side_effect) for pk, own in predictions.items()
+    ]
+    update = _FIELDS if model.tagger else ["side_effect"]
+    for start in range(0, len(rows), _WRITTEN_AT_ONCE):
+        with work.commit():
+            part = rows[start : start + _WRITTEN_AT_ONCE]
+            insert_rows(Suggestion, ["post", "project", *_FIELDS], part, unique=["post"], update=update)
+    return len(rows)
+
+
+def _rows(prediction: Prediction) -> list[tuple] | None:
+    if prediction.spans is None:
+        return None
+    return [(start, end, label, MODEL, "", round(sure, 2)) for start, end, label, _, _, sure in prediction.spans]
+
+
+def _is_alike(
+    new: Prediction, active: list[str], spans: Sequence[Any] | None, covers: Any, priority: float, side_effect: Any
+) -> bool:
+    if spans is None or new.spans is None or covers != active or len(spans) != len(new.spans):
+        return False
+    if abs(priority - new.priority) > _PRIORITY_STEP or side_effect != new.side_effect:
+        return False
+    return all(
+        tuple(row[:3]) == span[:3] and len(row) == len(span) and abs(row[5] - span.confidence) < _CONFIDENCE_STEP
+        for row, span in zip(spans, new.spans, strict=True)
+    )
