@@ -31,6 +31,7 @@ class Migration(migrations.Migration):
                 ('worker', models.CharField(blank=True, max_length=255)),
                 ('deaths', models.PositiveSmallIntegerField(default=0)),
                 ('heartbeat', models.DateTimeField(default=django.utils.timezone.now)),
+                ('due', models.DateTimeField(blank=True, null=True)),
                 ('started_by', models.CharField(blank=True, max_length=150)),
                 ('created', models.DateTimeField(default=django.utils.timezone.now)),
                 ('ended', models.DateTimeField(blank=True, null=True)),
@@ -267,6 +268,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='job',
             index=models.Index(fields=['status', 'queue'], name='job_by_status'),
+        ),
+        migrations.AddConstraint(
+            model_name='job',
+            constraint=models.UniqueConstraint(condition=models.Q(('due__isnull', False), ('status', 'queued')), fields=('project', 'kind'), name='one_scheduled_job'),
         ),
         migrations.AddConstraint(
             model_name='concept',

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotate.dictionaries.store import add_terms, project_dictionaries, remove_terms
+from annotate.dictionaries.store import add_terms, remove_terms
 from annotate.errors import UserError
 from annotate.gold import announce
 from annotate.models import Member, Project
@@ -115,14 +115,8 @@ def _take_out(project: Project, terms: Sequence[ReviewTerm]) -> None:
 
 
 def _put_in(project: Project, terms: Sequence[ReviewTerm]) -> None:
-    if not terms:
-        return
-    project.refresh_from_db(fields=["dictionary_stamp"])
-    listed = project_dictionaries(project).terms
-    by_label = defaultdict(set)
-    for term in terms:
-        term.added = term.term not in listed.get(term.approved_label, ())
-        if term.added:
-            by_label[term.approved_label].add(term.term)
-    for label, texts in by_label.items():
-        add_terms(project, label, texts, "review")
+    for label in {term.approved_label for term in terms}:
+        own = [term for term in terms if term.approved_label == label]
+        added = set(add_terms(project, label, [term.term for term in own], "review"))
+        for term in own:
+            term.added = term.term in added

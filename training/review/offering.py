@@ -3,23 +3,25 @@
 from collections.abc import Collection, Sequence
 
 from annotate.bulk import insert_rows
-from annotate.models import Job
+from annotate.dictionaries.store import is_term
+from annotate.models import Job, Post
 from training.engine.rounds import Flagged, Term
 from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
 from training.runs.models import Round
 
-_LONGEST_TERM = 255
-
 
 def offer(done: Round, terms: Sequence[Term], flagged: Sequence[Flagged], covers: Collection[str]) -> tuple[int, int]:
     """Return how many terms and sentences are new to the queue."""
+    places = [*(sentence.place for sentence in flagged), *(place for term in terms for place in term.contexts)]
+    # An import can be undone during a round.
+    posts = set(Post.objects.filter(pk__in={place.key for place in places}).values_list("pk", flat=True))
     if terms:
-        _offer_terms(done, [term for term in terms if len(term.term) <= _LONGEST_TERM])
+        _offer_terms(done, [term for term in terms if is_term(term.term)], posts)
     fields = ["project", "round", "post", "start", "end", "spans", "covers", "why", "term", "label", "usefulness"]
     rows = [
         (done.run.project_id, done.pk, *f.place, f.spans, sorted(covers), f.why, f.term, f.label, f.usefulness)
         for f in flagged
-        if len(f.term) <= _LONGEST_TERM
+        if f.place.key in posts and (not f.term or is_term(f.term))
     ]
     insert_rows(ReviewSentence, fields, rows, unique=["post", "start"])
     return done.terms.count(), done.sentences.count()
@@ -31,7 +33,7 @@ def demote_unconfirmed(run: Job) -> None:
     learnt.exclude(run=run).update(usefulness=0)
 
 
-def _offer_terms(done: Round, terms: Sequence[Term]) -> None:
+def _offer_terms(done: Round, terms: Sequence[Term], posts: Collection[int]) -> None:
     project = done.run.project_id
     stored = ReviewTerm.objects.filter(project=project, term__in=[term.term for term in terms])
     closed = set(stored.exclude(status=Decision.WAITING, proposed_by="").values_list("term", flat=True))
@@ -44,5 +46,5 @@ def _offer_terms(done: Round, terms: Sequence[Term]) -> None:
     insert_rows(ReviewTerm, [*unique, "round", *figures], rows, unique=unique, update=figures)
     ids = {(term, label): pk for pk, term, label in stored.values_list("pk", "term", "label")}
     Use.objects.filter(term__in=[ids[term.term, term.label] for term in terms]).delete()
-    uses = [(ids[term.term, term.label], *place) for term in terms for place in term.contexts]
+    uses = [(ids[term.term, term.label], *place) for term in terms for place in term.contexts if place.key in posts]
     insert_rows(Use, ["term", "post", "start", "end"], uses)

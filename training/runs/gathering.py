@@ -10,6 +10,7 @@ import orjson
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
 from annotate.models.posts import GOLD_STATES
+from annotate.text.dictionary import Dictionaries
 from annotate.text.spans import from_rows
 from training.engine.rounds import Data, split_for_tuning
 from training.engine.tagger import Example
@@ -93,7 +94,7 @@ def gather(project: Project, among: Collection[int] | None = None, pool: bool = 
     posts = [post for post in gold_posts(project) if among is None or post.pk in among]
     texts = pool_texts(project) if pool else {}
     last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
-    material = Material(Data([], texts, project_dictionaries(project)), posts, last_post, "")
+    material = Material(Data([], texts, Dictionaries({})), posts, last_post, stamp="")
     examples = [post.example for post in material.training]
     gold, validation = split_for_tuning(examples) if len(posts) >= ENOUGH_GOLD else (examples, [])
     data = replace(material.data, gold=gold, validation=validation, labels=list(project.classes))
@@ -103,5 +104,7 @@ def gather(project: Project, among: Collection[int] | None = None, pool: bool = 
 def with_decisions(material: Material, project: Project) -> Material:
     """Bring the dictionaries and the review decisions up to date, as each round does."""
     project.refresh_from_db(fields=["dictionary_stamp"])
-    data = with_lessons(replace(material.data, dictionaries=project_dictionaries(project)), project)
-    return replace(material, data=data, stamp=project.dictionary_stamp)
+    data = material.data
+    if material.stamp != project.dictionary_stamp:
+        data = replace(data, dictionaries=project_dictionaries(project, umls=True))
+    return replace(material, data=with_lessons(data, project), stamp=project.dictionary_stamp)

@@ -1,7 +1,7 @@
 """The work of a run. Each call does one round, or the last step, from what the database holds."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from annotate.errors import Conflict, UserError

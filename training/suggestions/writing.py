@@ -5,7 +5,7 @@ from typing import Any
 
 from annotate.bulk import insert_rows
 from annotate.jobs.running import Work
-from annotate.models import Suggestion
+from annotate.models import Post, Suggestion
 from annotate.text.spans import MODEL
 from training.engine.tagger import Progress
 from training.registry.files import read_file
@@ -57,8 +57,11 @@ def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) 
     ]
     update = _FIELDS if model.tagger else ["side_effect"]
     for start in range(0, len(rows), _WRITTEN_AT_ONCE):
+        part = rows[start : start + _WRITTEN_AT_ONCE]
         with work.commit():
-            part = rows[start : start + _WRITTEN_AT_ONCE]
+            # An import can be undone during a pass.
+            posts = set(Post.objects.filter(pk__in=[row[0] for row in part]).values_list("pk", flat=True))
+            part = [row for row in part if row[0] in posts]
             insert_rows(Suggestion, ["post", "project", *_FIELDS], part, unique=["post"], update=update)
     return len(rows)
 

@@ -1,0 +1,77 @@
+"""Checking the labels with models that never saw them: likely mistakes, and the learning curve."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.utils import timezone
+
+from annotate.bulk import insert_rows
+from annotate.errors import UserError
+from annotate.jobs.running import Work
+from annotate.models import Post, Suggestion
+from annotate.text.digest import digest
+from annotate.text.spans import Span, overlaps
+from training.engine import metrics
+from training.engine.learning import out_of_fold, train_base
+from training.engine.rounds import Settings
+from training.engine.tagger import Example, Progress, stage
+from training.runs.gathering import Material, gather
+from training.runs.queueing import NO_LABELS
+from training.suggestions.models import Check
+
+CONFIDENT = 0.8
+_SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half and all
+
+
+def check(work: Work) -> dict[str, Any]:
+    begun, material = timezone.now(), gather(work.project, pool=False)
+    gold = Post.objects.gold().filter(project=work.project).count()
+    if not material.has_spans:
+        raise UserError(NO_LABELS)
+    doubts = _doubts(material, stage(lambda share: work.progress(share, "Looking for labelling mistakes"), 0, 0.65))
+    curve = _curve(material, stage(lambda share: work.progress(share, "Drawing the learning curve"), 0.65, 1))
+    with work.commit():
+        posts = Post.objects.gold().filter(pk__in=list(doubts)).exclude(versions__created__gt=begun)
+        rows = [(pk, work.project.pk, *doubts[pk]) for pk in posts.values_list("pk", flat=True)]
+        Suggestion.objects.filter(project=work.project, mistake__isnull=False).update(mistake=None, mistake_spans=None)
+        columns = ["mistake", "mistake_spans"]
+        insert_rows(Suggestion, ["post", "project", *columns], rows, unique=["post"], update=columns)
+        Check(project=work.project, begun=begun, gold=gold, **curve).save()
+    return {"mistakes": len(rows)}
+
+
+def _doubts(material: Material, progress: Progress) -> dict[int, tuple[float, list[Span]]]:
+    """Held-out posts are left alone: correcting them by a model's advice would flatter its score."""
+    posts = material.training
+    found = out_of_fold(replace(material.data, gold=[post.example for post in posts], validation=()), progress)
+    doubts = {post.pk: (doubt(post.example, spans), spans) for post, spans in zip(posts, found, strict=True)}
+    return {post.pk: doubts[post.pk] for post in posts if doubts[post.pk][0] >= CONFIDENT and not post.held_out}
+
+
+def doubt(gold: Example, spans: Sequence[Span]) -> float:
+    """Return the confidence of the surest span where gold has none of that class. Other edges are no mistake."""
+    return max(
+        (
+            span.confidence
+            for span in spans
+            if span.label in gold.covers and not any(overlaps(span, g) and span.label == g.label for g in gold.spans)
+        ),
+        default=0.0,
+    )
+
+
+def _curve(material: Material, progress: Progress) -> dict[str, Any]:
+    """Train on ever more of the posts, and score each model on the same others."""
+    data = material.data
+    tests = [*data.validation, *(post.example for post in material.held_out)]
+    shuffled = sorted(data.gold, key=lambda post: digest(post.text))
+    curve, scores = [], []
+    for share in _SHARES if tests else ():
+        posts = shuffled[: len(shuffled) // share]
+        if any(post.spans for post in posts):
+            model = train_base(replace(data, gold=posts), Settings(), stage(progress, 0.5 / share, 1 / share))
+            scores.append(metrics.score(tests, model.tag([post.text for post in tests])))
+            curve.append({"posts": len(posts), "f1": scores[-1].micro().f1})
+    gain = metrics.gain(*scores[-2:])._asdict() if len(scores) > 1 else None
+    return {"curve": curve, "scored_on": len(tests), "gain": gain}
