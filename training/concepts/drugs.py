@@ -14,6 +14,12 @@ _ADDITIONS = re.compile(
     r"|extended|release|xr|xl|er|sr|cr|ir|la|odt|'s)(?!\S)|^generic "
 )
 _RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
+_FAMILY = re.compile(
+    r"(?:.*\b)?(?:drug|med|medication|medicine|pill|tablet|generic|treatment|prescription|ssri|snri|maoi|nsaid|ppi"
+    r"|statin|steroid|benzo\w*|opioid|opiate|narcotic|triptan|tricyclic|stimulant|sedative|laxative|diuretic|blocker"
+    r"|inhibitor|agonist|thinner|relaxer|relaxant|stabili[sz]er|tranquil\w+|aid|pain ?killer|reliever|birth control"
+    r"|contraceptive|chemo\w*|anti[- ]?(?:biotic|depress|psychotic|histamine|inflamm|convuls|viral|fungal|coag)\w*)'?s?"
+)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -27,6 +33,11 @@ def generic_of(typed: str) -> str | None:
 def drug_of(typed: str) -> str:
     """Return the name under which a drug is counted."""
     return generic_of(typed) or " ".join(typed.lower().split())[:100]
+
+
+def is_family(drug: str) -> bool:
+    """Whether the name is a kind of drug, such as “antidepressant”, which may stand for one that is named elsewhere."""
+    return bool(_FAMILY.fullmatch(drug))
 
 
 def _respelt(name: str) -> str | None:
