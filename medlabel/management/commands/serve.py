@@ -26,7 +26,7 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, no_worker: bool, **options: Any) -> None:
         if demo:
-            import_string("medlabel.demo.load_demo")()
+            import_string("medlabel.demo.loading.load_demo")()
         logging.getLogger("annotate.jobs").setLevel(logging.INFO)
         server = listen(host, port)
         self.greet(host, port)
