@@ -8,6 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from annotate.access import project_slug
 from annotate.errors import UserError
 from annotate.models import Project
+from annotate.projects.settings import slug_for
 
 
 class UserCommand(BaseCommand):
@@ -40,7 +41,4 @@ def find_project(name: str) -> Project:
 
 
 def find_or_create_project(name: str) -> Project:
-    slug = project_slug(name)
-    if not slug or len(name) > 80:
-        raise UserError(f"“{name}” cannot name a project: use up to 80 characters, with a letter or digit among them.")
-    return Project.objects.get_or_create(slug=slug, defaults={"name": name})[0]
+    return Project.objects.get_or_create(slug=slug_for(name), defaults={"name": name})[0]

@@ -1,34 +1,57 @@
-"""The `medlabel` command, which is also `python manage.py`."""
+"""The `medlabel` command, which is also `python manage.py`. Django's own commands work too, but are not listed."""
 
 import os
 import sys
+import textwrap
 
 import django
-from django.conf import settings
-from django.core.management import call_command, execute_from_command_line, get_commands
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import OperationalError
+
+from medlabel import __version__
+from medlabel.database import migrate
 
 OWN_APPS = ("medlabel", "annotate", "training")
-
-
-def is_migrated() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
-
-
-def migrate() -> None:
-    """Create or upgrade the database. The lock keeps two first commands from both doing it."""
-    if not is_migrated():
-        with FileLock(settings.HOME / "migrate.lock"):
-            call_command("migrate", verbosity=0, skip_checks=True)
+HELP = {"-h", "--help"}
 
 
 def main() -> None:
     os.umask(0o077)  # posts are health data: whatever we write is private to its owner
     os.environ["DJANGO_SETTINGS_MODULE"] = "medlabel.settings"
-    django.setup()
-    if len(sys.argv) > 1 and get_commands().get(sys.argv[1]) in OWN_APPS:
+    arguments = sys.argv[1:]
+    if arguments in (["--version"], ["version"]):
+        print(f"medlabel {__version__}")
+        return
+    try:
+        django.setup()
+        run(arguments)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {str(error).splitlines()[0]}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def run(arguments: list[str]) -> None:
+    if not arguments or arguments[0] in HELP or arguments == ["help"]:
+        print(overview())
+        return
+    app = get_commands().get(arguments[0])
+    if app is None and arguments[0] != "help":
+        sys.exit(f"There is no command “{arguments[0]}”. `medlabel --help` lists them.")
+    if app in OWN_APPS and not HELP.intersection(arguments):
         migrate()
-    execute_from_command_line(["medlabel", *sys.argv[1:]])
+    execute_from_command_line(["medlabel", *arguments])
+
+
+def overview() -> str:
+    lines = ["usage: medlabel COMMAND ...", ""]
+    for name, app in sorted(get_commands().items()):
+        if app in OWN_APPS:
+            summary = load_command_class(app, name).help
+            lines += textwrap.wrap(summary, 100, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+    return "\n".join([*lines, "", "Start with `medlabel serve --demo`. `medlabel COMMAND --help` tells more."])

@@ -1,16 +1,19 @@
 """Settings. Environment variables alone choose between the default and the team set-up."""
 
 import os
+import re
 import secrets
 import zlib
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 
 from annotate.home import home
+from medlabel import __version__
 
 HOME = home()
 PACKAGE = Path(__file__).resolve().parent
@@ -34,12 +37,15 @@ SECRET_KEY = os.environ.get("MEDLABEL_SECRET_KEY") or stored_secret()
 DEBUG = False
 
 # The address at which a team reaches the site. With https, a proxy in front of medlabel does the encrypting.
-PUBLIC_URL = os.environ.get("MEDLABEL_URL", "").rstrip("/")
+PUBLIC_URL = os.environ.get("MEDLABEL_URL", "").rstrip("/").lower()
 PROXY = os.environ.get("MEDLABEL_PROXY", "127.0.0.1")
 HTTPS = PUBLIC_URL.startswith("https://")
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    if not (address := re.fullmatch(r"https?://([^/:]+|\[.+])(:\d+)?", PUBLIC_URL)):
+        raise ImproperlyConfigured(f"MEDLABEL_URL is {PUBLIC_URL}, but must look like https://labels.example.org.")
+    ALLOWED_HOSTS.append(address[1])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
@@ -69,16 +75,21 @@ MIDDLEWARE = [
     "medlabel.middleware.private_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "medlabel.middleware.InputLimits",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "medlabel.middleware.UserErrorMiddleware",
+    "medlabel.middleware.KnownErrors",
     "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "medlabel.urls"
+CSRF_FAILURE_VIEW = "medlabel.refusals.stale_form"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20  # of a request, its files aside
+FILE_UPLOAD_TEMP_DIR = HOME / "incoming"
+FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "login"
@@ -121,6 +132,8 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 30 * 24 * 3600
 
 DATABASE_URL = os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(HOME))}/medlabel.sqlite3"
+if not DATABASE_URL.startswith(("sqlite://", "postgres://", "postgresql://")):
+    raise ImproperlyConfigured("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
 DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_max_age=None, conn_health_checks=True)}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
@@ -142,14 +155,27 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "annotate.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "medlabel.rest.schema.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["medlabel.rest.parsing.JSONParser"],
     "EXCEPTION_HANDLER": "annotate.api.handle_error",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "medlabel",
+    "DESCRIPTION": "All that the pages do, under the same access rules. Offsets count code points, end exclusive.",
+    "VERSION": __version__,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields, and need no names of their own
 }
 
 # `annotate` sends jobs through this app by name, and so neither imports the site nor loads Celery early.
 JOBS_CELERY_APP = "medlabel.celery.app"
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME}/broker.sqlite3"
+# Sending never waits for a broker that is away: the job's row is the truth, and a sweep sends it again.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0}
+if CELERY_BROKER_URL.startswith("redis"):
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

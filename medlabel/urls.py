@@ -17,3 +17,8 @@ urlpatterns = [
     path("projects/<str:slug>/", include(gathered("pages"))),
     path("api/projects/<str:slug>/", include(gathered("api"))),
 ]
+
+handler400 = "medlabel.refusals.bad_request"
+handler403 = "medlabel.refusals.forbidden"
+handler404 = "medlabel.refusals.not_found"
+handler500 = "medlabel.refusals.server_error"

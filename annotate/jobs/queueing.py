@@ -67,8 +67,10 @@ def cancel_job(job: Job) -> None:
 
 def end_job(job: Job, row: QuerySet[Job], status: str, **fields: Any) -> None:
     """End the job if `row` still matches it."""
-    if row.update(status=status, ended=timezone.now(), **fields):
+    now = timezone.now()
+    if row.update(status=status, ended=now, **fields):
         job.refresh_from_db()
+        logger.info("Job %s (%s) is %s after %.1f s.", job.pk, job.kind, status, (now - job.created).total_seconds())
         if ended := KINDS[job.kind].ended:
             import_string(ended)(job)
 

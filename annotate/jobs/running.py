@@ -17,6 +17,7 @@ from annotate.errors import UserError
 from annotate.jobs.kinds import KINDS, JobKind
 from annotate.jobs.queueing import end_job, send, worker_name
 from annotate.models import Job, Project
+from annotate.projects.traces import drop_cache_if_erased
 
 logger = logging.getLogger(__name__)
 
@@ -101,6 +102,7 @@ def _step(work: Work) -> bool:
             work.progress(job.progress)
             result = import_string(KINDS[job.kind].handler)(work)
     except Stopped:
+        drop_cache_if_erased(job.project_id, since=job.created)
         end_job(job, work.row, Job.Status.CANCELLED, message="")
     except UserError as error:
         end_job(job, work.row, Job.Status.FAILED, message=str(error))

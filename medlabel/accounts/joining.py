@@ -1,8 +1,10 @@
 """Using a one-time link."""
 
 from axes.utils import reset as unlock
+from django.contrib.auth import authenticate
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.http import HttpRequest
 
 from annotate.errors import UserError
 from medlabel.accounts.links import check_reach
@@ -45,6 +47,12 @@ def accept_invitation(link: Link, user: User) -> None:
     if not link.name and has_labels(user.username, link.project):
         raise UserError(f"The project has labels by a “{user.username}”. Ask for an invitation in that name.")
     _spend(link, user)
+
+
+def check_password(request: HttpRequest, user: User, password: str) -> None:
+    """Check it as a login does, so that guesses count towards the same limit."""
+    if authenticate(request, username=user.username, password=password) is None:
+        raise UserError("The old password is wrong.")
 
 
 def set_password(user: User, password: str) -> None:

@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -42,7 +43,7 @@ def invite(manager: Member, role: int, name: str = "") -> tuple[Link, str]:
 
 
 def invitations(project: Project) -> QuerySet[Link]:
-    return Link.objects.filter(purpose=Link.Purpose.INVITATION, project=project, expires__gt=timezone.now())
+    return Link.objects.filter(project=project, expires__gt=timezone.now()).select_related("maker")
 
 
 @transaction.atomic
@@ -77,6 +78,10 @@ def find_link(secret: str) -> Link | None:
     else:
         works = projects_of(link.maker, Role.MANAGER).filter(pk=link.project_id).exists()
     return link if works else None
+
+
+def absolute(request: Any, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def _make(purpose: Link.Purpose, **fields: Any) -> tuple[Link, str]:

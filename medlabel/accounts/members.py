@@ -2,10 +2,15 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.blind import set_aside
 from annotate.errors import UserError
 from annotate.models import Member, Project, Role
+
+
+def members_of(project: Project) -> QuerySet[Member]:
+    return Member.objects.filter(project=project).select_related("user").order_by("-role", "user__username")
 
 
 @transaction.atomic

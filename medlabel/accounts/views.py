@@ -5,15 +5,14 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView, redirect_to_login
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotate.errors import UserError
-from medlabel.accounts.forms import AccountForm, SignInForm, TokenForm
-from medlabel.accounts.joining import accept_invitation, needs_sign_in, set_password, set_up_account
+from medlabel.accounts.forms import AccountForm, PasswordChangeForm, SignInForm, TokenForm
+from medlabel.accounts.joining import accept_invitation, check_password, needs_sign_in, set_password, set_up_account
 from medlabel.accounts.links import find_link, has_owner
 from medlabel.accounts.models import Link, Token
 from medlabel.accounts.tokens import make_token
@@ -53,9 +52,10 @@ def _welcome(request: Any, link: Link) -> HttpResponse:
 
 @login_required
 def password(request: Any) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None)
+    form = PasswordChangeForm(request.POST or None)
     if form.is_valid():
-        set_password(request.user, form.cleaned_data["new_password1"])
+        check_password(request, request.user, form.cleaned_data["old_password"])
+        set_password(request.user, form.cleaned_data["password1"])
         update_session_auth_hash(request, request.user)
         messages.success(request, "Your password is changed.")
         return redirect("password")

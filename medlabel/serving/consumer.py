@@ -1,18 +1,31 @@
 """One Celery worker for one queue, as the supervisor starts it: `python -m medlabel.serving.consumer QUEUE`."""
 
+import logging
 import os
 import sys
 import threading
+from typing import Any
 
 from annotate.jobs.kinds import Queue
 
 NICENESS = 10
+POLL_SECONDS = 0.1
 
 
 def exit_with_parent() -> None:
     """Wait on a pipe that only the parent holds. It closes however the parent ends, SIGKILL included."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
+
+
+def tune_sqlite_broker(app: Any) -> None:
+    """kombu polls its file once a second, with no option to say otherwise, and keeps delivered messages for ever."""
+    with app.connection() as broker:
+        if broker.transport.driver_type == "sql":
+            type(broker.transport).polling_interval = POLL_SECONDS
+            channel = broker.default_channel
+            channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+            channel.session.commit()
 
 
 def main(queue: str) -> None:
@@ -27,6 +40,8 @@ def main(queue: str) -> None:
     from medlabel.celery import app
 
     setup_logging.connect(lambda **_: None, weak=False)  # keeps our formatter, which logs no post text
+    logging.getLogger("annotate.jobs").setLevel(logging.INFO)
+    tune_sqlite_broker(app)
     # The solo pool, because prefork crashes on macOS and would double the memory.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="solo", concurrency=1, queues=[queue], quiet=True, **alone).start()

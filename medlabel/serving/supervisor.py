@@ -17,11 +17,14 @@ from django.utils import timezone
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queueing import release, sweep, worker_name
 from annotate.models import Job, Worker
+from annotate.projects.traces import remove_traces
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
-SWEEP_SECONDS = 4
+SWEEP_SECONDS = 1
+BEAT_SECONDS = 4
+TRACES_SECONDS = 30
 IDLE_SECONDS = 60  # then a worker that has loaded heavy libraries ends, and its memory returns
 RESTART_SECONDS = 2  # between starts, so that a worker that cannot start does not spin
 
@@ -75,7 +78,9 @@ class Slot:
 class Supervisor:
     slots: list[Slot]
     stopping: threading.Event = field(default_factory=threading.Event)
-    last_beat: float = 0
+    done: dict[str, float] = field(default_factory=dict)  # when each duty was last done
+    last_tick: float = field(default_factory=time.time)
+    calm_from: float = 0
 
     @classmethod
     def of(cls, queues: Iterable[str]) -> "Supervisor":
@@ -98,12 +103,22 @@ class Supervisor:
         active = set(Job.objects.filter(status__in=Job.ACTIVE).values_list("queue", "status"))
         for slot in self.slots:
             slot.tend((slot.queue, Job.Status.QUEUED) in active, (slot.queue, Job.Status.RUNNING) in active)
-        if time.time() - self.last_beat > SWEEP_SECONDS:
+        if self.is_due("beat", BEAT_SECONDS):
             Worker.objects.update_or_create(name=worker_name(os.getpid()), defaults={"seen": timezone.now()})
-            # After a long lock, an outage or a laptop's sleep, live jobs get one interval to show it.
-            if time.time() - self.last_beat < 2 * SWEEP_SECONDS:
-                sweep()
-            self.last_beat = time.time()
+        # After a long lock, an outage or a laptop's sleep, live jobs get time to show that they are alive.
+        if time.time() - self.last_tick > BEAT_SECONDS:
+            self.calm_from = time.time() + 2 * BEAT_SECONDS
+        self.last_tick = time.time()
+        if time.time() > self.calm_from and self.is_due("sweep", SWEEP_SECONDS):
+            sweep()
+        if self.is_due("traces", TRACES_SECONDS):
+            remove_traces()
+
+    def is_due(self, duty: str, seconds: float) -> bool:
+        due = abs(time.time() - self.done.get(duty, 0)) > seconds
+        if due:
+            self.done[duty] = time.time()
+        return due
 
     def shut_down(self) -> None:
         """Stop the workers at once. Their jobs are safe to cut off, and go back in the queue."""

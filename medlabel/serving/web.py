@@ -1,5 +1,6 @@
 """The web server."""
 
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -11,13 +12,12 @@ from annotate.errors import UserError
 from annotate.formats.limits import MAX_FILE_BYTES, MEGABYTE
 
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERYWHERE = ("0.0.0.0", "::")
 
 
 def listen(host: str, port: int) -> Any:
     """Return a server that is ready to `run`."""
-    if host not in LOOPBACK and not settings.PUBLIC_URL:
+    if host not in settings.LOOPBACK and not settings.PUBLIC_URL:
         settings.ALLOWED_HOSTS = ["*"]  # we cannot know by what name others reach this machine
     options: dict[str, Any] = {
         "threads": THREADS,
@@ -33,9 +33,12 @@ def listen(host: str, port: int) -> Any:
     application = get_wsgi_application()
     reverse("login")  # loads the pages now, and not in ten first requests at once
     try:
-        return create_server(application, host=host, port=port, **options)
+        server = create_server(application, host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
+    for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():  # left by a server that was killed
+        upload.unlink(missing_ok=True)
+    return server
 
 
 def address(host: str, port: int) -> str:

@@ -12,7 +12,7 @@ from annotate.commands import UserCommand
 from annotate.jobs.kinds import Queue
 from medlabel.accounts.links import first_account_link
 from medlabel.serving.supervisor import Supervisor
-from medlabel.serving.web import LOOPBACK, address, listen
+from medlabel.serving.web import address, listen
 
 
 class Command(UserCommand):
@@ -48,6 +48,6 @@ class Command(UserCommand):
         self.stdout.write(f"medlabel is running at {site}/ with its data in {settings.HOME}. Ctrl-C stops it.")
         if link := first_account_link():
             self.stdout.write(f"Create the first account with this one-time link:\n\n    {site}{link}\n")
-        if host not in LOOPBACK and not settings.HTTPS:
+        if host not in settings.LOOPBACK and not settings.HTTPS:
             self.report("Other machines can connect, without encryption. For a team, put an HTTPS proxy in front.")
         self.stdout.flush()

@@ -1,0 +1,88 @@
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotate.access import projects_of
+from annotate.api import ProjectView, validated
+from annotate.errors import UserError
+from annotate.models import Post, Project, Role
+from annotate.projects.erasing import erase_post, erase_project
+from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
+from annotate.text.classes import LABELS
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    classes = serializers.ListField(child=serializers.ChoiceField(LABELS), min_length=1, max_length=len(LABELS))
+    double_percent = serializers.IntegerField(min_value=0, max_value=100)
+
+    class Meta:
+        model = Project
+        fields = ["slug", *FIELDS, "is_demo", "created"]
+        read_only_fields = ["slug", "is_demo"]
+
+
+class NewProjectSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=MAX_NAME)
+
+
+class ConfirmationSerializer(serializers.Serializer):
+    confirm = serializers.CharField(help_text="The project's name, or the post's number in the URL.")
+
+
+class Projects(ListAPIView):
+    """The projects that you belong to."""
+
+    serializer_class = ProjectSerializer
+    queryset = Project.objects.none()
+
+    def get_queryset(self) -> QuerySet[Project]:
+        return projects_of(self.request.user)
+
+    @extend_schema(request=NewProjectSerializer, responses={201: ProjectSerializer})
+    def post(self, request: Request) -> Response:
+        """Make a project, with you as its manager."""
+        project = create_project(request.user, validated(NewProjectSerializer, request.data)["name"])
+        return Response(ProjectSerializer(project).data, status=201)
+
+
+class ProjectDetail(ProjectView):
+    write_role = Role.MANAGER
+    serializer_class = ProjectSerializer
+
+    def get(self, request: Request) -> Response:
+        """The project's settings."""
+        return Response(ProjectSerializer(self.project).data)
+
+    def patch(self, request: Request) -> Response:
+        """Change some of the project's settings."""
+        changes = ProjectSerializer(data=request.data, partial=True)
+        changes.is_valid(raise_exception=True)
+        configure(self.project, changes.validated_data)
+        return self.get(request)
+
+
+class ProjectErase(ProjectView):
+    role = Role.MANAGER
+
+    @extend_schema(request=ConfirmationSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Erase the project for good, with its posts, labels and models."""
+        erase_project(self.member, validated(ConfirmationSerializer, request.data)["confirm"])
+        return Response(status=204)
+
+
+class PostErase(ProjectView):
+    role = Role.MANAGER
+
+    @extend_schema(request=ConfirmationSerializer, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Erase a post for good, with its duplicates, its labels and the models that have seen it."""
+        post = get_object_or_404(Post, project=self.project, pk=pk)
+        if validated(ConfirmationSerializer, request.data)["confirm"] != str(pk):
+            raise UserError(f"To erase this post, confirm with its number: {pk}")
+        erase_post(self.member, post)
+        return Response(status=204)
