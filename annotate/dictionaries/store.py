@@ -15,6 +15,7 @@ from django.db.models import Count, QuerySet
 from annotate.bulk import insert_rows
 from annotate.dictionaries.preference import gold_preference, recent_preference
 from annotate.dictionaries.starter import starter_dictionaries
+from annotate.dictionaries.umls import umls_groups
 from annotate.errors import UserError
 from annotate.gold import announce
 from annotate.models import Project, Term
@@ -37,9 +38,9 @@ class Changes(NamedTuple):
 
 
 def project_dictionaries(project: Project, *, umls: bool = False) -> Dictionaries:
-    """Read the dictionaries whole, for a job. Only training has a use for the UMLS groups, which can be huge."""
-    rows = Term.objects.filter(project=project, label__in=DICTIONARIES if umls else LABELS)
-    terms = _changed(starter_dictionaries().terms, [rows])
+    """Read the dictionaries whole, for a job. Only training has a use for the UMLS groups."""
+    rows = Term.objects.filter(project=project)
+    terms = _classes(rows) | (umls_groups(project, rows) if umls else {})
     preferred = {**starter_dictionaries().preferred, **gold_preference(project.pk)}
     return Dictionaries(terms, _settling(terms, preferred))
 
@@ -47,7 +48,7 @@ def project_dictionaries(project: Project, *, umls: bool = False) -> Dictionarie
 def published_dictionaries(project: Project) -> Dictionaries:
     """Return the starter terms and those from files. Any other change may have been learnt from a test post."""
     rows = Term.objects.filter(project=project, job__isnull=False)
-    return Dictionaries(_changed(starter_dictionaries().terms, [rows]), starter_dictionaries().preferred)
+    return Dictionaries(_classes(rows) | umls_groups(project, rows), starter_dictionaries().preferred)
 
 
 def dictionary_spans(project: Project, text: str, labels: Collection[str] = LABELS) -> list[Span]:
@@ -68,10 +69,14 @@ def dictionary_spans(project: Project, text: str, labels: Collection[str] = LABE
 @lru_cache(maxsize=4)
 def _kept(project_id: int, stamp: str) -> Terms | None:
     rows = Term.objects.filter(project=project_id, label__in=LABELS)
-    return None if rows[KEPT_IN_MEMORY:].exists() else _changed(starter_dictionaries().terms, [rows])
+    return None if rows[KEPT_IN_MEMORY:].exists() else _classes(rows)
 
 
-def _changed(terms: Terms, queries: Iterable[QuerySet[Term]]) -> Terms:
+def _classes(rows: QuerySet[Term]) -> dict[str, frozenset[str]]:
+    return _changed(starter_dictionaries().terms, [rows.filter(label__in=LABELS)])
+
+
+def _changed(terms: Terms, queries: Iterable[QuerySet[Term]]) -> dict[str, frozenset[str]]:
     added: dict[str, list[str]] = defaultdict(list)
     gone: dict[str, list[str]] = defaultdict(list)
     for rows in queries:

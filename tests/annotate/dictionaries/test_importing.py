@@ -127,7 +127,7 @@ def test_the_command_makes_the_project_and_finds_mrsty_beside_mrconso(db, tmp_pa
 
 def test_an_export_imports_into_the_same_dictionaries(project, tmp_path):
     add_terms(project, "SD", ["=1+1", "Smith's twitch", 'a "buzz", of sorts', "# 1 fan", "side effect", "😩"])
-    add_terms(project, "UMLS_BPOC", ["left-hand side"])
+    add_terms(project, "UMLS_BPOC", ["liver"])
     (tmp_path / "all.csv").write_text(command("trial", "--export"), newline="")
     command("copy", tmp_path / "all.csv")
     copy = Project.objects.get(slug="copy")

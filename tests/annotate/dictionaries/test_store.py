@@ -75,6 +75,13 @@ def test_the_umls_is_read_only_for_training(project, labelled):
     assert project_dictionaries(project, umls=True).terms["SOSY_DSYN"] == {"wobbles"}
 
 
+def test_training_gets_only_the_umls_phrases_that_could_match(project, add_post):
+    add_post("Ménière’s (disease), and pain.")
+    add_terms(project, "SOSY_DSYN", ["Ménière's disease", "pain disease", "rare disease", "rare"])
+    kept = project_dictionaries(project, umls=True).terms["SOSY_DSYN"]
+    assert kept == {"ménière 's disease", "pain disease", "rare"}
+
+
 def test_another_project_keeps_its_own_dictionaries(project):
     other = Project.objects.create(slug="other", name="Other")
     add_terms(project, "SD", ["wobbles"])
