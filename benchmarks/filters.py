@@ -1,0 +1,78 @@
+"""The side-effect filters on PsyTAR's sentences, as they are and with positives thinned to 8%.
+
+    python -m benchmarks.filters [--filters word-svm svm default bert] [--encoder NAME] [--samples N]
+
+Without BERT it takes about a minute, and needs no torch.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from annotate.dictionaries.starter import starter_dictionaries
+from benchmarks.harness import corpus, print_table
+from training.filtering.choices import FILTERS
+from training.filtering.filters import Report, load_filter, train_filter
+
+THIN, DEV_SAMPLES = 0.08, 200
+Decide = Callable[[Sequence[str]], np.ndarray]
+
+
+def reports(split: str) -> list[Report]:
+    return [Report(row["text"], bool(row["side_effect"])) for row in corpus(f"psytar-sentences-{split}")]
+
+
+def thinned(rows: Sequence[Report], seed: int) -> np.ndarray:
+    """Return the indexes of all the negatives, and of enough positives to make up 8%."""
+    flags = np.array([row.side_effect for row in rows])
+    count = round((~flags).sum() * THIN / (1 - THIN))
+    return np.append(np.flatnonzero(~flags), np.random.default_rng(seed).choice(np.flatnonzero(flags), count, False))
+
+
+def train(kind: str, rows: Sequence[Report], encoder: str, cache: Path) -> Decide:
+    if kind == "word-svm":  # the baseline: scikit-learn's parts with the paper's class weights
+        svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC(class_weight={False: 0.3, True: 0.7}))
+        return svm.fit(*zip(*rows, strict=True)).predict
+    found = load_filter(train_filter(kind, rows, starter_dictionaries(), encoder=encoder, cache=cache).files())
+    return lambda texts: np.array(found.scores(texts, cache)) >= found.threshold
+
+
+def measured(kind: str, encoder: str, samples: int, cache: Path) -> list[object]:
+    rows, dev = reports("train"), reports("dev")
+    texts, truth = [row.text for row in dev], np.array([row.side_effect for row in dev])
+    start = time.process_time()
+    decide = train(kind, rows, encoder, cache)
+    trained = time.process_time()
+    f1 = f1_score(truth, decide(texts))
+    speed = sum(len(text.split()) for text in texts) / (time.process_time() - trained)
+    thin = []
+    for sample in range(samples):
+        said = train(kind, [rows[index] for index in thinned(rows, sample)], encoder, cache)(texts)
+        # A thinned dev has under 60 positives, so one draw of them says little.
+        thin += [f1_score(truth[kept], said[kept]) for kept in (thinned(dev, seed) for seed in range(DEV_SAMPLES))]
+    return [kind, f"{100 * f1:.1f}", f"{100 * np.mean(thin):.1f}" if thin else "", round(trained - start), round(speed)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--filters", nargs="+", choices=["word-svm", *FILTERS], default=["word-svm", "svm", "default"])
+    parser.add_argument("--encoder", default="", help="the encoder that the BERT filter starts from")
+    parser.add_argument("--samples", type=int, default=5, help="how many thinned training sets to average over")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as cache:
+        print_table(
+            ["filter", "F1", "F1 at 8% positives", "training, CPU s", "words per CPU s"],
+            [measured(kind, options.encoder, options.samples, Path(cache)) for kind in options.filters],
+        )
+
+
+if __name__ == "__main__":
+    main()

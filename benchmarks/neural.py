@@ -1,0 +1,101 @@
+"""The neural taggers: accuracy on dev with all training posts, and speed beside a transformers pipeline.
+
+    python -m benchmarks.neural accuracy [--rows NAME...] [--corpora NAME...] [--keep FOLDER]
+    python -m benchmarks.neural speed
+
+Accuracy takes about an hour of one core. With --keep, models that the folder holds are not trained again.
+"""
+
+import argparse
+import json
+import runpy
+import tempfile
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from annotate.dictionaries.starter import starter_dictionaries
+from annotate.text.dictionary import Dictionaries
+from annotate.text.spans import Span
+from benchmarks.harness import SHARED, corpus, print_table
+from training.engine import model_file
+from training.engine.tagger import Example
+from training.neural.choices import DEFAULT_ENCODER
+from training.neural.taggers import NeuralTagger, load_tagger, train_tagger
+
+score = runpy.run_path(str(SHARED / "bench" / "score.py"))["score"]
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: str
+    encoder: str = DEFAULT_ENCODER
+    dictionaries: bool = True
+    seeds: tuple[int, ...] = (0,)
+
+
+ROWS = {
+    "lstm": Row("lstm"),
+    "bert": Row("bert"),
+    "bert-crf": Row("bert-crf"),
+    "no-dictionaries": Row("bert-crf", dictionaries=False),
+    "seed-1": Row("bert-crf", seeds=(1,)),
+    "seed-2": Row("bert-crf", seeds=(2,)),
+    "vote": Row("bert-crf", seeds=(0, 1, 2)),
+    "roberta": Row("bert-crf", "FacebookAI/roberta-base"),
+}
+
+
+def examples(posts: list[dict[str, Any]]) -> list[Example]:
+    covers = frozenset(span[2] for post in posts for span in post["label"])
+    return [Example(post["text"], tuple(Span(*span) for span in post["label"]), covers) for post in posts]
+
+
+def trained(name: str, row: Row, seed: int, folder: Path) -> tuple[NeuralTagger, float]:
+    """Return one seed's model and the CPU seconds that it took. Rows share the seeds that they have in common."""
+    path = folder / f"{name}-{row.kind}-{row.encoder.replace('/', '-')}-{row.dictionaries}-{seed}.zip"
+    if not path.exists():
+        dictionaries = starter_dictionaries() if row.dictionaries else Dictionaries({})
+        start = time.process_time()
+        tagger = train_tagger(row.kind, examples(corpus(f"{name}-train")), dictionaries, encoder=row.encoder, seed=seed)
+        path.write_bytes(model_file.pack(tagger, {"cost": {"seconds": str(time.process_time() - start).encode()}}))
+    stored = path.read_bytes()
+    return load_tagger(model_file.part(stored, "tagger")), float(model_file.part(stored, "cost")["seconds"])
+
+
+def measured(name: str, row: Row, folder: Path) -> list[Any]:
+    taggers, seconds = zip(*(trained(name, row, seed, folder) for seed in row.seeds), strict=True)
+    tagger = replace(taggers[0], networks=tuple(own.networks[0] for own in taggers))
+    dev = corpus(f"{name}-dev")
+    texts = [post["text"] for post in dev]
+    tagger.tag(texts[:1])
+    start = time.process_time()
+    tagged = tagger.tag(texts)
+    speed = sum(len(text.split()) for text in texts) / (time.process_time() - start)
+    f1 = score(dev, [{"id": post["id"], "label": spans} for post, spans in zip(dev, tagged, strict=True)])
+    return [*(str(f1[level]) for level in ("token", "strict", "relaxed")), round(sum(seconds)), round(speed, -2)]
+
+
+def accuracy(rows: list[str], corpora: list[str], folder: Path) -> None:
+    print_table(
+        ["model", "corpus", "token F1", "strict F1", "relaxed F1", "training, CPU s", "words per CPU s"],
+        [[row, name, *measured(name, ROWS[row], folder)] for row in rows for name in corpora],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=["accuracy", "speed"])
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--corpora", nargs="+", choices=["psytar", "webmd"], default=["psytar", "webmd"])
+    parser.add_argument("--keep", type=Path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        accuracy(options.rows, options.corpora, folder)
+
+
+if __name__ == "__main__":
+    main()

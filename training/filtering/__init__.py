@@ -1,0 +1,1 @@
+"""The side-effect filter: which posts report a side effect at all."""
