@@ -9,7 +9,7 @@ from training.findings.denials import is_denied
 from training.findings.kinds import Kind
 
 # Words that are no P or N alone, and give a verdict in the right company.
-_TELLING = frozenset("NOTHING work help effect difference change changed results anything much thing normal well".split())
+_TELLING = frozenset(["NOTHING", "work", "help", "effect", "difference", "change", "changed", "results", "anything", "much", "thing", "normal", "well"])
 
 
 def kind_of(span: Span, before: str, after: str, phrase: str, complaints: Collection[str]) -> Kind:

@@ -17,7 +17,7 @@ from training.findings.meaning import kind_of, verdict
 _MILD = re.compile(r"\b(?:slight|mild|moderate|minor|minimal|marginal|somewhat|fairly|part|little|bit|tad|kinda|sorta)")
 _STRONG_INSIDE = re.compile(r"(?:very|severe|extreme|intense|excessive|really|major|massive)")
 _AMOUNT = re.compile(r"\d|half|quarter|[½¼¾]")
-_NUMBER_WORDS = {word: str(value) for value, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
+_NUMBER_WORDS = {word: str(value) for value, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)}
 _UNITS = {"milligram": "mg", "miligram": "mg", "mgm": "mg", "microgram": "mcg", "µg": "mcg", "ug": "mcg", "tab": "tablet"}
 _MEASURES = frozenset({"mg", "mcg", "ml", "cc", "g", "gm", "iu", "meq"})
 _LEADING_POINT = re.compile(r"(?<![\w.])\.$")

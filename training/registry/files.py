@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from django.http import StreamingHttpResponse
+
+from annotate.downloads import download
 from annotate.errors import Conflict
 from annotate.jobs.running import Work
 from annotate.models import Job
-from training.registry.models import ModelChunk, ModelFile
+from training.registry.models import ModelChunk, ModelFile, TrainedModel
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -31,6 +34,13 @@ def file_chunks(file_id: int) -> Iterator[bytes]:
 
 def read_file(file_id: int) -> bytes:
     return b"".join(file_chunks(file_id))
+
+
+def model_download(model: TrainedModel) -> StreamingHttpResponse:
+    name = f"{model.project.slug}-model-{model.number}.medlabel"
+    response = download(file_chunks(model.file_id), name, "application/zip")
+    response["Content-Length"] = model.file.size
+    return response
 
 
 def drop_loose_files(job: Job, keep: tuple[int | None, ...] = ()) -> None:

@@ -59,6 +59,8 @@ def decide_sentences(
     project: Project, ids: Collection[int], status: str, member: Member | None = None
 ) -> list[ReviewSentence]:
     """Accepting stores the spans that were shown."""
+    if status == Outcome.CORRECTED:
+        raise UserError("A correction needs its spans. Send them to the sentence's own address.")
     sentences = _fetch(visible_sentences(project, member), ids, "sentence")
     for sentence in sentences:
         shown = [span._replace(origin=ACCEPTED, confidence=1.0) for span in from_rows(sentence.spans)]

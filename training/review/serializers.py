@@ -6,7 +6,6 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotate.text.classes import LABELS
-from annotate.text.spans import from_rows
 from training.review.models import ReviewSentence, ReviewTerm
 
 _CONTEXT = 70  # characters on each side of a term
@@ -49,17 +48,26 @@ class ReviewTermSerializer(DecidedTermSerializer):
 
 class ReviewSentenceSerializer(serializers.ModelSerializer):
     text = serializers.SerializerMethodField()
-    spans = serializers.SerializerMethodField(help_text="As flagged, or as accepted or corrected.")
-    covers = serializers.ListField(child=serializers.CharField(), help_text="The classes that the spans speak for.")
+    flagged = serializers.SerializerMethodField(help_text="The spans that accepting stores.")
+    spans = serializers.SerializerMethodField(help_text="The same, unless the sentence was corrected.")
 
     class Meta:
         model = ReviewSentence
-        fields = ["id", "post", "text", "spans", "covers", "why", "term", "label", "status", "decided_by", "decided"]
+        fields = ["id", "post", "text", "spans", "flagged", "why", "term", "label", "status", "decided_by", "decided"]
 
     def get_text(self, sentence: Any) -> str:
         return sentence.post_text[sentence.start : sentence.end]
 
     @extend_schema_field(ReviewSpanSerializer(many=True))
+    def get_flagged(self, sentence: ReviewSentence) -> list[dict[str, Any]]:
+        return _within(sentence, sentence.spans)
+
+    @extend_schema_field(ReviewSpanSerializer(many=True))
     def get_spans(self, sentence: ReviewSentence) -> list[dict[str, Any]]:
-        spans = from_rows(sentence.spans if sentence.final_spans is None else sentence.final_spans)
-        return [{"start": s.start - sentence.start, "end": s.end - sentence.start, "label": s.label} for s in spans]
+        return _within(sentence, sentence.spans if sentence.final_spans is None else sentence.final_spans)
+
+
+def _within(sentence: ReviewSentence, rows: list) -> list[dict[str, Any]]:
+    return [
+        {"start": start - sentence.start, "end": end - sentence.start, "label": label} for start, end, label, *_ in rows
+    ]

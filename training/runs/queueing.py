@@ -30,7 +30,7 @@ def active_run(project: Project) -> Job | None:
 
 
 def start_run(project: Project, options: Options, by: str) -> Job:
-    _require_labels(project)
+    require_labels(project)
     with transaction.atomic():
         lock_project(project)
         if active_run(project):
@@ -40,7 +40,7 @@ def start_run(project: Project, options: Options, by: str) -> Job:
 
 def run_now(project: Project, options: Options, report: Callable[[str], None]) -> Job:
     """Run in this process, after any run that is under way. One that nobody works on is cancelled."""
-    _require_labels(project)
+    require_labels(project)
     if active_run(project):
         report("Waiting for the run that is under way.")
     while other := active_run(project):
@@ -57,7 +57,11 @@ def run_ended(job: Job) -> None:
     schedule_update(job.project_id)  # for what changed meanwhile
 
 
-def _require_labels(project: Project) -> None:
+def has_labels(project: Project) -> bool:
     posts = Post.objects.filter(project=project)
-    if not posts.gold().exists() and not posts.exclude(side_effect=None).exists():
+    return posts.gold().exists() or posts.exclude(side_effect=None).exists()
+
+
+def require_labels(project: Project) -> None:
+    if not has_labels(project):
         raise UserError(NO_LABELS)

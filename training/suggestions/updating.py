@@ -4,13 +4,12 @@ Most calls find little to do, so the engine is imported only where it is needed.
 """
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 from annotate.errors import Conflict, UserError
 from annotate.home import project_cache
-from annotate.jobs.queueing import schedule_job, start_job
-from annotate.jobs.running import Work, run_here
+from annotate.jobs.queueing import schedule_job
+from annotate.jobs.running import Work
 from annotate.models import Job, Post, Project, Suggestion
 from training.engine.tagger import stage
 from training.registry.files import drop_loose_files
@@ -18,22 +17,12 @@ from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of, unsuggested
 from training.runs.gathering import gather
 from training.runs.queueing import BUSY, NO_LABELS, active_run
-from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update, stop_updates
+from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update
 from training.suggestions.models import Check
+from training.suggestions.queueing import active_check
 
 FIRST_MODEL_POSTS = 10  # with fewer, the dictionaries suggest better
 FIRST_CHECK_POSTS = 20
-
-
-def start_retraining(project: Project, by: str) -> Job:
-    """Retrain now, however few the labels are and whether or not the project retrains by itself."""
-    waiting = Job.objects.filter(project=project, kind=UPDATE.name, status=Job.Status.QUEUED, params__asked=True)
-    return waiting.first() or start_job(project, UPDATE, {"asked": True}, by)
-
-
-def retrain_now(project: Project, report: Callable[[str], None]) -> Job:
-    stop_updates(project)
-    return run_here(project, UPDATE, {"asked": True}, report)
 
 
 def update(work: Work) -> dict[str, Any]:
@@ -94,6 +83,9 @@ def _keep_check_fresh(project: Project) -> None:
         if saved := list(doubted.filter(post__versions__created__gt=last.begun).values_list("pk", flat=True)):
             doubted.filter(pk__in=saved).update(mistake=None, mistake_spans=None)
     gold = Post.objects.gold().filter(project=project).count()
-    running = Job.objects.filter(project=project, kind=CHECK.name, status__in=Job.ACTIVE)
-    if project.auto_train and gold >= (last.gold * MILESTONE if last else FIRST_CHECK_POSTS) and not running.exists():
+    if (
+        project.auto_train
+        and gold >= (last.gold * MILESTONE if last else FIRST_CHECK_POSTS)
+        and not active_check(project)
+    ):
         schedule_job(project.pk, CHECK, PAUSE_SECONDS)

@@ -10,7 +10,7 @@ from training.registry.models import TrainedModel
 from training.runs.options import FILTERS, TAGGERS, Options
 from training.runs.queueing import run_now
 from training.runs.serializers import RunSerializer
-from training.suggestions.updating import retrain_now
+from training.suggestions.queueing import retrain_now
 
 
 class Command(UserCommand):

@@ -1,0 +1,76 @@
+from typing import Any
+
+from django.db.models import Count, Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotate.access import project_page
+from annotate.charts import svg, svg_response
+from annotate.errors import UserError
+from annotate.models import Member, Post, Role
+from annotate.paging import page_of
+from training.registry.models import TrainedModel
+from training.registry.store import current_model
+from training.review.models import ReviewTerm
+from training.review.queue import waiting_count
+from training.runs.forms import RunForm
+from training.runs.gathering import ENOUGH_GOLD
+from training.runs.models import Round
+from training.runs.queueing import active_run, has_labels, runs_of, start_run
+from training.suggestions.queueing import asked_retraining
+from training.suggestions.updating import FIRST_MODEL_POSTS
+
+_TERMS_SHOWN = 8  # of each round
+
+
+@project_page(Role.CURATOR)
+def runs(request: HttpRequest, member: Member) -> HttpResponse:
+    project, form = member.project, RunForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            return redirect("run", project.slug, start_run(project, form.options(), member.name).pk)
+        except UserError as error:
+            form.add_error(None, str(error))
+    listed = runs_of(project).select_related("trained_model").defer("trained_model__report")
+    context = {
+        "form": form,
+        "page": page_of(request, listed.annotate(round_count=Count("rounds")), 20),
+        "active": active_run(project),
+        "model": current_model(project),
+        "retraining": asked_retraining(project),
+        "has_labels": has_labels(project),
+        "gold": Post.objects.gold().filter(project=project).count(),
+        "first_model_posts": FIRST_MODEL_POSTS,
+    }
+    return render(request, "runs/runs.html", context)
+
+
+@project_page(Role.CURATOR)
+def run(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = get_object_or_404(runs_of(member.project), pk=pk)
+    terms = ReviewTerm.objects.order_by("-usefulness", "pk")[:_TERMS_SHOWN]
+    rounds = list(job.rounds.prefetch_related(Prefetch("terms", terms, to_attr="first_terms")))
+    context: dict[str, Any] = {"run": job, "rounds": rounds, "enough_gold": ENOUGH_GOLD}
+    if "rounds" in request.GET:  # the page asks whether a round has ended
+        unchanged = request.GET["rounds"] == str(len(rounds))
+        return HttpResponse(status=204) if unchanged else render(request, "runs/rounds.html", context)
+    context |= {"model": TrainedModel.objects.filter(job=job).first(), "waiting": waiting_count(member)}
+    return render(request, "runs/run.html", context)
+
+
+@project_page(Role.CURATOR)
+def f1_chart(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    rounds = list(get_object_or_404(runs_of(member.project), pk=pk).rounds.exclude(validation_f1=None))
+    return svg_response(request, svg(lambda axes: _draw_f1(axes, rounds), height=2.6), "f1-by-round")
+
+
+def _draw_f1(axes: Any, rounds: list[Round]) -> None:
+    axes.set(xlabel="Round (0 is before self-training)", ylabel="Token F1 on the tuning posts (%)")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    if rounds:
+        scores = [100 * (f1 or 0) for f1 in (rounds[0].base_f1, *(done.validation_f1 for done in rounds))]
+        best = rounds[-1].best_round
+        axes.plot(scores, marker="o", markersize=3)
+        axes.plot(best, scores[best], "o", markersize=9, fillstyle="none", label="The round that is kept")
+        axes.set_ylim(max(min(scores) - 3, 0), max(scores) + 3)  # so that a tenth of a point does not look like a leap
+        axes.legend()
