@@ -145,13 +145,13 @@ def _leaving_room() -> Iterator[None]:
 
 def import_ended(job: Job) -> None:
     Upload.objects.filter(project=job.project_id, pk__in=job.params.get("uploads", ())).delete()
-    if job.status != Job.Status.DONE and sum(_withdraw(job.pk)):
+    if job.status != Job.Status.DONE and list(_withdraw(job.pk)):
         publish(job.project)
 
 
 def start_undo(member: Member, job_id: int) -> Job:
     job = get_object_or_404(Job, project=member.project, kind=IMPORT.name, pk=job_id)
-    if job.status != Job.Status.DONE or job.result.get("undone"):
+    if not job.result or job.result.get("undone"):
         raise Conflict("This import has not finished, or its terms have been removed already.")
     return start_job(member.project, UNDO, {"import": job.pk}, by=member.name)
 
@@ -159,14 +159,15 @@ def start_undo(member: Member, job_id: int) -> Job:
 def undo_import(work: Work) -> dict[str, int]:
     """Remove the terms that an import added and that nobody has moved since."""
     job = Job.objects.get(project=work.project, pk=work.params["import"])
-    removed, total = 0, sum(job.result["added"].values())
+    result = job.result or {}
+    removed, total = 0, sum(result["added"].values())
     try:
         for count in _withdraw(job.pk):
             removed += count
             work.progress(removed / total, "Removing the terms")
     finally:
         publish(work.project)
-    Job.objects.filter(pk=job.pk).update(result={**job.result, "undone": True})
+    Job.objects.filter(pk=job.pk).update(result={**result, "undone": True})
     return {"removed": removed}
 
 
@@ -181,8 +182,10 @@ def _withdraw(job_id: int) -> Iterator[int]:
         yield len(ids)
 
 
-def describe(result: dict[str, Any]) -> str:
-    """Say what a finished import did."""
+def describe(job: Job) -> str:
+    """Say what an import did, or why it failed."""
+    if not (result := job.result):
+        return job.message
     added = ", ".join(f"{count:,} to {label}" for label, count in result["added"].items())
     parts = [f"Added {added}." if added else "Added nothing new."]
     if result["known"]:

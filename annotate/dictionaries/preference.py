@@ -18,7 +18,7 @@ def gold_preference(project_id: int) -> dict[str, str]:
     typed = Counter(
         (text[start:end], label)
         for text, spans in _gold(project_id).values_list("text", "gold").iterator()
-        for start, end, label, *_ in spans
+        for start, end, label, *_ in spans or ()
         if label in EFFECTS
     )
     lead: Counter[str] = Counter()

@@ -76,7 +76,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "active": jobs.filter(kind__in=(IMPORT.name, UNDO.name), status__in=Job.ACTIVE),
         "page": page,
-        "ended": [(job, describe(job.result) if job.result else job.message) for job in page if not job.active],
+        "ended": [(job, describe(job)) for job in page if not job.active],
         "classes": CLASSES,
         "limit": MAX_FILE_BYTES // MEGABYTE,
     }

@@ -30,4 +30,4 @@ class Command(UserCommand):
                 self.stdout.write(chunk.decode(), ending="")
         else:
             params = local_import(files, label)
-            self.stdout.write(describe(run_here(find_or_create_project(project), IMPORT, params, self.report).result))
+            self.stdout.write(describe(run_here(find_or_create_project(project), IMPORT, params, self.report)))
