@@ -1,0 +1,112 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotate.dictionaries import store
+from annotate.jobs.running import run_task
+from annotate.models import Job, Post
+from training.experiments import cells, managing, snapshots, splits, working
+from training.experiments.design import design_for
+from training.experiments.models import Experiment
+
+SMALL = {"folds": 1, "rounds": 2, "training_shares": [100], "dictionary_shares": [0, 100]}
+
+
+@pytest.fixture
+def corpus(examples, add_post):
+    for number, post in enumerate(examples):
+        add_post(post.text, post.spans, covers=post.covers, held_out=number < 3)
+        add_post(post.text.upper().replace(" ", "  "))  # a duplicate that the import would not know for one
+        add_post(f"It gave me headache today. Then it gave me wobbles today, on day {number}.")
+    add_post(examples[5].text.upper(), examples[5].spans, covers=examples[5].covers)
+
+
+def leaks(project, examples, monkeypatch):
+    """Run an experiment, and return the test posts' own words that reached training in any form."""
+    store.add_terms(project, "SD", [post.text.split()[-1].strip(".") for post in examples], "review")
+    leaked, seen = set(), []
+    train, split = cells._train, cells.split
+    monkeypatch.setattr(cells, "split", lambda *arguments: seen.append(split(*arguments)) or seen[-1])
+
+    def watched(contender, data, *rest):
+        texts = [post.text for post in (*data.gold, *data.validation, *data.reviewed)] + list(data.pool.values())
+        known = " ".join([*texts, *data.dictionaries.terms["SD"]]).lower()
+        own_words = {post.text.split()[-1].strip(".").lower() for post in (*seen[-1].test, *examples[:3])}
+        leaked.update(word for word in own_words if word in known)
+        return train(contender, data, *rest)
+
+    monkeypatch.setattr(cells, "_train", watched)
+    managing.run_experiment(project, design_for(**{**SMALL, "folds": 2, "dictionary_shares": [100]}), print)
+    assert len(seen) == 4
+    return leaked
+
+
+def test_no_test_post_duplicate_or_learnt_term_reaches_training(project, corpus, examples, monkeypatch):
+    assert leaks(project, examples, monkeypatch) == set()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "leak"),
+    [
+        (splits.Snapshot, "unlabelled", property(lambda snapshot: snapshot.pool)),
+        (splits, "normalise", str),
+        (snapshots, "published_dictionaries", store.project_dictionaries),
+    ],
+)
+def test_the_leak_test_fails_when_a_leak_is_put_in(project, corpus, examples, monkeypatch, owner, name, leak):
+    monkeypatch.setattr(owner, name, leak)
+    assert leaks(project, examples, monkeypatch)
+
+
+def test_workers_in_any_order_give_the_commands_numbers_on_the_snapshot(project, corpus, add_labels, run_jobs, capsys):
+    design = design_for(**SMALL, seed=3)
+    call_command("experiment", "trial", "--json", *design.options().split())
+    printed = json.loads(capsys.readouterr().out)
+    experiment = managing.start_experiment(project, design, "manager")
+    add_labels(Post.objects.filter(state="open").last(), "model-b", [(0, 2, "SD")])
+    for job in Job.objects.filter(status="queued").order_by("-pk"):
+        working._opened.cache_clear()  # another process
+        run_task(job.pk)
+    run_jobs()
+    experiment.refresh_from_db()
+    assert [cell.scores for cell in managing.finished_cells(experiment)] == printed["cells"]
+    assert managing.report_json(experiment)["tables"] == printed["tables"]
+    (micro, *_) = [row for row in printed["tables"] if row["measure"] == "micro_f1"]
+    assert micro["second"] == pytest.approx(100 * printed["cells"][0]["second"]["micro"]["f1"])
+
+
+def test_a_cancelled_experiment_resumes_without_redoing_cells(project, corpus, run_jobs, monkeypatch):
+    plans = []
+    monkeypatch.setattr(working, "run_cell", lambda *given: plans.append(given[2]) or cells.run_cell(*given))
+    experiment = managing.start_experiment(project, design_for(**SMALL), "manager")
+    run_task(Job.objects.filter(kind="experiment").first().pk)
+    managing.cancel_experiment(experiment)
+    run_jobs()
+    experiment.refresh_from_db()
+    assert (managing.standing(experiment).status, experiment.finished_cells) == ("cancelled", 1)
+    managing.resume_experiment(experiment, "manager")
+    run_task(Job.objects.filter(kind="experiment").first().pk)
+    assert managing.run_experiment(project, design_for(**SMALL), print).finished
+    assert (Experiment.objects.count(), len(plans), len(set(plans))) == (1, 4, 4)
+
+
+def test_the_report_and_its_files_say_how_to_repeat_it(corpus, manager, client_of, run_jobs):
+    client = client_of(manager)
+    assert "Start the experiment" in client.get("/projects/trial/experiments/").text
+    pk = client.post("/api/projects/trial/experiments/", {**SMALL, "seed": 7}).json()["id"]
+    assert "tables appear here" in client.get(f"/projects/trial/experiments/{pk}/").text
+    run_jobs()
+    assert "points of token F1" in client.get(f"/projects/trial/experiments/{pk}/").text
+    assert client.get(f"/api/projects/trial/experiments/{pk}/cells/").json()["count"] == 4
+    for name in ("report.csv", "report.tex", "SYM+SD.svg"):
+        content = client.get(f"/projects/trial/experiments/{pk}/files/{name}").getvalue()
+        assert b"--seed 7" in content
+        assert b"python-crfsuite" in content
+    assert ElementTree.fromstring(content).tag.endswith("svg")
+
+
+def test_too_few_labels_get_a_clear_message(project):
+    with pytest.raises(CommandError, match="at least 20 gold posts"):
+        call_command("experiment", "trial")

@@ -1,0 +1,1 @@
+"""Experiments: the paper's evaluation, on a snapshot of a project."""

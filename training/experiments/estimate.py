@@ -1,0 +1,33 @@
+"""How long an experiment will take on one worker, before any of its cells has run."""
+
+from training.experiments.design import FOLDS, POOL_POSTS, Design
+
+# Seconds of one core, fitted to `python -m benchmarks.experiments speed`: for a cell, for each training post,
+# and for each pool post. The paper's self-training pays them in every round.
+_COSTS = {
+    "paper-base": (0.1, 0.002, 0.0),
+    "paper": (0.1, 0.002, 0.000015),
+    "default-base": (0.2, 0.01, 0.0),
+    "default": (5.0, 0.05, 0.001),
+    "lstm": (5.0, 0.6, 0.0),
+    "bert": (10.0, 0.8, 0.0),
+    "bert-crf": (10.0, 0.8, 0.0),
+}
+
+
+def estimated_seconds(design: Design, gold_posts: int, pool_posts: int) -> float:
+    seconds = 0.0
+    for _, setting in design.fold_cells():
+        training_posts = gold_posts / FOLDS * setting.training_share / 100
+        for contender in (design.first, design.second):
+            fixed, by_training_post, by_pool_post = _COSTS[contender]
+            once = fixed + by_training_post * training_posts + by_pool_post * min(pool_posts, POOL_POSTS)
+            seconds += once * (design.rounds if contender == "paper" else 1)
+    return seconds * design.repeats * design.folds
+
+
+def worded(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"about {round(seconds / length):,} {unit}"
+    return "under two minutes"

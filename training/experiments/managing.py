@@ -1,0 +1,149 @@
+"""Starting, stopping, resuming and reading experiments."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotate.bulk import insert_rows
+from annotate.jobs.queueing import stalled, start_job
+from annotate.jobs.running import run_here
+from annotate.models import Job, Project
+from annotate.posts.progress import post_counts
+from training.experiments.design import NEURAL, Design, Setting
+from training.experiments.estimate import estimated_seconds, worded
+from training.experiments.hooks import EXPERIMENT
+from training.experiments.models import Cell, Experiment, SettingTally
+from training.experiments.snapshots import take_snapshot
+from training.neural.choices import require_extra
+
+if TYPE_CHECKING:
+    from training.experiments.report import Report
+
+MOST_WORKERS = 128  # an experiment has this many jobs, each of which takes one cell at a time
+
+
+def experiments_of(project: Project) -> QuerySet[Experiment]:
+    return Experiment.objects.filter(project=project).defer("snapshot").order_by("-pk")
+
+
+def estimate(project: Project, *designs: Design) -> list[float]:
+    """Return the seconds that each design would take on one worker."""
+    posts = post_counts(project)
+    return [estimated_seconds(design, posts.gold, posts.unlabelled) for design in designs]
+
+
+def start_experiment(project: Project, design: Design, by: str) -> Experiment:
+    snapshot = take_snapshot(project)
+    with transaction.atomic():
+        experiment = _create(project, design, *snapshot)
+        resume_experiment(experiment, by)
+    return experiment
+
+
+def run_experiment(project: Project, design: Design, report: Callable[[str], None]) -> Experiment:
+    """Run it in this process. An unfinished experiment of the same design on the same data is taken up again."""
+    snapshot, about = take_snapshot(project)
+    same = (e for e in experiments_of(project) if e.design == design and e.about == about and not e.finished)
+    experiment = next(same, None) or _create(project, design, snapshot, about)
+    left = design.size - experiment.finished_cells
+    report(f"{left:,} of {design.size:,} cells to do: {worded(estimate(project, design)[0] * left / design.size)}.")
+    run_here(project, EXPERIMENT, {"experiment": experiment.pk, "to_the_end": True}, report)
+    return experiments_of(project).get(pk=experiment.pk)
+
+
+def _create(project: Project, design: Design, snapshot: bytes, about: dict[str, Any]) -> Experiment:
+    if {design.first, design.second} & {*NEURAL}:
+        require_extra("Comparing a neural tagger")
+    with transaction.atomic():
+        experiment = Experiment.objects.create(project=project, options=asdict(design), snapshot=snapshot, about=about)
+        insert_rows(Cell, ["experiment", "index"], ((experiment.pk, index) for index in range(design.size)))
+    return experiment
+
+
+def _jobs(experiment: Experiment) -> QuerySet[Job]:
+    return Job.objects.filter(project=experiment.project_id, kind=EXPERIMENT.name, params__experiment=experiment.pk)
+
+
+@transaction.atomic
+def resume_experiment(experiment: Experiment, by: str) -> None:
+    """Queue the cells that are not done."""
+    active = _jobs(experiment).filter(status__in=Job.ACTIVE, cancelling=False)
+    _jobs(experiment).exclude(status__in=Job.ACTIVE).delete()
+    Cell.objects.filter(experiment=experiment, job__cancelling=True).update(job=None)
+    left = Cell.objects.filter(experiment=experiment, done=False).count()
+    for _ in range(min(left, MOST_WORKERS) - active.count()):
+        start_job(experiment.project, EXPERIMENT, {"experiment": experiment.pk}, by)
+
+
+@transaction.atomic
+def cancel_experiment(experiment: Experiment) -> None:
+    _jobs(experiment).filter(status__in=Job.ACTIVE).update(cancelling=True)
+    _jobs(experiment).filter(status=Job.Status.QUEUED).update(status=Job.Status.CANCELLED, ended=timezone.now())
+
+
+def delete_experiment(experiment: Experiment) -> None:
+    with transaction.atomic():
+        _jobs(experiment).delete()
+        experiment.delete()
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: str  # running, done, failed or cancelled
+    message: str
+
+
+def standing(experiment: Experiment) -> Standing:
+    if experiment.finished:
+        return Standing("done", "")
+    jobs = _jobs(experiment)
+    active = list(jobs.filter(status__in=Job.ACTIVE, cancelling=False).order_by("-status", "-heartbeat"))
+    if not active:
+        failed = jobs.filter(status=Job.Status.FAILED).last()
+        return Standing("failed", failed.message) if failed else Standing("cancelled", "")
+    if why := stalled(active[0]):
+        return Standing("running", why)
+    if not experiment.finished_cells:
+        return Standing("running", "Working on the first cells.")
+    workers = max(sum(job.status == Job.Status.RUNNING for job in active), 1)
+    left = experiment.seconds / experiment.finished_cells * (experiment.design.size - experiment.finished_cells)
+    return Standing("running", f"Time left: {worded(left / workers)}.")
+
+
+def report_of(experiment: Experiment) -> "Report":
+    from training.experiments.report import report
+    from training.experiments.tally import Tally
+
+    rows = SettingTally.objects.filter(experiment=experiment).values_list(*Setting._fields, "data")
+    return report(experiment.design, {Setting(*row[:3]): Tally.from_bytes(row[3]) for row in rows})
+
+
+def about(experiment: Experiment) -> dict[str, str]:
+    """Return what it takes to repeat the experiment."""
+    return {
+        "command": f"medlabel experiment {experiment.project.slug} {experiment.design.options()}",
+        "cells finished": f"{experiment.finished_cells} of {experiment.design.size}",
+        **{name: str(value) for name, value in sorted(experiment.about.items())},
+    }
+
+
+def finished_cells(experiment: Experiment) -> QuerySet[Cell]:
+    return Cell.objects.filter(experiment=experiment, done=True).order_by("index")
+
+
+def report_json(experiment: Experiment) -> dict[str, Any]:
+    from training.experiments.writing import CSV_HEADER, csv_rows
+
+    found = report_of(experiment)
+    rows = [dict(zip(CSV_HEADER, row, strict=True)) for row in csv_rows(experiment.design, found, {})]
+    return {
+        "design": experiment.options,
+        "verdict": found.verdict,
+        "gain": found.gain and found.gain._asdict(),
+        "tables": [{name: value for name, value in row.items() if value != ""} for row in rows if not row["note"]],
+        "about": about(experiment),
+    }

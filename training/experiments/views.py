@@ -1,0 +1,97 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotate.access import project_page
+from annotate.errors import UserError
+from annotate.models import Member, Role
+from annotate.paging import page_of
+from annotate.text.classes import EFFECTS, LABELS, MERGED
+from training.experiments import managing
+from training.experiments.design import CONTENDERS, PRESETS, Design, design_for
+from training.experiments.downloads import report_file
+from training.experiments.estimate import worded
+from training.experiments.models import Experiment
+
+
+class DesignForm(forms.Form):
+    preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], required=False)
+    first = forms.ChoiceField(label="Compare", choices=CONTENDERS, initial=Design.first)
+    second = forms.ChoiceField(label="with", choices=CONTENDERS, initial=Design.second)
+    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, initial=0)
+
+
+@project_page(Role.CURATOR)
+def experiments(request: HttpRequest, member: Member) -> HttpResponse:
+    form = DesignForm(request.POST or request.GET if "first" in (request.POST or request.GET) else None)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    preset = chosen.pop("preset", "") or "quick"
+    if request.method == "POST" and chosen:
+        experiment = managing.start_experiment(member.project, design_for(preset, **chosen), member.name)
+        return redirect("experiment", member.project.slug, experiment.pk)
+    try:
+        designs = [design_for(name, **chosen) for name in PRESETS]
+    except UserError as error:
+        form.add_error(None, str(error))
+        designs = list(PRESETS.values())
+    times = map(worded, managing.estimate(member.project, *designs))
+    context = {
+        "form": form,
+        "preset": preset,
+        "presets": zip(PRESETS, designs, times, strict=True),
+        "page": page_of(request, managing.experiments_of(member.project)),
+    }
+    return render(request, "experiments/list.html", context)
+
+
+def _experiment(member: Member, pk: int) -> Experiment:
+    return get_object_or_404(managing.experiments_of(member.project), pk=pk)
+
+
+@project_page(Role.CURATOR)
+def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    from training.experiments.writing import SECTIONS, table
+
+    found = _experiment(member, pk)
+    standing, design = managing.standing(found), found.design
+    if request.GET.get("shown") == f"{found.finished_cells} {standing.status} {standing.message}".strip():
+        return HttpResponse(status=204)  # the polling page has no news
+    report = managing.report_of(found)
+    labels = [label for label in (*LABELS, MERGED) if any(test.label == label for test in report.tests)]
+    labels.sort(key=lambda label: label not in (*EFFECTS, MERGED))
+    label = request.GET.get("class") or next(iter(labels), "")
+    context = {
+        "experiment": found,
+        "design": design,
+        "first": CONTENDERS[design.first],
+        "second": CONTENDERS[design.second],
+        "standing": standing,
+        "report": report,
+        "sections": [(title, [table(design, report, name) for name in names]) for title, names in SECTIONS.items()],
+        "labels": labels,
+        "label": label if label in labels else "",
+        "tests": [test for test in report.tests if test.label == label and test.setting.merged == (label == MERGED)],
+        "about": managing.about(found).items(),
+    }
+    return render(request, "experiments/report.html", context)
+
+
+@project_page(Role.CURATOR)
+@require_POST
+def change(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    found = _experiment(member, pk)
+    if "delete" in request.POST:
+        managing.delete_experiment(found)
+        return redirect("experiments", member.project.slug)
+    if "resume" in request.POST:
+        managing.resume_experiment(found, member.name)
+    else:
+        managing.cancel_experiment(found)
+    return redirect("experiment", member.project.slug, pk)
+
+
+@project_page(Role.CURATOR)
+def file(request: HttpRequest, member: Member, pk: int, name: str) -> HttpResponseBase:
+    return report_file(request, _experiment(member, pk), name)
