@@ -7,7 +7,7 @@ from training.experiments.design import Design
 class Experiment(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="experiments")
     options = models.JSONField()  # its Design
-    # Posts' digests, gold spans and dictionaries. Text never changes, so it is read from the posts and erased with them.
+    # Posts' digests, gold and dictionaries. It holds no text, so an erased post does not live on here.
     snapshot = models.BinaryField()
     about = models.JSONField()  # the data's size and fingerprint, and the libraries' versions
     finished_cells = models.PositiveIntegerField(default=0)
