@@ -24,6 +24,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Experiment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('options', models.JSONField()),
+                ('snapshot', models.BinaryField()),
+                ('about', models.JSONField()),
+                ('finished_cells', models.PositiveIntegerField(default=0)),
+                ('seconds', models.FloatField(default=0)),
+                ('created', models.DateTimeField(auto_now_add=True)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='experiments', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='ModelFile',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -119,6 +132,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='SettingTally',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('merged', models.BooleanField()),
+                ('dictionary_share', models.PositiveSmallIntegerField()),
+                ('training_share', models.PositiveSmallIntegerField()),
+                ('data', models.BinaryField()),
+                ('experiment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tallies', to='training.experiment')),
+            ],
+        ),
+        migrations.CreateModel(
             name='TrainedModel',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -153,6 +177,21 @@ class Migration(migrations.Migration):
                 ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.post')),
                 ('term', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='training.reviewterm')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Cell',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('index', models.PositiveIntegerField()),
+                ('done', models.BooleanField(default=False)),
+                ('scores', models.JSONField(null=True)),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotate.job')),
+                ('experiment', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='cells', to='training.experiment')),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('done', False)), fields=['experiment', 'index'], name='cell_to_do')],
+                'constraints': [models.UniqueConstraint(fields=('experiment', 'index'), name='one_cell')],
+            },
         ),
         migrations.AddConstraint(
             model_name='round',
