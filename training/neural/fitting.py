@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from training.engine.tagger import Progress
-from training.neural.pretrained import device, settle
+from training.neural.pretrained import device, precision, settle
 from training.neural.windows import batches
 
 BATCH_PIECES = 512
@@ -32,8 +32,16 @@ def fit(
 ) -> None:
     """Minimise `loss`, which takes the indexes of a batch. `lengths` gives each example's size in pieces."""
     plan = _plan(lengths, epochs, random.Random(seed))
-    network.to(device()).train()
-    optimiser = torch.optim.AdamW(_groups(network, head_rate), weight_decay=0.01, fused=True)
+    encoder = network.to(device()).train().encoder
+    # The table of pieces stays as it is: a few posts touch little of it, and it is half of a small encoder.
+    (encoder if isinstance(encoder, nn.Embedding) else encoder.get_input_embeddings()).requires_grad_(False)
+    head = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
+    tuned = [weight for weight in encoder.parameters() if weight.requires_grad]
+    # The encoder computes in bf16 throughout, which beats autocast. Steps too small for bf16 add up in these copies.
+    exact = [weight.detach().float().clone() for weight in tuned]
+    encoder.to(precision())
+    groups = [{"params": head, "lr": head_rate}, {"params": exact, "lr": _rate(encoder)}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     rising = max(1, round(WARM_UP * len(plan)))
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / rising, (len(plan) - step) / max(1, len(plan) - rising))
@@ -41,10 +49,14 @@ def fit(
     for step, batch in enumerate(plan):
         progress(step / len(plan))
         loss(batch).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        for weight, copy in zip(tuned, exact, strict=True):
+            copy.grad, weight.grad = None if weight.grad is None else weight.grad.float(), None
+        nn.utils.clip_grad_norm_([*head, *exact], 1.0, foreach=True)
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
+        for weight, copy in zip(tuned, exact, strict=True):
+            weight.detach().copy_(copy)
     settle(network.eval().encoder)
     progress(1.0)
 
@@ -58,13 +70,7 @@ def _plan(lengths: Sequence[int], epochs: int, chance: random.Random) -> list[li
     return plan
 
 
-def _groups(network: nn.Module, head_rate: float) -> list[dict]:
-    """The table of pieces stays as it is: a few posts touch little of it, and updating it is half of a step."""
-    encoder = network.encoder
-    table = encoder if isinstance(encoder, nn.Embedding) else encoder.get_input_embeddings()
-    table.requires_grad_(False)
-    own = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
-    # Narrow encoders bear, and need, larger steps: 2e-4 for MiniLM and 5e-5, the paper's rate, for BERT-base.
-    rate = 5e-5 * (768 / getattr(getattr(encoder, "config", None), "hidden_size", 768)) ** 2
-    tuned = [weight for weight in encoder.parameters() if weight.requires_grad]
-    return [{"params": own, "lr": head_rate}, {"params": tuned, "lr": min(rate, 3e-4)}]
+def _rate(encoder: nn.Module) -> float:
+    """Narrow encoders bear, and need, larger steps: 2e-4 for MiniLM, and the paper's 5e-5 for BERT-base."""
+    width = 768 if isinstance(encoder, nn.Embedding) else encoder.config.hidden_size
+    return min(5e-5 * (768 / width) ** 2, 3e-4)

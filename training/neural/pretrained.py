@@ -41,10 +41,6 @@ def precision() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def mixed_precision() -> torch.autocast:
-    return torch.autocast(device().type, torch.bfloat16, enabled=precision() == torch.bfloat16)
-
-
 def _attention() -> dict[str, str]:
     """torch's fused attention is slow in bf16 on a CPU: plain products take half the time, and a quarter to train."""
     return {"attn_implementation": "eager"} if device().type == "cpu" and precision() == torch.bfloat16 else {}
@@ -95,8 +91,7 @@ def read(encoder: nn.Module, ids: Tensor, real: Tensor, blanking: float) -> Tens
     vectors = encoder.get_input_embeddings()(ids)
     if encoder.training:
         vectors = vectors * (torch.rand(ids.shape, device=ids.device) >= blanking)[..., None]
-    with mixed_precision():
-        return encoder(inputs_embeds=vectors, attention_mask=real).last_hidden_state.float()
+    return encoder(inputs_embeds=vectors, attention_mask=real).last_hidden_state.float()
 
 
 def settle(encoder: nn.Module) -> None:
