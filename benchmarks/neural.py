@@ -7,7 +7,6 @@ Accuracy takes about an hour of one core. With --keep, models that the folder ho
 """
 
 import argparse
-import json
 import runpy
 import tempfile
 import time

@@ -1,5 +1,6 @@
 """The `medlabel` command, which is also `python manage.py`. Django's own commands work too, but are not listed."""
 
+import gc
 import os
 import sys
 import textwrap
@@ -13,11 +14,13 @@ from medlabel import __version__
 from medlabel.database import migrate
 
 OWN_APPS = ("medlabel", "annotate", "training")
+GC_THRESHOLD = 20_000  # at the default of 700, the collector takes a tenth of start-up and of bulk work
 HELP = {"-h", "--help"}
 
 
 def main() -> None:
     os.umask(0o077)  # posts are health data: whatever we write is private to its owner
+    gc.set_threshold(GC_THRESHOLD)
     os.environ["DJANGO_SETTINGS_MODULE"] = "medlabel.settings"
     arguments = sys.argv[1:]
     if arguments in (["--version"], ["version"]):

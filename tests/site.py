@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -11,13 +10,10 @@ from pathlib import Path
 
 import requests
 
+from tests.services import Postgres, Redis, free_port
+
 ROOT = Path(__file__).resolve().parent.parent
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+ON_POSTGRESQL = os.environ.get("DATABASE_URL", "").startswith("postgres")
 
 
 def wait_for(condition, seconds=90):
@@ -30,7 +26,13 @@ def wait_for(condition, seconds=90):
 
 
 class Site:
-    def __init__(self, home, **environment):
+    """With `team`, it has a PostgreSQL and a Redis of its own. That is the default when the tests run on PostgreSQL."""
+
+    def __init__(self, home, team=ON_POSTGRESQL, **environment):
+        self.postgres = self.redis = None
+        if team:
+            self.redis, self.postgres = Redis(), Postgres()
+            environment |= {"DATABASE_URL": self.postgres.start().url, "CELERY_BROKER_URL": self.redis.start().url}
         self.home = Path(home)
         self.log = self.home.with_suffix(".log")
         inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "CELERY_BROKER_URL")}
@@ -68,7 +70,7 @@ class Site:
     def _answers(self):
         assert self.server.poll() is None, self.log.read_text()
         with suppress(requests.ConnectionError):
-            return self.client().get(f"{self.url}/login/").ok
+            return self.client().get(f"{self.url}/health/").ok
 
     def kill(self):
         self.server.kill()
@@ -79,6 +81,8 @@ class Site:
             process.terminate()
         for process in self.processes:
             process.wait(60)
+        for service in filter(None, (self.postgres, self.redis)):
+            service.remove()
 
     def file(self, name, rows):
         """Write rows as JSONL."""

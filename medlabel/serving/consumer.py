@@ -33,7 +33,6 @@ def main(queue: str) -> None:
     if queue != Queue.FILES:  # somebody is waiting for an import; the rest gives way to labelling
         os.nice(NICENESS)
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page's code
-    os.environ["C_FORCE_ROOT"] = "1"  # messages are JSON, so the danger that Celery warns of is not ours
 
     from celery.signals import setup_logging
 

@@ -3,14 +3,12 @@
 import logging
 import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
@@ -18,6 +16,7 @@ from annotate.jobs.kinds import Queue
 from annotate.jobs.queueing import release, sweep, worker_name
 from annotate.models import Job, Worker
 from annotate.projects.traces import remove_traces
+from medlabel.serving.children import start_module
 
 logger = logging.getLogger(__name__)
 
@@ -54,14 +53,8 @@ class Slot:
             self.process.terminate()  # Celery first finishes a task that it has just taken
 
     def start(self, now: float, waiting: bool) -> None:
-        # -P and the path: the worker runs this very code, whatever folder it was started in.
-        path = os.pathsep.join(filter(None, [str(settings.PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "medlabel.serving.consumer", self.queue],
-            stdin=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": path},
-            process_group=0,  # Ctrl-C goes to the supervisor alone, which knows that this is no crash
-        )
+        # In a group of its own, so that Ctrl-C goes to the supervisor alone, which knows that this is no crash.
+        self.process = start_module("medlabel.serving.consumer", self.queue, stdin=subprocess.PIPE, process_group=0)
         self.started, self.last_work, self.retiring = now, now if waiting else None, False
 
     def reap(self, died: bool) -> None:

@@ -1,5 +1,7 @@
 """The web server."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,9 @@ from annotate.errors import UserError
 from annotate.formats.limits import MAX_FILE_BYTES, MEGABYTE
 
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
+# Django REST framework imports these if they are installed, for features that we do not use. They would take a
+# third of the start-up time and 20 MB.
+UNUSED_INTEGRATIONS = ("django.contrib.postgres", "jinja2", "pygments", "requests")
 EVERYWHERE = ("0.0.0.0", "::")
 
 
@@ -30,15 +35,25 @@ def listen(host: str, port: int) -> Any:
         # The login limit needs the visitor's address, which only the proxy may tell us.
         forwarded = {"x-forwarded-for", "x-forwarded-proto"}
         options |= {"url_scheme": "https", "trusted_proxy": settings.PROXY, "trusted_proxy_headers": forwarded}
-    application = get_wsgi_application()
-    reverse("login")  # loads the pages now, and not in ten first requests at once
     try:
-        server = create_server(application, host=host, port=port, **options)
+        server = create_server(_application(), host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
     for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():  # left by a server that was killed
         upload.unlink(missing_ok=True)
     return server
+
+
+def _application() -> Any:
+    hidden = [name for name in UNUSED_INTEGRATIONS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail
+    try:
+        import_module("drf_spectacular.openapi")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    reverse("login")  # loads the pages now, and not in ten first requests at once
+    return get_wsgi_application()
 
 
 def address(host: str, port: int) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.utils.module_loading import import_string
 
 from annotate.commands import UserCommand
+from annotate.errors import UserError
 from annotate.jobs.kinds import Queue
+from annotate.models import Project
 from medlabel.accounts.links import first_account_link
+from medlabel.serving.children import start_module
 from medlabel.serving.supervisor import Supervisor
 from medlabel.serving.web import address, listen
 
@@ -25,10 +27,11 @@ class Command(UserCommand):
         parser.add_argument("--no-worker", action="store_true", help="leave the jobs to `medlabel worker`")
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, no_worker: bool, **options: Any) -> None:
-        if demo:
-            import_string("medlabel.demo.loading.load_demo")()
         logging.getLogger("annotate.jobs").setLevel(logging.INFO)
         server = listen(host, port)
+        # In a process of its own, whose memory returns.
+        if demo and not Project.objects.filter(is_demo=True).exists() and start_module("medlabel", "demo").wait():
+            raise UserError("The demo could not be made.")
         self.greet(host, port)
         connection.close()
         supervisor = Supervisor.of(Queue)
