@@ -1,1 +1,1 @@
-"""Labelling: the next post, saving, history and adjudication."""
+"""Labelling: the next post, saving, history, flags and adjudication."""

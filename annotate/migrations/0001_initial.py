@@ -69,6 +69,7 @@ class Migration(migrations.Migration):
                 ('gold_covers', models.JSONField(blank=True, null=True)),
                 ('claimed_by', models.CharField(blank=True, max_length=150)),
                 ('claimed_until', models.DateTimeField(blank=True, null=True)),
+                ('offered', models.JSONField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -152,6 +153,18 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='annotate.project'),
         ),
         migrations.CreateModel(
+            name='Flag',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('annotator', models.CharField(max_length=150)),
+                ('note', models.TextField(max_length=2000)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('resolved_by', models.CharField(blank=True, max_length=150)),
+                ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='flags', to='annotate.post')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='flags', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Concept',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -188,9 +201,23 @@ class Migration(migrations.Migration):
                 ('covers', models.JSONField(default=list)),
                 ('draft', models.JSONField(blank=True, null=True)),
                 ('version', models.PositiveIntegerField(default=0)),
+                ('sitting', models.CharField(blank=True, max_length=64)),
+                ('step', models.PositiveIntegerField(default=0)),
                 ('updated', models.DateTimeField(default=django.utils.timezone.now)),
                 ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.post')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ProposedTerm',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('text', models.CharField(max_length=255)),
+                ('label', models.CharField(max_length=12)),
+                ('annotator', models.CharField(max_length=150)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proposed_terms', to='annotate.post')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='proposed_terms', to='annotate.project')),
             ],
         ),
         migrations.CreateModel(
@@ -253,6 +280,7 @@ class Migration(migrations.Migration):
                 ('covers', models.JSONField(default=list)),
                 ('model', models.CharField(blank=True, max_length=150)),
                 ('priority', models.FloatField(default=0)),
+                ('passed', models.BooleanField(default=False)),
                 ('side_effect', models.FloatField(blank=True, null=True)),
                 ('mistake', models.FloatField(blank=True, null=True)),
                 ('mistake_spans', models.JSONField(blank=True, null=True)),
@@ -266,6 +294,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='post',
             index=models.Index(fields=['project', 'state', 'digest', 'held_out', 'double'], name='post_by_state'),
+        ),
+        migrations.AddIndex(
+            model_name='post',
+            index=models.Index(fields=['project', 'state', 'duplicate', 'double', 'held_out', 'digest'], name='post_by_lane'),
+        ),
+        migrations.AddIndex(
+            model_name='post',
+            index=models.Index(condition=models.Q(('claimed_until__isnull', False)), fields=['project', 'claimed_by'], name='post_by_claim'),
         ),
         migrations.AddConstraint(
             model_name='post',
@@ -304,6 +340,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(condition=models.Q(('adjudicated', True)), fields=('post',), name='one_adjudication'),
         ),
         migrations.AddConstraint(
+            model_name='proposedterm',
+            constraint=models.UniqueConstraint(fields=('project', 'text', 'label'), name='one_proposed_term'),
+        ),
+        migrations.AddConstraint(
             model_name='synonym',
             constraint=models.UniqueConstraint(fields=('project', 'phrase', 'code', 'source'), name='one_synonym'),
         ),
@@ -313,7 +353,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='suggestion',
-            index=models.Index(fields=['project', 'priority'], name='suggestion_by_priority'),
+            index=models.Index(fields=['project', 'passed', 'priority'], name='suggestion_by_priority'),
+        ),
+        migrations.AddIndex(
+            model_name='suggestion',
+            index=models.Index(condition=models.Q(('side_effect__isnull', False)), fields=['project', 'passed', 'side_effect'], name='suggestion_next_by_effect'),
         ),
         migrations.AddIndex(
             model_name='suggestion',

@@ -26,6 +26,9 @@ class Annotation(models.Model):
     covers = models.JSONField(default=list)
     draft = models.JSONField(null=True, blank=True)  # unfinished work, which leaves `spans` alone
     version = models.PositiveIntegerField(default=0)
+    # The opening of the post in an editor that saved last, and that save's number within it.
+    sitting = models.CharField(max_length=64, blank=True)
+    step = models.PositiveIntegerField(default=0)
     updated = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -44,6 +44,7 @@ class Post(models.Model):
 
     claimed_by = models.CharField(max_length=150, blank=True)
     claimed_until = models.DateTimeField(null=True, blank=True)
+    offered = models.JSONField(null=True, blank=True)  # what was suggested to its claimant, so none passes as drawn
 
     objects = PostQuerySet.as_manager()
 
@@ -52,6 +53,10 @@ class Post(models.Model):
         indexes = [
             models.Index(fields=["project", "digest"], name="post_by_text"),
             models.Index(fields=["project", "state", "digest", "held_out", "double"], name="post_by_state"),
+            models.Index(fields=["project", "state", "duplicate", "double", "held_out", "digest"], name="post_by_lane"),
+            models.Index(
+                fields=["project", "claimed_by"], condition=models.Q(claimed_until__isnull=False), name="post_by_claim"
+            ),
         ]
 
     @property
@@ -68,6 +73,7 @@ class Suggestion(models.Model):
     covers = models.JSONField(default=list)
     model = models.CharField(max_length=150, blank=True)  # its name, as exports show it
     priority = models.FloatField(default=0)  # how much the model would learn from the post
+    passed = models.BooleanField(default=False)  # the choice of the next post need not look at it again
     side_effect = models.FloatField(null=True, blank=True)  # the filter's probability
     # How sure a model that never saw the post is that its gold is wrong, and what that model marks instead.
     mistake = models.FloatField(null=True, blank=True)
@@ -75,6 +81,11 @@ class Suggestion(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "priority"], name="suggestion_by_priority"),
+            models.Index(fields=["project", "passed", "priority"], name="suggestion_by_priority"),
+            models.Index(
+                fields=["project", "passed", "side_effect"],
+                condition=models.Q(side_effect__isnull=False),
+                name="suggestion_next_by_effect",
+            ),
             models.Index(fields=["project", "side_effect"], name="suggestion_by_side_effect"),
         ]

@@ -2,6 +2,8 @@
 
 from hashlib import blake2b
 
+HELD_OUT_SHARE = 0.1
+
 
 def digest(text: str) -> int:
     """Return a hash that fits a signed 64-bit column."""
@@ -9,4 +11,4 @@ def digest(text: str) -> int:
 
 
 def is_held_out(text_digest: int) -> bool:
-    return text_digest % 10 == 0
+    return text_digest % 10 < 10 * HELD_OUT_SHARE

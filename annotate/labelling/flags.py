@@ -1,0 +1,28 @@
+"""Flags: an annotator's note on a post, which waits for a curator."""
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from annotate.blind import hidden_from
+from annotate.labelling.models import Flag
+from annotate.models import Member, Post
+
+
+def flag_post(member: Member, post: Post, note: str) -> Flag:
+    return Flag.objects.create(project=member.project, post=post, annotator=member.name, note=note)
+
+
+def visible_flags(member: Member, resolved: bool | None = None) -> QuerySet[Flag]:
+    """Return an annotator's own flags, and everyone's to a curator. A note can give labels away, so blindness holds."""
+    own = Q(annotator=member.name)
+    flags = Flag.objects.filter(own | ~hidden_from(member, "post__") if member.curates else own, project=member.project)
+    if resolved is not None:
+        flags = flags.exclude(resolved_by="") if resolved else flags.filter(resolved_by="")
+    return flags.select_related("post").order_by("-pk")
+
+
+def resolve_flag(member: Member, pk: int, resolved: bool) -> Flag:
+    flag = get_object_or_404(visible_flags(member), pk=pk)
+    flag.resolved_by = member.name if resolved else ""
+    flag.save(update_fields=["resolved_by"])
+    return flag

@@ -1,0 +1,84 @@
+import { button, make } from "./dom.js";
+import { overlap, sameSpan } from "./labels.js";
+
+const CONTEXT = 3; // tokens on each side
+
+/** The annotators' versions side by side, a row for each place where they differ. */
+export class Differences {
+  constructor(editor, { annotators, differences, status }) {
+    const inTokens = (range) => editor.passage.inTokens(range);
+    Object.assign(this, { editor, annotators, wasSettled: status === "done" });
+    this.places = differences.map((place) => ({ ...inTokens(place), readings: place.readings.map((spans) => spans.map(inTokens)) }));
+    this.rows = this.places.map((place) => this.#row(place));
+    this.summary = make("caption");
+    const heads = annotators.map((name, index) => {
+      const take = button(`Take all of ${name}`, index < 9 ? `⇧${index + 1}` : "", () => this.take(this.places, index));
+      return make("th", { scope: "col" }, take);
+    });
+    const head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Unmarked"));
+    const table = make("table", {}, this.summary, make("thead", {}, head), make("tbody", {}, ...this.rows));
+    const plain = make("p", { class: "muted" }, annotators.length > 1 ? "The annotators agree on everything." : "");
+    this.element = this.places.length ? make("div", { class: "differences scroll" }, table) : plain;
+  }
+
+  /** The places that still need a decision. */
+  get open() {
+    const { spans, settled } = this.editor.labels.state;
+    const decided = (place) => settled.includes(place.first) || spans.some((span) => overlap(span, place));
+    return this.wasSettled ? [] : this.places.filter((place) => !decided(place));
+  }
+
+  get current() {
+    const selection = this.editor.selection;
+    return (selection && this.places.find((place) => overlap(place, selection))) ?? this.open[0];
+  }
+
+  /** Settle places as one annotator marked them; as nobody did, if `index` is -1. */
+  take(places, index) {
+    this.editor.change(places.flatMap((place) => place.readings[index] ?? []), places, places.map((place) => place.first));
+    const open = this.open;
+    this.editor.select(open.find((place) => place.first > places[0].first) ?? open[0] ?? null);
+    this.editor.focus();
+  }
+
+  /** Digits are known by their place on the keyboard, since Shift turns them into signs. */
+  handleKey(event) {
+    const index = Number(event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1]) - 1;
+    if (!(index < this.annotators.length) || event.ctrlKey || event.metaKey || event.altKey) return false;
+    const places = event.shiftKey ? this.places : [this.current].filter(Boolean);
+    if (places.length) this.take(places, index);
+    return true;
+  }
+
+  show() {
+    const [open, current] = [this.open, this.current];
+    this.editor.pointOut(open);
+    this.summary.textContent = open.length
+      ? `${open.length} of ${this.places.length} differences to settle.`
+      : "Every difference is settled. Press Enter to make this gold.";
+    this.places.forEach((place, at) => {
+      const marked = this.editor.labels.spans.filter((span) => overlap(span, place));
+      const holds = (spans) => spans.length === marked.length && spans.every((span, n) => sameSpan(span, marked[n]));
+      const row = this.rows[at];
+      row.querySelectorAll("td button").forEach((choice, index) => {
+        choice.setAttribute("aria-pressed", !open.includes(place) && holds(place.readings[index] ?? []));
+      });
+      row.classList.toggle("current", place === current);
+      if (place === current && row.isConnected) this.element.scrollTop = row.offsetTop - this.element.clientHeight / 2;
+    });
+  }
+
+  #row(place) {
+    const { passage } = this.editor;
+    const around = { first: Math.max(0, place.first - CONTEXT), last: Math.min(passage.words.length - 1, place.last + CONTEXT) };
+    const go = button(`…${passage.textOf(around)}…`, "", () => (this.editor.select(place), this.editor.focus()), { class: "link" });
+    const cells = [...place.readings, []].map((spans, at) => {
+      const index = at < place.readings.length ? at : -1;
+      const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.textOf(span), make("small", {}, span.label)), " "]);
+      const shown = marks.length ? marks : [make("span", { class: "muted" }, "nothing")];
+      const key = index < 9 ? [make("kbd", {}, String(index + 1)), " "] : [];
+      return make("td", {}, make("button", { type: "button", click: () => this.take([place], index) }, ...key, ...shown));
+    });
+    return make("tr", {}, make("th", { scope: "row" }, go), ...cells);
+  }
+}

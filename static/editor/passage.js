@@ -1,0 +1,43 @@
+/** A text cut into the server's tokens. The server counts code points and JavaScript counts UTF-16 units,
+ * so the editor works in token indexes, and only this module meets an offset. */
+export class Passage {
+  constructor(text, tokens) {
+    this.characters = Array.from(text);
+    this.tokens = tokens;
+    this.words = tokens.map(([start, end]) => this.slice(start, end));
+    this.starts = new Map(tokens.map(([start], index) => [start, index]));
+    this.ends = new Map(tokens.map(([, end], index) => [end, index]));
+  }
+
+  slice(start, end) {
+    return this.characters.slice(start, end).join("");
+  }
+
+  gapBefore(index) {
+    return this.slice(index ? this.tokens[index - 1][1] : 0, this.tokens[index][0]);
+  }
+
+  isWord(index) {
+    return /[\p{L}\p{N}]/u.test(this.words[index]);
+  }
+
+  inTokens({ start, end, ...rest }) {
+    return { first: this.starts.get(start), last: this.ends.get(end), ...rest };
+  }
+
+  inOffsets({ first, last, ...rest }) {
+    return { start: this.tokens[first][0], end: this.tokens[last][1], ...rest };
+  }
+
+  textOf({ first, last }) {
+    return this.slice(this.tokens[first][0], this.tokens[last][1]);
+  }
+
+  /** Return each range that holds the same words, in any letter case. */
+  occurrences({ first, last }) {
+    const folded = this.words.map((word) => word.toLowerCase().replaceAll("’", "'"));
+    const wanted = folded.slice(first, last + 1);
+    const starts = [...folded.keys()].filter((at) => wanted.every((word, offset) => folded[at + offset] === word));
+    return starts.map((at) => ({ first: at, last: at + last - first }));
+  }
+}

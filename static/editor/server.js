@@ -1,0 +1,32 @@
+const PATIENCE = 30_000;
+
+/** A request that failed. Its status is 0 if no answer came. */
+export class Refusal extends Error {
+  constructor(status, body) {
+    super(status ? (body?.detail ?? (body ? Object.values(body).flat().join(" ") : `Error ${status}.`)) : "The server does not answer.");
+    Object.assign(this, { status, body });
+  }
+
+  get signedOut() {
+    return this.status === 401 || this.status === 403;
+  }
+
+  /** Whether the same request may work later. */
+  get passing() {
+    return !this.status || this.signedOut || this.status >= 500 || this.status === 408 || this.status === 429;
+  }
+}
+
+/** Return the answer's JSON, or null for 204. */
+export async function call(method, url, body, options = {}) {
+  // Read each time, since signing in again in another tab changes it.
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
+  const request = { method, headers, body: JSON.stringify(body), redirect: "error", signal: AbortSignal.timeout(PATIENCE) };
+  const answer = await fetch(url, { ...request, ...options }).catch(() => null);
+  if (!answer) throw new Refusal(0);
+  if (answer.status === 204) return null;
+  const json = await answer.json().catch(() => null);
+  if (answer.ok && json) return json;
+  throw new Refusal(answer.ok ? 0 : answer.status, json); // a proxy's own page is no answer, even with a 200
+}

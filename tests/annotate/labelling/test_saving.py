@@ -1,0 +1,105 @@
+import pytest
+
+from annotate.models import Annotation, Project, Suggestion, Version
+from annotate.text.spans import Span
+
+RASH, FEVER = (0, 4, "SD"), (9, 14, "SYM")
+
+
+@pytest.fixture
+def post(add_post):
+    return add_post("xxxx and yyyyy")
+
+
+def gold(post):
+    post.refresh_from_db()
+    return post.gold and [span[:3] for span in post.gold_spans]
+
+
+def test_only_a_finished_post_is_gold(ann, post):
+    assert ann.save(post.pk, [RASH], "draft").json() == {"id": post.pk, "version": 1, "status": "draft"}
+    assert gold(post) is None
+    ann.save(post.pk, [FEVER, RASH], version=1)
+    assert gold(post) == [RASH, FEVER]
+
+
+def test_a_later_draft_or_skip_leaves_the_finished_version_alone(ann, post):
+    ann.save(post.pk, [RASH])
+    ann.save(post.pk, [FEVER], "draft", version=1)
+    assert ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", {"version": 2, "status": "skipped"}).data
+    sheet = ann.open(post)
+    assert (gold(post), sheet["status"], sheet["changed"], sheet["spans"][0]["label"]) == ([RASH], "done", True, "SYM")
+
+
+def test_a_stale_save_gets_409_and_is_kept_once(ann, post):
+    ann.save(post.pk, [RASH])
+    for _ in range(2):
+        answer = ann.save(post.pk, [FEVER])
+        assert (answer.status_code, answer.json()["version"]) == (409, 1)
+    assert gold(post) == [RASH]
+    assert [tuple(version.spans[0][:3]) for version in Version.objects.filter(kind="conflict")] == [FEVER]
+
+
+def test_a_sitting_may_repeat_itself_but_never_goes_backwards(ann, post):
+    saves = [([RASH], "draft", 1), ([FEVER], "done", 2), ([FEVER], "done", 2), ([RASH], "draft", 1)]
+    for spans, status, step in saves:
+        assert ann.save(post.pk, spans, status, sitting="tab", step=step).status_code == 200
+    assert (gold(post), Annotation.objects.get().draft, Version.objects.count()) == ([FEVER], None, 1)
+    assert ann.save(post.pk, [RASH], sitting="other tab", step=9).status_code == 409
+
+
+def test_work_is_never_saved_under_another_name(bob, post):
+    assert bob.save(post.pk, [RASH], annotator="ann").status_code == 403
+    assert not Annotation.objects.exists()
+
+
+@pytest.mark.parametrize("origin", [(), ("model",), ("drawn",)])
+def test_a_suggestion_never_passes_as_drawn_though_the_model_has_changed(ann, project, post, origin):
+    Suggestion.objects.create(project=project, post=post, spans=[Span(*RASH, "model", "", 0.5)], covers=["SD"])
+    ann.next()
+    Suggestion.objects.update(spans=[Span(*FEVER, "model")])
+    ann.save(post.pk, [RASH + origin, FEVER])
+    post.refresh_from_db()
+    assert post.gold_spans == [Span(*RASH, "accepted"), Span(*FEVER, "drawn")]
+
+
+def test_a_suggestion_on_a_post_opened_directly_is_accepted_too(ann, add_post):
+    post = add_post("Zoloft")
+    ann.save(post.pk, [(0, 6, "D")])
+    assert Annotation.objects.get().spans[0][3] == "accepted"
+
+
+def test_an_imported_span_that_is_sent_back_keeps_its_origin_and_concept(ann, add_post):
+    post = add_post("xxxx", [(*RASH, "imported", "C1")], annotator="ann")
+    ann.save(post.pk, [RASH], version=1)
+    assert Annotation.objects.get().spans[0][3:5] == ["imported", "C1"]
+
+
+def test_a_class_that_was_switched_off_keeps_its_labels(ann, post):
+    ann.save(post.pk, [RASH, FEVER])
+    Project.objects.update(classes=["SD"])
+    assert len(ann.open(post)["spans"]) == 1
+    ann.save(post.pk, [], version=1)
+    assert gold(post) == [FEVER]
+
+
+def test_a_save_covers_the_classes_that_its_editor_showed(ann, post):
+    Project.objects.update(classes=["D", "SYM"])
+    ann.save(post.pk, [RASH], classes=["SD"])
+    assert (gold(post), post.gold_covers) == ([RASH], ["SD"])
+
+
+@pytest.mark.parametrize(
+    ("spans", "message"),
+    [([(0, 99, "SD")], "does not fit"), ([RASH, (2, 8, "D")], "overlap"), ([(0, 4, "ADR")], "not a class")],
+)
+def test_bad_spans_are_refused_by_name(ann, post, spans, message):
+    answer = ann.save(post.pk, spans)
+    assert answer.status_code == 400
+    assert message in answer.json()["detail"]
+    assert not Annotation.objects.exists()
+
+
+def test_done_without_spans_is_not_read_as_empty(ann, post):
+    answer = ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", {"version": 0, "status": "done"})
+    assert answer.status_code == 400
