@@ -1,0 +1,41 @@
+import pytest
+
+from annotate.text.digest import digest, is_held_out
+from tests import corpus
+from training.runs.options import Options
+from training.runs.queueing import run_now
+
+
+@pytest.fixture
+def no_encoder(monkeypatch, tmp_path):
+    """Runs go on without their teacher, so they are quick and download nothing."""
+    monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))
+
+
+@pytest.fixture
+def add_gold(add_post, no_encoder):
+    def add_gold(count, first=0):
+        return [
+            add_post(text, spans, covers=["SD"], held_out=is_held_out(digest(text)))
+            for text, spans in corpus.labelled(count, first)
+        ]
+
+    return add_gold
+
+
+@pytest.fixture
+def pool(add_post):
+    return [add_post(text) for text in corpus.pool()]
+
+
+@pytest.fixture
+def train(project, no_encoder):
+    """Do a run as the command does, and return its job."""
+    return lambda **options: run_now(project, Options(**{"rounds": 1, **options}), lambda message: None)
+
+
+@pytest.fixture
+def trained(add_gold, pool, train):
+    """A run on twenty posts, which leaves the corpus's learnt words and their sentences waiting."""
+    add_gold(20)
+    return train()

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotate.models import Post, Project
+from tests import corpus
+from training.registry import files, tagging, tagging_process
+
+TEXT, SPANS = corpus.report("snarfles", "😩")
+
+
+@pytest.fixture(autouse=True)
+def fresh_cache():
+    """Each test's first model file has the same id."""
+    tagging._stored.cache_clear()
+
+
+@pytest.fixture
+def tag(tmp_path, capsys):
+    def tag(source, content=None, name="posts.jsonl"):
+        (tmp_path / name).write_text(json.dumps({"id": "007", "text": TEXT}) if content is None else content)
+        capsys.readouterr()
+        call_command("tag", str(source), str(tmp_path / name))
+        return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    return tag
+
+
+def effects(post):
+    return [span for span in post["label"] if span[2] == "SD"]
+
+
+def test_tag_prints_a_models_labels_and_stores_nothing(trained, tag):
+    posts = Post.objects.count()
+    (post,) = tag("trial")
+    assert (post["id"], post["text"], post["origin"], effects(post)) == ("007", TEXT, "model", SPANS)
+    assert Post.objects.count() == posts
+
+
+def test_dictionaries_tag_the_active_classes_that_no_gold_covers(trained, tag):
+    Project.objects.update(classes=["SD", "D"])
+    assert tag("trial", "id;text\n1;Zoloft 50 mg\n", "posts.csv")[0]["label"] == [[0, 6, "D"]]
+
+
+def test_a_downloaded_model_tags_with_no_project(add_gold, train, manager, client_of, tag, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_BYTES", 50_000)
+    add_gold(20)
+    response = client_of(manager).get(f"/api/projects/trial/models/{train().trained_model.pk}/file/")
+    (tmp_path / "trial.medlabel").write_bytes(b"".join(response.streaming_content))
+    expected = tag("trial")[0]["label"]
+    Project.objects.all().delete()
+    assert tag(tmp_path / "trial.medlabel")[0]["label"] == expected
+
+
+def test_tag_says_what_is_wrong(project, tag, tmp_path, add_gold, train):
+    (tmp_path / "broken.medlabel").write_bytes(b"not a zip")
+    for source, message in [
+        ("trial", "no model yet"),
+        ("other", "no project"),
+        ("gone.medlabel", "no model file"),
+        (tmp_path / "broken.medlabel", "not a medlabel model"),
+    ]:
+        with pytest.raises(CommandError, match=message):
+            tag(source)
+    add_gold(3)
+    train()
+    with pytest.raises(CommandError, match="holds no posts"):
+        tag("trial", "")
+
+
+def test_the_api_tags_a_batch_in_one_call(manager, client_of, add_gold, train, monkeypatch):
+    # A child process could not see this test's database. The browser tests use the real one.
+    monkeypatch.setattr(tagging_process.TAGGING_PROCESS, "_ask", tagging_process.answer)
+    client, body = client_of(manager), {"texts": [TEXT, ""]}
+    assert "no model yet" in client.post("/api/projects/trial/tag/", body).json()["detail"]
+    add_gold(20)
+    train()
+    assert list(map(effects, client.post("/api/projects/trial/tag/", body).json()["posts"])) == [SPANS, []]
+    assert client.post("/api/projects/trial/tag/", {"texts": [""] * 10_001}).status_code == 400

@@ -1,0 +1,159 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotate.dictionaries.store import add_terms, has_term
+from annotate.errors import UserError
+from annotate.models import Post, Project
+from annotate.projects.erasing import erase_post
+from annotate.text.spans import Span
+from tests import corpus
+from training.engine import model_file
+from training.registry.files import read_file
+from training.review.deciding import correct_sentence, decide_sentences, decide_terms, find_terms
+from training.review.models import ReviewSentence, ReviewTerm, Use
+from training.review.queue import sentences_in, terms_in
+from training.runs.gathering import gather
+
+API = "/api/projects/trial/review"
+
+
+@pytest.fixture
+def decide(project):
+    return lambda term, status, label="": decide_terms(project, find_terms(project, [term]), status, label)
+
+
+@pytest.fixture
+def sentence(trained):
+    return ReviewSentence.objects.get(term="zorbles")
+
+
+def waiting(project):
+    return sorted(term.term for term in terms_in(project))
+
+
+def test_a_run_offers_terms_with_their_figures_and_uses_and_adds_none_to_a_dictionary(project, trained, capsys):
+    call_command("review", "trial", "--json")
+    printed = json.loads(capsys.readouterr().out)
+    assert sorted(term["term"] for term in printed["terms"]) == sorted(corpus.LEARNT)
+    for term in printed["terms"]:
+        assert term["label"] == "SD" and term["count"] > 10 and 0.5 < term["lower_bound"] < term["share"]
+        assert {use["words"] for use in term["uses"]} == {term["term"]}
+        assert not has_term(project, "SD", term["term"])
+    flagged = next(sentence for sentence in printed["sentences"] if sentence["term"] == "zorbles")
+    assert flagged["text"] == "We walked to the zorbles in town."
+    assert flagged["spans"] == [{"start": 17, "end": 24, "label": "SD"}]
+
+
+def test_the_next_run_uses_approved_terms_and_offers_nothing_twice(project, trained, train):
+    call_command("review", "trial", "--approve", "Zorbles")
+    call_command("review", "trial", "--reject", "quindle")
+    model = model_file.load(read_file(train().trained_model.file_id))
+    assert set(corpus.LEARNT) & model.dictionaries.terms["SD"] == {"zorbles"}
+    assert (waiting(project), ReviewTerm.objects.count()) == (["mibbets"], 3)
+    assert Use.objects.filter(term__term="mibbets").count() == 5
+
+
+def test_a_moved_term_joins_the_other_dictionary_and_is_not_offered_again(project, trained, train):
+    call_command("review", "trial", "--approve", "zorbles", "--label", "symptom")
+    train()
+    assert (has_term(project, "SYM", "zorbles"), has_term(project, "SD", "zorbles")) == (True, False)
+    assert "zorbles" not in waiting(project)
+
+
+@pytest.mark.parametrize("decision", [("approved",), ("approved", "D"), ("rejected",)])
+def test_each_decision_can_be_undone(project, trained, decide, decision):
+    before = waiting(project), list(sentences_in(project))
+    decide("zorbles", *decision)
+    decide("zorbles", "waiting")
+    assert (waiting(project), list(sentences_in(project))) == before
+    assert not has_term(project, "SD", "zorbles") and not has_term(project, "D", "zorbles")
+
+
+def test_undoing_leaves_a_term_that_the_dictionary_had_before(project, trained, decide):
+    add_terms(project, "SD", ["zorbles"])
+    decide("zorbles", "approved")
+    decide("zorbles", "waiting")
+    assert has_term(project, "SD", "zorbles")
+
+
+def test_one_unknown_term_changes_nothing(project, trained):
+    with pytest.raises(CommandError, match="“dry” is not in the review queue"):
+        call_command("review", "trial", "--approve", "zorbles", "dry")
+    assert len(waiting(project)) == 3
+
+
+def test_rejecting_a_term_withdraws_the_sentences_that_it_flagged(project, sentence, decide):
+    decide("zorbles", "approved")
+    assert sentence in sentences_in(project)
+    decide("zorbles", "rejected")
+    assert sentence not in sentences_in(project)
+
+
+def test_accepted_and_corrected_sentences_train_but_are_not_gold(project, sentence):
+    def taught():
+        return [[span[:4] for span in example.spans] for example in gather(project).data.reviewed]
+
+    decide_sentences(project, [sentence.pk], "accepted")
+    assert taught() == [[(17, 24, "SD", "accepted")]]
+    assert correct_sentence(project, sentence.pk, [Span(3, 9, "SD")]).status == "corrected"
+    assert taught() == [[(3, 9, "SD", "drawn")]]
+    correct_sentence(project, sentence.pk, [])
+    assert taught() == [[]]
+    decide_sentences(project, [sentence.pk], "dismissed")
+    assert taught() == []
+    assert Post.objects.get(pk=sentence.post_id).gold is None
+
+
+def test_a_correction_must_fit_its_sentence(project, sentence):
+    with pytest.raises(UserError, match="does not fit"):
+        correct_sentence(project, sentence.pk, [Span(3, 99, "SD")])
+
+
+def test_gold_overrules_a_reviewed_sentence(project, sentence, add_labels):
+    decide_sentences(project, [sentence.pk], "accepted")
+    add_labels(sentence.post, "model-a", [])
+    assert gather(project).data.reviewed == []
+
+
+def test_the_queue_shows_nothing_of_posts_that_the_viewer_must_label_blind(sentence, manager, client_of):
+    Post.objects.filter(text__contains="zorbles").update(double=True)
+    client = client_of(manager)
+    uses = {term["term"]: len(term["uses"]) for term in client.get(f"{API}/terms/").json()["results"]}
+    assert uses == {"zorbles": 0, "quindle": 5, "mibbets": 5}
+    assert "zorbles" not in client.get(f"{API}/sentences/").text + client.get("/projects/trial/review/sentences/").text
+    assert client.post(f"{API}/sentences/", {"ids": [sentence.pk], "status": "accepted"}).status_code == 400
+    assert client.put(f"{API}/sentences/{sentence.pk}/", {"spans": []}).status_code == 400
+
+
+def test_the_api_decides_in_bulk_and_lists_past_decisions(project, trained, manager, client_of):
+    client = client_of(manager)
+    ids = [term["id"] for term in client.get(f"{API}/terms/").json()["results"]]
+    assert client.post(f"{API}/terms/", {"ids": ids[:2], "status": "approved", "label": "SYM"}).status_code == 200
+    past = client.get(f"{API}/terms/?decided=true").json()["results"]
+    assert [(term["approved_label"], term["decided_by"]) for term in past] == [("SYM", "manager")] * 2
+    assert len(waiting(project)) == 1
+
+
+def test_another_projects_items_are_out_of_reach(trained, manager, client_of):
+    ReviewTerm.objects.update(project=Project.objects.create(slug="other", name="Other"))
+    body = {"ids": [ReviewTerm.objects.first().pk], "status": "rejected"}
+    assert client_of(manager).post(f"{API}/terms/", body).status_code == 400
+
+
+def test_a_term_goes_when_the_last_post_that_holds_it_is_erased(project, sentence, manager):
+    posts = list(Post.objects.filter(text__contains="zorbles"))
+    erase_post(manager, Use.objects.filter(term__term="zorbles").first().post)
+    assert "zorbles" in waiting(project)
+    for post in Post.objects.filter(pk__in=[post.pk for post in posts]):
+        erase_post(manager, post)
+    assert waiting(project) == ["mibbets", "quindle"]
+    assert not ReviewSentence.objects.filter(why__contains="zorbles").exists()
+
+
+@pytest.mark.parametrize("page", ["review/", "review/sentences/"])
+def test_a_page_takes_a_fixed_number_of_queries(trained, manager, client_of, django_assert_max_num_queries, page):
+    client = client_of(manager)
+    with django_assert_max_num_queries(8):
+        assert "zorbles" in client.get(f"/projects/trial/{page}").text

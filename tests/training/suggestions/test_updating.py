@@ -1,0 +1,126 @@
+import pytest
+
+from annotate.gold import labels_changed
+from annotate.jobs.running import run_task
+from annotate.labelling.saving import save_annotation
+from annotate.models import Job, Post, Project, Suggestion
+from annotate.text.spans import Span
+from tests import corpus
+from training.registry import registering
+from training.registry.models import ModelFile, TrainedModel
+from training.review.deciding import decide_terms, find_terms
+from training.runs.options import Options
+from training.runs.queueing import start_run
+from training.suggestions.hooks import UPDATE, suggestions_changed
+from training.suggestions.models import Check
+
+
+@pytest.fixture
+def update(project):
+    """Announce a change, and do the job that follows."""
+
+    def update():
+        labels_changed.send(Post, project_id=project.pk)
+        job = Job.objects.get(kind=UPDATE.name, status="queued")
+        run_task(job.pk)
+        job.refresh_from_db()
+        return job
+
+    return update
+
+
+def test_many_saves_schedule_one_retraining_and_each_pays_one_query(project, django_assert_max_num_queries):
+    labels_changed.send(Post, project_id=project.pk)
+    with django_assert_max_num_queries(3):  # a query for each feature that listens
+        labels_changed.send(Post, project_id=project.pk)
+    assert Job.objects.filter(kind=UPDATE.name).count() == 1
+
+
+def test_a_model_trains_by_itself_from_ten_posts_and_only_on_news(add_gold, pool, update):
+    add_gold(9)
+    assert update().result["model"] is None
+    add_gold(1, first=9)
+    assert update().result["model"] == TrainedModel.objects.get(current=True, automatic=True).pk
+    suggestion = Suggestion.objects.get(post=pool[0])
+    assert [span[:4] for span in suggestion.spans if span[2] == "SD"] == [[29, 36, "SD", "model"]]
+    assert suggestion.priority > 0
+    assert update().result["model"] is None
+
+
+def test_a_review_decision_retrains(project, trained, update):
+    assert update().result["model"] is None
+    decide_terms(project, find_terms(project, ["zorbles"]), "approved")
+    assert update().result["model"]
+
+
+def test_retraining_leaves_alone_the_suggestions_that_hardly_change(add_gold, pool, update):
+    add_gold(40)
+    assert update().result["changed"] == Post.objects.count()
+    add_gold(1, first=40)
+    assert 1 <= update().result["changed"] < Post.objects.count() / 2
+
+
+def test_new_posts_get_suggestions_even_with_live_retraining_off(trained, add_gold, add_post, update):
+    Project.objects.update(auto_train=False)
+    add_gold(10, first=20)
+    post, heard = add_post(corpus.report("snarfles", 1)[0]), []
+    suggestions_changed.connect(listen := lambda project_id, **kwargs: heard.append(project_id))
+    result = update().result
+    suggestions_changed.disconnect(listen)
+    assert (result["model"], result["changed"], heard) == (None, 11, [post.project_id])
+    assert Suggestion.objects.get(post=post).model == "model 1"
+
+
+def test_retraining_waits_for_a_run(project, add_gold, update):
+    add_gold(20)
+    start_run(project, Options(), "manager")
+    assert update().status == "done"
+    assert not TrainedModel.objects.exists()
+
+
+def test_a_commands_run_stops_the_retraining_that_is_under_way(add_gold, update, train, monkeypatch):
+    add_gold(20)
+    real = registering.verdict_on
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(registering, "verdict_on", real)
+        train()
+        return real(*arguments)
+
+    monkeypatch.setattr(registering, "verdict_on", interrupted)
+    assert update().status == "cancelled"
+    assert (TrainedModel.objects.get().automatic, ModelFile.objects.count()) == (False, 1)
+
+
+def test_a_wrong_label_is_doubted_until_the_post_is_saved_again(manager, add_gold, add_post, update, run_jobs):
+    add_gold(60)
+    text, spans = corpus.report("snarfles", 999)
+    missed = add_post(text, [], annotator="manager", covers=["SD"])
+    add_post(corpus.report("snarfles", 998)[0], [], covers=["SD"], held_out=True)
+    update()
+    run_jobs()
+    doubted = Suggestion.objects.get(mistake__isnull=False)
+    assert (doubted.post, [span[:3] for span in doubted.mistake_spans]) == (missed, spans)
+    save_annotation(manager, missed, 1, "done", [Span(*spans[0])])
+    update()
+    assert not Suggestion.objects.filter(mistake__isnull=False).exists()
+
+
+def test_the_learning_curve_is_drawn_on_request(manager, client_of, add_gold, run_jobs):
+    client = client_of(manager)
+    add_gold(80)
+    assert client.get("/api/projects/trial/learning-curve/").status_code == 404
+    assert client.post("/api/projects/trial/learning-curve/").status_code == 202
+    run_jobs()
+    sizes = [point["posts"] for point in client.get("/api/projects/trial/learning-curve/").json()["curve"]]
+    assert sizes == [sizes[-1] // share for share in (8, 4, 2, 1)]
+    assert "has flattened" in client.get("/projects/trial/train/curve/").text
+    assert "<svg" in client.get("/projects/trial/train/curve/curve.svg").text
+
+
+@pytest.mark.parametrize(
+    ("gain", "words"),
+    [((0.05, 0.02, 0.08), "still pays"), ((0.02, -0.03, 0.07), "too early"), ((0, -0.01, 0.01), "has flattened,")],
+)
+def test_the_advice_follows_the_last_doubling(gain, words):
+    assert words in Check(gain=dict(zip(("difference", "low", "high"), gain, strict=True))).advice
