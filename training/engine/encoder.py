@@ -5,9 +5,10 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,24 +32,23 @@ class EncoderMissing(UserError):
 
 class Encoder:
     def __init__(self, name: str, graph: Path, tokenizer: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # A thread for each batch scales better than threads within one, and cannot change the result.
-        options.intra_op_num_threads = 1
-        weights = graph.read_bytes()
-        self.name = name
-        self.fingerprint = hashlib.sha256(weights).hexdigest()[:16]
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._inputs = {entry.name for entry in self._session.get_inputs()}
+        self.name, self._graph = name, graph.read_bytes()
+        self.fingerprint = hashlib.sha256(self._graph).hexdigest()[:16]
+        self._whole = _session(self._graph)
         described = json.loads(tokenizer.read_bytes()) | {"padding": None, "truncation": None}
         loaded = Tokenizer.from_str(json.dumps(described))
         # tokenizers 1 encodes only once compiled; transformers, in the neural extra, holds it at 0.x.
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
         self._edges = self._tokenizer.encode("").ids
-        self.width: int = self._read([[]]).shape[2]
+        self.width: int = self._read(self._whole, [[]]).shape[2]
+
+    @cached_property
+    def _lower(self) -> Any:
+        from training.engine.encoder_graph import lower_layers
+
+        return _session(lower_layers(self._graph))
 
     def token_vectors(
         self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent
@@ -58,9 +58,9 @@ class Encoder:
         def encode(missing: Sequence[str]) -> list[Vectors]:
             # One text at a time: a quantised graph scales by its whole batch, and a model must not
             # depend on which other texts happened to be missing from the cache.
-            return _in_threads(self._tokens, missing)
+            return _in_threads(partial(self._tokens, self._lower), missing)
 
-        rows = cached(cache, f"{self.fingerprint}-tokens", texts, encode, progress, chunk=64)
+        rows = cached(cache, f"{self.fingerprint}-lower", texts, encode, progress, chunk=64)
         return [row.reshape(-1, self.width) for row in rows]
 
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors:
@@ -68,17 +68,17 @@ class Encoder:
         rows = cached(cache, f"{self.fingerprint}-texts", texts, self._means, progress, chunk=1024)
         return np.array(rows, dtype=np.float32).reshape(len(texts), self.width)
 
-    def _read(self, batch: Sequence[Sequence[int]]) -> Vectors:
+    def _read(self, session: Any, batch: Sequence[Sequence[int]]) -> Vectors:
         ids = np.array([[self._edges[0], *pieces, self._edges[-1]] for pieces in batch], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0]
 
-    def _tokens(self, text: str) -> Vectors:
+    def _tokens(self, session: Any, text: str) -> Vectors:
         words = [self._pieces(text[start:end]) for start, end in tokenise(text)]
         counts = np.array([len(word) for word in words], dtype=np.int64)
         vectors = np.zeros((len(words), self.width), dtype=np.float32)
         if (known := counts > 0).any():
-            pieces = np.concatenate([self._read([window])[0, 1:-1] for window in _windows(list(chain(*words)))])
+            pieces = np.concatenate([self._read(session, [window])[0, 1:-1] for window in _windows(list(chain(*words)))])
             vectors[known] = np.add.reduceat(pieces, (counts.cumsum() - counts)[known]) / counts[known, None]
         return vectors
 
@@ -94,7 +94,7 @@ class Encoder:
             alike, size = list(group), _BATCH_PIECES // (length + 2)
             batches += [alike[first : first + size] for first in range(0, len(alike), size)]
         sums = np.zeros((len(texts), self.width), dtype=np.float32)
-        read = _in_threads(lambda batch: self._read([window for _, window in batch]).sum(axis=1), batches)
+        read = _in_threads(lambda batch: self._read(self._whole, [ids for _, ids in batch]).sum(axis=1), batches)
         for batch, rows in zip(batches, read, strict=True):
             np.add.at(sums, [index for index, _ in batch], rows)
         return list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
@@ -138,6 +138,17 @@ def _find(name: str, files: Sequence[str]) -> Path:
     if not found:
         raise FileNotFoundError(f"it has no {files[-1]}")
     return found[0]
+
+
+def _session(graph: bytes) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # A thread for each batch scales better than threads within one, and cannot change the result.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3  # it would list each weight that a shortened graph leaves unused
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def _windows(pieces: list[int]) -> list[list[int]]:
