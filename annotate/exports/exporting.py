@@ -3,16 +3,17 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotate.blind import hidden_from
+from annotate.concepts.lookup import with_codes
 from annotate.errors import UserError
 from annotate.formats.records import JOINT, Record
 from annotate.formats.writing import writer
-from annotate.models import Annotation, Concept, Member, Post, Project, State, Status, Suggestion
+from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.text.spans import from_rows
 
 GOLD, ALL, MODEL = "gold", "all", "model"
@@ -61,19 +62,33 @@ def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def _records(project: Project, posts: QuerySet[Post], labels: str, member: Member | None) -> Iterator[Record]:
     """Read in batches, so that a slow download holds no cursor or transaction open."""
-    names = dict(Concept.objects.filter(project=project).values_list("code", "name"))
-    fields = ("pk", "key", "text", "drug", "date", "source", "author", "side_effect", "extra")
     ids = array("q", posts.order_by("pk").values_list("pk", flat=True).iterator())
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH].tolist()
         # A range is quicker than a list of keys, and the same where no key between is left out.
-        rows = Post.objects.filter(**{"pk__range": (batch[0], batch[-1])} if _is_run(batch) else {"pk__in": batch})
-        visible = rows.exclude(hidden_from(member)) if member else rows
-        found = _READERS[labels](visible)
-        for pk, key, text, drug, day, source, author, flag, extra in rows.order_by("pk").values_list(*fields):
-            post = Record(key, text, drug=drug, source=source, author=author, names=names, extra=extra or {})
-            post.date, post.side_effect = day.isoformat() if day else "", None if labels == MODEL else flag
-            yield from [replace(post, **version) for version in found[pk]] if pk in found else [post]
+        rows = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if _is_run(batch) else Q(pk__in=batch))
+        found = _READERS[labels](rows.exclude(hidden_from(member)) if member else rows)
+        records = list(_posts_with(rows, found, flags=labels != MODEL))
+        _add_codes(project, [record for record in records if record.spans])
+        yield from records
+
+
+def _posts_with(posts: QuerySet[Post], found: dict[int, list[dict[str, Any]]], flags: bool) -> Iterator[Record]:
+    fields = ("pk", "key", "text", "drug", "date", "source", "author", "side_effect", "extra")
+    for pk, key, text, drug, day, source, author, flag, extra in posts.order_by("pk").values_list(*fields):
+        for version in found.get(pk, ({},)):
+            record = Record(key, text, drug=drug, source=source, author=author, extra=extra or {}, **version)
+            record.date, record.side_effect = day.isoformat() if day else "", flag if flags else None
+            yield record
+
+
+def _add_codes(project: Project, records: list[Record]) -> None:
+    """Give spans without a concept that of their phrase, and say which those are."""
+    if records:
+        coded, names = with_codes(project, [(record.text, record.spans or []) for record in records])
+        for record, spans in zip(records, coded, strict=True):
+            record.guessed = tuple(at for at, span in enumerate(record.spans or ()) if span.code != spans[at].code)
+            record.spans, record.names = spans, names
 
 
 def _is_run(ids: list[int]) -> bool:

@@ -13,6 +13,7 @@ from annotate.errors import UserError
 from annotate.formats import labels, rows
 from annotate.formats.decoding import opened
 from annotate.formats.jsonl import dumped
+from annotate.formats.limits import MAX_ROW_LENGTH
 from annotate.formats.records import Item, Notice, Problem, Record, Source, credit, details
 from annotate.formats.tables import read_rows
 from annotate.text.classes import LABELS
@@ -42,7 +43,7 @@ def read(documents: Sequence[tuple[Source, Source | None]], indexes: Iterable[So
 
 def _content(source: Source) -> str:
     with source.open() as file, opened(file, source.name) as text:
-        return text.read(1 << 24).replace("\0", "\ufffd")  # far more than the longest post
+        return text.read(MAX_ROW_LENGTH).replace("\0", "\ufffd")  # far more than the longest post needs
 
 
 def _document(source: Source, standoff: Source | None, about: Mapping[str, Any]) -> Iterator[Item]:

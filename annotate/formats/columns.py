@@ -41,7 +41,9 @@ def choose(
             free = [name for name in names if name not in chosen.values()]
             named = next((name for name in KNOWN[field] if name in free), "")
             if field == "text" and named != "text":
-                named = _wordiest([name for name in KNOWN[field] if name in free], head, 0) or _wordiest(free, head, 4)
+                usual = [name for name in KNOWN[field] if name in free]
+                # A column called “post” may hold only its number.
+                named = _wordiest(usual, head, 1) or _wordiest(free, head, 4) or _wordiest(usual, head, 0)
             if named:
                 chosen[field] = named
     return chosen

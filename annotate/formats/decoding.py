@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from annotate.errors import UserError
+from annotate.formats.limits import MAX_ROW_LENGTH
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
@@ -35,7 +36,9 @@ def opened(file: IO[bytes], name: str) -> Iterator[IO[str]]:
 def lines(file: IO[bytes], name: str) -> Generator[str, None, None]:
     """Stream a file's lines, each with its line end."""
     with opened(file, name) as text:
-        for line in text:
+        while line := text.readline(MAX_ROW_LENGTH):
+            if len(line) == MAX_ROW_LENGTH:
+                raise UserError(f"{name} has a line of more than the limit of {MAX_ROW_LENGTH:,} characters.")
             yield line.replace("\0", "\ufffd")  # PostgreSQL cannot store a NUL
 
 

@@ -7,6 +7,7 @@ from annotate.errors import UserError
 
 MEGABYTE = 1 << 20
 MAX_POST_LENGTH = 50_000
+MAX_ROW_LENGTH = 4_000_000  # of a line, a cell or an item of a JSON list, in characters
 MAX_FILE_BYTES = 500 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_ZIP_ENTRIES = 500_000

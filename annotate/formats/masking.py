@@ -19,7 +19,8 @@ _DOMAINS = r"(?:com|org|net|edu|gov|(?:co|org|nhs|ac|gov)\.uk)"
 _LINK_END = r"""[^\s<>"]*[^\s<>".,;:!?)\]'’”]"""
 
 _EMAIL = re.compile(
-    rf"(?<![\w.+-])[\w.+-]+@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b", re.I
+    rf"(?<![\w.+-])(?:\w'(?=\w))?[\w.+-]+@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b",
+    re.I,
 )
 _LINK_WITH_SCHEME = re.compile(rf"(?:https?|ftp)://{_LINK_END}", re.I)
 _LINK = re.compile(
@@ -34,7 +35,7 @@ _HANDLE = re.compile(
 )
 _PHONE = re.compile(
     r"(?<![\w/+])(?<!\d[.,-])(?:"
-    r"(?:\+|00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){6,11}"  # with a country code
+    r"(?:\+|00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,11}"  # with a country code
     r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-]?)\d{3}[ .-]?\d{4}"  # North American
     r"|\(?0[1-9]\d{0,3}\)?[ -]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, after a trunk zero
     r"|\d{3}[.-]\d{4}"  # local
@@ -77,4 +78,5 @@ def _is_phone(match: re.Match[str]) -> bool:
     if _CALL.search(match.string[max(0, match.start() - 30) : match.start()]):
         return True
     round_numbers = all(int(group) % 25 == 0 for group in groups)  # a ladder of doses, or hours of the day
-    return sum(map(len, groups)) >= 10 and not round_numbers
+    shortest = 12 if match[0].startswith("00") else 10  # a drug's NDC has ten digits, and often starts so
+    return sum(map(len, groups)) >= shortest and not round_numbers

@@ -1,6 +1,5 @@
 """Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
 
-import json
 import os
 import re
 import zipfile
@@ -12,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from annotate.errors import UserError
-from annotate.formats import brat, columns, conll, label_studio, limits, rows, tables
+from annotate.formats import brat, columns, conll, json_list, label_studio, limits, rows, tables
 from annotate.formats.decoding import lines, opened
 from annotate.formats.records import Item, Notice, Problem, Record, Source
 from annotate.formats.writing import format_name
@@ -61,11 +60,15 @@ def _printable(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
+def import_format(typed: str) -> str:
+    if typed and format_name(typed) not in FORMATS:
+        raise UserError(f"“{typed}” is not an import format. Use one of {', '.join(FORMATS)}.")
+    return format_name(typed)
+
+
 def read(sources: Iterable[Source], format: str = "", wanted: Mapping[str, str] | None = None) -> Iterator[Item]:
     """Stream the files' records, with their problems and notices. `wanted` maps fields to columns."""
-    kind = format_name(format)
-    if kind and kind not in FORMATS:
-        raise UserError(f"“{format}” is not an import format. Use one of {', '.join(FORMATS)}.")
+    kind = import_format(format)
     groups: dict[str, list[Source]] = {}
     for source in sources:
         groups.setdefault(source.container, []).append(source)
@@ -186,7 +189,7 @@ def _read_file(file: IO[bytes], name: str, kind: str, wanted: Mapping[str, str],
 def _read_json(
     file: IO[bytes], name: str, kind: str, found: str, wanted: Mapping[str, str], contained: bool
 ) -> Iterator[Item]:
-    head, every = rows.peek(_json_list(file, name) if found == "json" else tables.json_rows(lines(file, name)))
+    head, every = rows.peek(json_list.rows(file, name) if found == "json" else tables.json_rows(lines(file, name)))
     if head and label_studio.is_task(head[0].cells):
         yield from label_studio.read(name, head, every, wanted)
         return
@@ -207,24 +210,3 @@ def _read_table(file: IO[bytes], name: str, wanted: Mapping[str, str]) -> Iterat
         yield Notice(name, 0, table.notice)
     head, every = rows.peek(table.rows)
     yield from rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
-
-
-def _json_list(file: IO[bytes], name: str) -> Iterator[tables.Row]:
-    """Stream the objects of a JSON list, which may be too large to hold."""
-    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
-    with opened(file, name) as text:
-        buffer, position, number = "", 0, 1
-        while True:
-            position = gap.match(buffer, position).end()  # type: ignore[union-attr]
-            try:
-                end = decoder.raw_decode(buffer, position)[1]
-            except (ValueError, RecursionError) as error:
-                more = text.read(limits.MEGABYTE) if len(buffer) - position < 16 * limits.MEGABYTE else ""
-                if not more and (position < len(buffer) or (buffer.rstrip()[-1:] == ",")):
-                    raise UserError(f"{name}: item {number} is not valid JSON, or is over 16 MB.") from error
-                if not more:
-                    return
-                buffer, position = buffer[position:] + more, 0
-            else:
-                yield tables.json_row(number, tables.parse_json(buffer[position:end]))
-                position, number = end, number + 1

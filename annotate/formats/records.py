@@ -23,7 +23,7 @@ class Record:
     by_model: bool = False
     covers: tuple[str, ...] = ()  # empty if the file does not say
     names: Mapping[str, str] = field(default_factory=dict)  # of concepts, by code
-    guessed: tuple[int, ...] = ()  # the starts of spans whose concept a model chose
+    guessed: tuple[int, ...] = ()  # the indexes of the spans whose concept is a guess
     drug: str = ""
     date: str = ""
     source: str = ""

@@ -1,5 +1,6 @@
 """Posts from rows: of a table, of JSONL (ours and doccano's) or of a JSON list."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -19,8 +20,11 @@ _ABOUT_LABELS = (
     "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
     "side_effect offsets done"
 )
+_NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "label"})
 # Columns that name a person are never kept, even beside the one that is read as the author.
-_NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "name", "email", "label"})
+_PERSONAL = re.compile(
+    r"(^|_)(author|user|username|email|e_mail|phone|address|(full|first|last|sur)_?name)(_|$)|^name$"
+)
 _FLAGS = {
     "": None,
     "1": True,
@@ -48,7 +52,7 @@ class Layout:
         if "annotation_id" in self.names:  # Label Studio's short exports, where this is the day of labelling
             wanted = {"date": "date" if "date" in self.names else "", **wanted}
         self.chosen = columns.choose(file, self.names, head, wanted)
-        self.keys = [self.chosen.get(field, field) or None for field in FIELDS]
+        self.keys = [self.chosen.get(field, field) for field in FIELDS]
         by_span = {"start", "end"} <= set(self.names)
         self.span_class = next((name for name in _CLASSES if by_span and name in self.names), "")
         lists = (name for name in _LISTS if any(_is_list(cells.get(name)) for cells in head))
@@ -74,14 +78,18 @@ class Layout:
     def record(self, number: int, cells: Mapping[str, Any]) -> Record:
         if self.keys[0] not in cells:
             raise UserError(f"It has no “{self.keys[0]}”.")
-        text, identifier, drug, date, source, author = [cells.get(key) or _zero(cells.get(key)) for key in self.keys]  # type: ignore[arg-type]
-        if isinstance(text, list | dict) or isinstance(identifier, list | dict):
-            raise UserError("Its text and its id must each be one value.")
-        record = Record(cell_text(identifier).strip(), cell_text(text), file=self.file, row=number)
-        record.drug, record.source = cell_text(drug).strip(), cell_text(source).strip()
-        record.date, record.author = cell_text(date).strip(), cell_text(author).strip()
+        text, key, drug, date, source, author = [
+            cell if type(cell := cells.get(column, "")) is str else _plain(column, cell) for column in self.keys
+        ]
+        record = Record(key.strip(), text, file=self.file, row=number)
+        record.drug, record.date, record.source, record.author = (
+            drug.strip(),
+            date.strip(),
+            source.strip(),
+            author.strip(),
+        )
         if not self.used.issuperset(cells):
-            record.extra = {key: cell for key, cell in cells.items() if key not in self.used and cell not in (None, "")}
+            record.extra = {key: cell for key, cell in cells.items() if self._keeps(key) and cell not in (None, "")}
         if "side_effect" in cells:
             record.side_effect = _flag(cells, "side_effect")
         if "origin" in cells:
@@ -93,6 +101,9 @@ class Layout:
         if record.spans is not None:
             read_credit(record, cells)
         return record
+
+    def _keeps(self, column: str) -> bool:
+        return column not in self.used and not _PERSONAL.search(column)
 
     def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
         start, end, label, code = (cell_text(cells.get(k)).strip() for k in ("start", "end", self.span_class, "code"))
@@ -129,11 +140,15 @@ def read_credit(record: Record, cells: Mapping[str, Any]) -> None:
         record.spans = [s._replace(origin=labels.origin_of(o)) for s, o in zip(record.spans, origins, strict=True)]
     guessed = cells.get("guessed_codes")
     if record.spans and isinstance(guessed, list):  # a model's choice must not come back as a person's
-        record.spans = [span._replace(code="") if span.start in guessed else span for span in record.spans]
+        record.spans = [span._replace(code="") if at in guessed else span for at, span in enumerate(record.spans)]
 
 
-def _zero(cell: Any) -> str:
-    return "0" if cell == 0 else ""
+def _plain(column: str, cell: Any) -> str:
+    if isinstance(cell, dict) and column in columns.KNOWN["author"]:  # as Twitter's files give a user
+        cell = cell.get("id", cell.get("name"))
+    if isinstance(cell, list | dict):
+        raise UserError(f"Its “{column}” holds several values. Give one, or choose another column.")
+    return cell_text(cell)
 
 
 def _flag(cells: Mapping[str, Any], key: str) -> bool | None:

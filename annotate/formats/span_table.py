@@ -30,6 +30,6 @@ def _rows(record: Record) -> Iterator[tuple[Any, ...]]:
     )
     if record.spans == []:
         yield record.id, "", "", "", "", record.annotator, MODEL if record.by_model else "", "", "", "", *post
-    for start, end, label, origin, code, _ in record.spans or ():
-        concept = (code, record.names.get(code, ""), 1 if start in record.guessed else "")
+    for index, (start, end, label, origin, code, _) in enumerate(record.spans or ()):
+        concept = (code, record.names.get(code, ""), 1 if index in record.guessed else "")
         yield record.id, start, end, label, record.text[start:end], record.annotator, origin, *concept, *post

@@ -18,7 +18,7 @@ import orjson
 
 from annotate.errors import UserError
 from annotate.formats.decoding import lines
-from annotate.formats.limits import MEGABYTE, open_zip
+from annotate.formats.limits import MAX_ROW_LENGTH, open_zip
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HEAD = 200  # the rows in which the header and the separator are looked for
@@ -29,7 +29,7 @@ _NO_SEPARATOR = "\x1f"
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 _UNSTORABLE = re.compile(r"(\\\\)|\\u0000|[\ud800-\udfff]")
 
-csv.field_size_limit(4 * MEGABYTE)
+csv.field_size_limit(MAX_ROW_LENGTH)
 
 Line = tuple[int, list[str] | str]  # a row's number, and its cells or what is wrong with it
 
@@ -47,7 +47,6 @@ class Table:
     notice: str = ""
 
 
-@lru_cache(maxsize=1024)
 def column_name(typed: str) -> str:
     """Return the one spelling of a column's name: “Post ID ” is `post_id`."""
     return re.sub(r"[\s_-]+", "_", typed.strip().casefold())
@@ -102,9 +101,12 @@ def parse_json(text: str) -> Any:
     """
     if "\\u0000" not in text:
         with suppress(orjson.JSONDecodeError):
-            return orjson.loads(text)
+            value = orjson.loads(text)
+            if not (type(value) is dict and type(value.get("id")) is float):  # as orjson gives one beyond 64 bits
+                return value
     try:
-        again = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
+        value = json.loads(text, parse_constant=lambda _: None, parse_int=lambda n: n if len(n) > 18 else int(n))
+        again = json.dumps(value, ensure_ascii=False)
         return orjson.loads(_UNSTORABLE.sub(lambda match: match[1] or "\ufffd", again))
     except (ValueError, RecursionError) as error:
         raise UserError(f"This is not valid JSON: {getattr(error, 'msg', 'it is too deep or too long')}.") from error
@@ -113,7 +115,15 @@ def parse_json(text: str) -> Any:
 def json_row(number: int, value: Any) -> Row:
     if not isinstance(value, dict):
         return Row(number, {}, 'This is not a JSON object, such as {"text": "…"}.')
-    return Row(number, {column_name(key): cell for key, cell in value.items()})
+    names = _column_names(tuple(value))
+    return Row(number, value if names is None else dict(zip(names, value.values(), strict=True)))
+
+
+@lru_cache(maxsize=256)
+def _column_names(keys: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Return the keys as columns are spelt, or None if they are so already."""
+    names = tuple(map(column_name, keys))
+    return None if names == keys else names
 
 
 def _csv_lines(source: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line]:

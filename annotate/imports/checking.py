@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from annotate.errors import UserError
@@ -33,6 +34,15 @@ class Options:
     mask: bool = True
     skip_bad_rows: bool = False
 
+    def __post_init__(self) -> None:
+        reading.import_format(self.format)
+        for label in self.classes.values():
+            our_class(label)
+        if self.dates not in ("", *dates.ORDERS):
+            raise UserError(f"“{self.dates}” is not an order of dates. Use {' or '.join(dates.ORDERS)}.")
+        if len(self.annotator) > _LENGTHS["annotator"]:
+            raise UserError(f"An annotator's name can have up to {_LENGTHS['annotator']} characters.")
+
 
 def our_class(typed: str) -> str:
     return OUTSIDE if typed.strip().casefold() in ("o", "other") else parse_label(typed)
@@ -47,12 +57,11 @@ class Checker:
         self._classes = {theirs.strip().casefold(): our_class(ours) for theirs, ours in options.classes.items()}
         self._orders: dict[str, set[str]] = {}  # by file: those under which each of its dates so far is one
         self._ambiguous: dict[str, Problem] = {}
-        self._rows = 0
-        if options.dates not in ("", *dates.ORDERS):
-            raise UserError(f"“{options.dates}” is not an order of dates. Use {' or '.join(dates.ORDERS)}.")
+        self.finished = False
 
     def records(self, sources: Iterable[Source], limit: int | None = None) -> Iterator[Record]:
-        for item in reading.read(sources, self.options.format, self.options.columns):
+        items = reading.read(sources, self.options.format, self.options.columns)
+        for item in islice(items, limit):
             if isinstance(item, Record):
                 if self._passes(item):
                     yield item
@@ -62,9 +71,7 @@ class Checker:
                 self.report.notice(item)
             else:
                 self.columns.append(item)
-            self._rows += 1
-            if self._rows == limit:
-                return
+        self.finished = next(items, None) is None
 
     def day_first(self) -> dict[str, bool]:
         """Say for each file, once it is read, whether its dates start with the day. Refuse to guess."""
@@ -95,9 +102,10 @@ class Checker:
     def _check_lengths(self, record: Record) -> None:
         if len(record.text) > MAX_POST_LENGTH:
             raise UserError(f"The post is longer than the limit of {MAX_POST_LENGTH:,} characters. Split it.")
-        for name, limit in _LENGTHS.items():
-            if len(getattr(record, name)) > limit:
-                raise UserError(f"Its {name} is longer than {limit} characters. Is the right column chosen?")
+        if len(record.id) + len(record.drug) + len(record.source) + len(record.annotator) > _LENGTHS["annotator"]:
+            for name, limit in _LENGTHS.items():
+                if len(getattr(record, name)) > limit:
+                    raise UserError(f"Its {name} is longer than {limit} characters. Is the right column chosen?")
 
     def _check_labels(self, record: Record, spans: list[Span]) -> None:
         self.report.classes.update(span.label[:100] for span in spans)
@@ -139,10 +147,7 @@ class Checker:
         self._ambiguous.setdefault(record.file, Problem(record.file, record.row, message))
 
     def _mask(self, record: Record) -> None:
-        found: Counter[str] = Counter()
-        record.text = mask(record.text, found)
-        if found:
-            self.report.masked += found
+        record.text = mask(record.text, self.report.masked)
         if record.extra:
             record.extra = _masked(record.extra)
         if link := _HOST.match(record.source):  # the site is the source; the rest of the link finds the writer

@@ -47,7 +47,6 @@ def receive(member: Member, files: Sequence[File]) -> Import:
 
 def start(member: Member, record: Import, options: Options, retry: bool = False) -> None:
     """Queue the import. With `retry`, its files outlast a failure, so that other options can be tried."""
-    Checker(options, Report())
     with transaction.atomic():
         record.refresh_from_db(from_queryset=Import.objects.select_for_update())
         if record.status in ("running", "done", "undone"):

@@ -35,9 +35,9 @@ def join_known_posts(record: Import, stage: Stage, now: datetime) -> None:
             blanks = _fill_blanks(stored[pk], details)
             news = [joiner.join(stored[pk], labels, file, row) for labels in brought[pk]]
             if blanks or any(news):
-                joined.append((record.pk, pk, blanks))
+                joined.append((record.pk, pk, blanks, joiner.replaced[pk]))
         joiner.save()
-        insert_rows(Joined, ("cause", "post", "filled"), joined)
+        insert_rows(Joined, ("cause", "post", "filled", "replaced"), joined)
 
 
 def _fill_blanks(post: dict[str, Any], details: Sequence[Any]) -> list[str]:
@@ -67,6 +67,7 @@ class _Joiner:
         for post_id, annotator, spans in versions.values_list("post", "annotator", "spans"):
             self.history[post_id, annotator].append(spans)
         self.suggested = dict(Suggestion.objects.filter(post__in=ids).values_list("post", "spans"))
+        self.replaced: dict[int, list[dict[str, Any]]] = defaultdict(list)
         self.annotations: list[Annotation] = []
         self.suggestions: list[tuple[Any, ...]] = []
 
@@ -83,6 +84,9 @@ class _Joiner:
         if self._is_known(post, labels, own):
             return False
         annotation = own or Annotation(project_id=self.record.project_id, post_id=pk, adjudicated=labels.adjudicated)
+        if own:
+            kept = ("id", "annotator", "status", "spans", "covers", "updated")
+            self.replaced[pk].append({name: getattr(own, name) for name in kept})
         if annotation.status == Status.DONE:
             self.report.notice(Notice(file, row, "Annotations updated, with their earlier version kept in the history"))
         annotation.spans = filled(labels.spans, labels.covers, from_rows(annotation.spans))
@@ -96,7 +100,7 @@ class _Joiner:
     def _is_known(self, post: dict[str, Any], labels: Labels, own: Annotation | None) -> bool:
         """Tell whether the post has had these labels. An old file must not undo what was corrected since."""
         marks = _marks(labels.spans)
-        if own and own.status == Status.DONE:
+        if own and own.status == Status.DONE and set(labels.covers) <= set(own.covers):
             versions = [own.spans, *self.history[post["pk"], labels.annotator]]
             if any(marks == _marks(span for span in spans if span[2] in labels.covers) for spans in versions):
                 return True

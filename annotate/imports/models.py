@@ -22,6 +22,7 @@ class Import(models.Model):
     stored = models.DateTimeField(null=True, blank=True)
     after_post = models.BigIntegerField(default=0)  # its new posts have the keys above this, up to last_post
     last_post = models.BigIntegerField(default=0)
+    concepts = models.JSONField(default=list)  # the codes that it added to the vocabulary
     undone = models.BooleanField(default=False)
 
     @property
@@ -45,3 +46,4 @@ class Joined(models.Model):
     cause = models.ForeignKey(Import, models.CASCADE, related_name="joined")
     post = models.ForeignKey(Post, models.CASCADE, related_name="+")
     filled = models.JSONField(default=list)  # the names of the fields that were blank until then
+    replaced = models.JSONField(default=list)  # the annotations that it changed, as they stood

@@ -80,8 +80,10 @@ class Stage:
     def _parts(self, record: Record, spans: list[Span]) -> Iterator[tuple[Any, ...]]:
         """Part a record's spans into a person's and a model's."""
         own = [span for span in spans if span.origin != MODEL]
-        guessed = [span for span in spans if span.origin == MODEL]
-        self.concepts.update((span.code, record.names.get(span.code, "")) for span in own if span.code)
+        guessed = [span._replace(code="") for span in spans if span.origin == MODEL]
+        for span in own:
+            if span.code:
+                self.concepts.setdefault(span.code, record.names.get(span.code) or record.text[span.start : span.end])
         for annotator, part in ((record.annotator, own), (BY_MODEL, guessed)):
             if part or (not spans and record.by_model == (annotator == BY_MODEL)):
                 self._marked[record.file, annotator == BY_MODEL].update(span.label for span in part)

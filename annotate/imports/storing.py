@@ -10,13 +10,14 @@ from orjson import Fragment
 
 from annotate.blind import set_aside
 from annotate.bulk import insert_rows
+from annotate.concepts.lookup import add_concepts, concept_names
 from annotate.formats.records import Notice
 from annotate.gold import announce, derived
 from annotate.imports.joining import join_known_posts
 from annotate.imports.models import Import
 from annotate.imports.staging import BY_MODEL, DETAILS, Stage
 from annotate.jobs.running import Work
-from annotate.models import Annotation, Concept, Post, Project, State, Status, Suggestion, Version
+from annotate.models import Annotation, Post, Project, State, Status, Suggestion, Version
 from annotate.text.digest import is_held_out
 from annotate.text.gold import Labelled
 
@@ -48,8 +49,7 @@ def store(work: Work, record: Import, stage: Stage) -> None:
         record.last_post = _learn_ids(project, stage, record.after_post)
         _insert_labels(record, stage, record.stored)
         join_known_posts(record, stage, record.stored)
-        concepts = [(project.pk, code, name[:255] or code) for code, name in stage.concepts.items()]
-        insert_rows(Concept, ("project", "code", "name"), concepts, unique=("project", "code"))
+        _add_concepts(record, stage.concepts)
         set_aside(project, record.after_post)
         for file, row in stage.db.execute("SELECT * FROM same_id"):
             stage.report.notice(Notice(file, row, "Posts added under an id that a post with other text has"))
@@ -113,6 +113,12 @@ def _learn_ids(project: Project, stage: Stage, after: int) -> int:
     pairs = [(pk, n) for pk, (n, labelled) in zip(ids.iterator(), staged, strict=True) if labelled]
     stage.db.executemany("UPDATE new SET id = ? WHERE n = ?", pairs)
     return ids.last() or after
+
+
+def _add_concepts(record: Import, names: dict[str, str]) -> None:
+    if names:
+        record.concepts = list(names.keys() - concept_names(record.project, names).keys())
+        add_concepts(record.project, names)
 
 
 def _insert_labels(record: Import, stage: Stage, now: datetime) -> None:

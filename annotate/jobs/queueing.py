@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotate.jobs.kinds import KINDS, JobKind
+from annotate.jobs.kinds import KINDS, JobKind, Queue
 from annotate.models import Job, Project, Upload, Worker
 
 logger = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 DEAD_AFTER = timedelta(seconds=20)  # without a heartbeat
 RESEND_AFTER = timedelta(seconds=15)
 MAX_DEATHS = 3
-KEPT = timedelta(days=1)
+KEPT = timedelta(hours=1)  # short, because uploads are not masked yet
 
 
 def start_job(project: Project, kind: JobKind, params: dict[str, Any] | None = None, by: str = "") -> Job:
@@ -111,7 +111,9 @@ def sweep() -> None:
         head = waiting.filter(queue=queue).order_by("pk").first()
         if head and waiting.filter(pk=head.pk, heartbeat__lt=now - RESEND_AFTER).update(heartbeat=now):
             send(head)
-    for stale in Upload.objects.filter(created__lt=now - KEPT), Worker.objects.filter(seen__lt=now - KEPT):
+    reading = Job.objects.filter(status__in=Job.ACTIVE, queue=Queue.FILES).values("project")
+    unused = Upload.objects.filter(created__lt=now - KEPT).exclude(project__in=reading)
+    for stale in unused, Worker.objects.filter(seen__lt=now - KEPT):
         if stale.exists():
             stale.delete()
 

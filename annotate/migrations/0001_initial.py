@@ -93,6 +93,7 @@ class Migration(migrations.Migration):
                 ('stored', models.DateTimeField(blank=True, null=True)),
                 ('after_post', models.BigIntegerField(default=0)),
                 ('last_post', models.BigIntegerField(default=0)),
+                ('concepts', models.JSONField(default=list)),
                 ('undone', models.BooleanField(default=False)),
                 ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotate.job')),
             ],
@@ -102,6 +103,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('filled', models.JSONField(default=list)),
+                ('replaced', models.JSONField(default=list)),
                 ('cause', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='joined', to='annotate.import')),
                 ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.post')),
             ],

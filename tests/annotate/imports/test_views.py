@@ -1,0 +1,92 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotate.formats import limits
+from annotate.imports.models import Import
+from annotate.models import Post, Role, Upload
+
+CSV = b"Review,start,end,label\nrash <b>,0,4,ADR\nitch,0,4,Skin\n"
+API = "/api/projects/trial/imports/"
+
+
+@pytest.fixture
+def client(manager, client_of):
+    return client_of(manager)
+
+
+def upload(client, url, data=CSV, **fields):
+    return client.post(url, {"files": [SimpleUploadedFile("posts.csv", data)], **fields}, format="multipart")
+
+
+def test_the_preview_shows_guesses_and_problems_and_stores_no_post(client):
+    page = client.get(upload(client, "/projects/trial/imports/").url).text
+    assert "Guess: review" in page and '<option value="SD" selected>' in page
+    assert "row 3: “Skin” is not a class" in page and "&lt;b&gt;" in page
+    assert not Post.objects.exists()
+
+
+def test_a_failed_import_can_be_tried_again_and_then_its_upload_goes(client, run_jobs):
+    url = upload(client, "/projects/trial/imports/").url
+    client.post(url, {"start": "", "class:ADR": "SD"}, format="multipart")
+    run_jobs()
+    assert "Nothing was imported" in client.get(url).text
+    client.post(url, {"start": "", "class:ADR": "SD", "class:Skin": "SYM"}, format="multipart")
+    run_jobs()
+    assert (Post.objects.gold().count(), Upload.objects.count()) == (2, 0)
+    assert "Undo this import" in client.get(url).text
+
+
+def test_discarding_removes_the_upload(client):
+    client.post(upload(client, "/projects/trial/imports/").url + "discard/")
+    assert not Upload.objects.exists() and not Import.objects.exists()
+
+
+def test_one_api_call_imports_and_another_undoes(client, run_jobs):
+    reply = upload(client, API, map=["ADR=SD"], skip_bad_rows=True)
+    assert (reply.status_code, reply.data["status"]) == (202, "running")
+    run_jobs()
+    url = f"{API}{reply.data['id']}/"
+    report = client.get(url).data["report"]
+    assert (report["added"], report["bad_rows"], Upload.objects.count()) == (1, 1, 0)
+    assert client.post(f"{url}start/").status_code == client.delete(url).status_code == 409
+    assert client.post(f"{url}undo/").status_code == 202
+    run_jobs()
+    assert (client.get(API).data["results"][0]["status"], Post.objects.count()) == ("undone", 0)
+
+
+@pytest.mark.parametrize(("fields", "text"), [({}, "XXXXXXX"), ({"mask": False}, "@jo_lee")])
+def test_the_api_masks_unless_told_not_to(client, run_jobs, fields, text):
+    upload(client, API, b"text\n@jo_lee\n", **fields)
+    run_jobs()
+    assert Post.objects.get().text == text
+
+
+def test_the_api_previews_before_it_starts(client, run_jobs):
+    url = f"{API}{upload(client, API, start=False).data['id']}/"
+    seen = client.post(f"{url}preview/", {"map": ["ADR=SD"]}).data
+    assert (seen["chosen"], seen["foreign"]) == ({"text": "review"}, {"ADR": 1, "Skin": 1})
+    assert seen["posts"][0]["label"] == [(0, 4, "SD")]
+    client.post(f"{url}start/", {"map": ["ADR=SD", "Skin=O"]})
+    run_jobs()
+    assert Post.objects.count() == 2
+
+
+def test_a_failed_api_import_keeps_no_upload(client, run_jobs):
+    upload(client, API)
+    run_jobs()
+    assert (Import.objects.get().status, Upload.objects.count()) == ("failed", 0)
+
+
+@pytest.mark.parametrize("fields", [{"map": ["ADR"]}, {"map": ["ADR=XX"]}, {"format": "pdf"}])
+def test_bad_options_are_refused_before_anything_is_kept(client, fields):
+    assert (upload(client, API, **fields).status_code, Upload.objects.count()) == (400, 0)
+
+
+def test_a_file_past_the_limit_is_refused(client, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
+    assert "larger than the limit" in upload(client, API).data["detail"]
+
+
+@pytest.mark.parametrize("url", [API, "/projects/trial/imports/"])
+def test_only_managers_import(join, client_of, url):
+    assert upload(client_of(join("curator", Role.CURATOR)), url).status_code == 403
