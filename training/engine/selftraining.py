@@ -72,7 +72,7 @@ def run_round(
     pool = TaggedPool(corpus, np.array(sorted(data.pool), dtype=np.int64), model.labels, *model.decode(corpus))
     tagging = time.perf_counter() - tagging
 
-    moved, learnt = len(record.moved), len(record.learnt)
+    moved, learnt = len(record.moved), set(record.learnt)
     terms, flagged = _learn_from(pool, data, settings, record)
     if settings.moved_sentences or settings.use_learnt_terms:
         examples = [*examples_of(data), *_moved_examples(data, record, model.classes)]
@@ -90,7 +90,7 @@ def run_round(
         validation_f1=f1,
         base_f1=record.scores[0],
         sentences_added=len(record.moved) - moved,
-        terms_learnt=len(record.learnt) - learnt,
+        terms_learnt=len(record.learnt.keys() - learnt),
         terms=terms,
         flagged=flagged,
         stop=stalled or record.round >= (settings.rounds if data.validation else settings.fixed_rounds),

@@ -1,10 +1,35 @@
 from typing import Any
 
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
 from annotate.projects.hooks import erasing_post
-from training.review.models import ReviewSentence, ReviewTerm, Use
+from annotate.text.tokens import tokenise, words
+from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
+
+_PROPOSED_USEFULNESS = 1e9  # a person took the trouble to ask, so theirs come first
+
+
+@receiver(post_save, sender=ProposedTerm)
+def queue_proposal(instance: ProposedTerm, raw: bool, **kwargs: Any) -> None:
+    """Put an annotator's term in the queue, unless it has been decided on."""
+    if raw:  # a backup is being restored, queue and all
+        return
+    term, _ = ReviewTerm.objects.get_or_create(project=instance.project, term=instance.text, label=instance.label)
+    if term.status == Decision.WAITING:
+        term.proposed_by, term.usefulness = instance.annotator, _PROPOSED_USEFULNESS
+        term.save(update_fields=["proposed_by", "usefulness"])
+        Use.objects.bulk_create(Use(term=term, post=instance.post, start=a, end=b) for a, b in _places(instance)[:1])
+
+
+def _places(proposal: ProposedTerm) -> list[tuple[int, int]]:
+    tokens, wanted = tokenise(proposal.post.text), proposal.text.split(" ")
+    folded = words(proposal.post.text, tokens)
+    firsts = [at for at in range(len(tokens)) if folded[at : at + len(wanted)] == wanted]
+    # A span can cut a word, and then only the post is known.
+    return [(tokens[at][0], tokens[at + len(wanted) - 1][1]) for at in firsts] or [(0, 0)]
 
 
 @receiver(erasing_post)

@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 
 from annotate.dictionaries.store import add_terms, has_term
 from annotate.errors import UserError
+from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Post, Project
 from annotate.projects.erasing import erase_post
 from annotate.text.spans import Span
@@ -157,3 +158,14 @@ def test_a_page_takes_a_fixed_number_of_queries(trained, manager, client_of, dja
     client = client_of(manager)
     with django_assert_max_num_queries(8):
         assert "zorbles" in client.get(f"/projects/trial/{page}").text
+
+
+def test_an_annotators_term_comes_first_and_stays_rejected(project, trained, join, add_post, decide):
+    post, annotator = add_post("So Woggy Headed today"), join("ann")
+    add_to_dictionary(annotator, post, Span(3, 15, "SD"))
+    first = terms_in(project).first()
+    assert (first.term, first.proposed_by) == ("woggy headed", "ann")
+    assert list(first.uses.values_list("post", "start", "end")) == [(post.pk, 3, 15)]
+    decide("woggy headed", "rejected")
+    add_to_dictionary(annotator, post, Span(3, 15, "SD"))
+    assert "woggy headed" not in waiting(project)
