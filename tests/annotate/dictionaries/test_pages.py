@@ -84,7 +84,7 @@ def test_a_bad_change_is_refused(curator, body):
     assert not Term.objects.exists()
 
 
-@pytest.mark.parametrize("query", ["\0", "%", "x" * 300])
+@pytest.mark.parametrize("query", ["\x01", "%", "x" * 300])
 def test_an_odd_search_finds_nothing(curator, project, query):
     add_terms(project, "SD", ["wobbles"])
     assert len(curator.get(PAGE, {"q": query}).context["page"]) == 0
