@@ -99,9 +99,8 @@ def train_classifier(
         _place(network, cut, targets, stage(progress, 0, 0.05))
         fit(
             network,
-            lengths,
+            [list(zip(lengths, range(len(cut)), strict=True))] * epochs_for(lengths, effort),
             lambda batch: nn.functional.cross_entropy(network([cut[index] for index in batch]), answers[batch]),
-            epochs=epochs_for(lengths, effort),
             seed=seed,
             progress=stage(progress, 0.05, 1),
             head_rate=5e-4,

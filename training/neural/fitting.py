@@ -1,7 +1,8 @@
 """The training loop that every network shares."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +12,10 @@ from training.neural.pretrained import device, precision, settle
 from training.neural.windows import batches
 
 BATCH_PIECES = 512
-HEAD_RATE = 2e-3
+HEAD_RATE = 1e-3
 WARM_UP = 0.1
+
+T = TypeVar("T")
 
 
 def epochs_for(lengths: Sequence[int], effort: float) -> int:
@@ -22,16 +25,15 @@ def epochs_for(lengths: Sequence[int], effort: float) -> int:
 
 def fit(
     network: nn.Module,
-    lengths: Sequence[int],
-    loss: Callable[[list[int]], Tensor],
+    passes: Iterable[Sequence[tuple[int, T]]],
+    loss: Callable[[list[T]], Tensor],
     *,
-    epochs: int,
     seed: int,
     progress: Progress,
     head_rate: float = HEAD_RATE,
 ) -> None:
-    """Minimise `loss`, which takes the indexes of a batch. `lengths` gives each example's size in pieces."""
-    plan = _plan(lengths, epochs, random.Random(seed))
+    """Minimise `loss`, which takes a batch of examples. Each pass lists examples, after their sizes in pieces."""
+    plan = _plan(passes, random.Random(seed))
     encoder = network.to(device()).train().encoder
     # The table of pieces stays as it is: a few posts touch little of it, and it is half of a small encoder.
     (encoder if isinstance(encoder, nn.Embedding) else encoder.get_input_embeddings()).requires_grad_(False)
@@ -61,16 +63,16 @@ def fit(
     progress(1.0)
 
 
-def _plan(lengths: Sequence[int], epochs: int, chance: random.Random) -> list[list[int]]:
+def _plan(passes: Iterable[Sequence[tuple[int, T]]], chance: random.Random) -> list[list[T]]:
     plan = []
-    for _ in range(epochs):
+    for examples in passes:
         # A little noise in the lengths gives each example new neighbours in each pass.
-        groups = batches([length * chance.uniform(0.92, 1.08) for length in lengths], BATCH_PIECES)
-        plan += chance.sample(groups, len(groups))
+        groups = batches([length * chance.uniform(0.92, 1.08) for length, _ in examples], BATCH_PIECES)
+        plan += [[examples[index][1] for index in group] for group in chance.sample(groups, len(groups))]
     return plan
 
 
 def _rate(encoder: nn.Module) -> float:
-    """Narrow encoders bear, and need, larger steps: 2e-4 for MiniLM, and the paper's 5e-5 for BERT-base."""
+    """Narrow encoders bear, and need, larger steps: 1.4e-4 for MiniLM, and the paper's 5e-5 for BERT-base."""
     width = 768 if isinstance(encoder, nn.Embedding) else encoder.config.hidden_size
-    return min(5e-5 * (768 / width) ** 2, 3e-4)
+    return min(5e-5 * (768 / width) ** 1.5, 3e-4)

@@ -15,6 +15,8 @@ from training.neural.windows import Window
 HIDDEN = 128
 BLANKING = 0.1
 IMPOSSIBLE = -30.0
+# A transition or a flag is one weight against a vector's hundreds, and so needs larger steps to count.
+STEP_GAIN, FLAG_GAIN = 10.0, 4.0
 
 
 class Network(nn.Module):
@@ -29,6 +31,7 @@ class Network(nn.Module):
             )
         self.dropout = nn.Dropout(0.4 if kind == LSTM else 0.1)
         self.output = nn.Linear((2 * HIDDEN if kind == LSTM else encoder.config.hidden_size) + features, tags)
+        nn.init.zeros_(self.output.weight)
         self.steps = nn.Parameter(torch.zeros(tags, tags), requires_grad=kind != BERT)
         barred = [
             [after > 0 and after % 2 == 0 and after - before not in (0, 1) for after in range(tags)]
@@ -38,7 +41,7 @@ class Network(nn.Module):
 
     def transitions(self) -> Tensor:
         """The score of each tag after each other. Without a CRF layer it only keeps the tags well formed."""
-        return self.steps.masked_fill(self.barred, IMPOSSIBLE)
+        return (STEP_GAIN * self.steps).masked_fill(self.barred, IMPOSSIBLE)
 
     def forward(self, windows: Sequence[Window], features: Sequence[np.ndarray]) -> list[Tensor]:
         """Return the scores of each window's core. `features` holds the rows of each window's whole post."""
@@ -47,12 +50,11 @@ class Network(nn.Module):
         joined = torch.from_numpy(np.concatenate(rows)).to(device(), torch.float32)
         ids, real = padded(windows)
         if self.kind == LSTM:
-            words = _word_means(self.encoder(ids).float(), windows)
-            words = self.dropout(nn.functional.layer_norm(words, words.shape[-1:]))
+            words = self.dropout(_word_means(self.encoder(ids).float(), windows))
             vectors = self._both_ways(torch.cat([words, joined], 1).split(sizes))
         else:
             vectors = _word_means(read(self.encoder, ids, real, BLANKING), windows)
-        scores = self.output(torch.cat([self.dropout(vectors), joined], 1))
+        scores = self.output(torch.cat([self.dropout(vectors), FLAG_GAIN * joined], 1))
         return [
             own[window.core.start - window.words.start : window.core.stop - window.words.start]
             for window, own in zip(windows, scores.split(sizes), strict=True)
@@ -70,8 +72,9 @@ class Network(nn.Module):
         """Return a number whose gradient raises the summed probability of all the taggings that the labels allow."""
         free = torch.cat(list(scores))
         bound = free.masked_fill(~torch.cat(list(allowed)), -1e4)
+        by_word = (free.logsumexp(1) - bound.logsumexp(1)).mean()
         if self.kind == BERT:
-            return (free.logsumexp(1) - bound.logsumexp(1)).mean()
+            return by_word
         # A CRF's gradient is what it expects less what it expects given the labels. The compiled loop finds
         # both far sooner than torch could differentiate its way through a post word by word.
         transitions, bounds = self.transitions(), np.cumsum([0, *map(len, scores)])
@@ -79,7 +82,8 @@ class Network(nn.Module):
             chain.expectations(own.numpy(force=True), transitions.numpy(force=True), bounds) for own in (free, bound)
         )
         tags, steps = (torch.from_numpy(a - b).to(device()) for a, b in zip(guessed, given, strict=True))
-        return ((free * tags).sum() + (transitions * steps).sum()) / len(free)
+        # By itself a CRF never learns to score down an I that no B leads to, and then spans run on.
+        return by_word / 2 + ((free * tags).sum() + (transitions * steps).sum()) / len(free)
 
 
 def _word_means(pieces: Tensor, windows: Sequence[Window]) -> Tensor:
@@ -88,4 +92,5 @@ def _word_means(pieces: Tensor, windows: Sequence[Window]) -> Tensor:
     places = np.concatenate([np.arange(w.firsts[0], w.firsts[-1]) + row * width for row, w in enumerate(windows)])
     counts = np.concatenate([np.diff(window.firsts) for window in windows])
     places_at, starts = (torch.from_numpy(array).to(device()) for array in (places, counts.cumsum() - counts))
-    return nn.functional.embedding_bag(places_at, pieces.flatten(0, 1), starts, mode="mean")
+    means = nn.functional.embedding_bag(places_at, pieces.flatten(0, 1), starts, mode="mean")
+    return nn.functional.layer_norm(means, means.shape[1:])  # encoders differ tenfold in scale

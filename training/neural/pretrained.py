@@ -14,6 +14,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from transformers.initialization import no_init_weights
 
 from annotate.errors import UserError
 from training.neural.choices import DEFAULT_ENCODER
@@ -69,8 +70,8 @@ def fetch(name: str) -> tuple[nn.Module, Cutter]:
 def _fetch(name: str, local_files_only: bool) -> tuple[Any, Any]:
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     config = transformers.AutoConfig.from_pretrained(name, **options)
-    # Dropout masks are slow to draw on a CPU. `read` blanks whole pieces instead.
-    for key in ("attention_probs_dropout_prob", "attention_dropout", "hidden_dropout_prob", "dropout"):
+    # Dropout inside attention is slow on a CPU. `read` blanks whole pieces instead.
+    for key in ("attention_probs_dropout_prob", "attention_dropout"):
         if hasattr(config, key):
             setattr(config, key, 0.0)
     model = transformers.AutoModel.from_pretrained(name, config=config, dtype=torch.float32, **options, **_attention())
@@ -118,7 +119,7 @@ def stored_encoder(files: Mapping[str, bytes]) -> nn.Module:
     # Other keys can name code on the hub to run, such as an attention kernel.
     known = transformers.AutoConfig.for_model(stored["model_type"]).to_dict()
     settings = {key: value for key, value in stored.items() if key in known and not key.startswith("_")}
-    with transformers.initialization.no_init_weights():
+    with no_init_weights():
         return transformers.AutoModel.from_config(
             transformers.AutoConfig.for_model(**settings), trust_remote_code=False, dtype=torch.float32, **_attention()
         )

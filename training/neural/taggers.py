@@ -2,9 +2,11 @@
 
 import copy
 import json
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -15,7 +17,7 @@ from annotate.errors import UserError
 from annotate.text.classes import LABELS, OUTSIDE
 from annotate.text.dictionary import UMLS_GROUPS, Dictionaries
 from annotate.text.spans import Span, filled
-from annotate.text.tokens import Token, bio_tags, tokenise, words
+from annotate.text.tokens import Token, bio_tags, sentences, tokenise, words
 from training.engine import chain
 from training.engine.corpus import Corpus, encode
 from training.engine.model_file import dictionary_files, read_dictionaries
@@ -23,11 +25,12 @@ from training.engine.tagger import Example, Progress, silent, stage
 from training.engine.tags import spans_of, tag_count
 from training.neural import pretrained
 from training.neural.choices import LSTM
-from training.neural.fitting import epochs_for, fit
+from training.neural.fitting import HEAD_RATE, epochs_for, fit
 from training.neural.network import Network
 from training.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
 
-EFFORT, LSTM_EFFORT, LSTM_RATE = 1200, 4000, 4e-3
+EFFORT, LSTM_EFFORT, LSTM_RATE = 1400, 3000, 3e-3
+CROP_SHARES = (0.0, 0.3, 0.7)  # of a window's sentence ends
 SHAPES = 3
 # The two flags of each dictionary follow the shapes.
 COLUMNS = {name: SHAPES + 2 * index for index, name in enumerate((*LABELS, *UMLS_GROUPS))}
@@ -129,12 +132,17 @@ def train_tagger(
     for number in range(seeds):
         with pretrained.seeded(seed + number):
             networks.append(Network(kind, copy.deepcopy(body), FEATURES, tag_count(labels)))
-            _fit(networks[-1], lessons, seed + number, stage(progress, number / seeds, (number + 1) / seeds))
+            _fit(networks[-1], lessons, cutter, seed + number, stage(progress, number / seeds, (number + 1) / seeds))
     classes = frozenset(label for example in examples for label in example.covers)
     return NeuralTagger(kind, labels, classes, dictionaries, cutter, tuple(networks))
 
 
-Lesson = tuple[Window, np.ndarray, Tensor]  # a window, its post's features, and the tags that its core allows
+class Lesson(NamedTuple):
+    window: Window
+    # Of the window's whole post.
+    features: np.ndarray
+    allowed: Tensor
+    breaks: frozenset[int]  # the words that open a sentence
 
 
 def _lessons(
@@ -145,21 +153,32 @@ def _lessons(
     lessons = []
     for example, own, windows in zip(examples, tokens, cut, strict=True):
         features, allowed = word_features(example.text, own, dictionaries), allowed_tags(example, own, labels)
-        lessons += [(window, features, allowed[window.core.start : window.core.stop]) for window in windows]
+        breaks = frozenset(sentence.start for sentence in sentences(example.text, own, example.spans))
+        lessons += [Lesson(window, features, allowed, breaks) for window in windows]
     return lessons
 
 
-def _fit(network: Network, lessons: Sequence[Lesson], seed: int, progress: Progress) -> None:
-    def loss(batch: list[int]) -> Tensor:
-        windows, features, allowed = zip(*(lessons[index] for index in batch), strict=True)
-        return network.loss(network(windows, features), allowed)
+def _cropped(lessons: Sequence[Lesson], cutter: Cutter, chance: random.Random) -> Iterator[Lesson]:
+    """Cut the windows between random sentences. A network that always saw whole posts would learn them by heart."""
+    for lesson in lessons:
+        core, share = lesson.window.core, chance.choice(CROP_SHARES)
+        cuts = [word for word in core[1:] if word in lesson.breaks and chance.random() < share]
+        for first, last in pairwise([core.start, *cuts, core.stop]):
+            yield lesson._replace(window=cutter.crop(lesson.window, range(first, last))) if cuts else lesson
 
-    lengths = [len(window.ids) for window, _, _ in lessons]
-    if network.kind == LSTM:
-        epochs = epochs_for(lengths, LSTM_EFFORT)
-        fit(network, lengths, loss, epochs=epochs, seed=seed, progress=progress, head_rate=LSTM_RATE)
-    else:
-        fit(network, lengths, loss, epochs=epochs_for(lengths, EFFORT), seed=seed, progress=progress)
+
+def _fit(network: Network, lessons: Sequence[Lesson], cutter: Cutter, seed: int, progress: Progress) -> None:
+    def loss(batch: list[Lesson]) -> Tensor:
+        scores = network([lesson.window for lesson in batch], [lesson.features for lesson in batch])
+        return network.loss(scores, [own.allowed[own.window.core.start : own.window.core.stop] for own in batch])
+
+    effort, rate = (LSTM_EFFORT, LSTM_RATE) if network.kind == LSTM else (EFFORT, HEAD_RATE)
+    chance = random.Random(seed)
+    passes = (
+        [(len(lesson.window.ids), lesson) for lesson in _cropped(lessons, cutter, chance)]
+        for _ in range(epochs_for([len(lesson.window.ids) for lesson in lessons], effort))
+    )
+    fit(network, passes, loss, seed=seed, progress=progress, head_rate=rate)
 
 
 def load_tagger(files: Mapping[str, bytes]) -> NeuralTagger:

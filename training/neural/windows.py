@@ -53,6 +53,12 @@ class Cutter:
             for text, own, words, marked in zip(texts, tokens, spellings, spans or [()] * len(texts), strict=True)
         ]
 
+    def crop(self, window: Window, words: range) -> Window:
+        """Return a window of only these words."""
+        firsts = window.firsts[words.start - window.words.start : words.stop - window.words.start + 1]
+        ids = [*self._opening, *window.ids[firsts[0] : firsts[-1]], *self._closing]
+        return Window(ids, [first - firsts[0] + len(self._opening) for first in firsts], words, words)
+
     def _windows(
         self, pieces: list[list[int]], text: str, tokens: Sequence[Token], spans: Iterable[Span]
     ) -> Iterator[Window]:
