@@ -5,10 +5,15 @@ from itertools import count
 from django.db import transaction
 
 from annotate.gold import announce, refresh_gold
-from annotate.models import Annotation, Post, Project, Status, Version
+from annotate.labelling.models import Flag, ProposedTerm
+from annotate.models import Annotation, Post, Project, State, Status, Version
 from annotate.text.classes import LABELS
 from annotate.text.digest import digest, is_held_out
 from medlabel.demo.posts import DemoPost, demo_posts
+from training.experiments.design import Design
+from training.experiments.managing import start_experiment
+from training.runs.options import Options
+from training.runs.queueing import start_run
 
 GUIDELINES = """\
 Mark what the writer says, not what you think is true.
@@ -18,6 +23,14 @@ Dyskinesia is SD when levodopa brings it on, and SYM when another drug is taken 
 
 Keep "severe" (INT), "awful" (N) and numbers (CD) out of other spans. "No nausea" is NG and SD; "no appetite" is one SD.
 """
+# Each note, and the term that model-b proposes, belong to the labelled post that holds these words.
+FLAGS = {
+    "fell asleep at the wheel": "Is this one side effect, or SD and a place? The guidelines do not say.",
+    "One of them makes me drowsy": "Two drugs, and the writer cannot tell which one it is.",
+}
+PROPOSED_TERM = "black spit"
+ADJUDICATED = 6  # of the disputed posts; the rest wait for the visitor
+EXPERIMENT = Design(repeats=1, folds=2, subsets=1, rounds=3, training_shares=(50, 100), dictionary_shares=(0, 100))
 
 
 @transaction.atomic
@@ -27,6 +40,9 @@ def load_demo() -> Project:
         return project
     project = Project.objects.create(slug=_free_slug(), name="Parkinson’s demo", is_demo=True, guidelines=GUIDELINES)
     _add_posts(project, demo_posts())
+    _add_loose_ends(project)
+    start_run(project, Options(), by="")
+    start_experiment(project, EXPERIMENT, by="")
     announce(project.pk)
     return project
 
@@ -64,3 +80,20 @@ def _post(project: Project, written: DemoPost) -> Post:
         source=written.source,
         author=written.author,
     )
+
+
+def _add_loose_ends(project: Project) -> None:
+    """Leave what a team leaves after a few days: some disputes settled, flags and a proposed term."""
+    disputed = project.posts.filter(state=State.DISPUTED).order_by("pk")[:ADJUDICATED]
+    taken = list(Annotation.objects.filter(post__in=list(disputed), annotator="model-a"))
+    for annotation in taken:
+        labelling = {"post_id": annotation.post_id, "annotator": "model-a", "spans": annotation.spans, "covers": LABELS}
+        Annotation.objects.create(project=project, status=Status.DONE, version=1, adjudicated=True, **labelling)
+        Version.objects.create(kind=Version.Kind.ADJUDICATED, **labelling)
+    refresh_gold(annotation.post_id for annotation in taken)
+    for words, note in FLAGS.items():
+        Flag.objects.create(
+            project=project, post=project.posts.get(text__contains=words), annotator="model-b", note=note
+        )
+    post = project.posts.get(text__contains=PROPOSED_TERM)
+    ProposedTerm.objects.create(project=project, post=post, text=PROPOSED_TERM, label="SD", annotator="model-b")

@@ -1,3 +1,4 @@
+from annotate.labelling.models import Flag, ProposedTerm
 from annotate.models import Annotation, Post, Project, State
 from annotate.text.classes import LABELS
 from annotate.text.spans import MODEL, checked, from_rows
@@ -43,3 +44,11 @@ def test_a_users_own_project_called_demo_is_left_alone(db):
     own = Project.objects.create(slug="demo", name="demo")
     assert load_demo().slug == "demo-2"
     assert not own.posts.exists()
+
+
+def test_the_demo_has_loose_ends_and_sets_the_workers_going(db):
+    project = load_demo()
+    assert project.posts.filter(annotations__adjudicated=True, state=State.GOLD).count() == 6
+    assert Flag.objects.filter(post__annotations__annotator="model-b").count() == 2
+    assert not ProposedTerm.objects.get(post__annotations__annotator="model-b").post.held_out
+    assert {"run", "experiment"} <= set(project.jobs.values_list("kind", flat=True))
