@@ -1,3 +1,4 @@
+import { SpanEditor } from "../editor/span-editor.js";
 import { Queue, ids } from "./queue.js";
 
 const root = document.getElementById("queue");
@@ -33,12 +34,11 @@ function start(sheets) {
     return spans ?? (status === "corrected" ? sheet.spans : sheet.flagged);
   }
 
-  async function open(row) {
+  function open(row) {
     const panel = row.querySelector(".correction");
     const element = document.createElement("div");
     panel.firstElementChild.replaceWith(element);
     panel.hidden = false;
-    const { SpanEditor } = await import("../editor/span-editor.js");
     editors.set(row, new SpanEditor(element, { ...sheets[row.dataset.id], spans: spansOf(row, queue.shown.get(row)) }));
     editors.get(row).focus();
   }
