@@ -43,4 +43,9 @@ def rows(lexicon: Lexicon) -> Iterator[SiderRow]:
 
 
 def entries(lexicon: Lexicon) -> Iterator[Entry]:
-    return (Entry(row.name, "SYM" if row.indication else "SD") for row in rows(lexicon))
+    """Stream each name once: SIDER repeats its few thousand names for every drug."""
+    seen: set[Entry] = set()
+    for row in rows(lexicon):
+        if (entry := Entry(row.name, "SYM" if row.indication else "SD")) not in seen:
+            seen.add(entry)
+            yield entry
