@@ -6,7 +6,7 @@ from functools import cache
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
-from annotate.bulk import insert_rows
+from annotate.bulk import batches, insert_rows
 from annotate.concepts.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, phrase_of, starter_vocabulary
 from annotate.models import Coding, Concept, Project, Synonym
 from annotate.text.classes import EFFECTS
@@ -31,6 +31,11 @@ def concept_names(project: Project, codes: Collection[str]) -> dict[str, str]:
     ours = starter_vocabulary().names
     concepts = Concept.objects.filter(project=project).values_list("code", "name")
     return {code: ours[code] for code in codes if code in ours} | dict(_among(concepts, "code", codes))
+
+
+def concept_organs(project: Project) -> dict[str, str]:
+    own = Concept.objects.filter(project=project).exclude(organ="")
+    return starter_vocabulary().organs | dict(own.values_list("code", "organ"))
 
 
 def phrase_codes(project: Project, phrases: Collection[str]) -> dict[str, str]:
@@ -98,6 +103,5 @@ def _starter_codes() -> dict[str, str]:
 
 
 def _among(rows: QuerySet, field: str, values: Collection[str]) -> Iterator[tuple]:
-    listed = list(values)
-    for first in range(0, len(listed), _BATCH):
-        yield from rows.filter(**{f"{field}__in": listed[first : first + _BATCH]})
+    for batch in batches(values, _BATCH):
+        yield from rows.filter(**{f"{field}__in": batch})

@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +19,17 @@ from django.db.models import Count
 from django.shortcuts import get_object_or_404
 
 from annotate.bulk import insert_rows
+from annotate.dictionaries.files import drop_uploads, local_files, opened_files, uploaded_files
 from annotate.dictionaries.hooks import IMPORT, UNDO
 from annotate.dictionaries.starter import not_drugs
 from annotate.dictionaries.store import BATCH, MAX_WORDS, is_term, publish, starter_terms
 from annotate.errors import Conflict, UserError
-from annotate.formats.limits import check_size
 from annotate.jobs.queueing import start_job
 from annotate.jobs.running import Work
-from annotate.lexicons.files import Lexicon
 from annotate.lexicons.sources import RXNORM, Source, sources
-from annotate.models import Job, Member, Term, Upload
+from annotate.models import Job, Member, Term
 from annotate.text.classes import LABELS
 from annotate.text.dictionary import normalise
-from annotate.uploads import fetched, store_upload
 
 MAX_TERMS = 10_000_000  # in one import, repeats included
 _READING = 0.6  # of the progress bar
@@ -40,26 +38,17 @@ _READING = 0.6  # of the progress bar
 def start_import(member: Member, files: Sequence[UploadedFile], label: str = "") -> Job:
     if not files:
         raise UserError("Choose a file of terms.")
-    for file in files:
-        check_size(file.name or "", file.size or 0)
-    uploads = [store_upload(member.project, file) for file in files]
-    params = {"uploads": [each.pk for each in uploads], "files": [each.name for each in uploads], "label": label}
+    params = uploaded_files(member.project, files) | {"label": label}
     return start_job(member.project, IMPORT, params, by=member.name)
 
 
 def local_import(paths: Sequence[Path], label: str = "") -> dict[str, Any]:
-    """Return the parameters of an import from this machine's disk. MRCONSO finds the MRSTY beside it."""
-    for path in paths:
-        path.open("rb").close()
-    if not any("mrsty" in path.name.lower() for path in paths):
-        beside = (other for path in paths if "mrconso" in path.name.lower() for other in sorted(path.parent.iterdir()))
-        paths = [*paths, *[other for other in beside if other.name.lower().startswith("mrsty.rrf")][:1]]
-    return {"paths": [str(path.absolute()) for path in paths], "files": [path.name for path in paths], "label": label}
+    return local_files(paths) | {"label": label}
 
 
 def import_terms(work: Work) -> dict[str, Any]:
     # A nameless SQLite database lies on disk, sorts there, and vanishes with the process.
-    with _lexicons(work) as lexicons, closing(sqlite3.connect("")) as spool:
+    with opened_files(work) as lexicons, closing(sqlite3.connect("")) as spool:
         spool.execute("CREATE TABLE entry (label, text, file)")
         opened = sources(lexicons, work.params["label"])
         tally: Counter[str] = Counter()
@@ -76,16 +65,6 @@ def import_terms(work: Work) -> dict[str, Any]:
     added.update(restored.values())
     known = tally["distinct"] - added.total()
     return {"added": dict(sorted(added.items())), "known": known, "left_out": tally["left_out"]}
-
-
-@contextmanager
-def _lexicons(work: Work) -> Iterator[list[Lexicon]]:
-    with ExitStack() as stack:
-        paths = [Path(path) for path in work.params.get("paths", ())]
-        paths += stack.enter_context(fetched(work.project.pk, work.params.get("uploads", ())))
-        if sum(path.exists() for path in paths) < len(work.params["files"]):
-            raise UserError("Its files are no longer there. Import them again.")
-        yield [Lexicon(stack.enter_context(path.open("rb")), path.name) for path in paths]
 
 
 def _read(work: Work, source: Source, every: Sequence[Source], tally: Counter[str]) -> Iterator[tuple[str, str]]:
@@ -144,7 +123,7 @@ def _leaving_room() -> Iterator[None]:
 
 
 def import_ended(job: Job) -> None:
-    Upload.objects.filter(project=job.project_id, pk__in=job.params.get("uploads", ())).delete()
+    drop_uploads(job)
     if job.status != Job.Status.DONE and list(_withdraw(job.pk)):
         publish(job.project)
 

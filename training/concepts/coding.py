@@ -63,9 +63,9 @@ def _coder(project_id: int, votes: frozenset, encoder: object) -> "Coder":
     return Coder(Counter(dict(votes)), encoder, project_cache(project_id))  # type: ignore[arg-type]
 
 
-def code_texts(project: Project, texts: Sequence[str], coder: "Coder") -> list[Coded]:
+def code_texts(project: Project, texts: Sequence[str], coder: "Coder | None" = None) -> list[Coded]:
     """Return the best guess for each text, however unsure. A blank text gets no code."""
-    phrases = [phrase_of(text) for text in texts]
+    coder, phrases = coder or project_coder(project), [phrase_of(text) for text in texts]
     worded = [phrase for phrase in phrases if phrase]
     guesses = {"": ("", 0.0)} | dict(zip(worded, coder.guess(worded), strict=True))
     names = concept_names(project, {code for code, _ in guesses.values()})

@@ -23,16 +23,17 @@ _FAMILY = re.compile(
 
 
 @lru_cache(maxsize=1 << 16)
-def generic_of(typed: str) -> str | None:
+def generic_of(typed: str, respell: bool = True) -> str | None:
     """Return the generic name, or None if the name is unknown or as near to one drug as to another."""
     name = phrase_of(typed)
     bare = " ".join(_ADDITIONS.sub("", name).split()).strip(" -,.")
-    return generic_name(typed) or generic_name(bare) or generic_name(_RELEASE.sub("", bare)) or _respelt(bare)
+    exact = generic_name(typed) or generic_name(bare) or generic_name(_RELEASE.sub("", bare))
+    return exact or (_respelt(bare) if respell else None)
 
 
-def drug_of(typed: str) -> str:
+def drug_of(typed: str, respell: bool = True) -> str:
     """Return the name under which a drug is counted."""
-    return generic_of(typed) or " ".join(typed.lower().split())[:100]
+    return generic_of(typed, respell) or " ".join(typed.lower().split())[:100]
 
 
 def is_family(drug: str) -> bool:

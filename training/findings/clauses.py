@@ -16,7 +16,13 @@ _SIGNS = {"D": "DRUG", "SD": "EFFECT", "SYM": "EFFECT", "TMCO": "TIME", "CD": "N
 _TURNS = frozenset({"but", "however", "although", "though", "tho", "whereas", "except", "because", "until", ";"})
 _SILENT = frozenset("\"“”'‘*")
 # What a person or a dictionary may mark as a denial, a time or a strength, but which says more than its class.
-_TELLING = {"no longer": "NOMORE", "no more": "NOMORE", "nothing": "NOTHING", "instead of": "instead_of", "much": "much"}
+_TELLING = {
+    "no longer": "NOMORE",
+    "no more": "NOMORE",
+    "nothing": "NOTHING",
+    "instead of": "instead_of",
+    "much": "much",
+}
 _UNABLE = frozenset({"can't", "cant", "cannot", "couldn't", "couldnt", "unable"})
 _REACH = 14  # units; no cue works from further away
 

@@ -32,7 +32,8 @@ _BE = _any(
 _TO_VERB = f"(?:(?:, |, and |and |& |/ )(?:my |the )?EFFECT )*(?:in (?:my |the )?[a-z]+ )?(?:{_BE})*"
 
 _HELPS = _any(
-    "help* reliev* relief eas(?:e|es|ed|ing) alleviat* cur(?:e|es|ed|ing) remov* sooth* calm(?:s|ed|ing) control* manag(?:e|es|ed|ing)"
+    "help* reliev* relief eas(?:e|es|ed|ing) alleviat* cur(?:e|es|ed|ing) remov* sooth*"
+    " calm(?:s|ed|ing) control* manag(?:e|es|ed|ing)"
     " improv* reduc* lessen* decreas* lower(?:s|ed|ing) eliminat* lift(?:s|ed|ing)? suppress* prevent* fix(?:es|ed)?"
     " clear(?:s|ed|ing)?(?:[_ ]up)? resolv* stabili[sz]* rid took.away takes?.away taken.away took.care takes?.care"
     " stop(?:s|ped)(?=(?:/[PN])?.(?:my|the|his|her).) took.the.edge.off takes.the.edge.off"
@@ -42,23 +43,25 @@ _CHANGE = _any("effects? differences? changes? impact results? dent")
 _WORSE = _any("worse worsen* aggravat* exacerbat* intensifie[sd] magnifie[sd] heighten* amplifie[sd] deteriorat*")
 _MORE = _any("increas* more deeper doubled skyrocketed")
 _EASED = _any(
-    "gone less lessen* decreas* reduc* diminish* subsid* abated stopped ceased lifted faded lower down away controll* at.bay"
-    " in.check under.control went.away disappear* vanish* better improv* non-?existent calmed went.down eased"
+    "gone less lessen* decreas* reduc* diminish* subsid* abated stopped ceased lifted faded lower down away"
+    " controll* at.bay in.check under.control went.away disappear* vanish* better improv* non-?existent calmed went.down eased"
 )
 _ANY_MORE = _any(
     "any much real more a an of lot noticeable big "
     "make* made seem* to be been do doing even quite that at all start* getting"
 )
 _NOTICE = _any("see* saw feel* felt notic* have had has get* got experienc*")
-_DENIED_VERB = f"(?:NG|NOMORE|NOTHING|CANT|stopped|quit) (?:{_ANY_MORE}|{_NOTICE}|me |really |(?:think |say )?(?:that )?(?:it|this|anything|DRUG|the|drug|meds?|'s|is) )*"
+_OF_THE_DRUG = "(?:think |say )?(?:that )?(?:it|this|anything|DRUG|the|drug|meds?|'s|is) "
+_DENIED_VERB = f"(?:NG|NOMORE|NOTHING|CANT|stopped|quit) (?:{_ANY_MORE}|{_NOTICE}|me |really |{_OF_THE_DRUG})*"
 
 # Denials
 _UNDERGO = _any(
     "have has had having experienc* notic* feel* felt get gets got gotten getting suffer* develop* seen found find been"
-    " be being become cause* causing make* made making give* gave given giving leave* left wake woke up seem* to appear*"
-    " me it i him her you my any a an the of from with much more real really ever even yet as so too that such lot one"
-    " single other usual dreaded those these typical common major sense signs? trace problems? issues? trouble"
-    " side effects? feel.like felt.like - bad terrible horrible awful nasty noticeable permanent longer all TIME"
+    " be being become cause* causing make* made making give* gave given giving leave* left wake woke up seem* to"
+    " appear* me it i him her you my any a an the of from with much more real really ever even yet as so too that"
+    " such lot one single other usual dreaded those these typical common major sense signs? trace"
+    " problems? issues? trouble side effects? feel.like felt.like - bad terrible"
+    " horrible awful nasty noticeable permanent longer all TIME"
 )
 _GAP = f"(?:{_UNDERGO})*"
 # A bare comma ends a denial, as in "no nausea, dry mouth, insomnia", unless "or" closes the list.
@@ -81,7 +84,9 @@ FEARED = _before(
 LACKING = _before(f"(?:NG|NOMORE|CANT|zero) (?:{_UNDERGO}|able |fall |stay |reach |achieve )*")
 
 # What became of a symptom
-HELPED = _before(f"(?:{_HELPS}|{_P}(?:\\S+ )?(?:for|with|on|against) |{_WORKS}(?:for|with|on) )(?:to |at )?{_TO_OBJECT}")
+HELPED = _before(
+    f"(?:{_HELPS}|{_P}(?:\\S+ )?(?:for|with|on|against) |{_WORKS}(?:for|with|on) )(?:to |at )?{_TO_OBJECT}"
+)
 TREATED = _before(f"(?:help[a-z]*|relie[fv][a-z]*|cure[sd]?|alleviat[a-z]*|rid)(?:/P)? {_TO_OBJECT}(?<! me )")
 NOT_HELPED = _before(
     f"(?:{_DENIED_VERB}(?:{_HELPS}|{_WORKS}|{_CHANGE}|{_P}(?=for |with |on )|touch[a-z]* )(?:much |a bit )?"
@@ -102,11 +107,15 @@ WORSENED_AFTER = re.compile(
 )
 WORSENED_INSIDE = re.compile(f"^{_MORE}|(?:^| ){_WORSE}")
 NOT_WORSENED = _before(f"{_NG}(?:{_ANY_MORE})*(?:{_WORSE}|{_MORE}){_TO_OBJECT}")
-CAUSED = _before(f"(?:caus(?:e|es|ed|ing)|g[ai]ves? me|giving me|given me|ma[dk]es? me|making me) (?:{_UNDERGO}|{_ITEM})*")
+CAUSED = _before(
+    f"(?:caus(?:e|es|ed|ing)|g[ai]ves? me|giving me|given me|ma[dk]es? me|making me) (?:{_UNDERGO}|{_ITEM})*"
+)
 
 # Why a drug is taken
 _TAKEN = _any("take takes took taken taking prescribed use used uses using given started put on am 'm was DRUG tried")
-_WHAT = _any("it this that DRUG me him her medication medicine med meds drug NUMBER TIME mg a for mainly mostly primarily")
+_WHAT = _any(
+    "it this that DRUG me him her medication medicine med meds drug NUMBER TIME mg a for mainly mostly primarily"
+)
 INDICATED = _before(
     f"(?:{_TAKEN}(?:{_WHAT})*(?:for|to (?:treat|combat|prevent|control|manage|help|help/P)) "
     f"|treat(?:ed|ment|ing)? (?:for |of )?){_TO_OBJECT}"
@@ -132,7 +141,9 @@ OUTCOME = re.compile(
         " my_old_self under_control calmer happier stable stabili[sz]ed remission blessing"
     )
 )
-OTHER_SENSE = _before(r"(?:i|i'm|am|he|she|we|who|dad|mom) (?:still |NG |CANT )?work\S* |(?:the|had) (?:worse/N|better/P) ")
+OTHER_SENSE = _before(
+    r"(?:i|i'm|am|he|she|we|who|dad|mom) (?:still |NG |CANT )?work\S* |(?:the|had) (?:worse/N|better/P) "
+)
 NEGATED = _before(_DENIED_VERB)
 WISHED = _before(
     r"(?:hop[a-z]*(?:/P)?|wish[a-z]*|if|whether|unless|might|may|would|should|will|need[a-z]*|want[a-z]*) (?:\S+ ){0,5}"
@@ -147,9 +158,12 @@ JUDGED = _before(
 )
 PRAISE = re.compile(
     r"love[sd]?/P (?:it|this|DRUG|my DRUG) |changed (?:my|his|her) life |happier/P "
-    r"|(?:pleased|satisfied|delighted|thrilled|happy)/P with |(?:good|great|excellent|amazing)/P (?:drug|med|results|job)"
+    r"|(?:pleased|satisfied|delighted|thrilled|happy)/P with "
+    r"|(?:good|great|excellent|amazing)/P (?:drug|med|results|job)"
 )
-PRAISE_ENDS = _before("(?:made|makes|noticed?) (?:a |all the |such a )(?:big |world of )?difference |feel(?:ing)? (?:normal|well) ")
+PRAISE_ENDS = _before(
+    "(?:made|makes|noticed?) (?:a |all the |such a )(?:big |world of )?difference |feel(?:ing)? (?:normal|well) "
+)
 FAILED = re.compile(_any("useless worthless ineffective unhelpful pointless stopped_working quit_working pooped_out"))
 WORSE = re.compile(f"{_WORSE}|relapsed?/N ")
 EXPECTED = re.compile(f"{_CHANGE}|work |help ")

@@ -12,7 +12,9 @@ _FACULTY = (
     r"|motivat\w*|ambition|interest\w*|emotions?|feelings?|sensation|joy|pleasure|enjoy\w*|care|caring|patience|happy"
     r"|concentrat\w*|focus\w*|memory|remember\w*|think\w*|function\w*|control|walk\w*|breath\w*|myself|well|right)"
 )
-_ONLY_FACULTY = re.compile(rf"(?:(?:an?|my|any|much|good|sense of|fall|stay|get) )*{_FACULTY}(?: {_FACULTY})*(?: (?:in|for|to|at) .*)?")
+_ONLY_FACULTY = re.compile(
+    rf"(?:(?:an?|my|any|much|good|sense of|fall|stay|get) )*{_FACULTY}(?: {_FACULTY})*(?: (?:in|for|to|at) .*)?"
+)
 _HAS_FACULTY = re.compile(rf"\b{_FACULTY}\b")
 # With one of these, a faculty is the name of a complaint again: "no trouble sleeping".
 _TROUBLE = re.compile(

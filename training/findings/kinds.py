@@ -28,6 +28,8 @@ _TITLES = {Kind.NONE: "Not a report", Kind.INDICATION: "Taken for", Kind.NAMED: 
 EFFECT_KINDS = (Kind.SIDE_EFFECT, Kind.BENEFIT, Kind.INDICATION, Kind.IMPROVED, Kind.WORSENED, Kind.NO_EFFECT)
 OUTCOMES = (Kind.IMPROVED, Kind.WORSENED, Kind.NO_EFFECT)
 HARMS = (Kind.SIDE_EFFECT, Kind.WORSENED)
+# What a curator can correct a statement to.
+EFFECT_CHOICES, DOSE_CHOICES = (*EFFECT_KINDS, Kind.NONE), (Kind.DOSE, Kind.NONE)
 BY_SLUG = {kind.slug: kind for kind in Kind}
 
 STRENGTHS = ("", "mild", "strong")

@@ -9,7 +9,23 @@ from training.findings.denials import is_denied
 from training.findings.kinds import Kind
 
 # Words that are no P or N alone, and give a verdict in the right company.
-_TELLING = frozenset(["NOTHING", "work", "help", "effect", "difference", "change", "changed", "results", "anything", "much", "thing", "normal", "well"])
+_TELLING = frozenset(
+    [
+        "NOTHING",
+        "work",
+        "help",
+        "effect",
+        "difference",
+        "change",
+        "changed",
+        "results",
+        "anything",
+        "much",
+        "thing",
+        "normal",
+        "well",
+    ]
+)
 
 
 def kind_of(span: Span, before: str, after: str, phrase: str, complaints: Collection[str]) -> Kind:
@@ -71,7 +87,9 @@ def _verdict(before: str, sign: str, after: str) -> Kind:
     if sign.endswith("/N "):
         worse = cues.WORSE.match(sign) or cues.FELT.search(before)
         return Kind.WORSENED if worse and not negated else Kind.NONE
-    praised = sign.endswith("/P ") and (cues.OUTCOME.match(sign) or cues.FELT.search(before) or cues.JUDGED.search(before))
+    praised = sign.endswith("/P ") and (
+        cues.OUTCOME.match(sign) or cues.FELT.search(before) or cues.JUDGED.search(before)
+    )
     if praised or cues.PRAISE.match(sign + after) or cues.PRAISE_ENDS.search(before + sign):
         return Kind.NO_EFFECT if negated else Kind.IMPROVED
     return Kind.NO_EFFECT if negated and cues.EXPECTED.match(sign) else Kind.NONE

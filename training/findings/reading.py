@@ -7,7 +7,7 @@ from typing import NamedTuple
 from annotate.concepts.vocabulary import phrase_of, starter_vocabulary
 from annotate.text.classes import EFFECTS
 from annotate.text.dictionary import Dictionaries
-from annotate.text.spans import MODEL, Span
+from annotate.text.spans import Span
 from training.concepts.drugs import drug_of, is_family
 from training.findings.clauses import Clause, Unit, clauses_by_sentence
 from training.findings.denials import denies_itself, is_lack
@@ -17,8 +17,19 @@ from training.findings.meaning import kind_of, verdict
 _MILD = re.compile(r"\b(?:slight|mild|moderate|minor|minimal|marginal|somewhat|fairly|part|little|bit|tad|kinda|sorta)")
 _STRONG_INSIDE = re.compile(r"(?:very|severe|extreme|intense|excessive|really|major|massive)")
 _AMOUNT = re.compile(r"\d|half|quarter|[½¼¾]")
-_NUMBER_WORDS = {word: str(value) for value, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)}
-_UNITS = {"milligram": "mg", "miligram": "mg", "mgm": "mg", "microgram": "mcg", "µg": "mcg", "ug": "mcg", "tab": "tablet"}
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
+}
+_UNITS = {
+    "milligram": "mg",
+    "miligram": "mg",
+    "mgm": "mg",
+    "microgram": "mcg",
+    "µg": "mcg",
+    "ug": "mcg",
+    "tab": "tablet",
+}
 _MEASURES = frozenset({"mg", "mcg", "ml", "cc", "g", "gm", "iu", "meq"})
 _LEADING_POINT = re.compile(r"(?<![\w.])\.$")
 
@@ -30,7 +41,6 @@ class Statement(NamedTuple):
     end: int = 0
     phrase: str = ""  # the effect; blank for a dose, a drug's name or a verdict on the drug as a whole
     code: str = ""  # if a person or a file gave the span one
-    by_model: bool = False
     dose: str = ""
     strength: int = 0  # an index of STRENGTHS
     timing: tuple[int, int] = (0, 0)
@@ -98,13 +108,14 @@ def _effects(text: str, clause: Clause, complaints: Collection[str]) -> list[Sta
             phrase, before = phrase_of(text[start:end]), clause.before(index)
             kind = kind_of(span, before, clause.after(index), phrase, complaints)
             phrase = phrase_of(f"no {text[start:end]}") if is_lack(before, phrase) else phrase
-            said = Statement(kind, "", start, end, phrase, span.code, span.origin == MODEL)
-            statements.append(said._replace(strength=_strength(text, clause, index, phrase), timing=_timing(clause, index)))
+            said = Statement(kind, "", start, end, phrase, span.code)
+            statements.append(
+                said._replace(strength=_strength(text, clause, index, phrase), timing=_timing(clause, index))
+            )
     if not any(statement.kind in OUTCOMES for statement in statements) and (found := verdict(clause)):
         kind, index = found
-        start, end, _, span = clause.units[index]
-        by_model = not span or span.origin == MODEL
-        statements.append(Statement(kind, "", start, end, by_model=by_model, timing=_timing(clause, index)))
+        start, end, *_ = clause.units[index]
+        statements.append(Statement(kind, "", start, end, timing=_timing(clause, index)))
     return statements
 
 

@@ -24,6 +24,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Summary',
+            fields=[
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='annotate.project')),
+                ('readings_stamp', models.CharField(blank=True, max_length=32)),
+                ('corrections_stamp', models.CharField(blank=True, max_length=32)),
+                ('updated', models.DateTimeField(blank=True, null=True)),
+                ('notice', models.TextField(blank=True)),
+                ('serious', models.JSONField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Experiment',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -63,6 +74,41 @@ class Migration(migrations.Migration):
                 ('finished', models.BooleanField(default=False)),
                 ('best', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
                 ('latest', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Name',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.CharField(max_length=8)),
+                ('text', models.CharField(blank=True, max_length=255)),
+                ('code', models.CharField(blank=True, max_length=64)),
+                ('organ', models.CharField(blank=True, max_length=255)),
+                ('example', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.post')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Correction',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.PositiveIntegerField()),
+                ('end', models.PositiveIntegerField()),
+                ('kind', models.PositiveSmallIntegerField(blank=True, null=True)),
+                ('by', models.CharField(max_length=150)),
+                ('post', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.post')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.project')),
+                ('drug', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.name')),
+                ('effect', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.name')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Reading',
+            fields=[
+                ('post', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='annotate.post')),
+                ('head', models.BinaryField()),
+                ('statements', models.BinaryField()),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.project')),
             ],
         ),
         migrations.CreateModel(
@@ -143,6 +189,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='SiderDrug',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sider_id', models.CharField(blank=True, max_length=16)),
+                ('drug', models.CharField(blank=True, max_length=255)),
+                ('effects', models.JSONField(default=list)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='TrainedModel',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -194,6 +250,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddConstraint(
+            model_name='name',
+            constraint=models.UniqueConstraint(fields=('project', 'role', 'text'), name='one_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='correction',
+            constraint=models.UniqueConstraint(fields=('post', 'start', 'end'), name='one_correction'),
+        ),
+        migrations.AddConstraint(
             model_name='round',
             constraint=models.UniqueConstraint(fields=('run', 'number'), name='one_round'),
         ),
@@ -208,6 +272,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='reviewsentence',
             constraint=models.UniqueConstraint(fields=('post', 'start'), name='one_review_sentence'),
+        ),
+        migrations.AddConstraint(
+            model_name='siderdrug',
+            constraint=models.UniqueConstraint(fields=('project', 'sider_id'), name='one_sider_drug'),
         ),
         migrations.AddConstraint(
             model_name='trainedmodel',

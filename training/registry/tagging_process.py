@@ -1,4 +1,4 @@
-"""The API tags in a child process, which exits when idle.
+"""The API tags and codes in a child process, which exits when idle.
 
 A loaded model and its libraries take hundreds of megabytes that the web process could never give back, and a job
 would wait behind a run and put the texts in the database.
@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 import django
+from django.utils.module_loading import import_string
 
 from annotate.errors import UserError
 from annotate.formats.records import Record
@@ -24,33 +25,35 @@ class TaggingProcess:
         self._pipe: Connection | None = None
 
     def tag(self, project_id: int, posts: list[Record]) -> list[Record]:
+        return self.call("training.registry.tagging.tag_in_project", project_id, posts)
+
+    def call(self, function: str, project_id: int, items: list) -> list:
+        """Have the child call the function of that dotted path with the project and the items."""
         with self._turn:
             try:
-                answer = self._ask(project_id, posts)
+                answer = self._ask(function, project_id, items)
             except (EOFError, OSError):  # it has exited since the last call
                 self._pipe = None
-                answer = self._ask(project_id, posts)
+                answer = self._ask(function, project_id, items)
         if isinstance(answer, UserError):
             raise answer
         return answer
 
-    def _ask(self, project_id: int, posts: list[Record]) -> list[Record] | UserError:
+    def _ask(self, function: str, project_id: int, items: list) -> list | UserError:
         if self._pipe is None:
             context = multiprocessing.get_context("spawn")  # a fork would inherit the server's threads and sockets
             self._pipe, theirs = context.Pipe()
             context.Process(target=_serve, args=[theirs], daemon=True).start()
             theirs.close()
-        self._pipe.send((project_id, posts))
+        self._pipe.send((function, project_id, items))
         return self._pipe.recv()
 
 
-def answer(project_id: int, posts: list[Record]) -> list[Record] | UserError:
-    # Only the child imports these, and only once Django is set up there.
-    from annotate.models import Project
-    from training.registry.tagging import tag_in_project
+def answer(function: str, project_id: int, items: list) -> list | UserError:
+    from annotate.models import Project  # only once Django is set up in the child
 
     try:
-        return list(tag_in_project(Project.objects.get(pk=project_id), posts))
+        return list(import_string(function)(Project.objects.get(pk=project_id), items))
     except UserError as error:
         return error
 

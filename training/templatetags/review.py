@@ -1,6 +1,7 @@
 from django import template
 
 from annotate.models import Member
+from training.concepts.phrases import unsure_phrases
 from training.review.queue import sentences_in, terms_in
 
 register = template.Library()
@@ -8,4 +9,8 @@ register = template.Library()
 
 @register.simple_tag
 def waiting_counts(member: Member) -> dict[str, int]:
-    return {"terms": terms_in(member.project).count(), "sentences": sentences_in(member.project, member).count()}
+    return {
+        "terms": terms_in(member.project).count(),
+        "sentences": sentences_in(member.project, member).count(),
+        "phrases": unsure_phrases(member.project).count(),
+    }

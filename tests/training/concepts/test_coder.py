@@ -1,0 +1,69 @@
+from collections import Counter
+
+import pytest
+
+from annotate.concepts.vocabulary import starter_vocabulary
+from annotate.models import Coding
+from training.concepts.coder import Coder
+from training.concepts.drugs import generic_of
+from training.engine.encoder import EncoderMissing, load_encoder
+
+VOTES = Counter({("nausea", "N"): 1, ("sick", "N"): 3, ("sick", "V"): 1, ("vomiting", "V"): 1, ("insomnia", "I"): 1})
+
+
+@pytest.fixture
+def encoder():
+    try:
+        return load_encoder()
+    except EncoderMissing as missing:
+        pytest.skip(str(missing))
+
+
+def test_repeated_rows_are_votes():
+    assert Coder(VOTES).guess(["sick", "nausea"]) == [("N", 0.75), ("N", 1.0)]
+
+
+def test_spelling_alone_codes_a_misspelling_and_doubts_the_rest():
+    misspelt, unrelated = Coder(VOTES).guess(["vomitting", "blue car"])
+    assert misspelt.code == "V"
+    assert unrelated.confidence < Coding.SURE < misspelt.confidence
+
+
+def test_the_encoder_codes_by_meaning_and_doubts_the_rest(encoder):
+    *guesses, unrelated = Coder(VOTES, encoder).guess(["couldn't sleep", "threw up", "queasy", "blue car"])
+    assert [guess.code for guess in guesses] == ["I", "V", "N"]
+    assert unrelated.confidence < Coding.SURE
+
+
+def test_a_vocabulary_of_one_concept_is_not_sure_of_everything():
+    [guess] = Coder(Counter({("nausea", "N"): 1})).guess(["rash"])
+    assert guess.code == "N"
+    assert guess.confidence < Coding.SURE
+
+
+def test_the_starter_vocabulary_gives_each_phrase_one_concept():
+    vocabulary = starter_vocabulary()
+    codes = dict(vocabulary.votes.keys())
+    assert len(vocabulary.names) >= 300
+    assert len(codes) == len(vocabulary.votes)
+    assert codes["couldn't sleep"] == codes["up all night"] == codes["insomnia"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "generic"),
+    [
+        ("Zoloft", "sertraline"),
+        ("zolof", "sertraline"),
+        ("xoloft", "sertraline"),
+        ("sertralene", "sertraline"),
+        ("Effexor XR 75mg", "venlafaxine"),
+        ("effexorxr", "venlafaxine"),
+        ("clindamycin hcl oral", "clindamycin"),
+        ("Sinemet", "carbidopa/levodopa"),
+        ("hydroxyzine", "hydroxyzine"),
+        ("placebo", None),
+        ("", None),
+    ],
+)
+def test_generic_names(typed, generic):
+    assert generic_of(typed) == generic

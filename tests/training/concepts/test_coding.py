@@ -1,0 +1,109 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+
+from annotate.concepts.lookup import add_concepts, search_concepts, with_codes
+from annotate.jobs.running import run_here
+from annotate.models import Concept, Synonym, Upload
+from annotate.text.spans import Span
+from training.concepts.coding import code_spans
+from training.findings.hooks import UPDATE
+
+API = "/api/projects/trial/"
+
+
+@pytest.fixture(autouse=True)
+def no_encoder(monkeypatch, tmp_path):
+    monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))
+
+
+@pytest.fixture
+def run(project, tmp_path, capsys):
+    """Run a command on a file of these rows, and return what it prints."""
+
+    def run(command, *rows):
+        (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        call_command(command, "trial", tmp_path / "rows.jsonl")
+        return capsys.readouterr().out.splitlines()
+
+    return run
+
+
+def codes(run, *texts):
+    return [json.loads(line)["code"] for line in run("code", *({"text": text} for text in texts))]
+
+
+def test_the_starter_vocabulary_serves_until_there_is_another(run, project):
+    assert codes(run, "Up all night", "", "insomnia") == ["ml:insomnia", "", "ml:insomnia"]
+    assert search_concepts(project, "up all night") == [("ml:insomnia", "Insomnia")]
+    run("vocabulary", {"text": "awake all night", "code": 7, "name": "Sleeplessness"})
+    assert codes(run, "up all night", "anything else") == ["7", "7"]
+    assert search_concepts(project, "awake") == search_concepts(project, "7") == [("7", "Sleeplessness")]
+
+
+def test_a_file_imported_twice_votes_once(run):
+    for _ in range(2):
+        run("vocabulary", {"text": "sick", "code": "V"}, *[{"text": "sick", "code": "N"}] * 2)
+    assert dict(Synonym.objects.values_list("code", "votes")) == {"V": 1, "N": 2}
+    assert codes(run, "sick") == ["N"]
+
+
+def test_a_bad_row_imports_nothing(run):
+    with pytest.raises(CommandError, match="row 2"):
+        run("vocabulary", {"text": "sick", "code": "N"}, {"text": "rash"})
+    assert not Concept.objects.exists()
+
+
+def test_the_codes_on_spans_teach_the_coder(run, project, add_post):
+    add_concepts(project, {"C1": "Nausea", "C2": "Rash", "ml:acne": "Acne"})
+    add_post("green about the gills", [(0, 21, "SD", "imported", "C1")])
+    assert codes(run, "green around the gills", "rashes") == ["C1", "C2"]
+    assert Concept.objects.count() == 2
+
+
+def test_new_spans_are_coded_only_where_sure(project):
+    spans = [Span(0, 10, "SD"), Span(11, 16, "SYM"), Span(17, 23, "D")]
+    [coded], names = code_spans(project, [("headachess xqzzy Zoloft", spans)])
+    assert [span.code for span in coded] == ["ml:headache", "", ""]
+    assert names == {"ml:headache": "Headache"}
+
+
+def test_one_decision_codes_every_occurrence_and_can_be_undone(project, add_post, manager, client_of):
+    def effects():
+        run_here(project, UPDATE)
+        return [(row["effect"], row["posts"]) for row in client.get(API + "findings/").json()["results"]]
+
+    client = client_of(manager)
+    for text in ("xqzzy 1", "Xqzzy 2", "XQZZY 3"):
+        add_post(text, [(0, 5, "SD")], drug="Zoloft", held_out=text.endswith("3"))
+    assert effects() == [("xqzzy", 3)]
+    [waiting] = client.get(API + "review/phrases/").json()["results"]
+    assert (waiting["phrase"], waiting["posts"], waiting["example"]) == ("xqzzy", 2, "xqzzy 1")
+    assert "xqzzy 1" in client.get("/projects/trial/review/phrases/").text
+
+    client.post(f"/projects/trial/review/phrases/{waiting['id']}/", {"concept": "tremor"}, format="multipart")
+    assert with_codes(project, [("Xqzzy", [Span(0, 5, "SD")])])[1] == {"ml:tremor": "Tremor"}
+    assert effects() == [("Tremor", 3)]
+    assert client.get(API + "review/phrases/").json()["count"] == 0
+
+    decision = f"{API}review/phrases/{waiting['id']}/decision/"
+    assert client.put(decision, {"concept": "no such thing"}, format="json").status_code == 400
+    client.delete(decision)
+    assert effects() == [("xqzzy", 3)]
+    assert client.get(API + "review/phrases/").json()["count"] == 1
+
+
+def test_a_vocabulary_is_uploaded_and_removed_but_codes_in_use_stay(project, add_post, manager, client_of, run_jobs):
+    client = client_of(manager)
+    file = SimpleUploadedFile("ours.csv", b"code,name,synonyms\n1,Nausea,queasy\n2,Rash,\n")
+    assert client.post(API + "vocabulary/", {"files": [file]}, format="multipart").status_code == 202
+    run_jobs()
+    assert client.get(API + "vocabulary/").json() == [{"name": "ours.csv", "concepts": 2, "synonyms": 1}]
+    assert client.get(API + "concepts/", {"q": "Queasy"}).json() == [{"code": "1", "name": "Nausea"}]
+    assert not Upload.objects.exists()
+    add_post("rash", [(0, 4, "SD", "drawn", "2")])
+    client.post("/projects/trial/findings/vocabulary/", {"remove": "ours.csv"}, format="multipart")
+    assert list(Concept.objects.values_list("name", flat=True)) == ["Rash"]
+    assert "The codes on spans" in client.get("/projects/trial/findings/vocabulary/").text

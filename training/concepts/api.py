@@ -1,0 +1,136 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotate.api import ProjectView, validated
+from annotate.concepts.lookup import search_concepts
+from annotate.concepts.vocabulary import MAX_PHRASE_LENGTH
+from annotate.jobs.api import JobSerializer
+from annotate.models import Coding, Role
+from training.concepts import phrases
+from training.concepts.importing import remove_source, start_import, vocabulary_sources
+from training.registry.tagging_process import TAGGING_PROCESS
+
+MAX_TEXTS = 10_000
+
+
+class ConceptSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    name = serializers.CharField()
+
+
+class PhrasesToCodeSerializer(serializers.Serializer):
+    texts = serializers.ListField(child=serializers.CharField(max_length=MAX_PHRASE_LENGTH), max_length=MAX_TEXTS)
+
+
+class CodedSerializer(ConceptSerializer):
+    text = serializers.CharField()
+    confidence = serializers.FloatField()
+
+
+class VocabularySerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="Blank for the codes on imported spans.")
+    concepts = serializers.IntegerField()
+    synonyms = serializers.IntegerField()
+
+
+class VocabularyFilesSerializer(serializers.Serializer):
+    files = serializers.ListField(child=serializers.FileField(), min_length=1)
+
+
+class PhraseSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    phrase = serializers.CharField()
+    posts = serializers.IntegerField()
+    guess = serializers.CharField()
+    guess_name = serializers.CharField()
+    confidence = serializers.FloatField()
+    decision = serializers.CharField()
+    decision_name = serializers.CharField()
+    decided_by = serializers.CharField()
+    example = serializers.CharField()
+
+
+class PhraseDecisionSerializer(serializers.Serializer):
+    concept = serializers.CharField(allow_blank=True, help_text="A code or a name. Blank leaves the phrase uncoded.")
+
+
+class Concepts(ProjectView):
+    pagination_class = None
+
+    @extend_schema(parameters=[OpenApiParameter("q", str)], responses=ConceptSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Search the vocabulary by code, name or synonym."""
+        found = search_concepts(self.project, request.query_params.get("q", ""))
+        return Response([{"code": code, "name": name} for code, name in found])
+
+
+class Code(ProjectView):
+    role = Role.CURATOR
+    pagination_class = None
+
+    @extend_schema(request=PhrasesToCodeSerializer, responses=CodedSerializer(many=True))
+    def post(self, request: Request) -> Response:
+        """The likeliest concept for each phrase, however unsure. Nothing is stored."""
+        texts = validated(PhrasesToCodeSerializer, request.data)["texts"]
+        coded = TAGGING_PROCESS.call("training.concepts.coding.code_texts", self.project.pk, texts)
+        return Response(CodedSerializer(coded, many=True).data)
+
+
+class Vocabularies(ProjectView):
+    role = Role.CURATOR
+    pagination_class = None
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses=VocabularySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """What the project's vocabulary came from. With nothing here, the starter vocabulary is used."""
+        return Response(VocabularySerializer(vocabulary_sources(self.project), many=True).data)
+
+    @extend_schema(request=VocabularyFilesSerializer, responses={202: JobSerializer})
+    def post(self, request: Request) -> Response:
+        """Import MedDRA, SIDER, the UMLS or a table of concepts."""
+        files = validated(VocabularyFilesSerializer, request.data)["files"]
+        return Response(JobSerializer(start_import(self.member, files)).data, status=202)
+
+    @extend_schema(parameters=[OpenApiParameter("name", str, required=True)], responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Remove what one source added."""
+        remove_source(self.project, request.query_params.get("name", ""))
+        return Response(status=204)
+
+
+class Phrases(ProjectView):
+    role = Role.CURATOR
+    serializer_class = PhraseSerializer
+    queryset = Coding.objects.none()
+
+    def get_queryset(self) -> QuerySet[Coding]:
+        decided = self.request.query_params.get("decided", "").lower() in ("true", "1")
+        return (phrases.decided_phrases if decided else phrases.unsure_phrases)(self.project)
+
+    @extend_schema(parameters=[OpenApiParameter("decided", bool)], responses=PhraseSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The phrases that could not be coded, commonest first; or those that have been decided."""
+        page = phrases.described(self.member, self.paginate_queryset(self.get_queryset()) or ())
+        return self.get_paginated_response(PhraseSerializer(page, many=True).data)
+
+
+class PhraseDecision(ProjectView):
+    role = Role.CURATOR
+
+    @extend_schema(request=PhraseDecisionSerializer, responses={204: None})
+    def put(self, request: Request, pk: int) -> Response:
+        """Code every occurrence of a phrase."""
+        concept = validated(PhraseDecisionSerializer, request.data)["concept"]
+        phrases.decide(self.project, pk, concept, self.member.name)
+        return Response(status=204)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Undo the decision."""
+        phrases.reopen(self.project, pk)
+        return Response(status=204)
