@@ -11,7 +11,7 @@ from annotate.text.classes import MERGED
 
 RESAMPLES = 1000
 MOST_UNITS = 2000  # past this many posts, groups of them are resampled, which keeps memory flat
-MOST_DISAGREEMENTS = 25
+MOST_DISAGREEMENTS = 15
 
 NO_SHARED_POST = "no post was finished by two annotators for the same classes"
 ONE_CLASS = "both gave every token the same class, so chance alone explains their agreement"

@@ -20,7 +20,7 @@ def report_page(request: HttpRequest, member: Member) -> HttpResponse:
         "report": report,
         "among": chosen(request),
         "annotators": annotators(member.project),
-        "page": page_of(request, sorted(report.pairs, key=lambda pair: -pair.posts), 70),
+        "page": page_of(request, sorted(report.pairs, key=lambda pair: -pair.posts), 28),
         "confusion": zip(report.labels, report.confusion, strict=True),
         "disputed": Post.objects.filter(project=member.project, state=State.DISPUTED).count(),
     }

@@ -58,7 +58,7 @@ def where_it_stands(member: Member, posts: PostCounts) -> tuple[list[Step], Advi
         ),
         Step("Train", "runs", Role.CURATOR, "A run is under way" if running else training, has_run),
         Step("Review", "review", Role.CURATOR, f"{intcomma(waiting)} waiting", has_run and not waiting),
-        Step("Findings", "findings", Role.CURATOR, "Drugs and their effects", False),
+        Step("Findings", "findings", Role.CURATOR, "By drug", False),
     ]
     return steps, _advice(member, posts, running, has_run, waiting)
 

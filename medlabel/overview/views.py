@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotate.access import project_page
+from annotate.labelling.models import Flag
 from annotate.models import Member
 from annotate.posts.progress import annotator_progress, post_counts
 from medlabel.overview.loop import where_it_stands
@@ -16,5 +17,6 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "steps": steps,
         "advice": advice,
         "annotators": annotator_progress(member),
+        "flags": member.curates and Flag.objects.filter(project=member.project, resolved_by="").count(),
     }
     return render(request, "overview/project.html", context)
