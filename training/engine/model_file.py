@@ -11,6 +11,7 @@ from annotate.errors import UserError
 from annotate.text.classes import LABELS
 from annotate.text.dictionary import UMLS_GROUPS, Dictionaries
 from training.engine.tagger import Tagger
+from training.neural import choices as neural
 
 Files = Mapping[str, bytes]
 
@@ -56,6 +57,11 @@ def load(model: bytes) -> Tagger:
             from training.engine.crf import load_crf
 
             return load_crf(files)
+        if kind in neural.TAGGERS:
+            neural.require_extra(f"This model's {kind} tagger")
+            from training.neural.taggers import load_tagger
+
+            return load_tagger(files)
         raise UserError(f"This model's tagger is of the kind “{kind}”, which this version of medlabel does not know.")
 
 

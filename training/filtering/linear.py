@@ -23,7 +23,7 @@ from annotate.text.dictionary import Dictionaries
 from annotate.text.tokens import tokenise, words
 from training.engine.encoder import Encoder, EncoderMissing, load_encoder
 from training.engine.model_file import dictionary_files, read_dictionaries
-from training.engine.tagger import Progress, stage
+from training.engine.tagger import Progress, silent, stage
 from training.filtering.choices import FEWEST, SVM
 
 Floats = NDArray[np.float32]
@@ -31,6 +31,7 @@ Floats = NDArray[np.float32]
 # Words are hashed, so that the stored filter holds none of the posts' words.
 BUCKETS = 2**18
 WAVES = 1536
+RIDGE = 1.7
 TEXTS_AT_ONCE = 4096
 # A word in one of these dictionaries counts as the dictionary's name, so "gave me <SD>" holds for any side effect.
 STAND_INS = ("D", "SD", "CD")
@@ -132,23 +133,20 @@ def _svm(rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.bool_]) -> Fl
 
 
 def _least_squares(rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.bool_]) -> Floats:
-    """A least-squares SVM. Keeping the two blocks apart spares a sparse copy of the dense one, at three times its size."""
+    """A least-squares SVM. The two blocks stay apart: a sparse copy of the dense one would be three times its size."""
     design = LinearOperator(
         (len(flags), rows.shape[1] + dense.shape[1] + 1),
         matvec=lambda weights: _apply(weights.astype(np.float32), rows, dense),
         rmatvec=lambda errors: np.concatenate([errors @ rows, errors.astype(np.float32) @ dense, [errors.sum()]]),
         dtype=np.float32,
     )
-    return lsqr(design, np.where(flags, 1.0, -1.0), damp=DAMP, atol=1e-4, btol=1e-4)[0].astype(np.float32)
-
-
-DAMP = 1.7
+    return lsqr(design, np.where(flags, 1.0, -1.0), damp=RIDGE, atol=1e-4, btol=1e-4)[0].astype(np.float32)
 
 
 def load_linear(kind: str, files: Mapping[str, bytes]) -> Linear:
     arrays, wanted = safetensors.numpy.load(files["linear.safetensors"]), json.loads(files["encoder.json"])
     features = Features(kind, read_dictionaries(files), _same_encoder(*wanted) if wanted else None)
-    width = features.of([""], None, lambda share: None)[1].shape[1]
+    width = features.of([""], None, silent)[1].shape[1]
     if arrays["rarity"].shape != (BUCKETS,) or arrays["weights"].shape != (BUCKETS + width + 1,):
         raise ValueError("its filter's weights do not fit their description")
     return Linear(features, arrays["rarity"], arrays["weights"])

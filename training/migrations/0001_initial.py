@@ -74,6 +74,7 @@ class Migration(migrations.Migration):
                 ('finished', models.BooleanField(default=False)),
                 ('best', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
                 ('latest', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
+                ('teacher', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
             ],
         ),
         migrations.CreateModel(
@@ -178,6 +179,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Scoring',
+            fields=[
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='annotate.project')),
+                ('until', models.BigIntegerField(default=0)),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='training.modelfile')),
+            ],
+        ),
+        migrations.CreateModel(
             name='SettingTally',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -220,6 +229,7 @@ class Migration(migrations.Migration):
                 ('kept', models.BooleanField(default=False)),
                 ('suggested_until', models.BigIntegerField(default=0)),
                 ('file', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='model', to='training.modelfile')),
+                ('filter_file', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='filtering', to='training.modelfile')),
                 ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='trained_model', to='annotate.job')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='trained_models', to='annotate.project')),
             ],

@@ -93,8 +93,19 @@ def verdict_on(model: TrainedModel, rival: TrainedModel | None, material: Materi
         if challenging and model.labelled < rival.labelled * MILESTONE:
             return Verdict(False, f"It knows few more posts than {rival.name}, which a full run made, so that stayed.")
         return Verdict(True, f"It took over from {rival.name}. The held-out posts could not compare them.")
+    return _by_gain(gain, "token F1", rival, challenging)
+
+
+def verdict_on_filter(rival: TrainedModel, gain: metrics.Gain | None) -> Verdict:
+    """Judge between two models that are only filters."""
+    if gain is None:
+        return Verdict(True, f"It took over from {rival.name}. The held-out posts could not compare them.")
+    return _by_gain(gain, "F1", rival, challenging=False)
+
+
+def _by_gain(gain: metrics.Gain, measure: str, rival: TrainedModel, challenging: bool) -> Verdict:
     change = (
-        f"{gain.difference * 100:+.1f} points of token F1 against {rival.name} on the held-out posts "
+        f"{gain.difference * 100:+.1f} points of {measure} against {rival.name} on the held-out posts "
         f"(95% interval {gain.low * 100:+.1f} to {gain.high * 100:+.1f})"
     )
     if gain.high < 0:

@@ -8,6 +8,7 @@ from annotate.downloads import download
 from annotate.errors import Conflict
 from annotate.jobs.running import Work
 from annotate.models import Job
+from training.engine import model_file
 from training.registry.models import ModelChunk, ModelFile, TrainedModel
 
 CHUNK_BYTES = 4 * 2**20
@@ -36,10 +37,21 @@ def read_file(file_id: int) -> bytes:
     return b"".join(file_chunks(file_id))
 
 
+def whole_file(file_id: int, filter_file_id: int | None) -> bytes:
+    """Return a model's file with its filter in it, though it may share that with an earlier model."""
+    if filter_file_id is None or filter_file_id == file_id:
+        return read_file(file_id)
+    return model_file.with_part(read_file(file_id), "filter", model_file.part(read_file(filter_file_id), "filter"))
+
+
 def model_download(model: TrainedModel) -> StreamingHttpResponse:
     name = f"{model.project.slug}-model-{model.number}.medlabel"
-    response = download(file_chunks(model.file_id), name, "application/zip")
-    response["Content-Length"] = model.file.size
+    chunks, size = file_chunks(model.file_id), model.file.size
+    if model.filter_file_id not in (None, model.file_id):
+        content = whole_file(model.file_id, model.filter_file_id)
+        chunks, size = iter([content]), len(content)
+    response = download(chunks, name, "application/zip")
+    response["Content-Length"] = size
     return response
 
 

@@ -28,6 +28,8 @@ class TrainedModel(models.Model):
     method = models.CharField(max_length=16, blank=True)
     tagger = models.CharField(max_length=16, blank=True)  # its kind; blank if it has only a filter
     filter = models.CharField(max_length=16, blank=True)
+    # Its own file, or that of the earlier model whose filter it shares.
+    filter_file = models.ForeignKey(ModelFile, models.CASCADE, null=True, related_name="filtering")
 
     labelled = models.PositiveIntegerField()  # the gold posts that it learnt from
     basis = models.CharField(max_length=32)  # a hash of all that people had taught it

@@ -1,12 +1,16 @@
 """A model file put to work: all that it says of a text."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from annotate.text.classes import LABELS
 from annotate.text.spans import Span
 from training.engine import model_file
 from training.engine.crf import Crf, Reading
+
+if TYPE_CHECKING:
+    from training.filtering.filters import Filter
 
 # Opening a post costs as much as reading this many tokens, so a doubtful one-word post does not come first.
 _OPENING_TOKENS = 10
@@ -15,12 +19,24 @@ _OPENING_TOKENS = 10
 class Prediction(NamedTuple):
     spans: list[Span] | None  # None from a model with no tagger
     priority: float  # the tokens that it expects to get wrong, for each token read
-    side_effect: float | None = None  # the filter's probability
 
 
 class Predictor:
     def __init__(self, content: bytes) -> None:
         self.tagger = model_file.load(content) if model_file.kind_of(content) else None
+        self._filter_files = model_file.part(content, "filter")
+
+    @cached_property
+    def _filter(self) -> "Filter":
+        from training.filtering.filters import load_filter
+
+        return load_filter(self._filter_files)
+
+    def side_effects(self, texts: Sequence[str]) -> Sequence[bool | None]:
+        """Return whether each text reports a side effect, if the model has a filter."""
+        if not self._filter_files:
+            return [None] * len(texts)
+        return [score >= self._filter.threshold for score in self._filter.scores(texts)]
 
     def predict(self, texts: Sequence[str], labels: Collection[str] = LABELS) -> list[Prediction]:
         if self.tagger is None:

@@ -5,24 +5,35 @@ from typing import Any
 
 from annotate.jobs.running import Work
 from training.engine import model_file
-from training.registry.assessing import Verdict, report_on, verdict_on
+from training.filtering.learning import ModelFilter, filter_gain
+from training.registry.assessing import Verdict, report_on, verdict_on, verdict_on_filter
 from training.registry.files import write_file
 from training.registry.models import TrainedModel
 from training.registry.store import current_model, lock_project, make_current, models_of, prune
 from training.runs.gathering import Material
 
 
-def register(work: Work, content: bytes, material: Material, notes: Sequence[str] = (), **fields: Any) -> TrainedModel:
+def register(
+    work: Work, content: bytes, material: Material, found: ModelFilter | None, notes: Sequence[str] = (), **fields: Any
+) -> TrainedModel:
     """Score and store the model, and let it take over if it should."""
     tagger = model_file.load(content) if model_file.kind_of(content) else None
     predicted = tagger.tag([post.example.text for post in material.held_out]) if tagger else []
     report = report_on(tagger, material, predicted) | {"notes": list(notes)}
+    if found:
+        report["filter"] = found.report
+        if found.trained:
+            content = model_file.with_part(content, "filter", found.trained.files())
+            report["notes"] += filter(None, [found.trained.note])
+    file = write_file(work, content)
     model = TrainedModel(
         project=work.project,
         job=work.job,
-        file=write_file(work, content),
+        file=file,
+        filter=found.kind if found else "",
+        filter_file_id=(found.file_id or file.pk) if found else None,
         tagger=tagger.kind if tagger else "",
-        labelled=report["trained_on"]["posts"],
+        labelled=found.report["posts"] if found and not tagger else report["trained_on"]["posts"],
         last_post=material.last_post,
         seen_held_out=material.seen_held_out,
         f1=None if report["no_score"] else report["micro"]["token"]["f1"],
@@ -30,7 +41,10 @@ def register(work: Work, content: bytes, material: Material, notes: Sequence[str
         **{"basis": material.basis, **fields},
     )
     rival = current_model(work.project)
-    verdict = verdict_on(model, rival, material, predicted)
+    if found and rival and not (model.tagger or rival.tagger):
+        verdict = verdict_on_filter(rival, filter_gain(found, rival, lambda _: work.progress(0.85)))
+    else:
+        verdict = verdict_on(model, rival, material, predicted)
     with work.commit():
         lock_project(work.project)
         serving = current_model(work.project)

@@ -64,4 +64,5 @@ def prune(project: Project) -> None:
             milestone = labelled * MILESTONE
         elif not (current or kept):
             spare.append(file)
-    ModelFile.objects.filter(pk__in=spare).delete()
+    shared = models_of(project).exclude(file__in=spare).exclude(filter_file=None).values("filter_file")
+    ModelFile.objects.filter(pk__in=spare).exclude(pk__in=shared).delete()

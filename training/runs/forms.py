@@ -2,6 +2,8 @@ from django import forms
 
 from training.runs.options import Options
 
+_NETWORKS = [("lstm", "BiLSTM-CRF"), ("bert", "BERT"), ("bert-crf", "BERT-CRF")]
+
 
 class RunForm(forms.Form):
     method = forms.ChoiceField(
@@ -10,9 +12,15 @@ class RunForm(forms.Form):
     )
     rounds = forms.IntegerField(required=False, help_text="Leave it empty, and the method decides when to stop.")
     tagger = forms.ChoiceField(
-        choices=[("crf", "CRF"), ("lstm", "BiLSTM-CRF"), ("bert", "BERT"), ("bert-crf", "BERT-CRF")],
+        choices=[("crf", "CRF"), *_NETWORKS],
         required=False,
         help_text="All but the CRF need the neural extra, and take longer to train and to tag.",
+    )
+    teacher = forms.ChoiceField(
+        label="The CRF's teacher",
+        choices=[("", "Frozen encoder"), *_NETWORKS],
+        required=False,
+        help_text="A neural teacher needs the extra too. The CRF still serves, so tagging stays fast.",
     )
     encoder = forms.CharField(
         required=False, max_length=255, help_text="A Hugging Face name or a folder. Leave it empty for the default."
@@ -20,8 +28,9 @@ class RunForm(forms.Form):
     seeds = forms.IntegerField(required=False, help_text="How many neural taggers vote. One, if left empty.")
     filter = forms.ChoiceField(
         label="Side-effect filter",
-        choices=[("", "As needed"), ("default", "Default"), ("svm", "SVM"), ("bert", "BERT")],
+        choices=[("", "The kind in use"), ("default", "Default"), ("svm", "The paper's SVM"), ("bert", "BERT")],
         required=False,
+        help_text="It learns which posts report a side effect. BERT needs the neural extra.",
     )
 
     def options(self) -> Options:

@@ -36,5 +36,6 @@ class Checkpoint(models.Model):
     record = models.JSONField(default=dict)
     latest = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
     best = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
+    teacher = models.ForeignKey(ModelFile, models.CASCADE, null=True, related_name="+")
     basis = models.CharField(max_length=32)
     finished = models.BooleanField(default=False)

@@ -58,8 +58,11 @@ def run_ended(job: Job) -> None:
 
 
 def has_labels(project: Project) -> bool:
-    posts = Post.objects.filter(project=project)
-    return posts.gold().exists() or posts.exclude(side_effect=None).exists()
+    return Post.objects.filter(project=project).gold().exists() or has_flags(project)
+
+
+def has_flags(project: Project) -> bool:
+    return Post.objects.filter(project=project).exclude(side_effect=None).exists()
 
 
 def require_labels(project: Project) -> None:

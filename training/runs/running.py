@@ -2,28 +2,47 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from annotate.errors import Conflict, UserError
 from annotate.home import project_cache
 from annotate.jobs.running import AGAIN, Work
 from annotate.models import Job
+from training.engine import model_file
 from training.engine.rounds import Data, Report, State
 from training.engine.selftraining import run_round
 from training.engine.tagger import Progress, stage
 from training.engine.workspace import Workspace
+from training.filtering.learning import filter_for_run
+from training.neural.choices import require_extra
 from training.registry.files import drop_loose_files, read_file, write_file
 from training.registry.models import TrainedModel
 from training.registry.registering import register
 from training.review.offering import demote_unconfirmed, offer
 from training.runs.gathering import Material, gather, with_decisions
 from training.runs.models import Checkpoint, Round
+from training.runs.networks import train_network
 from training.runs.options import Options
-from training.runs.queueing import BUSY, NO_LABELS, active_run
+from training.runs.queueing import BUSY, NO_LABELS, active_run, has_flags
 from training.suggestions.hooks import stop_updates
 from training.suggestions.writing import write_suggestions
 
-_ROUNDS_SHARE = 0.85  # of the progress bar
+
+class _Shares(NamedTuple):
+    """Where on the progress bar each part of a run ends."""
+
+    teacher: float
+    rounds: float
+    network: float
+    filter: float
+
+
+def _shares(options: Options, material: Material) -> _Shares:
+    network, rounds = 8 * options.seeds, 2 if options.tagger == "crf" else 0.5
+    tagger = [network * bool(options.teacher), rounds, network * (options.tagger != "crf")]
+    costs = [*(cost * material.has_spans for cost in tagger), 6 if options.filter == "bert" else 0.3]
+    return _Shares(*(0.85 * cost / sum(costs) for cost in accumulate(costs)))
 
 
 @dataclass
@@ -46,10 +65,12 @@ def step(work: Work) -> object:
     model = TrainedModel.objects.filter(job=work.job).first()
     if model is None:
         options, checkpoint = Options(**work.params), Checkpoint.objects.filter(run=work.job).first()
+        if options.needs_extra:
+            require_extra(f"The {options.network} tagger" if options.network else "The BERT filter")
         desk = _take_desk(work, checkpoint)
-        if not desk.material.has_spans:
+        if not desk.material.has_spans and (options.network or not has_flags(work.project)):
             raise UserError(NO_LABELS)
-        if checkpoint is None or not checkpoint.finished:
+        if desk.material.has_spans and (checkpoint is None or not checkpoint.finished):
             done = _do_round(work, options, desk, checkpoint)
             Round.objects.filter(pk=done.pk).update(seconds=time.perf_counter() - started)
             _desks.append(desk)
@@ -76,13 +97,25 @@ def _do_round(work: Work, options: Options, desk: _Desk, checkpoint: Checkpoint 
     most = settings.rounds if material.data.validation else settings.fixed_rounds
     exact = settings.patience is None or not material.data.validation
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
-    progress = stage(shown, _ROUNDS_SHARE * (number - 1) / most, _ROUNDS_SHARE * number / most)
+    shares = _shares(options, material)
+    teacher_file = _teacher_file(work, options, material, checkpoint)
+    teacher = model_file.load(read_file(teacher_file)) if teacher_file else None
+    progress = stage(stage(shown, shares.teacher, shares.rounds), (number - 1) / most, number / most)
     progress(0)
     before = _state(checkpoint)
-    state, report = run_round(material.data, settings, before, desk.workspace, progress)
+    state, report = run_round(material.data, settings, before, desk.workspace, progress, teacher)
     with work.commit():
-        _save_checkpoint(work, checkpoint, before, state, material, report.stop)
+        _save_checkpoint(work, checkpoint, before, state, material, report.stop, teacher_file)
         return _save_round(work.job, report, material)
+
+
+def _teacher_file(work: Work, options: Options, material: Material, checkpoint: Checkpoint | None) -> int | None:
+    """The first round trains a neural teacher, and stores it for whichever workers do the others."""
+    if checkpoint or not options.teacher:
+        return checkpoint.teacher_id if checkpoint else None
+    progress = stage(_progress(work, "Training the teacher"), 0, _shares(options, material).teacher)
+    progress(0)
+    return write_file(work, train_network(options, material.data, progress)).pk
 
 
 def _state(checkpoint: Checkpoint | None) -> State:
@@ -92,16 +125,22 @@ def _state(checkpoint: Checkpoint | None) -> State:
 
 
 def _save_checkpoint(
-    work: Work, old: Checkpoint | None, before: State, state: State, material: Material, finished: bool
+    work: Work,
+    old: Checkpoint | None,
+    before: State,
+    state: State,
+    material: Material,
+    finished: bool,
+    teacher: int | None,
 ) -> None:
     files = {before.model: old.latest_id, before.best: old.best_id} if old else {}
     for content in {state.model, state.best} - files.keys():
         files[content] = write_file(work, content).pk
     new = old or Checkpoint(run=work.job, posts=[post.pk for post in material.posts])
     new.record, new.basis, new.finished = state.record, material.basis, finished
-    new.latest_id, new.best_id = files[state.model], files[state.best]
+    new.latest_id, new.best_id, new.teacher_id = files[state.model], files[state.best], teacher
     new.save()
-    drop_loose_files(work.job, keep=(new.latest_id, new.best_id))
+    drop_loose_files(work.job, keep=(new.latest_id, new.best_id, teacher))
 
 
 def _save_round(run: Job, report: Report, material: Material) -> Round:
@@ -128,11 +167,22 @@ def _save_round(run: Job, report: Report, material: Material) -> Round:
     return done
 
 
-def _make_model(work: Work, options: Options, material: Material, checkpoint: Checkpoint) -> TrainedModel:
-    work.progress(_ROUNDS_SHARE, "Scoring the model")
+def _make_model(work: Work, options: Options, material: Material, checkpoint: Checkpoint | None) -> TrainedModel:
+    """A project that has flags and no spans has no checkpoint, and gets a model that is only a filter."""
+    shares = _shares(options, material)
+    if options.tagger != "crf":
+        progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.rounds, shares.network)
+        progress(0)
+        content = train_network(options, material.data, progress)
+    else:
+        content = read_file(checkpoint.best_id) if checkpoint else model_file.pack(None)
+    progress = stage(_progress(work, "Training the side-effect filter"), shares.network, shares.filter)
+    progress(0)
+    found = filter_for_run(work.project, material, options.filter, options.encoder, progress)
+    work.progress(shares.filter, "Scoring the model")
     notes = dict.fromkeys(note for done in Round.objects.filter(run=work.job) for note in done.notes)
-    content = read_file(checkpoint.best_id)
-    return register(work, content, material, list(notes), method=options.method, basis=checkpoint.basis)
+    basis = checkpoint.basis if checkpoint else material.basis
+    return register(work, content, material, found, list(notes), method=options.method, basis=basis)
 
 
 def _progress(work: Work, message: str) -> Progress:

@@ -4,13 +4,14 @@ from annotate.models import Job
 from training.engine.rounds import METHODS
 from training.registry.serializers import ModelSerializer
 from training.runs.models import Round
-from training.runs.options import FILTERS, TAGGERS
+from training.runs.options import FILTERS, TAGGERS, TEACHERS
 
 
 class RunOptionsSerializer(serializers.Serializer):
     method = serializers.ChoiceField(list(METHODS), default="default")
     rounds = serializers.IntegerField(default=None, allow_null=True, help_text="By default the method decides.")
     tagger = serializers.ChoiceField(TAGGERS, default="crf")
+    teacher = serializers.ChoiceField(TEACHERS, default="", allow_blank=True)
     encoder = serializers.CharField(default="", allow_blank=True, max_length=255)
     seeds = serializers.IntegerField(default=1)
     filter = serializers.ChoiceField(FILTERS, default="", allow_blank=True)

@@ -66,13 +66,15 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
     from training.engine import model_file
     from training.engine.learning import train_quickly
     from training.engine.workspace import Workspace
+    from training.filtering.learning import filter_for_update
     from training.registry.registering import register
 
     progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)
     progress(0)
     material = gather(project)
-    tagger = train_quickly(material.data, Workspace(project_cache(project.pk)), progress)
-    return register(work, model_file.pack(tagger), material, automatic=True)
+    tagger = train_quickly(material.data, Workspace(project_cache(project.pk)), stage(progress, 0, 0.8))
+    found = filter_for_update(project, material, stage(progress, 0.8, 1))
+    return register(work, model_file.pack(tagger), material, found, automatic=True)
 
 
 def _keep_check_fresh(project: Project) -> None:

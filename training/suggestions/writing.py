@@ -19,7 +19,7 @@ _SLOWLY_TAGGED_AT_ONCE = 500
 _WRITTEN_AT_ONCE = 1000  # savers wait for one such transaction at most
 # Live retraining moves every figure a little. Rows that move less than this are left as they are.
 _CONFIDENCE_STEP, _PRIORITY_STEP = 0.1, 0.01
-_FIELDS = ["spans", "covers", "model", "priority", "side_effect"]
+_FIELDS = ["spans", "covers", "model", "priority"]
 
 
 def write_suggestions(work: Work, progress: Progress) -> int:
@@ -49,13 +49,11 @@ def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) 
     project, covers = work.project.pk, list(work.project.classes)
     if model.automatic:
         old = Suggestion.objects.filter(post__gte=min(predictions), post__lte=max(predictions))
-        for pk, *row in old.values_list("post", "spans", "covers", "priority", "side_effect"):
+        for pk, *row in old.values_list("post", "spans", "covers", "priority"):
             if pk in predictions and _is_alike(predictions[pk], covers, *row):
                 del predictions[pk]
-    rows = [
-        (pk, project, _rows(own), covers, model.name, own.priority, own.side_effect) for pk, own in predictions.items()
-    ]
-    update = _FIELDS if model.tagger else ["side_effect"]
+    rows = [(pk, project, _rows(own), covers, model.name, own.priority) for pk, own in predictions.items()]
+    update = _FIELDS if model.tagger else []  # a filter needs only a row for its score
     for start in range(0, len(rows), _WRITTEN_AT_ONCE):
         part = rows[start : start + _WRITTEN_AT_ONCE]
         with work.commit():
@@ -72,12 +70,10 @@ def _rows(prediction: Prediction) -> list[tuple] | None:
     return [(start, end, label, MODEL, "", round(sure, 2)) for start, end, label, _, _, sure in prediction.spans]
 
 
-def _is_alike(
-    new: Prediction, active: list[str], spans: Sequence[Any] | None, covers: Any, priority: float, side_effect: Any
-) -> bool:
+def _is_alike(new: Prediction, active: list[str], spans: Sequence[Any] | None, covers: Any, priority: float) -> bool:
     if spans is None or new.spans is None or covers != active or len(spans) != len(new.spans):
         return False
-    if abs(priority - new.priority) > _PRIORITY_STEP or side_effect != new.side_effect:
+    if abs(priority - new.priority) > _PRIORITY_STEP:
         return False
     return all(
         tuple(row[:3]) == span[:3] and len(row) == len(span) and abs(row[5] - span.confidence) < _CONFIDENCE_STEP

@@ -17,15 +17,16 @@ class Command(UserCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="a project, whose current model tags, or a downloaded model file")
         parser.add_argument("file", type=Path, help="posts, in any format that import reads")
+        parser.add_argument("--no-filter", action="store_true", help="leave out side_effect, which is most of the work")
 
-    def handle(self, project: str, file: Path, **options: Any) -> None:
+    def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
         posts = (post for post in read_posts(from_paths([file])) if post.text.strip() or post.id)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
-            tagged = tag_with(Predictor(Path(project).read_bytes()), posts)
+            tagged = tag_with(Predictor(Path(project).read_bytes()), posts, filtering=not no_filter)
         elif project.endswith(".medlabel"):
             raise UserError(f"There is no model file {project}.")
         else:
-            tagged = tag_in_project(find_project(project), posts)
+            tagged = tag_in_project(find_project(project), posts, filtering=not no_filter)
         count = 0
         for count, post in enumerate(tagged, 1):  # noqa: B007
             self.stdout.write(jsonl.line(post).decode())

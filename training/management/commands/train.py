@@ -7,7 +7,7 @@ from annotate.errors import UserError
 from annotate.models import Job
 from training.engine.rounds import METHODS
 from training.registry.models import TrainedModel
-from training.runs.options import FILTERS, TAGGERS, Options
+from training.runs.options import FILTERS, TAGGERS, TEACHERS, Options
 from training.runs.queueing import run_now
 from training.runs.serializers import RunSerializer
 from training.suggestions.queueing import retrain_now
@@ -21,6 +21,7 @@ class Command(UserCommand):
         parser.add_argument("--method", type=str.lower, choices=METHODS)
         parser.add_argument("--rounds", type=int, metavar="N", help="by default the method decides when to stop")
         parser.add_argument("--tagger", type=str.lower, choices=TAGGERS)
+        parser.add_argument("--teacher", type=str.lower, choices=TEACHERS, help="a neural tagger to teach the CRF")
         parser.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
         parser.add_argument("--seeds", type=int, metavar="N", help="how many neural taggers vote")
         parser.add_argument("--filter", type=str.lower, choices=FILTERS, help="the side-effect filter to train")
@@ -53,4 +54,7 @@ def _summary(job: Job, model: TrainedModel | None) -> str:
         for done in job.rounds.all()
     ]
     score = "" if model.f1 is None else f" Its token F1 on the held-out posts is {model.f1:.1%}."
+    if found := model.report.get("filter"):
+        held_out = f" Its F1 on the held-out posts is {found['score']['f1']:.1%}." if found["score"] else ""
+        lines.append(f"The {model.filter} side-effect filter learnt from {found['posts']:,} posts.{held_out}")
     return "\n".join([*lines, f"Trained {model.name} on {model.labelled:,} posts.{score} {model.verdict}"])
