@@ -2,12 +2,14 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psycopg
 import requests
 
 from tests.services import Postgres, Redis, free_port
@@ -16,12 +18,12 @@ ROOT = Path(__file__).resolve().parent.parent
 ON_POSTGRESQL = os.environ.get("DATABASE_URL", "").startswith("postgres")
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=90, pause=0.05):
     """Return the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "Waited in vain."
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -61,6 +63,15 @@ class Site:
         """Run code against the site's database, with its models imported, and return what it prints."""
         return self.run("shell", "--verbosity", 0, "--command", code)
 
+    def sql(self, query):
+        """Return a query's rows, from a connection of the test's own."""
+        if self.postgres:
+            database = psycopg.connect(self.postgres.url, autocommit=True)
+        else:
+            database = sqlite3.connect(self.home / "medlabel.sqlite3", timeout=60)
+        with closing(database):
+            return database.execute(query).fetchall()
+
     def start(self, *arguments, **options):
         """Start `medlabel serve`, always on the same port."""
         self.server = self.spawn("serve", "--port", self.port, *arguments, **options)
@@ -71,6 +82,9 @@ class Site:
         assert self.server.poll() is None, self.log.read_text()
         with suppress(requests.ConnectionError):
             return self.client().get(f"{self.url}/health/").ok
+
+    def running(self):
+        return [process for process in self.processes if process.poll() is None]
 
     def kill(self):
         self.server.kill()

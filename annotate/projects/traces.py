@@ -23,7 +23,7 @@ def remove_traces() -> None:
 
 
 def drop_caches() -> None:
-    handled = home() / "cache" / "erasures"
+    handled = home() / "cache" / "projects" / "erasures"
     for pk, project_id in Erasure.objects.values_list("pk", "project_id"):
         if not (handled / str(pk)).exists():
             shutil.rmtree(project_cache(project_id), ignore_errors=True)

@@ -37,7 +37,7 @@ def restore_backup(path: Path) -> None:
         raise UserError(f"{path} is damaged, or is not a medlabel backup. Nothing was restored.") from error
     finally:
         migrate()
-    shutil.rmtree(home() / "cache", ignore_errors=True)  # it knows projects by their ids
+    shutil.rmtree(home() / "cache" / "projects", ignore_errors=True)  # it knows projects by their ids
 
 
 def _rewind(manifest: dict[str, Any]) -> Apps:
@@ -54,9 +54,8 @@ def _rewind(manifest: dict[str, Any]) -> Apps:
 @transaction.atomic
 def _load(archive: zipfile.ZipFile, columns: dict[str, list[str]], apps: Apps) -> None:
     by_label = tables(apps)
-    # An unused site can still have rows, such as the link to its first account.
-    for statement in connection.ops.sql_flush(no_style(), [model._meta.db_table for model in by_label.values()]):
-        connection.cursor().execute(statement)
+    for model in by_label.values():  # an unused site can have rows, such as the link to its first account
+        connection.cursor().execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
     for label, names in columns.items():  # in any order: foreign keys are checked on commit
         model = by_label[label]
         with archive.open(f"{label}.jsonl") as entry:

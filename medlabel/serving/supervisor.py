@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.db import Error, connection
 from django.utils import timezone
@@ -25,6 +26,7 @@ SWEEP_SECONDS = 1
 BEAT_SECONDS = 4
 TRACES_SECONDS = 30
 IDLE_SECONDS = 60  # then a worker that has loaded heavy libraries ends, and its memory returns
+WARM_UP = timedelta(seconds=2)  # a worker starts this long before a job is due
 RESTART_SECONDS = 2  # between starts, so that a worker that cannot start does not spin
 
 
@@ -93,7 +95,8 @@ class Supervisor:
             self.shut_down()
 
     def tick(self) -> None:
-        active = set(Job.objects.filter(status__in=Job.ACTIVE).values_list("queue", "status"))
+        jobs = Job.objects.filter(status__in=Job.ACTIVE).exclude(due__gt=timezone.now() + WARM_UP)
+        active = set(jobs.values_list("queue", "status"))
         for slot in self.slots:
             slot.tend((slot.queue, Job.Status.QUEUED) in active, (slot.queue, Job.Status.RUNNING) in active)
         if self.is_due("beat", BEAT_SECONDS):
