@@ -35,8 +35,8 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
     def fill(*first_rows):
         ids = {"import": upload("imports/", "a.jsonl", "\n".join(map(json.dumps, [*first_rows, *corpus.rows(30)])))}
         ids["post"] = post = Post.objects.earliest("pk").pk
-        sheet = client.get(f"{API}/posts/{post}/annotation/").json()
-        call("put", f"posts/{post}/annotation/", {"version": 0, "status": "done", "spans": sheet["spans"]})
+        spans = [span._asdict() for span in Post.objects.get(pk=post).gold_spans]
+        call("put", f"posts/{post}/annotation/", {"version": 0, "status": "done", "spans": spans})
         call("post", f"posts/{post}/flags/", {"note": "Have a look."})
         return ids | {
             "term-import": upload("dictionaries/imports/", "terms.csv", "term,label\nbrain zaps,SD\n"),

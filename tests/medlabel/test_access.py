@@ -18,14 +18,14 @@ LOWEST = {
         projects password tokens token-revoke:token docs api-projects api-password api-tokens api-token:token api-schema
     """,
     ANNOTATOR: """
-        project posts dictionaries dictionary-export label post:post post-history:post post-restore:post
+        project posts dictionaries label post:post post-history:post post-restore:post
         guidelines flags api-project api-posts api-post:post api-progress api-dictionaries api-dictionary-terms
-        api-dictionary-export api-next api-annotation:post api-history:post api-restore:post api-flag-post:post
+        api-next api-annotation:post api-history:post api-restore:post api-flag-post:post
         api-add-term:post api-flags api-span-concept api-guidelines
     """,
     CURATOR: """
         agreement agreement-csv api-agreement api-agreement-csv post-details:post
-        dictionary-change dictionary-imports dictionary-undo:term-import
+        dictionary-export api-dictionary-export dictionary-change dictionary-imports dictionary-undo:term-import
         api-dictionary-imports api-dictionary-undo:term-import
         job-progress:job job-cancel:job api-jobs api-job:job api-job-cancel:job
         flag-resolve:flag disputes adjudicate:post api-flag:flag api-next-dispute api-adjudication:post
@@ -112,6 +112,8 @@ def test_every_url_keeps_its_rule(fill, join, manager, outsider, client_of):
             check("stranger", APIClient(), url, lambda status: status == "sign in")
             if lowest > SIGNED_IN:
                 check("outsider", outside, url, lambda status: status == 404)
+            if method not in METHODS[:2] and not name.startswith("api-"):
+                continue  # a page knows only these two
             if "pk" in parts:  # our object under their own project
                 check("outsider", outside, address(name, parts, ids, "other"), lambda status: status in (400, 404, 405))
             for role, client in inside.items():
