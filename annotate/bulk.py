@@ -1,6 +1,7 @@
 """Writing many rows at the database's own speed: `bulk_create` spends ten times as long building objects."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -50,6 +51,22 @@ def insert_rows(
         sql += f" ON CONFLICT ({', '.join(columns(unique))}) DO " + (f"UPDATE SET {changes}" if update else "NOTHING")
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(sql, (prepared(row) for row in rows))  # type: ignore[arg-type]
+
+
+@contextmanager
+def large_cache() -> Iterator[None]:
+    """Let SQLite keep a large write's indexes in memory, which nearly halves the time that others wait for it."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    database = connection.connection
+    (usual,) = database.execute("PRAGMA cache_size").fetchone()
+    database.execute("PRAGMA cache_size = -32000")  # KiB
+    try:
+        yield
+    finally:
+        database.execute(f"PRAGMA cache_size = {usual}")
 
 
 def _adapter(field: models.Field) -> Callable[[Any], Any] | None:

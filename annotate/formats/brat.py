@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from annotate.errors import UserError
-from annotate.formats import labels, rows
+from annotate.formats import credit, rows
 from annotate.formats.decoding import opened
 from annotate.formats.jsonl import dumped
 from annotate.formats.limits import MAX_ROW_LENGTH
-from annotate.formats.records import Item, Notice, Problem, Record, Source, credit, details
+from annotate.formats.records import Item, Notice, Problem, Record, Source, details
 from annotate.formats.tables import read_rows
 from annotate.text.classes import LABELS
 from annotate.text.spans import IMPORTED, Span
@@ -48,7 +48,7 @@ def _content(source: Source) -> str:
 
 def _document(source: Source, standoff: Source | None, about: Mapping[str, Any]) -> Iterator[Item]:
     text, file = _content(source), source.container
-    cells = {"id": PurePosixPath(source.name).stem, **about, "text": text, "file": None}
+    cells = {"id": PurePosixPath(source.name).stem, **about, "text": text, "file": None, "origin": None}
     record = rows.Layout(file, [{"id": "", "text": ""}], {}).record(0, cells)
     record.row = source.name
     entries = re.split(r"\r\n?|\n", _content(standoff)) if standoff else []
@@ -62,13 +62,10 @@ def _document(source: Source, standoff: Source | None, about: Mapping[str, Any])
     yield from [Notice(file, source.name, "Discontinuous spans split into their pieces")] * split
     if any(entry[:1] in ("R", "E", "A", "M", "*", "#") for entry in entries):
         yield Notice(file, source.name, "Posts whose relations, events, attributes or notes were left out")
-    if not record.spans and not about.get("done"):
+    if not credit.restore(record, about) and not record.spans:
         record.spans = None
         if standoff and not about:
             yield Notice(file, source.name, rows.UNSURE)
-    if record.spans:
-        record.spans = [span._replace(origin=labels.origin_of(about.get("origin"))) for span in record.spans]
-    rows.read_credit(record, about)
     yield record
 
 
@@ -129,8 +126,8 @@ def write(records: Iterable[Record]) -> Iterator[bytes]:
             # The mark that a reader strips must not be the text's own first character.
             archive.writestr(f"{stem}.txt", "\ufeff" * record.text.startswith("\ufeff") + record.text)
             archive.writestr(f"{stem}.ann", "".join(_entries(record)))
-            about = {"file": f"{stem}.txt", "id": record.id, "done": record.spans is not None}
-            index.write(dumped(about | credit(record) | details(record)))
+            about = {"file": f"{stem}.txt", "id": record.id}
+            index.write(dumped(about | credit.stamped(record) | details(record)))
             yield pipe.drain()
         index.seek(0)
         with archive.open(INDEX, "w") as entry:

@@ -1,13 +1,12 @@
-"""Write JSONL, ours and doccano's: one line for each post, or for each annotation of it."""
+"""Write JSONL: one line for each post, or for each annotation of it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import orjson
 
-from annotate.formats.offsets import to_utf16
-from annotate.formats.records import Record, credit, details
+from annotate.formats import credit
+from annotate.formats.records import Record, details
 
 # Legal inside a JSON string, but taken for line ends by Python's splitlines and so by many readers.
 _BREAKS = [(character.encode(), b"\\u%04x" % ord(character)) for character in "\x85\u2028\u2029"]
@@ -17,15 +16,19 @@ def as_json(record: Record) -> dict[str, Any]:
     result: dict[str, Any] = {"id": record.id, "text": record.text}
     if record.spans is not None:
         result["label"] = [span[:3] for span in record.spans]
-        result |= credit(record)
-        if concepts := [(s.start, s.end, s.code, record.names.get(s.code, "")) for s in record.spans if s.code]:
-            result["concepts"] = concepts
+        result |= credit.written(record)
+        if coded := concepts(record):
+            result["concepts"] = coded
     elif record.by_model:
-        result |= credit(record)
+        result |= credit.written(record)
     result |= details(record)
     for key, value in record.extra.items():
         result.setdefault(key, value)
     return result
+
+
+def concepts(record: Record) -> list[tuple[int, int, str, str]]:
+    return [(s.start, s.end, s.code, record.names.get(s.code, "")) for s in record.spans or () if s.code]
 
 
 def dumped(value: Any) -> bytes:
@@ -42,10 +45,3 @@ def line(record: Record) -> bytes:
 
 def write(records: Iterable[Record]) -> Iterator[bytes]:
     return map(line, records)
-
-
-def write_doccano(records: Iterable[Record]) -> Iterator[bytes]:
-    """doccano keeps the keys that it does not know and exports them again, so `offsets` and `done` come back."""
-    for record in records:
-        shifted = replace(record, spans=to_utf16(record.text, record.spans or []))
-        yield dumped(as_json(shifted) | {"offsets": "utf-16", "done": record.spans is not None})

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from annotate.errors import UserError
-from annotate.formats import labels, rows
+from annotate.formats import credit, labels, rows
 from annotate.formats.jsonl import dumped
-from annotate.formats.records import Item, Notice, Problem, Record, credit, details
+from annotate.formats.records import Item, Notice, Record, details
 from annotate.formats.tables import Row, cell_text, json_row
 from annotate.text.spans import IMPORTED, MODEL
 
@@ -23,38 +23,30 @@ def read(name: str, head: list[Row], tasks: Iterable[Row], wanted: Mapping[str, 
     return rows.read(layout, tasks, partial(_items, layout))
 
 
-def _items(layout: rows.Layout, number: int, task: Mapping[str, Any]) -> Iterator[Item]:
+def _items(layout: rows.Layout, number: int, task: Mapping[str, Any]) -> list[Item]:
+    post = replace(layout.record(number, json_row(number, task.get("data")).cells), spans=None)
+    if "id" not in layout.chosen and not post.id:
+        post.id = cell_text(task.get("id"))
     try:
-        post = replace(layout.record(number, json_row(number, task.get("data")).cells), spans=None)
-        if "id" not in layout.chosen and not post.id:
-            post.id = cell_text(task.get("id"))
         items = list(_annotations(post, task))
-    except UserError as error:
-        yield Problem(layout.file, number, str(error))
-    except (AttributeError, KeyError, TypeError):
-        yield Problem(layout.file, number, "Its annotations are not laid out as Label Studio exports them.")
-    else:
-        yield from items
-        if not any(isinstance(item, Record) for item in items):
-            yield post
+    except (AttributeError, KeyError, TypeError) as error:
+        raise UserError("Its annotations are not laid out as Label Studio exports them.") from error
+    return items if any(isinstance(item, Record) for item in items) else [*items, post]
 
 
 def _annotations(post: Record, task: Mapping[str, Any]) -> Iterator[Item]:
     # Label Studio credits imported annotations to whoever imported them, but keeps the task's meta.
     credits = iter((task.get("meta") or {}).get("medlabel", ()))
-    annotations = sorted(task.get("annotations") or task.get("completions") or (), key=_age)
-    for annotation in annotations:
-        written = next(credits, None)
-        results = annotation.get("result") or []
+    for annotation in sorted(task.get("annotations") or task.get("completions") or (), key=_age):
+        stamped, results = next(credits, {}), annotation.get("result") or []
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
         record = _with_results(post, results, IMPORTED)
         if not all(result.get("type") == "labels" for result in results):
             yield Notice(post.file, post.row, "Annotations whose choices, relations or notes were left out")
         if record.spans or not results:
-            rows.read_credit(record, written or {"annotator": _name(annotation.get("completed_by"))})
-            if written and written.get("origin") == MODEL:
-                record.spans = [span._replace(origin=MODEL) for span in record.spans or ()]
+            record.annotator = _name(annotation.get("completed_by"))
+            credit.restore(record, stamped)
             yield record
     predictions = [entry for entry in task.get("predictions") or () if isinstance(entry, dict)]
     if predictions:
@@ -98,7 +90,7 @@ def _task(records: list[Record]) -> dict[str, Any]:
             task["predictions"] = [{"model_version": "medlabel", "result": _results(record)}]
         elif record.spans is not None:
             task.setdefault("annotations", []).append({"result": _results(record)})
-            task.setdefault("meta", {"medlabel": []})["medlabel"].append(credit(record))
+            task.setdefault("meta", {"medlabel": []})["medlabel"].append(credit.stamped(record))
     return task
 
 

@@ -11,6 +11,17 @@ from annotate.formats.tables import cell_text, parse_json
 from annotate.text.spans import IMPORTED, MODEL, Span, trimmed
 
 _SHAPE = 'Write labels as a list of [start, end, class], such as [[0, 4, "SD"]].'
+_FLAGS = {
+    "": None,
+    "1": True,
+    "true": True,
+    "yes": True,
+    "y": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "n": False,
+}
 
 
 def offset(value: Any) -> int:
@@ -22,6 +33,13 @@ def offset(value: Any) -> int:
     except ValueError:
         pass
     raise UserError(f"“{cell_text(value)[:20]}” is not an offset. A span needs a whole number for its start and end.")
+
+
+def flag(cells: Mapping[str, Any], key: str) -> bool | None:
+    typed = cell_text(cells.get(key)).strip().casefold().removesuffix(".0")
+    if typed not in _FLAGS:
+        raise UserError(f"{key} is “{typed[:20]}”. Write 1 or 0.")
+    return _FLAGS[typed]
 
 
 def origin_of(typed: Any) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from annotate.errors import UserError
-from annotate.formats import brat, columns, conll, json_list, label_studio, limits, rows, tables
+from annotate.formats import brat, columns, conll, doccano, json_list, label_studio, limits, rows, tables
 from annotate.formats.decoding import lines, opened
 from annotate.formats.records import Item, Notice, Problem, Record, Source
 from annotate.formats.writing import format_name
@@ -191,13 +191,11 @@ def _read_json(
 ) -> Iterator[Item]:
     head, every = rows.peek(json_list.rows(file, name) if found == "json" else tables.json_rows(lines(file, name)))
     if head and label_studio.is_task(head[0].cells):
-        yield from label_studio.read(name, head, every, wanted)
-        return
-    layout = rows.Layout(name, [row.cells for row in head], wanted, doccano=kind == "doccano")
-    for item in rows.read(layout, every):
-        if layout.doccano and contained and isinstance(item, Record) and not item.annotator:
-            item.annotator = PurePosixPath(name).stem  # doccano's zip has a file for each annotator
-        yield item
+        return label_studio.read(name, head, every, wanted)
+    if kind == "doccano" or any(doccano.is_export(row.cells) for row in head):
+        annotator = PurePosixPath(name).stem if contained else ""  # its zip has a file for each
+        return doccano.read(name, head, every, wanted, annotator)
+    return rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
 
 
 def _read_table(file: IO[bytes], name: str, wanted: Mapping[str, str]) -> Iterator[Item]:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
-from annotate.text.spans import MODEL, Span
+from annotate.text.spans import Span
 
 JOINT = " + "  # between the names of annotators who agree on a post's gold
 FIELDS = ("text", "id", "drug", "date", "source", "author")  # the columns that a user can choose
@@ -82,17 +82,3 @@ def details(record: Record) -> dict[str, Any]:
     if record.side_effect is not None:
         result["side_effect"] = int(record.side_effect)
     return result
-
-
-def credit(record: Record) -> dict[str, Any]:
-    """Return who made the annotation and what it covers, as JSON names it."""
-    result: dict[str, Any] = {"annotator": record.annotator} if record.annotator else {}
-    origins = [span.origin for span in record.spans or ()]
-    if record.by_model:
-        result["origin"] = MODEL
-    elif len(set(origins)) == 1:
-        result["origin"] = origins[0]
-    elif origins:
-        result["origins"] = origins
-    others = {"adjudicated": record.adjudicated, "covers": record.covers, "guessed_codes": record.guessed}
-    return result | {key: value for key, value in others.items() if value}

@@ -1,12 +1,12 @@
-"""Posts from rows: of a table, of JSONL (ours and doccano's) or of a JSON list."""
+"""Posts from rows: of a table, of JSONL or of a JSON list."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from annotate.errors import UserError
-from annotate.formats import columns, labels, offsets
+from annotate.formats import columns, credit, labels, offsets
 from annotate.formats.records import FIELDS, Columns, Item, Notice, Problem, Record
 from annotate.formats.tables import HEAD, Row, cell_text
 from annotate.text.spans import MODEL, Span
@@ -14,43 +14,30 @@ from annotate.text.spans import MODEL, Span
 EMPTY = "Empty rows skipped"
 UNSURE = "Posts without spans read as unlabelled, as the file does not say whether anyone finished them"
 
+RowReader = Callable[[int, Mapping[str, Any]], Iterable[Item]]
+
 _LISTS = ("label", "labels", "entities", "spans")
 _CLASSES = ("label", "class", "tag", "type")
 _ABOUT_LABELS = (
     "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
-    "side_effect offsets done"
+    "side_effect stamp"
 )
 _NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "label"})
 # Columns that name a person are never kept, even beside the one that is read as the author.
 _PERSONAL = re.compile(
     r"(^|_)(author|user|username|email|e_mail|phone|address|(full|first|last|sur)_?name)(_|$)|^name$"
 )
-_FLAGS = {
-    "": None,
-    "1": True,
-    "true": True,
-    "yes": True,
-    "y": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "n": False,
-}
 
 
 class Layout:
     """How the rows of one file are read."""
 
-    def __init__(
-        self, file: str, head: Sequence[Mapping[str, Any]], wanted: Mapping[str, str], doccano: bool = False
-    ) -> None:
+    def __init__(self, file: str, head: Sequence[Mapping[str, Any]], wanted: Mapping[str, str]) -> None:
         self.file = file
         self.names = list({name: None for cells in head for name in cells})
-        self.doccano = doccano or any(map(_from_doccano, head))
-        if "post_id" in self.names and (self.doccano or "annotation_id" in self.names):
-            wanted = {"id": "post_id", **wanted}  # there, `id` is the tool's own row number
-        if "annotation_id" in self.names:  # Label Studio's short exports, where this is the day of labelling
-            wanted = {"date": "date" if "date" in self.names else "", **wanted}
+        if "annotation_id" in self.names:  # Label Studio's short exports add their own row number and day
+            own = {"id": "post_id"} if "post_id" in self.names else {}
+            wanted = {**own, "date": "date" if "date" in self.names else "", **wanted}
         self.chosen = columns.choose(file, self.names, head, wanted)
         self.keys = [self.chosen.get(field, field) for field in FIELDS]
         by_span = {"start", "end"} <= set(self.names)
@@ -59,21 +46,6 @@ class Layout:
         plain = any(isinstance(cell := cells.get("label"), str) and cell.strip() for cells in head)
         self.span_list = "" if self.span_class else next(lists, "" if plain else "label")
         self.used = _NOT_KEPT | {*self.chosen.values(), self.span_class, self.span_list}
-        if self.doccano:
-            self.used |= {"comments", "relations"}
-
-    def items(self, number: int, cells: Mapping[str, Any]) -> Iterator[Item]:
-        try:
-            record = self.record(number, cells)
-        except UserError as error:
-            yield Problem(self.file, number, str(error))
-            return
-        if self.doccano and record.spans == [] and not cells.get("done"):
-            record.spans = None
-            yield Notice(self.file, number, UNSURE)
-        if self.doccano and cells.get("relations"):
-            yield Notice(self.file, number, "Posts whose relations were left out")
-        yield record
 
     def record(self, number: int, cells: Mapping[str, Any]) -> Record:
         if self.keys[0] not in cells:
@@ -91,7 +63,7 @@ class Layout:
         if not self.used.issuperset(cells):
             record.extra = {key: cell for key, cell in cells.items() if self._keeps(key) and cell not in (None, "")}
         if "side_effect" in cells:
-            record.side_effect = _flag(cells, "side_effect")
+            record.side_effect = labels.flag(cells, "side_effect")
         if "origin" in cells:
             record.by_model = labels.origin_of(cells["origin"]) == MODEL
         if self.span_class:
@@ -99,7 +71,7 @@ class Layout:
         elif cells.get(self.span_list) not in (None, ""):
             self._read_list(record, cells)
         if record.spans is not None:
-            read_credit(record, cells)
+            credit.read(record, cells)
         return record
 
     def _keeps(self, column: str) -> bool:
@@ -107,7 +79,7 @@ class Layout:
 
     def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
         start, end, label, code = (cell_text(cells.get(k)).strip() for k in ("start", "end", self.span_class, "code"))
-        code = "" if _flag(cells, "guessed_code") else code
+        code = "" if labels.flag(cells, "guessed_code") else code
         if start or end or label:
             span = Span(labels.offset(start), labels.offset(end), label, labels.origin_of(cells.get("origin")), code)
             words = cell_text(cells.get("words"))
@@ -122,25 +94,7 @@ class Layout:
         spans = labels.parse_spans(record.text, entries, labels.origin_of(cells.get("origin")))
         if cells.get("concepts"):
             spans, record.names = labels.with_concepts(spans, labels.as_list(cells["concepts"]))
-        if cells.get("offsets") == "utf-16":
-            spans = offsets.from_utf16(record.text, spans)
-        elif self.doccano:
-            spans = offsets.from_doccano(record.text, spans)
         record.spans = spans
-
-
-def read_credit(record: Record, cells: Mapping[str, Any]) -> None:
-    """Read what `records.credit` writes."""
-    record.annotator = cell_text(cells.get("annotator")).strip()
-    record.adjudicated = bool(_flag(cells, "adjudicated"))
-    covers = cells.get("covers")
-    record.covers = tuple(map(cell_text, covers) if isinstance(covers, list) else cell_text(covers).split())
-    origins = cells.get("origins")
-    if record.spans and isinstance(origins, list) and len(origins) == len(record.spans):
-        record.spans = [s._replace(origin=labels.origin_of(o)) for s, o in zip(record.spans, origins, strict=True)]
-    guessed = cells.get("guessed_codes")
-    if record.spans and isinstance(guessed, list):  # a model's choice must not come back as a person's
-        record.spans = [span._replace(code="") if at in guessed else span for at, span in enumerate(record.spans)]
 
 
 def _plain(column: str, cell: Any) -> str:
@@ -151,21 +105,8 @@ def _plain(column: str, cell: Any) -> str:
     return cell_text(cell)
 
 
-def _flag(cells: Mapping[str, Any], key: str) -> bool | None:
-    typed = cell_text(cells.get(key)).strip().casefold().removesuffix(".0")
-    if typed not in _FLAGS:
-        raise UserError(f"{key} is “{typed[:20]}”. Write 1 or 0.")
-    return _FLAGS[typed]
-
-
 def _is_list(cell: Any) -> bool:
     return isinstance(cell, list) or (isinstance(cell, str) and cell.lstrip().startswith("["))
-
-
-def _from_doccano(cells: Mapping[str, Any]) -> bool:
-    """doccano's exports list each post's comments, or its relations."""
-    listed = isinstance(cells.get("comments"), list) or isinstance(cells.get("relations"), list)
-    return (listed and ("label" in cells or "entities" in cells)) or cells.get("offsets") == "utf-16"
 
 
 def peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
@@ -175,8 +116,8 @@ def peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
     return [row for row in head if row.cells], chain(head, rows)
 
 
-def read(layout: Layout, rows: Iterable[Row], items: Any = None) -> Iterator[Item]:
-    """Turn rows into records. `items` stands in for the layout's own way of reading one row."""
+def read(layout: Layout, rows: Iterable[Row], items: RowReader | None = None) -> Iterator[Item]:
+    """Turn rows into records. A tool's format passes `items`, its own way of reading one row."""
     file = layout.file
     yield Columns(layout.names, layout.chosen)
     if layout.names and not layout.chosen.get("text"):
@@ -189,4 +130,7 @@ def read(layout: Layout, rows: Iterable[Row], items: Any = None) -> Iterator[Ite
         elif not cells:
             yield Notice(file, number, EMPTY)
         else:
-            yield from (items or layout.items)(number, cells)
+            try:
+                yield from items(number, cells) if items else (layout.record(number, cells),)
+            except UserError as error:
+                yield Problem(file, number, str(error))

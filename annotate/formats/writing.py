@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from annotate.errors import UserError
-from annotate.formats import brat, conll, docbin, jsonl, label_studio, span_table
+from annotate.formats import brat, conll, docbin, doccano, jsonl, label_studio, span_table
 from annotate.formats.records import Record
 
 
@@ -37,7 +37,7 @@ WRITERS = {
         f"a file's other columns; ids, annotators and origins are only in the zip's {brat.INDEX}",
     ),
     "doccano": Writer(
-        "doccano's JSONL", ".doccano.jsonl", "application/x-ndjson", jsonl.write_doccano, True,
+        "doccano's JSONL", ".doccano.jsonl", "application/x-ndjson", doccano.write, True,
         "two annotations of one post, so such a post comes once for each",
     ),
     "label-studio": Writer(

@@ -45,7 +45,7 @@ class OptionsForm(forms.Form):
     annotator = forms.CharField(
         required=False,
         max_length=150,
-        label="Annotator, where the file names none",
+        label="Annotator, if the file names none",
         widget=forms.TextInput({"placeholder": UNNAMED}),
     )
     by_model = forms.BooleanField(required=False, label="These labels are a model's: take them as suggestions")

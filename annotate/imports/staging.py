@@ -26,6 +26,7 @@ BATCH = 2000
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -12000;
 CREATE TABLE post (
     n INTEGER PRIMARY KEY, key, digest, text, drug, date, source, author, side_effect, extra, month_first, file, row,
     UNIQUE (digest, key)

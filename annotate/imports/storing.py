@@ -9,7 +9,7 @@ from django.utils import timezone
 from orjson import Fragment
 
 from annotate.blind import set_aside
-from annotate.bulk import insert_rows
+from annotate.bulk import insert_rows, large_cache
 from annotate.concepts.lookup import add_concepts, concept_names
 from annotate.formats.records import Notice
 from annotate.gold import announce, derived
@@ -40,7 +40,7 @@ def store(work: Work, record: Import, stage: Stage) -> None:
     project = work.project
     _derive_gold(stage)
     extent = _match(project, stage)
-    with work.commit():
+    with large_cache(), work.commit():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # one import at a time
         if _extent(project) != extent:  # another import or an erasure came between
             extent = _match(project, stage)

@@ -10,6 +10,7 @@ from annotate.imports.models import Import, Joined
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queueing import cancel_job, start_job
 from annotate.jobs.running import Work
+from annotate.labelling.models import Flag, ProposedTerm
 from annotate.models import Annotation, Concept, Job, Member, Post, Suggestion, Version
 
 _BATCH = 2000
@@ -21,10 +22,16 @@ def _added(record: Import) -> QuerySet[Post]:
 
 
 def _worked_on(record: Import, posts: QuerySet[Post]) -> bool:
-    later = Annotation.objects.filter(project=record.project_id, updated__gt=record.stored, post__in=posts)
-    joined_later = Joined.objects.filter(cause__stored__gt=record.stored, post__in=posts)
-    answers = seeking_work.send(Import, posts=posts, since=record.stored)
-    return later.exists() or joined_later.exists() or any(found for _, found in answers)
+    project, since = record.project_id, record.stored
+    later = (
+        Annotation.objects.filter(project=project, updated__gt=since),
+        Flag.objects.filter(project=project, created__gt=since),
+        ProposedTerm.objects.filter(project=project, created__gt=since),
+        Joined.objects.filter(cause__project=project, cause__stored__gt=since),
+    )
+    if any(work.filter(post__in=posts).exists() for work in later):
+        return True
+    return any(found for _, found in seeking_work.send(Import, posts=posts, since=since))
 
 
 def obstacle(record: Import) -> str:

@@ -1,8 +1,11 @@
+from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from annotate.imports.hooks import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
 from annotate.projects.hooks import erasing_post
@@ -39,3 +42,8 @@ def drop_its_terms(project: Project, post: Post, **kwargs: Any) -> None:
     terms = ReviewTerm.objects.filter(project=project, uses__post=post).exclude(pk__in=elsewhere)
     ReviewSentence.objects.filter(project=project, term__in=terms.values("term")).update(term="", why="")
     terms.delete()
+
+
+@receiver(seeking_work)
+def has_reviewed_sentences(posts: QuerySet[Post], since: datetime, **kwargs: Any) -> bool:
+    return ReviewSentence.objects.filter(post__in=posts, decided__gt=since).exists()

@@ -1,3 +1,4 @@
+import json
 from itertools import pairwise
 
 import pytest
@@ -96,6 +97,20 @@ def test_a_guessed_concept_does_not_come_back_as_a_persons(read, kind):
     spans = [Span(0, 4, "SD", code="A"), Span(5, 9, "SD", code="B")]
     back = read(written(kind, [Record("1", "rash itch", spans, "model-a", guessed=(1,))]), Record)
     assert [span.code for record in back for span in record.spans] == ["A", ""]
+
+
+@pytest.mark.parametrize("kind", ["doccano", "label-studio"])
+def test_spans_edited_in_another_tool_are_no_longer_their_first_annotators(read, kind):
+    ((name, data),) = written(
+        kind, [Record("1", "rash", [Span(0, 4, "SYM", code="A")], "model-a", guessed=(0,))]
+    ).items()
+    (record,) = read({name: data.replace(b"SYM", b"SD")}, Record)
+    assert (record.annotator, record.spans) == ("", [Span(0, 4, "SD", IMPORTED)])
+
+
+def test_every_line_for_doccano_has_the_same_keys():
+    (data,) = written("doccano", [Record("1", "a"), Record("2", "b", [], "model-a", drug="zoloft")]).values()
+    assert {tuple(json.loads(line)) for line in data.splitlines()} == {("id", "text", "label", "medlabel")}
 
 
 def test_conll_keeps_neighbours_apart_and_a_span_across_lines_whole():

@@ -174,7 +174,7 @@ def test_dates_that_never_show_their_order_are_not_guessed(load):
 
 def test_empty_rows_are_reported_and_an_empty_file_refused(load):
     assert load("id,text\n1,a\n\n2, \n")["notices"][0]["places"] == ["posts.csv, row 3", "posts.csv, row 4"]
-    with pytest.raises(UserError, match="no posts in posts.jsonl"):
+    with pytest.raises(UserError, match="There are no posts"):
         load()
 
 

@@ -1,10 +1,13 @@
 import pytest
+from django.utils import timezone
 
 from annotate.errors import Conflict
 from annotate.imports.models import Import
 from annotate.imports.undoing import start_undo
+from annotate.labelling.models import Flag
 from annotate.labelling.saving import save_annotation
 from annotate.models import Annotation, Concept, Post, Suggestion, Version
+from training.review.models import ReviewSentence
 
 RASH = {"id": "1", "text": "rash and itch", "label": [[0, 4, "SD"]]}
 
@@ -50,6 +53,17 @@ def test_any_work_on_its_posts_prevents_it(load, undo, manager, status):
     save_annotation(manager, Post.objects.get(), 0, status, [])
     with pytest.raises(Conflict, match="worked on"):
         undo()
+
+
+def test_a_flag_or_a_reviewed_sentence_prevents_it(load, undo, project):
+    load(RASH)
+    on_post = {"project": project, "post": Post.objects.get()}
+    sentence = {"start": 0, "end": 4, "spans": [], "covers": [], "decided": timezone.now()}
+    for table, fields in (Flag, {"note": "Is this a symptom?"}), (ReviewSentence, sentence):
+        work = table.objects.create(**on_post, **fields)
+        with pytest.raises(Conflict):
+            undo()
+        work.delete()
 
 
 def test_work_that_begins_after_the_request_stays(load, manager, run_jobs):
