@@ -18,8 +18,13 @@ from typing import Any
 
 _PAGES_FOR_PATIENTS = {"medline_plus_id", "nhs_url", "wikipedia_url"}
 _WORD = re.compile(r"[a-z]{4,}")
-_WORDS = re.compile(r"[a-z]{4,}( [a-z]{3,})?")
-# The endings that the WHO gives to generic names, which tell a rare medicine from a food or a protein.
+# The package takes generic names from page titles, "propranolol (cardiovascular)" or "fentanyl patch". Left so, one
+# drug would be counted under several names.
+_QUALIFIERS = re.compile(
+    r" \(.*\)|(?<=[a-z]{5})-[a-z]{4}\b|,? (patch|gum|lozenges?|inhalers|inhalation|injections|implant|capsules|cream"
+    r"|spray|nasal|otic|buccal|sublingual|vaginal|urogenital|intramuscular|subcutaneous|viscous|lipid complex)\b.*"
+)
+# The endings that the WHO gives to generic names, which tell a rare medicine from a food.
 _STEM = re.compile(
     r"[a-z]{3,}(mab|nib|vir|pril|sartan|olol|statin|azepam|azolam|azole|cillin|mycin|micin|cycline|oxacin|dipine|caine"
     r"|profen|coxib|setron|triptan|gliptin|gliflozin|glitazone|tide|platin|taxel|rubicin|lukast|dronate|parin|xaban"
@@ -52,14 +57,20 @@ def medicines(data: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield each name that a patient might type, with its generic. Formulas, foods and proteins stay behind."""
     for name, (generic, *_) in data["drug_variant_to_canonical"].items():
         facts = data["drug_canonical_to_data"].get(generic, {})
-        if not generic.isascii():
+        if not _WORD.fullmatch(name) and name != generic:
             continue
-        if _PAGES_FOR_PATIENTS.isdisjoint(facts):
-            wanted = "drugbank_id" in facts and _STEM.fullmatch(generic) and _WORD.fullmatch(name)
-        else:
-            wanted = _WORD.fullmatch(name) or (name == generic and _WORDS.fullmatch(name))
-        if wanted:
-            yield name, generic
+        has_page = not _PAGES_FOR_PATIENTS.isdisjoint(facts)
+        listed = (
+            "drugbank_id" in facts and _WORD.fullmatch(generic) and ("mesh_id" in facts or _STEM.fullmatch(generic))
+        )
+        if generic.isascii() and (has_page or (listed and len(name) > 5)):
+            plain = plain_generic(generic)
+            yield plain if name == generic else name, plain
+
+
+def plain_generic(title: str) -> str:
+    """Return a generic name without its route or form, and a combination's parts in order with slashes between."""
+    return "/".join(sorted(filter(None, re.split(r",? and |, ?|/", _QUALIFIERS.sub("", title)))))
 
 
 if __name__ == "__main__":

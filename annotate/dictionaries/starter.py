@@ -44,7 +44,11 @@ def _generics() -> dict[str, str]:
     ours = {name: generic for generic, names in _headed("generics") for name in (normalise(generic), *names)}
     misleading = not_drugs()
     theirs = package_drugs(home() / "cache")
-    return {name: ours.get(generic, generic) for name, generic in theirs.items() if name not in misleading} | ours
+    theirs |= {generic: generic for generic in theirs.values()}
+    known = {name if name.isalpha() else normalise(name): generic for name, generic in theirs.items()}
+    fit = {name: generic for name, generic in known.items() if name not in misleading and name.count(" ") < 5}
+    renamed = {generic: ours.get(normalise(generic), generic) for generic in set(fit.values())}
+    return {name: renamed[generic] for name, generic in fit.items()} | ours
 
 
 def _lines(name: str) -> list[str]:

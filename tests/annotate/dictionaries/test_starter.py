@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from annotate.dictionaries.browsing import spelt
-from annotate.dictionaries.drug_package import medicines
+from annotate.dictionaries.drug_package import medicines, plain_generic
 from annotate.dictionaries.starter import expand, generic_name, starter_dictionaries
 from annotate.dictionaries.store import is_term
 from annotate.text.classes import LABELS
@@ -43,12 +43,26 @@ def test_ordinary_words_are_left_alone():
         ("levodopa / carbidopa", "carbidopa/levodopa"),
         ("Madopar", "benserazide/levodopa"),
         ("Stalevo", "carbidopa/entacapone/levodopa"),
+        ("Inderal", "propranolol"),
+        ("Duragesic", "fentanyl"),
+        ("Aimovig", "erenumab"),
+        ("testosterone", "testosterone"),
         ("antibiotics", None),
         ("banana", None),
     ],
 )
 def test_a_name_leads_to_its_generic(name, generic):
     assert generic_name(name) == generic
+
+
+def test_a_generic_name_leads_to_itself():
+    generics = set(map(generic_name, starter_dictionaries().terms["D"])) - {None}
+    assert {name for name in generics if generic_name(name) not in (name, None)} == set()
+
+
+@pytest.mark.parametrize("title", ["zetamine and alphamine", "zetamine/alphamine patch", "alphamine, zetamine (oral)"])
+def test_a_combination_has_one_name(title):
+    assert plain_generic(title) == "alphamine/zetamine"
 
 
 def test_every_starter_term_can_be_exported_typed_and_removed():
