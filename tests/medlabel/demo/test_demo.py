@@ -16,7 +16,7 @@ def test_markup_gives_each_annotator_their_own_spans():
 
 def test_the_posts_are_distinct_and_soundly_labelled_with_every_class():
     posts = demo_posts()
-    assert len({post.text for post in posts}) == 200
+    assert len({post.text for post in posts}) == len(posts) >= 200
     assert not any("[" in post.text or "]" in post.text for post in posts)
     labellings = [(post.text, spans) for post in posts for spans in post.spans.values()]
     assert all(checked(text, spans, LABELS) == spans for text, spans in labellings)
@@ -37,7 +37,7 @@ def test_loading_again_changes_nothing(db):
     project = load_demo()
     project.posts.first().delete()
     assert load_demo() == project
-    assert Post.objects.count() == 199
+    assert Post.objects.count() == len(demo_posts()) - 1
 
 
 def test_a_users_own_project_called_demo_is_left_alone(db):
