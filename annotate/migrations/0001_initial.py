@@ -365,4 +365,8 @@ class Migration(migrations.Migration):
             model_name='suggestion',
             index=models.Index(fields=['project', 'side_effect'], name='suggestion_by_side_effect'),
         ),
+        migrations.AddIndex(
+            model_name='suggestion',
+            index=models.Index(condition=models.Q(('mistake__isnull', False)), fields=['project', 'mistake'], name='suggestion_by_mistake'),
+        ),
     ]

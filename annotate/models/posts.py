@@ -88,4 +88,7 @@ class Suggestion(models.Model):
                 name="suggestion_next_by_effect",
             ),
             models.Index(fields=["project", "side_effect"], name="suggestion_by_side_effect"),
+            models.Index(
+                fields=["project", "mistake"], condition=models.Q(mistake__isnull=False), name="suggestion_by_mistake"
+            ),
         ]

@@ -4,9 +4,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotate.errors import UserError
+from annotate.jobs.queueing import start_job
 from annotate.models import Post, Project
 from training.registry.models import ModelFile, TrainedModel
-from training.suggestions.hooks import schedule_update
+from training.suggestions.hooks import SUGGEST, schedule_update
 
 RECENT_KEPT = 10
 MILESTONE = 1.25  # of the gold posts behind the last automatic model that was kept
@@ -52,7 +53,8 @@ def choose_model(model: TrainedModel, pinned: bool = True) -> None:
         if not TrainedModel.objects.filter(pk=model.pk).exists():
             raise UserError(f"Model {model.number} has just been removed. Choose another.")
         make_current(model, pinned=pinned, kept=True)
-        schedule_update(model.project_id, seconds=0)
+        start_job(model.project, SUGGEST)
+        schedule_update(model.project_id)  # once released, it catches up with the labels
 
 
 def prune(project: Project) -> None:

@@ -89,16 +89,25 @@ def pool_texts(project: Project) -> dict[int, str]:
     return pool
 
 
-def gather(project: Project, among: Collection[int] | None = None, pool: bool = True) -> Material:
-    """Return what there is to learn from. `among` limits the gold to those posts."""
+def gather(project: Project, among: Collection[int] | None = None) -> Material:
+    """Return all that there is to learn from. `among` limits the gold to those posts."""
+    return with_pool(gather_taught(project, among), project)
+
+
+def gather_taught(project: Project, among: Collection[int] | None = None) -> Material:
+    """Return what people have taught, with an empty pool."""
     posts = [post for post in gold_posts(project) if among is None or post.pk in among]
-    texts = pool_texts(project) if pool else {}
-    last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
-    material = Material(Data([], texts, Dictionaries({})), posts, last_post, stamp="")
+    material = Material(Data([], {}, Dictionaries({})), posts, last_post=0, stamp="")
     examples = [post.example for post in material.training]
     gold, validation = split_for_tuning(examples) if len(posts) >= ENOUGH_GOLD else (examples, [])
     data = replace(material.data, gold=gold, validation=validation, labels=list(project.classes))
     return with_decisions(replace(material, data=data), project)
+
+
+def with_pool(material: Material, project: Project) -> Material:
+    data = replace(material.data, pool=pool_texts(project))
+    last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
+    return replace(material, data=data, last_post=last_post)
 
 
 def with_decisions(material: Material, project: Project) -> Material:

@@ -16,7 +16,7 @@ from training.engine import metrics
 from training.engine.learning import out_of_fold, train_base
 from training.engine.rounds import Settings
 from training.engine.tagger import Example, Progress, stage
-from training.runs.gathering import Material, gather
+from training.runs.gathering import Material, gather_taught
 from training.runs.queueing import NO_LABELS
 from training.suggestions.models import Check
 
@@ -25,7 +25,7 @@ _SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half an
 
 
 def check(work: Work) -> dict[str, Any]:
-    begun, material = timezone.now(), gather(work.project, pool=False)
+    begun, material = timezone.now(), gather_taught(work.project)
     gold = Post.objects.gold().filter(project=work.project).count()
     if not material.has_spans:
         raise UserError(NO_LABELS)

@@ -10,6 +10,7 @@ from annotate.models import Job, Project
 UPDATE = JobKind(
     "retrain", "Retraining", Queue.MODELS, "training.suggestions.updating.update", "training.suggestions.updating.ended"
 )
+SUGGEST = JobKind("suggest", "Writing suggestions", Queue.MODELS, "training.suggestions.updating.suggest")
 # It trains several models, so it takes the queue of work that can wait.
 CHECK = JobKind("check", "Checking the labels", Queue.EXPERIMENTS, "training.suggestions.checking.check")
 
@@ -19,8 +20,8 @@ suggestions_changed = Signal()
 PAUSE_SECONDS = 3
 
 
-def schedule_update(project_id: int, seconds: float = PAUSE_SECONDS) -> None:
-    schedule_job(project_id, UPDATE, seconds)
+def schedule_update(project_id: int) -> None:
+    schedule_job(project_id, UPDATE, PAUSE_SECONDS)
 
 
 def stop_updates(project: Project) -> None:

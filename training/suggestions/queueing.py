@@ -6,8 +6,9 @@ from annotate.errors import Conflict
 from annotate.jobs.queueing import start_job
 from annotate.jobs.running import run_here
 from annotate.models import Job, Project
+from training.registry.store import current_model, unsuggested
 from training.runs.queueing import BUSY, active_run, require_labels
-from training.suggestions.hooks import CHECK, UPDATE
+from training.suggestions.hooks import CHECK, SUGGEST, UPDATE
 
 _ASKED = {"asked": True}
 
@@ -29,6 +30,13 @@ def start_retraining(project: Project, by: str) -> Job:
 
 def retrain_now(project: Project, report: Callable[[str], None]) -> Job:
     return run_here(project, UPDATE, _ASKED, report)
+
+
+def catch_up(project: Project, report: Callable[[str], None]) -> None:
+    """Tag the posts that the current model has not. Commands that read suggestions call it, as no worker may run."""
+    model = current_model(project)
+    if model and unsuggested(model).exists():
+        run_here(project, SUGGEST, report=report)
 
 
 def active_check(project: Project) -> Job | None:

@@ -15,7 +15,7 @@ from training.engine.tagger import stage
 from training.registry.files import drop_loose_files
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of, unsuggested
-from training.runs.gathering import gather
+from training.runs.gathering import gather_taught, with_pool
 from training.runs.queueing import BUSY, NO_LABELS, active_run
 from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update
 from training.suggestions.models import Check
@@ -40,11 +40,19 @@ def update(work: Work) -> dict[str, Any]:
     model = TrainedModel.objects.filter(job=work.job).first() or _retrain(work, asked)
     serving, changed = current_model(project), 0
     if serving and unsuggested(serving).exists():
-        from training.suggestions.writing import write_suggestions
-
-        changed = write_suggestions(work, stage(lambda share: work.progress(share, "Writing suggestions"), 0.7, 1))
+        changed = _suggest(work, 0.7)
     _keep_check_fresh(project)
     return {"model": model.pk if model else None, "changed": changed, "seconds": time.perf_counter() - started}
+
+
+def suggest(work: Work) -> dict[str, Any]:
+    return {"changed": _suggest(work, 0)}
+
+
+def _suggest(work: Work, done: float) -> int:
+    from training.suggestions.writing import write_suggestions
+
+    return write_suggestions(work, stage(lambda share: work.progress(share, "Writing suggestions"), done, 1))
 
 
 def ended(job: Job) -> None:
@@ -55,7 +63,7 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
     project, serving = work.project, current_model(work.project)
     if not asked and (not project.auto_train or (serving and serving.pinned)):
         return None
-    taught = gather(project, pool=False)
+    taught = gather_taught(project)
     if asked and not taught.has_spans:
         raise UserError(NO_LABELS)
     if not taught.has_spans or not (asked or serving or len(taught.posts) >= FIRST_MODEL_POSTS):
@@ -71,7 +79,7 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
 
     progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)
     progress(0)
-    material = gather(project)
+    material = with_pool(taught, project)
     tagger = train_quickly(material.data, Workspace(project_cache(project.pk)), stage(progress, 0, 0.8))
     found = filter_for_update(project, material, stage(progress, 0.8, 1))
     return register(work, model_file.pack(tagger), material, found, automatic=True)
@@ -85,9 +93,6 @@ def _keep_check_fresh(project: Project) -> None:
         if saved := list(doubted.filter(post__versions__created__gt=last.begun).values_list("pk", flat=True)):
             doubted.filter(pk__in=saved).update(mistake=None, mistake_spans=None)
     gold = Post.objects.gold().filter(project=project).count()
-    if (
-        project.auto_train
-        and gold >= (last.gold * MILESTONE if last else FIRST_CHECK_POSTS)
-        and not active_check(project)
-    ):
+    enough = last.gold * MILESTONE if last else FIRST_CHECK_POSTS
+    if project.auto_train and gold >= enough and not active_check(project):
         schedule_job(project.pk, CHECK, PAUSE_SECONDS)

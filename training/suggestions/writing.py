@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotate.bulk import insert_rows
 from annotate.jobs.running import Work
 from annotate.models import Post, Suggestion
@@ -36,13 +38,20 @@ def write_suggestions(work: Work, progress: Progress) -> int:
         predictions = predictor.predict([text for _, text in batch], work.project.classes)
         changed += _write(work, model, {pk: own for (pk, _), own in zip(batch, predictions, strict=True)})
         after, done = batch[-1][0], done + len(batch)
-        serving = TrainedModel.objects.filter(pk=model.pk, current=True, suggested_until=model.suggested_until)
-        model.suggested_until = max(after, model.suggested_until)
-        if not serving.update(suggested_until=model.suggested_until):
-            break  # a manager chose another, and a pass for that one is scheduled
+        # If the mark has moved, another pass is under way, and that one keeps it.
+        unmoved = _serving(model).filter(suggested_until=model.suggested_until)
+        if after > model.suggested_until and unmoved.update(suggested_until=after):
+            model.suggested_until = after
+        elif not _serving(model).exists():
+            break
         progress(min(done / total, 1))
     suggestions_changed.send(Suggestion, project_id=work.project.pk)
     return changed
+
+
+def _serving(model: TrainedModel) -> QuerySet[TrainedModel]:
+    """Match the model unless another has taken over."""
+    return TrainedModel.objects.filter(pk=model.pk, current=True)
 
 
 def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) -> int:
@@ -57,6 +66,8 @@ def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) 
     for start in range(0, len(rows), _WRITTEN_AT_ONCE):
         part = rows[start : start + _WRITTEN_AT_ONCE]
         with work.commit():
+            if not _serving(model).select_for_update().values_list("pk"):
+                return start
             # An import can be undone during a pass.
             posts = set(Post.objects.filter(pk__in=[row[0] for row in part]).values_list("pk", flat=True))
             part = [row for row in part if row[0] in posts]

@@ -77,7 +77,7 @@ def test_erasing_a_post_deletes_the_models_that_saw_it_and_no_other(manager, tra
     post = add_post("On day 1 the pills gave me xylophrenia again.", [(27, 38, "SD")])
     train()
     erase_post(manager, post)
-    assert list(TrainedModel.objects.all()) == [trained.trained_model]
+    assert list(TrainedModel.objects.all()) == [trained.trained_model] == [current_model(post.project)]
     assert set(ModelChunk.objects.values_list("file", flat=True)) == {trained.trained_model.file_id}
 
 

@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from django.core.management import call_command
 
 from annotate.gold import labels_changed
 from annotate.jobs.running import run_task
@@ -8,6 +11,8 @@ from annotate.text.spans import Span
 from tests import corpus
 from training.registry import registering
 from training.registry.models import ModelFile, TrainedModel
+from training.registry.predicting import Predictor
+from training.registry.store import choose_model, make_current
 from training.review.deciding import decide_terms, find_terms
 from training.runs.options import Options
 from training.runs.queueing import start_run
@@ -124,3 +129,23 @@ def test_the_learning_curve_is_drawn_on_request(manager, client_of, add_gold, ru
 )
 def test_the_advice_follows_the_last_doubling(gain, words):
     assert words in Check(gain=dict(zip(("difference", "low", "high"), gain, strict=True))).advice
+
+
+def test_exporting_the_models_labels_tags_the_posts_that_no_worker_has(trained, add_post, tmp_path):
+    text, spans = corpus.report("snarfles", 1)
+    add_post(text)
+    call_command("export", "trial", "--format", "jsonl", "--labels", "model", "-o", tmp_path / "out")
+    assert spans[0] in json.loads((tmp_path / "out").read_text().splitlines()[-1])["label"]
+
+
+def test_a_pass_writes_nothing_once_another_model_has_taken_over(trained, train, monkeypatch):
+    first, second, real = trained.trained_model, train().trained_model, Predictor.predict
+
+    def overtaken(*arguments):
+        make_current(second)
+        return real(*arguments)
+
+    choose_model(first)
+    monkeypatch.setattr(Predictor, "predict", overtaken)
+    run_task(Job.objects.get(kind="suggest").pk)
+    assert set(Suggestion.objects.values_list("model", flat=True)) == {"model 2"}

@@ -6,6 +6,7 @@ from annotate.jobs.running import run_here
 from training.findings.hooks import UPDATE
 from training.findings.opening import open_report
 from training.findings.query import parse_query
+from training.suggestions.queueing import catch_up
 
 _SHOWN = 40
 
@@ -30,6 +31,7 @@ class Command(UserCommand):
         names = ("drug", "against", "since", "until", "source", "gold", "organs")
         parameters = {name: options[name] for name in names if options[name] is not None}
         parse_query(parameters)  # a wrong filter is refused before the work
+        catch_up(project, self.report)
         if notice := run_here(project, UPDATE, report=self.report).result["notice"]:
             self.report(notice)
         report = open_report(project, parameters)
