@@ -7,10 +7,15 @@ from typing import Any
 from django.http import Http404
 
 from annotate.dictionaries.store import dictionary_spans
+from annotate.labelling.turns import first_row
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.text.classes import CLASSES, OUTSIDE
 from annotate.text.spans import MODEL, Span, filled, from_rows
 from annotate.text.tokens import tokenise
+
+# A model that has seen few posts misses more than the dictionaries get wrong. Until the project has this much gold,
+# the dictionaries also mark, as doubtful, the words that the model leaves free.
+YOUNG_MODEL_POSTS = 300
 
 BLIND = "Two people label this post without seeing each other’s work, so it has no suggestions."
 HELD_OUT = "This post is held out to score the model, so only the dictionaries suggest."
@@ -107,10 +112,19 @@ def work_so_far(annotation: Annotation | None, project: Project) -> tuple[list[S
 def with_suggestions(project: Project, post: Post, spans: list[Span], covers: Collection[str]) -> list[Span]:
     """Fill in the active classes that `spans` do not cover: from the model, and then from the dictionaries."""
     missing = [label for label in project.classes if label not in covers]
+    spoken_for: Collection[str] = ()
     if missing and not post.held_out:
-        sql = "SELECT post_id, spans, covers FROM annotate_suggestion WHERE post_id = %s AND spans IS NOT NULL"
+        sql = "SELECT post_id, spans, covers, priority FROM annotate_suggestion WHERE post_id = %s AND spans IS NOT NULL"
         for suggestion in Suggestion.objects.raw(sql, [post.pk]):
             said = [span._replace(origin=MODEL) for span in from_rows(suggestion.spans) if span.label in missing]
-            spans = filled(spans, (), said)
-            missing = [label for label in missing if label not in suggestion.covers]
-    return filled(spans, (), dictionary_spans(project, post.text, missing)) if missing else spans
+            spans, spoken_for = filled(spans, (), said), suggestion.covers
+            trained_here = suggestion.priority > 0  # suggestions from a file have none
+            if not (trained_here and _is_young(project)):
+                missing = [label for label in missing if label not in spoken_for]
+    listed = dictionary_spans(project, post.text, missing) if missing else []
+    return filled(spans, (), [span._replace(confidence=0) if span.label in spoken_for else span for span in listed])
+
+
+def _is_young(project: Project) -> bool:
+    sql = "SELECT 1 FROM annotate_post WHERE project_id = %(project)s AND state = 'gold' LIMIT 1 OFFSET %(posts)s"
+    return first_row(sql, {"project": project.pk, "posts": YOUNG_MODEL_POSTS}) is None

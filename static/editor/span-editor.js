@@ -238,7 +238,8 @@ export class SpanEditor {
   #description(span) {
     const name = (label) => this.palette.classes.get(label).name.toLowerCase();
     if (span) {
-      const sure = span.confidence < 1 ? `, ${Math.round(span.confidence * 100)}% sure` : "";
+      const share = span.confidence < 1 ? `, ${Math.round(span.confidence * 100)}% sure` : "";
+      const sure = span.confidence ? share : " by the dictionary, but not by the model";
       return `“${this.passage.textOf(span)}”: ${name(span.label)}, ${isSuggested(span) ? `suggested${sure}` : span.origin}.`;
     }
     if (this.selection) return `“${this.passage.textOf(this.selection)}”: press a class’s key to mark it.`;

@@ -35,6 +35,15 @@ def test_the_model_speaks_for_its_classes_and_dictionaries_for_the_rest(ann, sug
     assert sheet["spans"][1]["confidence"] == 0.4
 
 
+def test_dictionaries_add_doubtful_spans_only_while_the_model_is_young(ann, suggested, add_post, monkeypatch):
+    monkeypatch.setattr("annotate.labelling.sheets.YOUNG_MODEL_POSTS", 1)
+    post = suggested()
+    Suggestion.objects.update(priority=0.1)
+    assert [span["confidence"] for span in ann.open(post)["spans"]] == [1, 0.4, 0]
+    add_post("one", []), add_post("two", [])
+    assert [span["confidence"] for span in ann.open(post)["spans"]] == [1, 0.4]
+
+
 def test_a_held_out_post_gets_only_the_dictionaries(ann, suggested):
     assert shown(ann.open(suggested(held_out=True))) == BY_DICTIONARY
 
