@@ -114,7 +114,9 @@ def with_suggestions(project: Project, post: Post, spans: list[Span], covers: Co
     missing = [label for label in project.classes if label not in covers]
     spoken_for: Collection[str] = ()
     if missing and not post.held_out:
-        sql = "SELECT post_id, spans, covers, priority FROM annotate_suggestion WHERE post_id = %s AND spans IS NOT NULL"
+        sql = (
+            "SELECT post_id, spans, covers, priority FROM annotate_suggestion WHERE post_id = %s AND spans IS NOT NULL"
+        )
         for suggestion in Suggestion.objects.raw(sql, [post.pk]):
             said = [span._replace(origin=MODEL) for span in from_rows(suggestion.spans) if span.label in missing]
             spans, spoken_for = filled(spans, (), said), suggestion.covers

@@ -12,7 +12,7 @@ export class Concepts {
   constructor(url) {
     this.url = url;
     this.name = make("span", {}, "Concept");
-    this.button = button(this.name, "/", (event) => (event.stopPropagation(), this.open()), { class: "editor-concept" });
+    this.button = button(this.name, "/", () => this.open(), { class: "editor-concept" });
     byId("concept-search").addEventListener("input", () => this.#search());
     byId("concept-form").addEventListener("submit", (event) => this.#chooseFirst(event));
     byId("concept-clear").addEventListener("click", () => this.#choose(""));
@@ -25,7 +25,7 @@ export class Concepts {
     const query = span && { phrase: editor.passage.textOf(span), code: span.code };
     if (JSON.stringify(query) === JSON.stringify(this.query)) return;
     this.query = query;
-    this.button.disabled = !span;
+    this.button.hidden = !span;
     this.name.textContent = "Concept";
     clearTimeout(this.#timer);
     if (span) this.#timer = setTimeout(() => this.#name(query), PAUSE);

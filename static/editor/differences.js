@@ -12,13 +12,13 @@ export class Differences {
     this.rows = this.places.map((place) => this.#row(place));
     this.summary = make("caption");
     const heads = annotators.map((name, index) => {
-      const take = button(`Take all of ${name}`, index < 9 ? `⇧${index + 1}` : "", () => this.take(this.places, index));
+      const take = button(`Take ${name}’s`, index < 9 ? `⇧${index + 1}` : "", () => this.take(this.places, index));
       return make("th", { scope: "col" }, take);
     });
     const head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Unmarked"));
     const table = make("table", {}, this.summary, make("thead", {}, head), make("tbody", {}, ...this.rows));
-    const plain = make("p", { class: "muted" }, annotators.length > 1 ? "The annotators agree on everything." : "");
-    this.element = this.places.length ? make("div", { class: "differences scroll" }, table) : plain;
+    this.element = make("div", { class: "differences scroll" }, table);
+    this.element.hidden = !this.places.length;
   }
 
   /** The places that still need a decision. */
@@ -54,7 +54,7 @@ export class Differences {
     const [open, current] = [this.open, this.current];
     this.editor.pointOut(open);
     this.summary.textContent = open.length
-      ? `${open.length} of ${this.places.length} differences to settle.`
+      ? `Differences to settle: ${open.length} of ${this.places.length}.`
       : "Every difference is settled. Press Enter to make this gold.";
     this.places.forEach((place, at) => {
       const marked = this.editor.labels.spans.filter((span) => overlap(span, place));
@@ -71,7 +71,11 @@ export class Differences {
   #row(place) {
     const { passage } = this.editor;
     const around = { first: Math.max(0, place.first - CONTEXT), last: Math.min(passage.words.length - 1, place.last + CONTEXT) };
-    const go = button(`…${passage.textOf(around)}…`, "", () => (this.editor.select(place), this.editor.focus()), { class: "link" });
+    const visit = () => {
+      this.editor.select(place);
+      this.editor.focus();
+    };
+    const go = button(passage.textOf(around), "", visit, { class: "link" });
     const cells = [...place.readings, []].map((spans, at) => {
       const index = at < place.readings.length ? at : -1;
       const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.textOf(span), make("small", {}, span.label)), " "]);

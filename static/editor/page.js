@@ -38,7 +38,8 @@ function show() {
     visit.editor ??= editorFor(visit);
     byId("editor").replaceChildren(visit.editor.element);
     visit.editor.hold(visit.editor.palette.classes.has(hand) ? hand : null);
-    visit.editor.bar.append(termButton, concepts.button);
+    visit.editor.bar.append(termButton);
+    visit.editor.status.after(concepts.button);
     if (setup.adjudicating) showDifferences(visit);
     if (byId("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
     visit.editor.focus();
@@ -62,7 +63,7 @@ function onSelect(editor) {
 
 function showDifferences(visit) {
   visit.differences ??= new Differences(visit.editor, visit.sheet);
-  byId("differences").replaceChildren(visit.differences.element);
+  visit.editor.foot.append(visit.differences.element);
   visit.editor.select(visit.differences.open[0] ?? null);
 }
 

@@ -32,7 +32,8 @@ export class SpanEditor {
     };
     this.bar = make("div", { class: "editor-tools row small" }, ...Object.values(this.tools));
     this.bar.addEventListener("click", () => this.focus());
-    const sheet = make("div", { class: "editor-sheet" }, this.bar, this.view.element, this.status);
+    this.foot = make("div", { class: "editor-foot" }, this.status);
+    const sheet = make("div", { class: "editor-sheet" }, this.bar, this.view.element, this.foot);
     const root = make("div", { class: "editor", keydown: (event) => this.handleKey(event) }, sheet, this.palette.element);
     this.element = make("div", { class: "editor-frame" }, root);
     element.replaceChildren(this.element);

@@ -8,6 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.editing import Editor
 from tests.site import Site
 
 PASSWORD = "correct horse battery"
@@ -92,3 +93,15 @@ def check_accessible():
             assert not results.violations_count, f"{page.url} ({scheme})\n{results.generate_report()}"
 
     return check_accessible
+
+
+@pytest.fixture
+def editor(site, slug, sign_in):
+    """Import posts, given as texts or as JSONL rows, and return the manager's labelling page."""
+
+    def editor(*posts, path=""):
+        rows = [{"text": post} if isinstance(post, str) else post for post in posts]
+        site.run("import", slug, site.file(slug, [{"id": f"p{number}", **row} for number, row in enumerate(rows)]))
+        return Editor(sign_in(), slug).open(path)
+
+    return editor
