@@ -53,6 +53,15 @@ def insert_rows(
         cursor.executemany(sql, (prepared(row) for row in rows))  # type: ignore[arg-type]
 
 
+def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any, int]]) -> None:
+    """Set one field of many rows, each given as the value and the row's key."""
+    column = model._meta.get_field(field)
+    adapt = _adapter(column) or (lambda value: value)  # type: ignore[arg-type]
+    sql = f"UPDATE {model._meta.db_table} SET {connection.ops.quote_name(field)} = %s WHERE id = %s"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(sql, [(None if value is None else adapt(value), pk) for value, pk in rows])
+
+
 @contextmanager
 def large_cache() -> Iterator[None]:
     """Let SQLite keep a large write's indexes in memory, which nearly halves the time that others wait for it."""

@@ -12,11 +12,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-_PARENT = Path(__file__).resolve().parents[2]
-FOLDER = Path(os.environ.get("MEDLABEL_PEERS", _PARENT / "peers"))
+from benchmarks.harness import ROOT, SHARED
+
+FOLDER = Path(os.environ.get("MEDLABEL_PEERS", ROOT.parent / "peers"))
 NAMES = ("doccano", "Label Studio")
 
-driver = SimpleNamespace(**runpy.run_path(str(_PARENT / "shared/bench/peers.py")))
+driver = SimpleNamespace(**runpy.run_path(str(SHARED / "bench/peers.py")))
 
 
 @contextmanager

@@ -1,19 +1,15 @@
 """Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
 
-import os
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from annotate.errors import UserError
-from annotate.formats import brat, columns, conll, doccano, json_list, label_studio, limits, rows, tables
+from annotate.formats import brat, columns, conll, doccano, json_list, label_studio, rows, tables
 from annotate.formats.decoding import lines, opened
 from annotate.formats.records import Item, Notice, Problem, Record, Source
+from annotate.formats.sources import from_paths, from_zip
 from annotate.formats.writing import format_name
 
 FORMATS = {
@@ -36,30 +32,6 @@ _BY_SUFFIX = {
 _EMPTY_FILE = "Empty files skipped"
 
 
-def from_paths(paths: Iterable[Path]) -> list[Source]:
-    """Return the files that paths name. Either half of a brat document brings the other."""
-    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
-    root = os.path.commonpath([path.parent for path in paths])
-    sources: dict[Path, Source] = {}
-    for path in paths:
-        if path.is_dir():
-            files, folder = sorted(filter(Path.is_file, path.rglob("*"))), _printable(path.relative_to(root))
-        elif path.is_file():
-            pair = [path.with_suffix(".txt"), path.with_suffix(".ann")]
-            files, folder = pair if path in pair and all(map(Path.is_file, pair)) else [path], ""
-        else:
-            raise UserError(f"There is no file or folder {_printable(path)}.")
-        for file in files:
-            name = _printable(file.relative_to(path if folder else root))
-            limits.check_size(name, file.stat().st_size)
-            sources[file] = Source(name, partial(file.open, "rb"), folder)
-    return list(sources.values())
-
-
-def _printable(path: Path) -> str:
-    return os.fsencode(path).decode(errors="replace")
-
-
 def import_format(typed: str) -> str:
     if typed and format_name(typed) not in FORMATS:
         raise UserError(f"“{typed}” is not an import format. Use one of {', '.join(FORMATS)}.")
@@ -76,9 +48,9 @@ def read(sources: Iterable[Source], format: str = "", wanted: Mapping[str, str] 
         yield from _read_group(group, kind, wanted or {})
 
 
-def read_posts(sources: Iterable[Source]) -> Iterator[Record]:
+def read_posts(paths: Iterable[Path]) -> Iterator[Record]:
     """Stream records, and refuse the files at their first problem."""
-    for item in read(sources):
+    for item in read(from_paths(paths)):
         if isinstance(item, Problem):
             raise UserError(str(item))
         if isinstance(item, Record):
@@ -122,24 +94,16 @@ def _is_document(source: Source, kind: str) -> bool:
 def _read_source(source: Source, kind: str, wanted: Mapping[str, str]) -> Iterator[Item]:
     name = f"{source.container}/{source.name}" if source.container else source.name
     try:
-        with ExitStack() as stack:
-            file = stack.enter_context(source.open())
+        with source.open() as file:
             if _suffix(source) == ".zip":
-                archive = stack.enter_context(limits.open_zip(file, name))
-                entries = sorted(
-                    (entry for entry in archive.infolist() if not entry.is_dir()), key=lambda e: e.filename
-                )
-                if any(entry.flag_bits & 1 for entry in entries):
-                    raise UserError(f"{name} has a password. Unpack it, and import its files.")
-                yield from _read_group(
-                    [Source(e.filename, partial(archive.open, e), name) for e in entries], kind, wanted
-                )
+                with from_zip(file, name) as entries:
+                    yield from _read_group(entries, kind, wanted)
             else:
                 yield from _read_file(file, name, kind, wanted, bool(source.container))
     except UserError as error:
         yield Problem(name, 0, str(error))
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, PermissionError) as error:
-        yield Problem(name, 0, f"{name} cannot be read: {error}.")
+    except PermissionError as error:
+        yield Problem(name, 0, f"{name} cannot be read: {error.strerror}.")
 
 
 def _detect(file: IO[bytes], name: str) -> str:

@@ -57,6 +57,8 @@ class Checker:
         self._classes = {theirs.strip().casefold(): our_class(ours) for theirs, ours in options.classes.items()}
         self._orders: dict[str, set[str]] = {}  # by file: those under which each of its dates so far is one
         self._ambiguous: dict[str, Problem] = {}
+        self._found: Counter[str] = Counter()
+        self._masked: set[int] = set()
         self.finished = False
 
     def records(self, sources: Iterable[Source], limit: int | None = None) -> Iterator[Record]:
@@ -147,7 +149,12 @@ class Checker:
         self._ambiguous.setdefault(record.file, Problem(record.file, record.row, message))
 
     def _mask(self, record: Record) -> None:
-        record.text = mask(record.text, self.report.masked)
+        record.text = mask(record.text, self._found)
+        if self._found:
+            if (post := hash((record.id, record.text))) not in self._masked:  # a post may have many rows
+                self._masked.add(post)
+                self.report.masked += self._found
+            self._found.clear()
         if record.extra:
             record.extra = _masked(record.extra)
         if link := _HOST.match(record.source):  # the site is the source; the rest of the link finds the writer

@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 
+from annotate.bulk import batches
 from annotate.errors import Conflict, UserError
-from annotate.formats import limits, reading
-from annotate.formats.records import Record, Source
+from annotate.formats import limits
+from annotate.formats.records import Source
+from annotate.formats.sources import from_paths
 from annotate.imports.checking import Checker, Options
 from annotate.imports.hooks import IMPORT
 from annotate.imports.models import Import
@@ -68,7 +70,7 @@ def import_paths(
     project: Project, paths: Sequence[Path], options: Options, report: Callable[[str], None] | None = None
 ) -> dict[str, Any]:
     """Import files from this machine's disk, in this process, and return the report."""
-    names = [source.container or source.name for source in reading.from_paths(paths)]
+    names = [source.container or source.name for source in from_paths(paths)]
     record = Import.objects.create(project=project, name=_name(list(dict.fromkeys(names))), options=asdict(options))
     params = {"import": record.pk, "paths": [path.absolute().as_uri() for path in paths]}
     return run_here(project, IMPORT, params, report).result
@@ -78,7 +80,7 @@ def _name(names: Sequence[str]) -> str:
     return ", ".join(names[:3])[:230] + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _uploads(record: Import) -> Any:
+def _uploads(record: Import) -> QuerySet[Upload]:
     return Upload.objects.filter(project=record.project_id, pk__in=record.uploads).order_by("pk")
 
 
@@ -116,11 +118,10 @@ def _stage(work: Work, record: Import, stage: Stage) -> None:
     paths = [
         Path(unquote(uri.removeprefix("file://"), errors="surrogateescape")) for uri in work.params.get("paths", ())
     ]
-    meter = Meter(reading.from_paths(paths) if paths else uploaded(record))
+    meter = Meter(from_paths(paths) if paths else uploaded(record))
     checker = Checker(options, report)
-    records: Iterator[Record] = checker.records(meter.sources)
     work.progress(0, "Reading and checking")
-    while batch := list(islice(records, _BATCH)):
+    for batch in batches(checker.records(meter.sources), _BATCH):
         stage.add(batch)
         work.progress(0.7 * meter.share())
     if report.bad_rows and not (options.skip_bad_rows and stage.count()):

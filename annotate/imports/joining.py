@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, cast
 
 import orjson
 
-from annotate.bulk import insert_rows
+from annotate.bulk import insert_rows, update_rows
 from annotate.formats.records import JOINT, Notice
 from annotate.gold import refresh_gold
+from annotate.imports.labels import insert_annotations, insert_suggestions, insert_versions
 from annotate.imports.models import Import, Joined
 from annotate.imports.staging import BY_MODEL, DETAILS, Labels, Stage
 from annotate.models import Annotation, Post, Status, Suggestion, Version
@@ -17,37 +18,38 @@ from annotate.text.classes import LABELS
 from annotate.text.spans import filled, from_rows
 
 _KNOWN = f"""
-SELECT id, n, file, row, {", ".join(DETAILS)} FROM post JOIN present USING (digest, key)
+SELECT id, n IN (SELECT n FROM labels), n, file, row, {", ".join(DETAILS)} FROM post JOIN present USING (digest, key)
 WHERE n IN (SELECT n FROM labels) OR drug || source || author != '' OR coalesce(date, side_effect, extra) IS NOT NULL
 ORDER BY id
 """
+_BLANK = (None, "")
+_FROM_STAGE: dict[str, Any] = {"date": date.fromisoformat, "side_effect": bool, "extra": orjson.Fragment}
 
 
-def join_known_posts(record: Import, stage: Stage, now: datetime) -> None:
+def join_known_posts(record: Import, stage: Stage) -> None:
     for batch in stage.batches(_KNOWN):
-        ids = [row[0] for row in batch]
-        posts = Post.objects.select_for_update().filter(pk__in=ids).order_by("pk")  # as a save does
-        stored = {post["pk"]: post for post in posts.values("pk", "gold", *DETAILS)}
-        brought = {pk: stage.labels(n) for pk, n, *_ in batch}
-        joiner = _Joiner(record, stage, now, [pk for pk in ids if brought[pk]])
-        joined = []
-        for pk, _, file, row, *details in batch:
-            blanks = _fill_blanks(stored[pk], details)
-            news = [joiner.join(stored[pk], labels, file, row) for labels in brought[pk]]
-            if blanks or any(news):
-                joined.append((record.pk, pk, blanks, joiner.replaced[pk]))
+        posts = Post.objects.select_for_update().filter(pk__in=[row[0] for row in batch])  # as a save locks them
+        stored = {post["pk"]: post for post in posts.order_by("pk").values("pk", "gold", *DETAILS)}
+        filled_in = _fill_blanks(stored, {row[0]: row[5:] for row in batch})
+        labelled = {pk: (n, file, row) for pk, has_labels, n, file, row, *_ in batch if has_labels}
+        joiner = _Joiner(record, stage, list(labelled))
+        changed = set(filled_in)
+        for pk, (n, file, row) in labelled.items():
+            changed.update(pk for labels in stage.labels(n) if joiner.join(stored[pk], labels, file, row))
         joiner.save()
+        joined = [(record.pk, pk, filled_in[pk], joiner.replaced[pk]) for pk in changed]
         insert_rows(Joined, ("cause", "post", "filled", "replaced"), joined)
 
 
-def _fill_blanks(post: dict[str, Any], details: Sequence[Any]) -> list[str]:
-    given = dict(zip(DETAILS, details, strict=True))
-    news = {name: value for name, value in given.items() if value not in (None, "") and post[name] in (None, "")}
-    if "extra" in news:
-        news["extra"] = orjson.loads(news["extra"])
-    if news:
-        Post.objects.filter(pk=post["pk"]).update(**news)
-    return list(news)
+def _fill_blanks(stored: dict[int, dict[str, Any]], given: dict[int, Sequence[Any]]) -> dict[int, list[str]]:
+    """Give posts the details that they lack, and return the fields filled in each."""
+    filled_in = defaultdict(list)
+    for index, name in enumerate(DETAILS):
+        ids = [pk for pk, details in given.items() if details[index] not in _BLANK and stored[pk][name] in _BLANK]
+        update_rows(Post, name, [(_FROM_STAGE.get(name, str)(given[pk][index]), pk) for pk in ids])
+        for pk in ids:
+            filled_in[pk].append(name)
+    return filled_in
 
 
 def _marks(spans: Iterable[Sequence[Any]] | None) -> frozenset[tuple[Any, ...]]:
@@ -57,8 +59,8 @@ def _marks(spans: Iterable[Sequence[Any]] | None) -> frozenset[tuple[Any, ...]]:
 class _Joiner:
     """Adds the labels of one batch of posts."""
 
-    def __init__(self, record: Import, stage: Stage, now: datetime, ids: list[int]) -> None:
-        self.record, self.report, self.now = record, stage.report, now
+    def __init__(self, record: Import, stage: Stage, ids: list[int]) -> None:
+        self.record, self.report, self.now = record, stage.report, cast(datetime, record.stored)
         self.current: dict[int, list[Annotation]] = defaultdict(list)
         for annotation in Annotation.objects.filter(post__in=ids):
             self.current[annotation.post_id].append(annotation)
@@ -77,7 +79,7 @@ class _Joiner:
         if labels.annotator == BY_MODEL:
             if self.suggested.get(pk) is not None and _marks(self.suggested[pk]) == _marks(labels.spans):
                 return False
-            self.suggestions.append((self.record.project_id, pk, labels.spans, labels.covers, self.record.model_name))
+            self.suggestions.append((pk, labels.spans, labels.covers))
             return True
         same_role = [other for other in self.current[pk] if other.adjudicated == labels.adjudicated]
         own = next((other for other in same_role if labels.adjudicated or other.annotator == labels.annotator), None)
@@ -109,16 +111,12 @@ class _Joiner:
         return is_our_gold and not own and finished.issuperset(labels.annotator.split(JOINT))
 
     def save(self) -> None:
-        new = [annotation for annotation in self.annotations if not annotation.pk]
         for annotation in self.annotations:
             if annotation.pk:
                 annotation.save()
-        Annotation.objects.bulk_create(new)
-        versions = [
-            (a.post_id, a.annotator, Version.Kind.IMPORTED, a.spans, a.covers, self.now) for a in self.annotations
-        ]
-        insert_rows(Version, ("post", "annotator", "kind", "spans", "covers", "created"), versions)
-        fields = ("project", "post", "spans", "covers", "model")
-        insert_rows(Suggestion, fields, self.suggestions, unique=("post",), update=fields[2:])
+        rows = [(a.pk, (a.post_id, a.annotator, a.adjudicated, a.spans, a.covers)) for a in self.annotations]
+        insert_annotations(self.record, [row for pk, row in rows if not pk])
+        insert_versions(self.record, [row for _, row in rows])
+        insert_suggestions(self.record, self.suggestions)
         refresh_gold({annotation.post_id for annotation in self.annotations})
         self.report.counts.update(annotations=len(self.annotations), suggestions=len(self.suggestions))

@@ -1,7 +1,7 @@
 """Moving a staged import into the project. All that can be is worked out before the one transaction."""
 
 from collections import Counter
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from django.db.models import Count, Max
@@ -14,10 +14,11 @@ from annotate.concepts.lookup import add_concepts, concept_names
 from annotate.formats.records import Notice
 from annotate.gold import announce, derived
 from annotate.imports.joining import join_known_posts
+from annotate.imports.labels import insert_annotations, insert_suggestions, insert_versions
 from annotate.imports.models import Import
 from annotate.imports.staging import BY_MODEL, DETAILS, Stage
 from annotate.jobs.running import Work
-from annotate.models import Annotation, Post, Project, State, Status, Suggestion, Version
+from annotate.models import Post, Project, State
 from annotate.text.digest import is_held_out
 from annotate.text.gold import Labelled
 
@@ -47,8 +48,8 @@ def store(work: Work, record: Import, stage: Stage) -> None:
         record.stored, record.after_post = timezone.now(), extent["last"] or 0
         _insert_posts(project, stage)
         record.last_post = _learn_ids(project, stage, record.after_post)
-        _insert_labels(record, stage, record.stored)
-        join_known_posts(record, stage, record.stored)
+        _insert_labels(record, stage)
+        join_known_posts(record, stage)
         _add_concepts(record, stage.concepts)
         set_aside(project, record.after_post)
         for file, row in stage.db.execute("SELECT * FROM same_id"):
@@ -121,26 +122,20 @@ def _add_concepts(record: Import, names: dict[str, str]) -> None:
         add_concepts(record.project, names)
 
 
-def _insert_labels(record: Import, stage: Stage, now: datetime) -> None:
-    project_id, counts = record.project_id, stage.report.counts
+def _insert_labels(record: Import, stage: Stage) -> None:
     query = (
         "SELECT id, annotator, adjudicated, spans, covers, json_array_length(CAST(spans AS TEXT))"
         " FROM labels JOIN new USING (n) ORDER BY labels.rowid"
     )
     for batch in stage.batches(query):
-        annotations, versions, suggestions = [], [], []
-        for post, annotator, adjudicated, packed_spans, packed_covers, size in batch:
-            spans, covers = Fragment(packed_spans), Fragment(packed_covers)
+        annotations, suggestions = [], []
+        for post, annotator, adjudicated, spans, covers, size in batch:
             if annotator == BY_MODEL:
-                suggestions.append((project_id, post, spans, covers, record.model_name))
+                suggestions.append((post, Fragment(spans), Fragment(covers)))
             else:
-                annotations.append(
-                    (project_id, post, annotator, bool(adjudicated), Status.DONE.value, spans, covers, 1, now)
-                )
-                versions.append((post, annotator, Version.Kind.IMPORTED.value, spans, covers, now))
-                counts["spans"] += size
-        fields = ("project", "post", "annotator", "adjudicated", "status", "spans", "covers", "version", "updated")
-        insert_rows(Annotation, fields, annotations)
-        insert_rows(Version, ("post", "annotator", "kind", "spans", "covers", "created"), versions)
-        insert_rows(Suggestion, ("project", "post", "spans", "covers", "model"), suggestions)
-        counts.update(annotations=len(annotations), suggestions=len(suggestions))
+                annotations.append((post, annotator, bool(adjudicated), Fragment(spans), Fragment(covers)))
+                stage.report.counts["spans"] += size
+        insert_annotations(record, annotations)
+        insert_versions(record, annotations)
+        insert_suggestions(record, suggestions)
+        stage.report.counts.update(annotations=len(annotations), suggestions=len(suggestions))

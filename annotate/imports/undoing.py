@@ -1,12 +1,13 @@
 """Taking an import back, as long as nobody has worked on its posts."""
 
 from django.db import transaction
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import F, Min, QuerySet
 
 from annotate.errors import Conflict
 from annotate.gold import announce, refresh_gold
 from annotate.imports.hooks import UNDO, seeking_work
 from annotate.imports.models import Import, Joined
+from annotate.imports.staging import DETAILS
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queueing import cancel_job, start_job
 from annotate.jobs.running import Work
@@ -97,11 +98,12 @@ def _take_back(record: Import, posts: QuerySet[Post]) -> None:
     Suggestion.objects.filter(post__in=posts, model=record.model_name).update(spans=None, covers=[], model="")
     brought = Annotation.objects.filter(post__in=posts, updated=record.stored)
     brought.filter(version=1).delete()
-    for joined in record.joined.filter(~Q(filled=[]) | ~Q(replaced=[]), post__in=posts):
-        if joined.filled:
-            blanks = {name: Post._meta.get_field(name).get_default() for name in joined.filled}  # type: ignore[union-attr]
-            Post.objects.filter(pk=joined.post_id).update(**blanks)
-        for earlier in joined.replaced:
-            brought.filter(pk=earlier["id"]).update(**earlier, version=F("version") + 1)
+    changes = list(record.joined.filter(post__in=posts).values_list("post", "filled", "replaced"))
+    for name in DETAILS:
+        Post.objects.filter(pk__in=[pk for pk, filled, _ in changes if name in filled]).update(
+            **{name: getattr(Post(), name)}
+        )
+    for earlier in (earlier for _, _, replaced in changes for earlier in replaced):
+        brought.filter(pk=earlier["id"]).update(**earlier, version=F("version") + 1)
     refresh_gold(posts.values_list("pk", flat=True))
     record.joined.filter(post__in=posts).delete()

@@ -172,6 +172,7 @@ def test_an_empty_ann_file_is_not_a_finished_post(read):
         ({"a.txt": "itch", "a.ann": "T1\tSD 0 4\trash"}, "a.ann: The span on line 1 does not hold"),
         ({"a.csv": "dose,count\n1,2\n"}, "Choose the text among: dose, count"),
         ({"a.py": "print(1)"}, "The format of a.py is not known"),
+        ({"a.zip": zipped({"a.csv": "text\nrash\n" * 9}).replace(b"a.csv", b"b.csv", 1)}, "a.csv is damaged"),
         ({"a.zip": "text"}, "a.zip is damaged"),
     ],
 )

@@ -130,7 +130,9 @@ def test_foreign_classes_are_mapped_or_left_out(load):
 
 def test_identifiers_are_masked_and_the_author_hashed(load):
     row = {"text": "jo@example.org rash", "label": [[15, 19, "SD"]], "author": "jo", "note": ["@jo_lee"]}
-    report = load({**row, "source": "https://example.org/u/jo"}, {"text": "itch", "author": "jo"})
+    report = load(
+        {**row, "source": "https://example.org/u/jo"}, {**row, "annotator": "model-b"}, {"text": "itch", "author": "jo"}
+    )
     first, second = Post.objects.order_by("pk")
     assert (first.text, first.extra, first.source) == ("X" * 14 + " rash", {"note": ["X" * 7]}, "example.org")
     assert (report["masked"], len(first.author), first.author) == ({"e-mail addresses": 1}, 32, second.author)

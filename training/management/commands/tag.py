@@ -5,7 +5,7 @@ from typing import Any
 from annotate.commands import UserCommand, find_project
 from annotate.errors import UserError
 from annotate.formats import jsonl
-from annotate.formats.reading import from_paths, read_posts
+from annotate.formats.reading import read_posts
 from annotate.models import Project
 from training.registry.predicting import Predictor
 from training.registry.tagging import tag_in_project, tag_with
@@ -20,7 +20,7 @@ class Command(UserCommand):
         parser.add_argument("--no-filter", action="store_true", help="leave out side_effect, which is most of the work")
 
     def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
-        posts = (post for post in read_posts(from_paths([file])) if post.text.strip() or post.id)
+        posts = (post for post in read_posts([file]) if post.text.strip() or post.id)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
             tagged = tag_with(Predictor(Path(project).read_bytes()), posts, filtering=not no_filter)
         elif project.endswith(".medlabel"):
