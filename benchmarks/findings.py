@@ -1,0 +1,199 @@
+"""The findings' accuracy and speed.
+
+python -m benchmarks.findings rules     negation on WebMD dev, and improvement on PsyTAR's dev sentences
+python -m benchmarks.findings top-ten   each drug's commonest side effects, from a model trained on 100 posts
+python -m benchmarks.findings job       the job's time at 15,000 posts
+python -m benchmarks.findings pages     each page's time at 150,000 posts
+"""
+
+import csv
+import datetime
+import io
+import random
+import re
+import statistics
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import requests
+from sklearn.metrics import accuracy_score, f1_score
+
+from annotate.dictionaries.starter import starter_dictionaries
+from benchmarks.concepts import psytar_phrases
+from benchmarks.harness import DATA, Site, corpus, print_table, repeated, scratch_site, timed
+from training.concepts.drugs import drug_of
+
+Post = dict[str, Any]
+
+
+def case_listing(posts: Sequence[Post]) -> list[dict[str, str]]:
+    with scratch_site() as site:
+        site.run("import", "p", site.file("posts", posts))
+        site.run("findings", "p")
+        client = site.client("reader", "p")
+        with site.serving() as address:
+            answer = client.get(f"{address}/api/projects/p/findings/files/cases.csv")
+    return list(csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig"))))
+
+
+def negation() -> None:
+    rows = []
+    for split in ("dev", "train"):
+        posts = corpus(f"webmd-{split}")
+        counted = {(case["post"], int(case["start"])) for case in case_listing(posts) if case["kind"] == "side_effect"}
+        spans = [(post, span) for post in posts for span in post["label"] if span[2] == "SD"]
+        tally = Counter((span[:2] in post["negated"], (post["id"], span[0]) in counted) for post, span in spans)
+        right = [
+            (tally[negated, not negated], tally[negated, True] + tally[negated, False]) for negated in (True, False)
+        ]
+        rows.append([f"WebMD {split}", *(f"{count / total:.1%} ({count} of {total})" for count, total in right)])
+    print_table(["gold spans", "negated, not counted (target 75%)", "others, counted (target 93%)"], rows)
+
+
+def improvement() -> None:
+    marked = {
+        row["text"]: row["effective"]
+        for row in corpus("psytar-sentences-dev")
+        if row["effective"] != row["ineffective"]
+    }
+    texts, truth = list(marked), list(marked.values())
+    ours: Counter[int] = Counter()
+    for case in case_listing([{"id": str(number), "text": text} for number, text in enumerate(texts)]):
+        ours[int(case["post"])] += {"improved": 1, "worsened": -1, "no_effect": -1}.get(case["kind"], 0)
+    lexicon = (DATA / "lexicons" / "subjclueslen1-HLTEMNLP05.tff").read_text()
+    mpqa = {
+        word: 1 if sign == "positive" else -1
+        for word, sign in re.findall(r"word1=(\S+).*priorpolarity=(positive|negative)", lexicon)
+    }
+    scores = {
+        "findings": [ours[number] for number in range(len(texts))],
+        "count of our P and N words": [
+            sum(1 if span.label == "P" else -1 for span in starter_dictionaries().label(text, ["P", "N"]))
+            for text in texts
+        ],
+        "count of MPQA's words": [
+            sum(mpqa.get(word, 0) for word in re.findall(r"\w+", text.lower())) for text in texts
+        ],
+    }
+    rows = []
+    for name, values in scores.items():
+        calls = [[value > 0 for value in values], [value >= 0 for value in values]]
+        figures = [
+            f"{accuracy_score(truth, call):.1%} / {100 * f1_score(truth, call, average='macro'):.1f}" for call in calls
+        ]
+        decided = [(value > 0) == true for value, true in zip(values, truth, strict=True) if value]
+        rows.append([name, *figures, f"{statistics.mean(decided):.1%} of {len(decided)}"])
+    print(f"Accuracy / macro F1 on {sum(truth)} effective and {len(truth) - sum(truth)} ineffective sentences\n")
+    print_table(["", "a tie is not improved", "a tie is improved", "right where it decides"], rows)
+
+
+def rules() -> None:
+    negation()
+    improvement()
+
+
+def gold_counts(posts: Sequence[Post]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for post in posts:
+        places = {(start, end) for start, end, label in post["label"] if label == "SD"}
+        counts[drug_of(post["drug"])].update(sorted({row[2] for row in post["concepts"] if tuple(row[:2]) in places}))
+    return counts
+
+
+def top_ten() -> None:
+    posts = [post for post in corpus("psytar-train") + corpus("psytar-dev") if post["text"].strip()]
+    others = [{"id": post["id"], "text": post["text"], "drug": post["drug"], "source": "other"} for post in posts[100:]]
+    gold = gold_counts(posts[100:])
+
+    def shared(site: Site) -> list[str]:
+        found = site.run("findings", "p", "--json", "--source", "other").json()
+        cells = []
+        for drug, counts in gold.items():
+            ours = [row["code"] for row in found if row["drug"] == drug and row["kind"] == "side_effect"][:10]
+            top = dict(counts.most_common(10))
+            tied = sum(counts[code] >= min(top.values()) for code in ours)
+            cells.append(f"{len(top.keys() & ours)} ({tied})")
+        return cells
+
+    with scratch_site() as site:
+        site.run("import", "p", site.file("labelled", posts[:100]), site.file("others", others))
+        site.run("train", "p")
+        rows = [["the codes on the 100 posts", *shared(site)]]
+        names = {row["code"]: row["name"] for row in psytar_phrases("train")}
+        site.run("vocabulary", "p", site.file("names", ({"code": code, "name": name} for code, name in names.items())))
+        rows.append(["those, and the names of PsyTAR's concepts", *shared(site)])
+    print("Shared of ten, target 8 (in brackets: counting gold's ties for tenth place)\n")
+    print_table(["vocabulary", *gold], rows)
+
+
+def job() -> None:
+    with scratch_site() as site:
+        site.run("import", "p", site.file("labelled", corpus("psytar-train")[:100]), DATA / "pool.jsonl")
+        runs = {"dictionaries, cold": site.run("findings", "p")}
+        site.run("train", "p")
+        runs |= {"the model, new phrases": site.run("findings", "p"), "again": site.run("findings", "p")}
+    rows = [[name, run.seconds, run.cpu_seconds, round(run.peak_mb)] for name, run in runs.items()]
+    print_table(["15,100 posts labelled by (target 60 s)", "seconds", "CPU seconds", "peak MB"], rows)
+
+
+def many_posts(count: int, labelled: int) -> list[Post]:
+    """Every post gets a drug, a date and an author, which is the most work for the pages."""
+    draw, drugs = random.Random(0), [post["drug"] for post in corpus("webmd-train")]
+    return [
+        post | {
+            "drug": draw.choice(drugs),
+            "date": str(datetime.date(2022, 1, 1) + datetime.timedelta(draw.randrange(1200))),
+            "author": str(draw.randrange(count // 3)),
+        }
+        for post in [*repeated(corpus("webmd-train"), labelled), *repeated(corpus("pool"), count - labelled)]
+    ]  # fmt: skip
+
+
+def page_times(site: Site, address: str) -> list[list[Any]]:
+    browser = requests.Session()
+    browser.trust_env = False
+    link = address + re.sub(
+        r"^https?://[^/]+",
+        "",
+        site.run("user", "reader", "--project", "p", "--role", "manager", "--link").stdout.strip(),
+    )
+    form = browser.get(link)
+    token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', form.text)[0]
+    browser.post(
+        form.url, {"csrfmiddlewaretoken": token, **dict.fromkeys(("password1", "password2"), "a long benchmark")}
+    )
+    drug = "drug=sertraline"
+    pages = [
+        *("findings/", "findings/?since=2023-01-01&source=askapatient", "findings/?organs=1", f"findings/drug/?{drug}"),
+        *("findings/signals/", "findings/signals/?against=sertraline&against=duloxetine", "findings/serious/"),
+        *(f"findings/sentences/?{drug}&kind=side_effect", f"findings/sentences/?{drug}&effect=Nausea&cell=d"),
+        *("findings/sentences/?labelled_by=dictionary", "findings/vocabulary/?q=sleep", "review/phrases/"),
+    ]
+    rows = []
+    for page in pages:
+        times, answers = zip(
+            *(timed(lambda: browser.get(f"{address}/projects/p/{page}", allow_redirects=False)) for _ in range(4)),
+            strict=True,
+        )  # noqa: B023
+        assert {answer.status_code for answer in answers} == {200}, page
+        rows.append([f"`{page}`", round(1000 * times[0]), round(1000 * statistics.median(times[1:]))])
+    return rows
+
+
+def pages() -> None:
+    with scratch_site() as site:
+        site.run("import", "p", site.file("posts", many_posts(150_000, 10_000)))
+        counted = site.run("findings", "p")
+        site.run("shell", "--command", "Project.objects.update(auto_train=False)")
+        with site.serving() as address:
+            rows = page_times(site, address)
+    print(f"The job: {counted.seconds:.0f} s, {counted.peak_mb:.0f} MB. The first page also loads the findings.\n")
+    print_table(["150,000 posts (target 500 ms)", "first, ms", "then, ms"], rows)
+
+
+if __name__ == "__main__":
+    parts = {"rules": rules, "top-ten": top_ten, "job": job, "pages": pages}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

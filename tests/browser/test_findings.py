@@ -1,0 +1,36 @@
+from playwright.sync_api import expect
+
+POSTS = [
+    *({"text": f"Zoloft 50 mg gave me nausea on day {day}. It helped my anxiety."} for day in (1, 2, 3)),
+    {"text": "Prozac gave me a seizure.", "date": "2024-03-01"},
+    *({"text": f"Zoloft: xqzzy {number}", "label": [[8, 13, "SD"]]} for number in (1, 2, 3)),
+]
+
+
+def test_a_number_opens_its_sentences_and_a_wrong_one_is_corrected(site, slug, sign_in, check_accessible):
+    site.run("import", slug, site.file(slug, POSTS))
+    page = sign_in()
+    page.goto(f"/projects/{slug}/findings/")
+    expect(page.get_by_role("heading", name="Side effects by drug")).to_be_visible(timeout=120_000)
+    check_accessible(page)
+    page.get_by_role("link", name="sertraline").click()
+    check_accessible(page)
+    page.get_by_role("row", name="Nausea").get_by_role("link", name="3").click()
+    expect(page.locator("mark")).to_have_text(["nausea"] * 3)
+    page.locator("summary").first.click()
+    check_accessible(page)
+    page.get_by_label("It is").first.select_option("none")
+    page.get_by_role("button", name="Save").first.click()
+    expect(page.locator("mark")).to_have_count(2)
+
+    for tab in ("Odds ratios", "Serious events", "Vocabulary"):
+        page.get_by_role("navigation", name="Findings").get_by_role("link", name=tab).click()
+        check_accessible(page)
+
+    page.goto(f"/projects/{slug}/review/phrases/")
+    check_accessible(page)
+    page.get_by_label("Concept of xqzzy").fill("shaky")
+    expect(page.locator("#concepts option").first).to_have_attribute("value", "Tremor")
+    page.get_by_label("Concept of xqzzy").fill("Tremor")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No phrase waits")).to_be_visible()
