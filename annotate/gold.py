@@ -8,7 +8,8 @@ import orjson
 from django.db import connection, transaction
 from django.dispatch import Signal
 
-from annotate.models import Annotation, Post, State, Status
+from annotate.models import Post, State
+from annotate.sql import rows
 from annotate.text.gold import Labelled, agreed
 from annotate.text.spans import from_rows
 
@@ -29,12 +30,15 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
         batch = ids[start : start + BATCH]
         own: dict[int, list[Labelled]] = defaultdict(list)
         adjudications: dict[int, Labelled] = {}
-        done = Annotation.objects.filter(post__in=batch, status=Status.DONE).order_by("pk")
-        for post_id, adjudicated, spans, covers in done.values_list("post", "adjudicated", "spans", "covers"):
+        for post_id, adjudicated, spans, covers in rows(
+            "SELECT post_id, adjudicated, spans, covers FROM annotate_annotation"
+            f" WHERE post_id IN ({', '.join(str(int(pk)) for pk in batch)}) AND status = 'done' ORDER BY id"
+        ):
+            labels = Labelled(from_rows(orjson.loads(spans)), orjson.loads(covers))
             if adjudicated:
-                adjudications[post_id] = Labelled(from_rows(spans), covers)
+                adjudications[post_id] = labels
             else:
-                own[post_id].append(Labelled(from_rows(spans), covers))
+                own[post_id].append(labels)
         with connection.cursor() as cursor:
             cursor.executemany(
                 'UPDATE annotate_post SET state = CASE WHEN "double" THEN %s ELSE %s END,'

@@ -7,11 +7,12 @@ from functools import lru_cache
 from django.db.models import QuerySet
 
 from annotate.models import Post, Project
+from annotate.sql import rows
 from annotate.text.classes import EFFECTS
 from annotate.text.dictionary import normalise
 
 ALWAYS_FRESH = 50  # gold posts, which take about a millisecond to count
-GROWTH = 1.05
+GROWTH = 1.25
 
 
 def gold_preference(project_id: int) -> dict[str, str]:
@@ -29,7 +30,8 @@ def gold_preference(project_id: int) -> dict[str, str]:
 
 def recent_preference(project: Project) -> dict[str, str]:
     """Return the preference for the labelling page, counted again only when gold has grown enough to sway it."""
-    posts = _gold(project.pk).count()
+    gold = "project_id = %(project)s AND state IN ('half', 'gold')"
+    [(posts,)] = rows(f"SELECT COUNT(*) FROM annotate_post WHERE {gold}", project=project.pk)
     if posts <= ALWAYS_FRESH:
         return gold_preference(project.pk)
     return _remembered(project.pk, project.dictionary_stamp, int(math.log(posts, GROWTH)))

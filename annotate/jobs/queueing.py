@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 
 from annotate.jobs.kinds import KINDS, JobKind, Queue
 from annotate.models import Job, Project, Upload, Worker
+from annotate.sql import rows
 
 logger = logging.getLogger(__name__)
 
@@ -36,10 +37,10 @@ def schedule_job(project_id: int, kind: JobKind, seconds: float) -> None:
     The pause grows with the time that the last one took, if its result has `seconds`, so that such jobs never fill
     more than a third of a worker's time. A sweep sends the job: the caller pays for one query, and loads no Celery.
     """
-    own = Job.objects.filter(project=project_id, kind=kind.name)
-    if own.filter(status=Job.Status.QUEUED, due__isnull=False).exists():
+    waiting = "project_id = %(project)s AND kind = %(kind)s AND status = 'queued' AND due IS NOT NULL"
+    if rows(f"SELECT 1 FROM annotate_job WHERE {waiting}", project=project_id, kind=kind.name):
         return
-    ended = own.exclude(status__in=Job.ACTIVE).order_by("-pk")
+    ended = Job.objects.filter(project=project_id, kind=kind.name).exclude(status__in=Job.ACTIVE).order_by("-pk")
     last, result = ended.values_list("pk", "result").first() or (0, None)
     now = timezone.now()
     due = now + timedelta(seconds=max(seconds, 2 * (result or {}).get("seconds", 0)))

@@ -21,6 +21,9 @@ from annotate.labelling.sheets import find_post, open_post
 from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Annotation, Member, Post, Role
 
+# Building a serializer takes as long as using it, and these two are used for every post.
+_SAVE, _HELD = shapes.SaveSerializer(), shapes.HeldSerializer()
+
 SAVING = extend_schema(
     request=shapes.SaveSerializer, responses={200: shapes.SavedSerializer, 409: shapes.StaleSerializer}
 )
@@ -31,7 +34,7 @@ def _saved(annotation: Annotation) -> Response:
 
 
 def _save(member: Member, post: Post, data: Any, adjudicated: bool) -> Response:
-    save = validated(shapes.SaveSerializer, data)
+    save = _SAVE.run_validation(data)
     if save.pop("annotator", member.name) != member.name:
         raise PermissionDenied("This is someone else’s work. They must sign in again to save it.")
     try:
@@ -44,7 +47,7 @@ class Next(ProjectView):
     @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.SheetSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Claim the next post to label, or get your unfinished one again. 204 when none is left for you."""
-        sheet = next_sheet(self.member, validated(shapes.HeldSerializer, request.data)["besides"])
+        sheet = next_sheet(self.member, _HELD.run_validation(request.data)["besides"])
         return Response(sheet.data()) if sheet else Response(status=204)
 
 
@@ -66,7 +69,7 @@ class NextDispute(ProjectView):
     @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.AdjudicationSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """The next post in dispute. 204 when none is left."""
-        post = next_dispute(self.member, validated(shapes.HeldSerializer, request.data)["besides"])
+        post = next_dispute(self.member, _HELD.run_validation(request.data)["besides"])
         return Response(adjudication_data(self.member, post)) if post else Response(status=204)
 
 

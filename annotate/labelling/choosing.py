@@ -11,8 +11,9 @@ from typing import Any
 from django.utils import timezone
 
 from annotate.labelling.sheets import Sheet, labelling_sheet
-from annotate.labelling.turns import execute, first_row, lock_post, write_turn
+from annotate.labelling.turns import lock_post, write_turn
 from annotate.models import Annotation, Member, Post, Project, State, Status
+from annotate.sql import execute, find, rows
 from annotate.text.digest import HELD_OUT_SHARE
 from annotate.text.spans import MODEL
 
@@ -47,7 +48,9 @@ def next_sheet(member: Member, besides: Collection[int] = ()) -> Sheet | None:
         if offered := [span[:3] for span in sheet.spans if span.origin == MODEL]:
             execute(
                 "UPDATE annotate_post SET offered = %(offered)s WHERE id = %(id)s AND claimed_by = %(name)s",
-                {"offered": offered, "id": post.pk, "name": member.name},
+                offered=offered,
+                id=post.pk,
+                name=member.name,
             )
         return sheet
 
@@ -57,7 +60,7 @@ class _Choice:
         now = timezone.now()
         self.member = member
         self.wanted = f"p.id NOT IN ({', '.join(str(int(pk)) for pk in (0, *besides))})"
-        self.values = {
+        self.values: dict[str, Any] = {
             "project": member.project.pk,
             "name": member.name,
             "now": now,
@@ -67,11 +70,11 @@ class _Choice:
 
     def claim(self) -> Post | None:
         pk = self._own_draft() or self._own_claim() or self._new() or self._second_seat()
-        return Post.objects.raw("SELECT * FROM annotate_post WHERE id = %s", [pk])[0] if pk else None
+        return find(Post, "id = %(id)s", id=pk) if pk else None
 
     def _first(self, sql: str, **more: Any) -> Any:
-        row = first_row(f"{sql} LIMIT 1", self.values | more)
-        return row and row[0]
+        found = rows(f"{sql} LIMIT 1", **self.values, **more)
+        return found[0][0] if found else None
 
     def _own_draft(self) -> int | None:
         return self._first(f"""
@@ -92,7 +95,7 @@ class _Choice:
             UPDATE annotate_post AS p
             SET claimed_until = CASE WHEN claimed_until < %(now)s THEN %(until)s ELSE claimed_until END
             WHERE p.id = %(id)s AND {mine}"""
-        return pk if execute(renewal, self.values | {"id": pk}) else None
+        return pk if execute(renewal, **self.values, id=pk) else None
 
     def _new(self) -> int | None:
         # On PostgreSQL another request can take the post between our SELECT and this UPDATE.
@@ -101,7 +104,7 @@ class _Choice:
             WHERE p.id = %(id)s AND p.state = %(state)s AND {_UNCLAIMED}"""
         for lane in self._lanes():
             while pk := (lane == Lane() and self._best()) or self._at_random(lane):
-                if execute(claim, self.values | {"id": pk, "state": lane.state}):
+                if execute(claim, **self.values, id=pk, state=lane.state):
                     return pk
         return None
 
@@ -135,20 +138,22 @@ class _Choice:
         if score is None:
             return None
         ranked = f"s.project_id = %(project)s AND s.passed = FALSE AND s.{score} > 0"
-        best = first_row(
+        best = rows(
             f"""SELECT p.id, s.{score} FROM annotate_suggestion s CROSS JOIN annotate_post p
             WHERE {ranked} AND p.id = s.post_id AND {_ORDINARY} AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED}
             ORDER BY s.{score} DESC LIMIT 1""",
-            self.values,
+            **self.values,
         )
+        pk, value = best[0] if best else (None, 0)
         # Finished posts would pile up at the head of the ranking, and each choice would have to step over them all.
         execute(
             f"""UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN (
                 SELECT s.post_id FROM annotate_suggestion s WHERE {ranked} AND s.{score} > %(score)s
                 AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id))""",
-            self.values | {"score": best[1] if best else 0},
+            **self.values,
+            score=value,
         )
-        return best[0] if best else None
+        return pk
 
     def _second_seat(self) -> int | None:
         """When nothing else is left, share a double-labelled post with its claimant. An empty draft holds the seat."""

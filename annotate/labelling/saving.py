@@ -8,8 +8,9 @@ from django.utils import timezone
 from annotate.errors import Conflict
 from annotate.gold import announce, refresh_gold
 from annotate.labelling.sheets import find_annotation, labelling_sheet
-from annotate.labelling.turns import execute, lock_post, write_turn
+from annotate.labelling.turns import lock_post, write_turn
 from annotate.models import Annotation, Member, Post, Status, Version
+from annotate.sql import execute
 from annotate.text.classes import LABELS
 from annotate.text.spans import ACCEPTED, DRAWN, MODEL, Span, checked, filled, from_rows
 
@@ -118,7 +119,8 @@ def _store(annotation: Annotation, name: str) -> None:
 def _release(member: Member, post: Post) -> None:
     execute(
         "UPDATE annotate_post SET claimed_until = NULL, offered = NULL WHERE id = %(id)s AND claimed_by = %(name)s",
-        {"id": post.pk, "name": member.name},
+        id=post.pk,
+        name=member.name,
     )
 
 

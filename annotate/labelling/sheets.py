@@ -7,8 +7,8 @@ from typing import Any
 from django.http import Http404
 
 from annotate.dictionaries.store import dictionary_spans
-from annotate.labelling.turns import first_row
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
+from annotate.sql import find, rows
 from annotate.text.classes import CLASSES, OUTSIDE
 from annotate.text.spans import MODEL, Span, filled, from_rows
 from annotate.text.tokens import tokenise
@@ -60,19 +60,16 @@ def editor_data(project: Project, text: str, spans: Iterable[Span]) -> dict[str,
 
 
 def find_post(member: Member, pk: int) -> Post:
-    for post in Post.objects.raw("SELECT * FROM annotate_post WHERE id = %s", [pk] if pk < 2**63 else [0]):
-        if post.project_id == member.project.pk:
-            return post
+    where = "id = %(id)s AND project_id = %(project)s"
+    if pk < 2**63 and (post := find(Post, where, id=pk, project=member.project.pk)):
+        return post
     raise Http404("No such post.")
 
 
 def find_annotation(member: Member, post: Post, adjudicated: bool = False) -> Annotation | None:
     """Return the member's own annotation of the post, or its adjudication."""
-    whose, names = ("adjudicated", []) if adjudicated else ("NOT adjudicated AND annotator = %s", [member.name])
-    found = Annotation.objects.raw(
-        f"SELECT * FROM annotate_annotation WHERE post_id = %s AND {whose}", [post.pk, *names]
-    )
-    return next(iter(found), None)
+    whose = "adjudicated" if adjudicated else "NOT adjudicated AND annotator = %(name)s"
+    return find(Annotation, f"post_id = %(post)s AND {whose}", post=post.pk, name=member.name)
 
 
 def open_post(member: Member, post: Post) -> Sheet:
@@ -113,20 +110,17 @@ def with_suggestions(project: Project, post: Post, spans: list[Span], covers: Co
     """Fill in the active classes that `spans` do not cover: from the model, and then from the dictionaries."""
     missing = [label for label in project.classes if label not in covers]
     spoken_for: Collection[str] = ()
-    if missing and not post.held_out:
-        sql = (
-            "SELECT post_id, spans, covers, priority FROM annotate_suggestion WHERE post_id = %s AND spans IS NOT NULL"
-        )
-        for suggestion in Suggestion.objects.raw(sql, [post.pk]):
-            said = [span._replace(origin=MODEL) for span in from_rows(suggestion.spans) if span.label in missing]
-            spans, spoken_for = filled(spans, (), said), suggestion.covers
-            trained_here = suggestion.priority > 0  # suggestions from a file have none
-            if not (trained_here and _is_young(project)):
-                missing = [label for label in missing if label not in spoken_for]
+    suggestion = find(Suggestion, "post_id = %(post)s", post=post.pk) if missing and not post.held_out else None
+    if suggestion and suggestion.spans is not None:
+        said = [span._replace(origin=MODEL) for span in from_rows(suggestion.spans) if span.label in missing]
+        spans, spoken_for = filled(spans, (), said), suggestion.covers
+        trained_here = suggestion.priority > 0  # suggestions from a file have none
+        if not (trained_here and _is_young(project)):
+            missing = [label for label in missing if label not in spoken_for]
     listed = dictionary_spans(project, post.text, missing) if missing else []
     return filled(spans, (), [span._replace(confidence=0) if span.label in spoken_for else span for span in listed])
 
 
 def _is_young(project: Project) -> bool:
     sql = "SELECT 1 FROM annotate_post WHERE project_id = %(project)s AND state = 'gold' LIMIT 1 OFFSET %(posts)s"
-    return first_row(sql, {"project": project.pk, "posts": YOUNG_MODEL_POSTS}) is None
+    return not rows(sql, project=project.pk, posts=YOUNG_MODEL_POSTS)

@@ -26,7 +26,8 @@ class Editor:
         start, end = first.bounding_box(), last.bounding_box()
         self.page.mouse.move(start["x"] + 1, start["y"] + start["height"] / 2)
         self.page.mouse.down()
-        self.page.mouse.move(end["x"] + max(end["width"] - 1, 7), end["y"] + end["height"] / 2, steps=2)
+        self.page.mouse.move(start["x"] + 8, start["y"] + start["height"] / 2)
+        self.page.mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] / 2)
         self.page.mouse.up()
 
     def marks(self):
