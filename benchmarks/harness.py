@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import requests
 
@@ -96,6 +97,16 @@ class Site:
         session = requests.Session()
         session.trust_env = False
         session.headers["Authorization"] = f"Token {token}"
+        return session
+
+    def browser(self, url: str, name: str, project: str, role: str = "manager") -> requests.Session:
+        """Return a session that is signed in to the pages as a member."""
+        link = url + urlsplit(self.run("user", name, "--project", project, "--role", role, "--link").stdout).path
+        session, password = requests.Session(), "correct horse battery"
+        session.trust_env = False
+        session.get(link)
+        form = {"password1": password, "password2": password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
+        session.post(link, data=form).raise_for_status()
         return session
 
     @contextmanager
