@@ -104,7 +104,7 @@ def _gold(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
         else:
             own[pk].append(annotator)
     return {
-        pk: [{"spans": from_rows(spans), "covers": covers, "annotator": settled.get(pk) or _together(own[pk])}]
+        pk: [{"spans": from_rows(spans or ()), "covers": covers, "annotator": settled.get(pk) or _together(own[pk])}]
         for pk, spans, covers in posts.filter(gold__isnull=False).values_list("pk", "gold", "gold_covers")
     }
 
@@ -127,7 +127,7 @@ def _model(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
     return {
         pk: [
             {
-                "spans": [s._replace(origin=MODEL) for s in from_rows(spans)],
+                "spans": [s._replace(origin=MODEL) for s in from_rows(spans or ())],
                 "covers": covers,
                 "annotator": name,
                 "by_model": True,

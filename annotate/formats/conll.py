@@ -9,10 +9,12 @@ from typing import IO
 from annotate.formats.decoding import lines
 from annotate.formats.records import Item, Problem, Record
 from annotate.text.classes import OUTSIDE
-from annotate.text.spans import IMPORTED
+from annotate.text.spans import IMPORTED, MODEL
 from annotate.text.tokens import bio_tags, sentences, spans_from_tags, tokenise
 
 _DOCUMENT = "-DOCSTART-"
+# CoNLL has no place for an origin, so a model's output opens with a line that most readers skip as a document's start.
+_BY_MODEL = f"{_DOCUMENT}MODEL"
 _TAG = re.compile(r"O|[BIESLU]-\S+")
 _BARE = re.compile(r"[A-Z_]+")
 
@@ -26,10 +28,11 @@ def looks_like(head: Sequence[str]) -> bool:
 
 def read(file: IO[bytes], name: str) -> Iterator[Item]:
     """Each document is a post. In a file that is not parted into documents, each sentence is."""
-    parted = sum(line.startswith(_DOCUMENT) for line in lines(file, name)) > 1
+    marks = Counter(line.split()[0] for line in lines(file, name) if line.startswith(_DOCUMENT))
+    parted = marks[_DOCUMENT] > 1
     seen: Counter[int] = Counter()
     for post in _posts(lines(file, name), parted):
-        item = _record(name, post)
+        item = _record(name, post, MODEL if marks[_BY_MODEL] else IMPORTED)
         if isinstance(item, Record):  # without an id of its own, a repeated sentence would join the first
             digest = zlib.crc32(item.text.encode())
             seen[digest] += 1
@@ -41,7 +44,7 @@ def _posts(source: Iterable[str], parted: bool) -> Iterator[list[Sentence]]:
     post: list[Sentence] = [[]]
     for number, line in enumerate(source, 1):
         cells = line.split()
-        if cells and cells[0] != _DOCUMENT:
+        if cells and not cells[0].startswith(_DOCUMENT):
             if not (cells[0].startswith("#") and len(cells) > 2 and not _TAG.fullmatch(cells[-1])):  # a comment
                 post[-1].append((number, cells))
         elif (cells or not parted) and post[0]:
@@ -53,7 +56,7 @@ def _posts(source: Iterable[str], parted: bool) -> Iterator[list[Sentence]]:
         yield post
 
 
-def _record(name: str, post: list[Sentence]) -> Record | Problem:
+def _record(name: str, post: list[Sentence], origin: str) -> Record | Problem:
     tokens, tags, position = [], [], 0
     for sentence in post:
         closed = True
@@ -67,15 +70,17 @@ def _record(name: str, post: list[Sentence]) -> Record | Problem:
             tokens.append((position, position + len(cells[0])))
             position += len(cells[0]) + 1
     text = "\n".join(" ".join(cells[0] for _, cells in sentence) for sentence in post if sentence)
-    return Record("", text, spans_from_tags(tokens, tags, IMPORTED), file=name, row=post[0][0][0])
+    return Record(
+        "", text, spans_from_tags(tokens, tags, origin), by_model=origin == MODEL, file=name, row=post[0][0][0]
+    )
 
 
 def write(records: Iterable[Record]) -> Iterator[bytes]:
-    for record in records:
-        if record.spans is None:
-            continue
-        text = record.text
-        tokens = tokenise(text, record.spans)
-        tags = bio_tags(tokens, record.spans)
+    for index, record in enumerate(record for record in records if record.spans is not None):
+        if record.by_model and not index:
+            yield f"{_BY_MODEL}\t{OUTSIDE}\n\n".encode()
+        text, spans = record.text, record.spans or []
+        tokens = tokenise(text, spans)
+        tags = bio_tags(tokens, spans)
         rows = [f"{text[start:end]}\t{tag}\n" for (start, end), tag in zip(tokens, tags, strict=True)]
-        yield "".join("".join(rows[s.start : s.stop]) + "\n" for s in sentences(text, tokens, record.spans)).encode()
+        yield "".join("".join(rows[s.start : s.stop]) + "\n" for s in sentences(text, tokens, spans)).encode()

@@ -23,7 +23,7 @@ def opened(file: IO[bytes], name: str) -> Iterator[IO[str]]:
     if encoding is None:
         raise UserError(f"{name} is not a text file. Save it as CSV or Excel.")
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding, newline="")  # type: ignore[type-var]
+    text = io.TextIOWrapper(file, encoding, newline="")
     try:
         yield text
     except UnicodeError as error:

@@ -36,7 +36,7 @@ def _items(layout: rows.Layout, number: int, task: Mapping[str, Any]) -> list[It
 
 def _annotations(post: Record, task: Mapping[str, Any]) -> Iterator[Item]:
     # Label Studio credits imported annotations to whoever imported them, but keeps the task's meta.
-    credits = iter((task.get("meta") or {}).get("medlabel", ()))
+    credits: Iterator[dict[str, Any]] = iter((task.get("meta") or {}).get("medlabel", ()))
     for annotation in sorted(task.get("annotations") or task.get("completions") or (), key=_age):
         stamped, results = next(credits, {}), annotation.get("result") or []
         if annotation.get("was_cancelled") or annotation.get("skipped"):

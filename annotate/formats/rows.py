@@ -17,7 +17,7 @@ UNSURE = "Posts without spans read as unlabelled, as the file does not say wheth
 RowReader = Callable[[int, Mapping[str, Any]], Iterable[Item]]
 
 _LISTS = ("label", "labels", "entities", "spans")
-_CLASSES = ("label", "class", "tag", "type")
+_CLASSES = ("label", "class", "tag")
 _ABOUT_LABELS = (
     "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
     "side_effect stamp"

@@ -30,8 +30,12 @@ def from_paths(paths: Iterable[Path]) -> list[Source]:
         for file in files:
             name = _printable(file.relative_to(path if folder else root))
             limits.check_size(name, file.stat().st_size)
-            sources[file] = Source(name, partial(file.open, "rb"), folder)
+            sources[file] = Source(name, partial(_binary, file), folder)
     return list(sources.values())
+
+
+def _binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _printable(path: Path) -> str:

@@ -48,6 +48,18 @@ def our_class(typed: str) -> str:
     return OUTSIDE if typed.strip().casefold() in ("o", "other") else parse_label(typed)
 
 
+def foreign_classes(counts: dict[str, int]) -> dict[str, int]:
+    return {name: count for name, count in counts.items() if name and not _is_ours(name)}
+
+
+def _is_ours(name: str) -> bool:
+    try:
+        our_class(name)
+    except UserError:
+        return False
+    return True
+
+
 class Checker:
     """Streams the good records of some files, masked and with our classes, and reports on the rest."""
 

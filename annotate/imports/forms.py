@@ -26,10 +26,14 @@ def options_from(data: QueryDict) -> Options:
         return {key.removeprefix(prefix): str(value) for key, value in data.items() if key.startswith(prefix) and value}
 
     return Options(
+        format=data.get("format", ""),
         columns={field: "" if column == _NONE else column for field, column in prefixed(_COLUMN).items()},
         classes=prefixed(_CLASS),
-        **{name: data.get(name, "") for name in ("format", "annotator", "dates")},  # type: ignore[arg-type]
-        **{name: name in data for name in ("by_model", "mask", "skip_bad_rows")},
+        annotator=data.get("annotator", ""),
+        dates=data.get("dates", ""),
+        by_model="by_model" in data,
+        mask="mask" in data,
+        skip_bad_rows="skip_bad_rows" in data,
     )
 
 

@@ -19,7 +19,7 @@ from annotate.errors import Conflict, UserError
 from annotate.formats import limits
 from annotate.formats.records import Source
 from annotate.formats.sources import from_paths
-from annotate.imports.checking import Checker, Options
+from annotate.imports.checking import Checker, Options, foreign_classes
 from annotate.imports.hooks import IMPORT
 from annotate.imports.models import Import
 from annotate.imports.report import Report
@@ -32,6 +32,7 @@ from annotate.uploads import open_upload, store_upload
 
 _BATCH = 500
 _QUOTED_PROBLEMS = 10
+_QUOTED_CLASSES = 40
 
 
 def receive(member: Member, files: Sequence[File]) -> Import:
@@ -73,7 +74,7 @@ def import_paths(
     names = [source.container or source.name for source in from_paths(paths)]
     record = Import.objects.create(project=project, name=_name(list(dict.fromkeys(names))), options=asdict(options))
     params = {"import": record.pk, "paths": [path.absolute().as_uri() for path in paths]}
-    return run_here(project, IMPORT, params, report).result
+    return run_here(project, IMPORT, params, report).result or {}
 
 
 def _name(names: Sequence[str]) -> str:
@@ -110,7 +111,7 @@ def run(work: Work) -> dict[str, Any]:
             raise
         except (sqlite3.OperationalError, OSError) as error:
             raise UserError(f"Nothing was imported, because a disk is full or unreadable: {error}.") from error
-    return record.report
+    return record.report or {}
 
 
 def _stage(work: Work, record: Import, stage: Stage) -> None:
@@ -135,6 +136,8 @@ def _refusal(report: Report) -> str:
     listed = [str(problem) for problem in report.problems[:_QUOTED_PROBLEMS]]
     more = [f"… and {report.bad_rows - len(listed):,} more."] * (report.bad_rows > len(listed))
     advice = " Correct these rows, or choose to skip bad rows." if any(p.row for p in report.problems) else ""
+    if foreign := list(foreign_classes(dict(report.classes.most_common(_QUOTED_CLASSES)))):
+        advice = f" Map these classes to ours, such as {foreign[0]}=SD: {', '.join(foreign)}."
     return "\n".join([f"Nothing was imported.{advice}", *listed, *more])
 
 

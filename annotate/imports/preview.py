@@ -7,7 +7,7 @@ from annotate.errors import UserError
 from annotate.formats.labels import flattened
 from annotate.formats.records import Columns, Problem, Record
 from annotate.formats.tables import column_name
-from annotate.imports.checking import Checker, Options, our_class
+from annotate.imports.checking import Checker, Options, foreign_classes
 from annotate.imports.importing import uploaded
 from annotate.imports.models import Import
 from annotate.imports.report import LISTED_CLASSES, Report
@@ -63,18 +63,6 @@ def preview(record: Import, options: Options) -> Preview:
         ambiguous,
         report,
     )
-
-
-def foreign_classes(counts: dict[str, int]) -> dict[str, int]:
-    return {name: count for name, count in counts.items() if name and not _is_ours(name)}
-
-
-def _is_ours(name: str) -> bool:
-    try:
-        our_class(name)
-    except UserError:
-        return False
-    return True
 
 
 def likely_class(name: str) -> str:

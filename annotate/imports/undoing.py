@@ -1,5 +1,8 @@
 """Taking an import back, as long as nobody has worked on its posts."""
 
+from datetime import datetime
+from typing import cast
+
 from django.db import transaction
 from django.db.models import F, Min, QuerySet
 
@@ -94,9 +97,10 @@ def _remove(record: Import, posts: QuerySet[Post]) -> None:
 
 def _take_back(record: Import, posts: QuerySet[Post]) -> None:
     """Put posts that were there before the import back as they were."""
-    Version.objects.filter(post__in=posts, kind=Version.Kind.IMPORTED, created=record.stored).delete()
+    stored = cast(datetime, record.stored)
+    Version.objects.filter(post__in=posts, kind=Version.Kind.IMPORTED, created=stored).delete()
     Suggestion.objects.filter(post__in=posts, model=record.model_name).update(spans=None, covers=[], model="")
-    brought = Annotation.objects.filter(post__in=posts, updated=record.stored)
+    brought = Annotation.objects.filter(post__in=posts, updated=stored)
     brought.filter(version=1).delete()
     changes = list(record.joined.filter(post__in=posts).values_list("post", "filled", "replaced"))
     for name in DETAILS:

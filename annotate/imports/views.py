@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 from annotate.access import project_page
 from annotate.formats import limits
 from annotate.imports import importing, undoing
-from annotate.imports.checking import Options
+from annotate.imports.checking import Options, foreign_classes
 from annotate.imports.forms import OptionsForm, options_from
 from annotate.imports.models import Import
-from annotate.imports.preview import foreign_classes, likely_class, preview
+from annotate.imports.preview import likely_class, preview
 from annotate.imports.report import figures
 from annotate.models import Member, Role
 from annotate.paging import page_of
@@ -43,7 +43,7 @@ def one_import(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         return _preview(request, record)
     context = {
         "record": record,
-        "figures": figures(record.report) if record.stored else None,
+        "figures": record.report and figures(record.report),
         "obstacle": undoing.obstacle(record),
     }
     return render(request, "imports/import.html", context)

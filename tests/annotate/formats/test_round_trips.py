@@ -119,6 +119,12 @@ def test_conll_keeps_neighbours_apart_and_a_span_across_lines_whole():
     assert data == b"nausea\tB-SD\nvomiting\tB-SD\n.\tO\n\nmuscle\tB-SD\npain\tI-SD\n\n"
 
 
+def test_a_models_conll_comes_back_as_a_models(read):
+    records = [Record("1", "rash. Fine", [Span(0, 4, "SD", MODEL)], by_model=True)]
+    back = read(written("conll", records), Record)
+    assert [(r.text, r.by_model, r.spans) for r in back] == [("rash .", True, records[0].spans), ("Fine", True, [])]
+
+
 def test_doccano_is_given_utf16_offsets():
     (data,) = written("doccano", [Record("1", "😩😩 bad nausea", [Span(7, 13, "SD")])]).values()
     assert b'"label":[[9,15,"SD"]]' in data

@@ -169,6 +169,11 @@ def test_one_bad_row_refuses_all_unless_it_is_to_be_skipped(load, bad, message):
     assert (report["added"], report["bad_rows"], message in report["problems"][0]) == (1, 1, True)
 
 
+def test_the_refusal_names_every_class_that_needs_a_map(load):
+    with pytest.raises(UserError, match="such as ADR=SD: ADR, Skin"):
+        load({**RASH, "label": [[0, 4, "ADR"], [5, 8, "SD"], [9, 13, "Skin"]]})
+
+
 def test_dates_that_never_show_their_order_are_not_guessed(load):
     with pytest.raises(UserError, match="row 2: The date “01/02/2024” is 2024-02-01 or 2024-01-02"):
         load("text,date\na,01/02/2024\n", skip_bad_rows=True)
