@@ -1,7 +1,7 @@
 """Many texts as integer arrays: each token's word, offsets, sentence and text."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -19,6 +19,20 @@ EDGE = ""  # word 0 of every vocabulary: what stands before and after a sentence
 _TEXTS_AT_ONCE = 5000
 
 
+class Memory:
+    """The last result under each name."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    def recall(self, name: str, source: object, make: Callable[[], T]) -> T:
+        """Return what was made under this name, or make it again if its source has changed."""
+        if name not in self._kept or self._kept[name][0] != source:
+            self._kept.pop(name, None)  # so that the old and the new are never both in memory
+            self._kept[name] = source, make()
+        return self._kept[name][1]
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """The tokens and sentences of `tokenise` and `sentences`, for all the texts end to end."""
@@ -30,7 +44,7 @@ class Corpus:
     ends: Indexes
     bounds: Indexes  # each sentence's first token, then the number of tokens
     text_bounds: Indexes  # the same for each text
-    _derived: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+    memory: Memory = field(default_factory=Memory)  # of what has been derived from it
 
     def __len__(self) -> int:
         return len(self.form_ids)
@@ -58,12 +72,6 @@ class Corpus:
     def phrase(self, first: int, last: int) -> str:
         """Return the tokens from `first` up to `last` as a normalised term."""
         return " ".join(self.words[word] for word in self.word_ids[first:last].tolist())
-
-    def derived(self, name: str, source: Hashable, make: Callable[[], T]) -> T:
-        """Return what was last made under this name, unless its source has changed since."""
-        if name not in self._derived or self._derived[name][0] != source:
-            self._derived[name] = source, make()
-        return self._derived[name][1]
 
 
 def indexes(numbers: Iterable[int]) -> Indexes:

@@ -11,10 +11,10 @@ import pycrfsuite
 
 from training.engine.chain import Floats
 from training.engine.corpus import Corpus
-from training.engine.crf import Weights
-from training.engine.features import Channel, Template
+from training.engine.features import EVERY_WORD, Channel, Template
 from training.engine.tagger import Progress
 from training.engine.tags import Path
+from training.engine.weights import Weights
 
 _ITERATIONS = 100
 _NEVER = -50.0  # the score of a tag that no example has, which crfsuite does not know at all
@@ -73,4 +73,4 @@ def read_weights(
     weights = {name: Weights(template[name], channels[name].names, values[name]) for name in template}
     never = np.zeros((1, 1, tags), np.float32)
     never[..., unseen] = _NEVER
-    return weights | ({"bias": Weights((0,), ["any word"], never)} if unseen else {}), transitions
+    return weights | ({"bias": Weights((0,), [EVERY_WORD], never)} if unseen else {}), transitions

@@ -22,6 +22,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
 _BATCH_PIECES = 512
+_WORD_WIDTH = 128
 
 Vectors = NDArray[np.float32]
 
@@ -49,6 +50,19 @@ class Encoder:
         from training.engine.encoder_graph import lower_layers
 
         return _session(lower_layers(self._graph))
+
+    @cached_property
+    def _piece_vectors(self) -> Vectors:
+        from training.engine.encoder_graph import piece_vectors
+
+        return piece_vectors(self._graph, _WORD_WIDTH)
+
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        """Return a row of length 1 for each word, out of context. It is a look-up, and nearly free."""
+        pieces = [self._pieces(word) or self._edges for word in words]
+        firsts = np.cumsum([0, *map(len, pieces)])[:-1]
+        sums = np.add.reduceat(self._piece_vectors[list(chain(*pieces))], firsts)
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
 
     def token_vectors(
         self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent
@@ -78,7 +92,9 @@ class Encoder:
         counts = np.array([len(word) for word in words], dtype=np.int64)
         vectors = np.zeros((len(words), self.width), dtype=np.float32)
         if (known := counts > 0).any():
-            pieces = np.concatenate([self._read(session, [window])[0, 1:-1] for window in _windows(list(chain(*words)))])
+            pieces = np.concatenate(
+                [self._read(session, [window])[0, 1:-1] for window in _windows(list(chain(*words)))]
+            )
             vectors[known] = np.add.reduceat(pieces, (counts.cumsum() - counts)[known]) / counts[known, None]
         return vectors
 

@@ -3,22 +3,36 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from annotate.text.classes import EFFECTS
 from annotate.text.dictionary import Dictionaries
 from annotate.text.tokens import fold
+from training.engine.chain import Floats
 from training.engine.corpus import Corpus, Indexes, bounds_of, indexes, ranges
 from training.engine.matching import dictionary_matches
-from training.engine.tables import AFTER, BEFORE
+from training.engine.tables import AFTER, AROUND, BEFORE
+from training.engine.word_vectors import WordVectors
 
 # A set of features names its channels, and the slots from which each is read.
 Template = Mapping[str, tuple[int, ...]]
+Lists = tuple[tuple[str, frozenset[str]], ...]
 
 PAPER_FEATURES: Template = {"word": (-1, 0, 1), "listed": (0,), "number": (0,)}
-RICH_FEATURES: Template = {"word": (-2, -1, 0, 1, 2), "spelling": (0,), "match": (-1, 0, 1)}
+RICH_FEATURES: Template = {
+    "word": (-2, -1, 0, 1, 2, BEFORE, AFTER),
+    "spelling": (0,),
+    "match": (-1, 0, 1, BEFORE, AFTER),
+    "beside": (-1, 0, 1),
+    "sentence": (0,),
+}
+VECTOR_FEATURES: Template = {"vector": (-1, 0, 1, AROUND)}
+EVERY_WORD = "any word"
 
 
 @dataclass(frozen=True)
@@ -27,14 +41,20 @@ class Channel:
 
     ids: Indexes  # each token's type; type 0 is the sentence's edge
     names: list[str]
-    matrix: csr_array  # type × feature
+    matrix: csr_array | Floats  # type × feature
 
 
-def channel(name: str, corpus: Corpus, dictionaries: Dictionaries) -> Channel:
-    if name in ("listed", "match"):
-        terms = tuple(sorted(dictionaries.terms.items()))
-        return corpus.derived(name, terms, lambda: _dictionaries(corpus, terms, bio=name == "match"))
-    return corpus.derived(name, None, lambda: _CHANNELS[name](corpus))
+def channel(name: str, corpus: Corpus, dictionaries: Dictionaries, vectors: WordVectors | None = None) -> Channel:
+    if name == "vector" and vectors:
+        return corpus.memory.recall(name, vectors, lambda: dense_channel(corpus.word_ids, vectors.rows(corpus.words)))
+    if name in _DICTIONARY_CHANNELS:
+        lists = tuple(sorted(dictionaries.terms.items()))
+        return corpus.memory.recall(name, lists, lambda: _DICTIONARY_CHANNELS[name](corpus, lists))
+    return corpus.memory.recall(name, None, lambda: _TEXT_CHANNELS[name](corpus))
+
+
+def dense_channel(ids: Indexes, matrix: Floats) -> Channel:
+    return Channel(ids, list(map(str, range(matrix.shape[1]))), matrix)
 
 
 def _channel(ids: Indexes, features: Iterable[list[str]]) -> Channel:
@@ -63,32 +83,78 @@ def _spelling(form: str) -> list[str]:
     word = fold(form)
     shape = re.sub(r"\d+", "9", re.sub(r"[a-z]+", "x", re.sub(r"[A-Z]{2}[A-Z]+", "XX", re.sub("[A-Z]", "X", form))))
     starts = [f"starts {word[:size]}" for size in (3, 4, 5) if len(word) >= size]
-    return ["any word", f"shape {shape}", *starts, *(f"ends {word[-size:]}" for size in (2, 3, 4) if len(word) > size)]
+    return [EVERY_WORD, f"shape {shape}", *starts, *(f"ends {word[-size:]}" for size in (2, 3, 4) if len(word) > size)]
 
 
-def _dictionaries(corpus: Corpus, dictionaries: tuple[tuple[str, frozenset[str]], ...], bio: bool) -> Channel:
+def _sentences(corpus: Corpus) -> Channel:
+    """Where the sentence stands in its post, and how much it looks like a list."""
+    firsts, lengths = corpus.bounds[:-1], np.diff(corpus.bounds)
+    texts = corpus.text_of(firsts)
+    commas = np.add.reduceat(corpus.word_ids == corpus.vocabulary.get(",", -1), firsts) * 100 // lengths
+    measures = {
+        "at least {} sentences into the post": (
+            np.arange(len(texts)) - np.searchsorted(texts, texts),
+            (0, 1, 2, 3, 5, 8),
+        ),
+        "in a sentence of at least {} tokens": (lengths, (1, 4, 7, 12, 20)),
+        "in a sentence of at least {}% commas": (commas, (0, 1, 8, 15, 22)),
+    }
+    bands = [np.digitize(values, steps) - 1 for values, steps in measures.values()]
+    names = [[name.format(step) for step in steps] for name, (_, steps) in measures.items()]
+    kinds = np.ravel_multi_index(bands, [len(own) for own in names]).astype(np.int32) + 1
+    return _channel(kinds[corpus.sentence_ids], [[], *map(list, product(*names))])
+
+
+def _dictionaries(corpus: Corpus, lists: Lists, bio: bool) -> Channel:
     """Tokens are of one type when the same dictionaries hold them in the same way."""
-    bits, names = np.zeros(len(corpus), np.int64), []
-    for name, terms in dictionaries:
+    bits, names = np.zeros(len(corpus), np.int32), list[str]()
+    for name, terms in lists:
         firsts, lengths, _ = dictionary_matches(corpus, name, terms)
-        places = {"starts": firsts, "continues": ranges(firsts + 1, lengths - 1)}
-        for verb, tokens in places.items() if bio else [("is in", ranges(firsts, lengths))]:
+        rest = ranges(firsts[lengths > 1] + 1, lengths[lengths > 1] - 1)
+        for verb, tokens in [("starts", firsts), ("continues", rest)] if bio else [("is in", np.append(firsts, rest))]:
             bits[tokens] |= 1 << len(names)
-            names.append(f"{verb} a {name} term")
-    held = np.flatnonzero(bits)
-    kinds, inverse = np.unique(bits[held], return_inverse=True)
-    ids = np.zeros(len(corpus), np.int32)
-    ids[held] = inverse + 1
-    return _channel(ids, ([name for bit, name in enumerate(names) if kind >> bit & 1] for kind in [0, *kinds.tolist()]))
+            names.append(f"{verb} a term of {name}")
+    return _sorted_by(bits, lambda kind: [name for bit, name in enumerate(names) if kind >> bit & 1])
 
 
-_CHANNELS: dict[str, Callable[[Corpus], Channel]] = {
+def _neighbours(corpus: Corpus, lists: Lists) -> Channel:
+    """The words next to a symptom or side effect, which decide where its span ends."""
+    inside = np.zeros(len(corpus), bool)
+    for name, terms in lists:
+        if name in EFFECTS:
+            inside[ranges(*dictionary_matches(corpus, name, terms)[:2])] = True
+    follows, precedes = np.roll(inside, 1), np.roll(inside, -1)
+    follows[corpus.bounds[:-1]] = precedes[corpus.bounds[1:] - 1] = False
+    sides = (follows + 2 * precedes.astype(np.int32)) * ~inside
+
+    def features(kind: int) -> list[str]:
+        word = corpus.words[kind // 4]
+        return [f"“{word}” {side} a listed effect" for bit, side in ((1, "follows"), (2, "precedes")) if kind & bit]
+
+    return _sorted_by(np.where(sides, 4 * corpus.word_ids + sides, 0), features)
+
+
+def _sorted_by(kinds: NDArray[np.integer], features: Callable[[int], list[str]]) -> Channel:
+    """Return the channel in which tokens of kind 0 have no features."""
+    marked, ids = np.flatnonzero(kinds), np.zeros(len(kinds), np.int32)
+    distinct = np.unique(kinds[marked])
+    ids[marked] = np.searchsorted(distinct, kinds[marked]) + 1
+    return _channel(ids, [[], *map(features, distinct.tolist())])
+
+
+_TEXT_CHANNELS: dict[str, Callable[[Corpus], Channel]] = {
     "word": _words,
     "number": _numbers,
     "spelling": _spellings,
-    "bias": lambda corpus: _channel(np.zeros(len(corpus), np.int32), [["any word"]]),
+    "sentence": _sentences,
+    "bias": lambda corpus: _channel(np.zeros(len(corpus), np.int32), [[EVERY_WORD]]),
 }
-CHANNEL_NAMES = frozenset({*_CHANNELS, "listed", "match"})
+_DICTIONARY_CHANNELS: dict[str, Callable[[Corpus, Lists], Channel]] = {
+    "listed": partial(_dictionaries, bio=False),
+    "match": partial(_dictionaries, bio=True),
+    "beside": _neighbours,
+}
+CHANNEL_NAMES = frozenset({*_TEXT_CHANNELS, *_DICTIONARY_CHANNELS})
 
 
 def describe(name: str, slot: int, feature: str) -> str:

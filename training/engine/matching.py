@@ -1,12 +1,17 @@
 """Finding a list of terms in a whole corpus at once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from annotate.text.classes import LABELS
+from annotate.text.dictionary import Dictionaries
+from training.engine.chain import compiled
 from training.engine.corpus import Corpus, Indexes, indexes
+from training.engine.tags import Path
 
 
 class Matches(NamedTuple):
@@ -55,9 +60,38 @@ class Trie:
 
 
 def dictionary_matches(corpus: Corpus, name: str, terms: frozenset[str]) -> Matches:
-    return corpus.derived(f"matches {name}", terms, lambda: _trie(terms).find(corpus))
+    """Return what `Dictionaries.matches` finds within sentences for one dictionary."""
+
+    def find() -> Matches:
+        digits = frozenset(word for word in corpus.words if word[:1].isdecimal()) if name == "CD" else None
+        return (Trie(terms | digits) if digits else _trie(terms)).find(corpus)
+
+    return corpus.memory.recall(f"matches {name}", terms, find)
 
 
-@lru_cache(maxsize=24)
+def dictionary_path(corpus: Corpus, dictionaries: Dictionaries, wanted: Collection[str], free: NDArray) -> Path:
+    """Label the free tokens by the rules of `Dictionaries.label`. The tags count all of LABELS."""
+    found = [np.zeros((4, 0), np.int32)]
+    for label in (label for label in LABELS if label in wanted and label in dictionaries.terms):
+        terms = dictionaries.terms[label]
+        preferred = frozenset(term for term, own in dictionaries.preferred.items() if own == label) & terms
+        for rank, matches in enumerate([_trie(preferred).find(corpus), dictionary_matches(corpus, label, terms)]):
+            found.append(np.stack(np.broadcast_arrays(matches.firsts, LABELS.index(label), rank, -matches.lengths)))
+    keys, path = np.concatenate(found, axis=1, dtype=np.int64), np.zeros(len(corpus), np.uint8)
+    _claim(np.ascontiguousarray(keys.T[np.lexsort(keys)]), free.copy(), path)
+    return path
+
+
+@compiled
+def _claim(matches: NDArray, free: NDArray, path: Path) -> None:
+    for match in range(len(matches)):
+        first, last, clear = matches[match, 0], matches[match, 0] - matches[match, 3], True
+        for token in range(first, last):
+            clear &= free[token]
+        for token in range(first, last if clear else first):
+            free[token], path[token] = False, 2 * matches[match, 1] + (1 if token == first else 2)
+
+
+@lru_cache(maxsize=32)
 def _trie(terms: frozenset[str]) -> Trie:
     return Trie(terms)

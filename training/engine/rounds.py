@@ -37,6 +37,10 @@ class Data:
     settled: Collection[Place] = ()  # sentences that review has seen, which are not flagged again
     labels: Collection[str] | None = None  # the project's active classes; by default all
 
+    def untuned(self) -> "Data":
+        """Return the data with its validation posts given back to training."""
+        return replace(self, gold=[*self.gold, *self.validation], validation=())
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,22 +48,20 @@ class Settings:
 
     method: str = "default"
     rounds: int = 3  # at most
-    fixed_rounds: int = 3  # when there is nothing to validate on
-    patience: int | None = 1  # rounds without a gain before it stops
+    fixed_rounds: int = 2  # when there is nothing to validate on
+    stop_early: bool = True  # once a round does not help
     seed: int = 0
     encoder: str | None = None  # by default MEDLABEL_ENCODER, else all-MiniLM-L6-v2
-    rich_features: bool = True
-    teacher: bool = True
-    taught_tokens: int = 50_000  # of the pool, in each round
-    moved_sentences: int = 0  # steps 2 and 5
+    rich_features: bool = True  # else the paper's, trained by crfsuite
+    taught_tokens: int = 50_000  # more of the pool that the teacher tags in each round
+    moved_sentences: int = 0  # in each of steps 2 and 5; a run that moves any also uses its learnt terms at once
     wilson: bool = True  # else Wald's bound
     phrases: bool = True  # else single words, and no drugs
-    use_learnt_terms: bool = False
 
 
 PAPER = Settings(
-    method="paper", rounds=100, fixed_rounds=10, patience=None, rich_features=False, teacher=False,
-    moved_sentences=5, wilson=False, phrases=False, use_learnt_terms=True,
+    method="paper", rounds=100, fixed_rounds=10, stop_early=False, rich_features=False, taught_tokens=0,
+    moved_sentences=5, wilson=False, phrases=False,
 )  # fmt: skip
 METHODS = {"default": Settings(), "paper": PAPER}
 
@@ -71,7 +73,7 @@ def settings_for(method: str = "default", rounds: int | None = None, **changes: 
     if rounds is not None:
         if not 1 <= rounds <= PAPER.rounds:
             raise UserError(f"A run has from 1 to {PAPER.rounds} rounds, not {rounds}.")
-        changes = {"rounds": rounds, "fixed_rounds": rounds, "patience": None, **changes}
+        changes = {"rounds": rounds, "fixed_rounds": rounds, "stop_early": False, **changes}
     return replace(METHODS[method], **changes)
 
 

@@ -1,19 +1,17 @@
 """The one round of self-training. The paper's method and the default one are settings of it."""
 
-import copy
 import time
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import orjson
 
-from annotate.text.dictionary import Dictionaries
+from annotate.text.classes import LABELS
 from annotate.text.spans import from_rows
 from training.engine import model_file, sentences
-from training.engine.corpus import encode
 from training.engine.crf import Crf, load_crf
-from training.engine.learning import examples_of, train_base, train_crf
-from training.engine.metrics import score
+from training.engine.learning import train
+from training.engine.metrics import Scores, gain, score
 from training.engine.rounds import Data, Flagged, Report, Settings, State, Term
 from training.engine.tagged_pool import TaggedPool
 from training.engine.tagger import Example, Progress, Tagger, silent, stage
@@ -31,6 +29,8 @@ class _Record:
     round: int = 0
     best_round: int = 0
     scores: list[float | None] = field(default_factory=list)  # on validation, from round 0
+    lacks: str = ""
+    taught: int = 0  # sentences
     moved: list[list] = field(default_factory=list)  # key, start, end and spans within the sentence
     flagged: list[list[int]] = field(default_factory=list)  # key and start
     learnt: dict[str, str] = field(default_factory=dict)
@@ -59,44 +59,62 @@ def run_round(
     teacher: Tagger | None = None,
 ) -> tuple[State, Report]:
     """Run the round that follows `state`. The same arguments always give the same state."""
-    started, record = time.perf_counter(), _Record(**copy.deepcopy(dict(state.record)))
+    started, record = time.perf_counter(), _Record(**orjson.loads(orjson.dumps(dict(state.record))))
+    record.round += 1
+    moved, learnt, taught = len(record.moved), set(record.learnt), record.taught
     if state.model:
         model, best = load_crf(model_file.part(state.model, "tagger")), state.best
     else:
-        model = train_base(data, settings, stage(progress, 0, 0.3))
-        best, record.scores = model_file.pack(model), [_validate(model, data)]
-    record.round += 1
-    corpus = workspace.pool(data.pool)
-    progress(0.4)
-    tagging = time.perf_counter()
-    pool = TaggedPool(corpus, np.array(sorted(data.pool), dtype=np.int64), model.labels, *model.decode(corpus))
-    tagging = time.perf_counter() - tagging
+        trained = train(data, settings, workspace, stage(progress, 0, 0.1))
+        model, best, record.lacks = trained.model, model_file.pack(trained.model), trained.lacks
+        record.scores = [_f1(model, data)]
+    if settings.taught_tokens and (teacher or not record.lacks):
+        lesson = record.round * settings.taught_tokens
+        trained = train(data, settings, workspace, stage(progress, 0.1, 0.7), lesson, teacher)
+        model, record.taught, record.lacks = trained.model, trained.taught, trained.lacks
 
-    moved, learnt = len(record.moved), set(record.learnt)
+    pool, tagging_seconds = _tag_pool(model, data, workspace)
+    progress(0.75)
     terms, flagged = _learn_from(pool, data, settings, record)
-    if settings.moved_sentences or settings.use_learnt_terms:
-        examples = [*examples_of(data), *_moved_examples(data, record, model.classes)]
-        model = train_crf(examples, _dictionaries(data, settings, record), settings, stage(progress, 0.5, 1))
+    if settings.moved_sentences:
+        model = train(_enlarged(data, record, model.classes), settings, workspace, stage(progress, 0.75, 1)).model
 
-    packed, f1 = model_file.pack(model), _validate(model, data)
-    if f1 is None or f1 > (record.scores[record.best_round] or 0):
+    packed, f1 = model_file.pack(model), _f1(model, data)
+    helped = f1 is None or f1 > max(earlier or 0 for earlier in record.scores)
+    if helped or (settings.taught_tokens and not _clearly_worse(model, best, data)):
         best, record.best_round = packed, record.round
     record.scores.append(f1)
-    stalled = settings.patience is not None and record.round - record.best_round >= settings.patience
+    stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
+    stop |= settings.stop_early and not (helped and record.taught > taught)
+    if stop and settings.taught_tokens and data.validation:
+        # Tuning is over, and the validation posts are too dear to leave unlearnt.
+        lesson = record.best_round * settings.taught_tokens
+        best = model_file.pack(
+            train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), lesson, teacher).model
+        )
     report = Report(
         round=record.round,
         seconds=time.perf_counter() - started,
-        tagging_seconds=tagging,
+        tagging_seconds=tagging_seconds,
         validation_f1=f1,
         base_f1=record.scores[0],
-        sentences_added=len(record.moved) - moved,
+        sentences_added=len(record.moved) - moved + max(record.taught - taught, 0),
         terms_learnt=len(record.learnt.keys() - learnt),
         terms=terms,
         flagged=flagged,
-        stop=stalled or record.round >= (settings.rounds if data.validation else settings.fixed_rounds),
+        stop=stop,
         best_round=record.best_round,
+        notes=(record.lacks,) if record.lacks else (),
     )
-    return State(asdict(record), packed, best), report
+    return State(vars(record), packed, best), report
+
+
+def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool, float]:
+    """Time the model's pass. Encoding the pool is paid once for all rounds, and counts towards the round's seconds."""
+    corpus, keys = workspace.pool(data.pool), np.array(sorted(data.pool), dtype=np.int64)
+    model.channels(corpus)
+    started = time.perf_counter()
+    return TaggedPool(corpus, keys, model.labels, *model.decode(corpus)), time.perf_counter() - started
 
 
 def _learn_from(
@@ -132,22 +150,29 @@ def _learn_from(
     return with_contexts(pool, terms), tuple(flagged)
 
 
-def _moved_examples(data: Data, record: _Record, covers: frozenset[str]) -> Iterable[Example]:
-    for key, start, end, spans in record.moved:
-        if key in data.pool:  # it may have been labelled or erased since
-            yield Example(data.pool[key][start:end], tuple(from_rows(spans)), covers)
-
-
-def _dictionaries(data: Data, settings: Settings, record: _Record) -> Dictionaries:
+def _enlarged(data: Data, record: _Record, covers: frozenset[str]) -> Data:
+    """Return the data with the run's own sentences and terms."""
+    moved = [
+        Example(data.pool[key][start:end], tuple(from_rows(spans)), covers)
+        for key, start, end, spans in record.moved
+        if key in data.pool  # it may have been labelled or erased since
+    ]
     terms = dict(data.dictionaries.terms)
-    for label in sorted(set(record.learnt.values())) if settings.use_learnt_terms else ():
+    for label in sorted(set(record.learnt.values())):
         terms[label] = terms.get(label, frozenset()) | {term for term, own in record.learnt.items() if own == label}
-    return replace(data.dictionaries, terms=terms)
+    return replace(data, reviewed=[*data.reviewed, *moved], dictionaries=replace(data.dictionaries, terms=terms))
 
 
-def _validate(model: Crf, data: Data) -> float | None:
-    if not data.validation:
-        return None
+def _scores(model: Crf, data: Data) -> Scores:
     posts = [replace(post, covers=post.covers & model.classes) for post in data.validation]
-    readings = model.read_corpus(encode([post.text for post in posts]))
-    return score(posts, [reading.spans for reading in readings]).micro().f1
+    trained_only = replace(model, classes=frozenset(LABELS))
+    return score(posts, trained_only.tag([post.text for post in posts]))
+
+
+def _f1(model: Crf, data: Data) -> float | None:
+    return _scores(model, data).micro().f1 if data.validation else None
+
+
+def _clearly_worse(model: Crf, best: bytes, data: Data) -> bool:
+    """A longer lesson is better on average, and a few validation posts are too noisy to overrule that lightly."""
+    return gain(_scores(load_crf(model_file.part(best, "tagger")), data), _scores(model, data)).high < 0

@@ -1,6 +1,6 @@
 """Summing a CRF's table rows over a corpus, and the reverse for training.
 
-A table is type × slot × tag. A slot is an offset from the token, or one of the bags below.
+A table is type × slot × tag. A slot is an offset from the token, or one of the three bags below.
 Type 0 stands beyond the sentence's edges.
 """
 
@@ -9,30 +9,35 @@ from numpy.typing import NDArray
 
 from training.engine.chain import Floats, compiled
 
-# All that comes before the token in its sentence, and all that comes after. What lies further off fades.
-BEFORE, AFTER = -100, 100
+# What comes before the token in its sentence and what comes after, fading with distance; and the sentence's mean.
+BEFORE, AFTER, AROUND = BAGS = 100, 101, 102
 _FADE = 0.85
 
 
 @compiled
-def add_rows(emissions: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
-    tags = emissions.shape[1]
+def add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
+    tags = scores.shape[1]
     bag = np.empty(tags, np.float32)
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1]
         for slot, offset in enumerate(slots):
-            if abs(offset) < AFTER:
-                for token in range(first, last):
+            bag[:] = 0
+            for step in range(last - first):
+                token = last - 1 - step if offset == AFTER else first + step
+                if offset < BEFORE:
                     kind = ids[token + offset] if first <= token + offset < last else 0
                     for tag in range(tags):
-                        emissions[token, tag] += table[kind, slot, tag]
-            else:
-                for step in range(last - first):
-                    token = first + step if offset == BEFORE else last - 1 - step
+                        scores[token, tag] += table[kind, slot, tag]
+                elif offset == AROUND:
                     for tag in range(tags):
-                        held = bag[tag] if step else np.float32(0)
-                        emissions[token, tag] += held
-                        bag[tag] = np.float32(_FADE) * held + table[ids[token], slot, tag]
+                        bag[tag] += table[ids[token], slot, tag] / np.float32(last - first)
+                else:
+                    for tag in range(tags):
+                        scores[token, tag] += bag[tag]
+                        bag[tag] = np.float32(_FADE) * bag[tag] + table[ids[token], slot, tag]
+            for token in range(first, last if offset == AROUND else first):
+                for tag in range(tags):
+                    scores[token, tag] += bag[tag]
 
 
 @compiled
@@ -43,15 +48,20 @@ def add_gradients(errors: Floats, ids: NDArray, table: Floats, slots: NDArray, b
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1]
         for slot, offset in enumerate(slots):
-            if abs(offset) < AFTER:
-                for token in range(first, last):
+            bag[:] = 0
+            for step in range(last - first):
+                token = last - 1 - step if offset == BEFORE else first + step
+                if offset < BEFORE:
                     kind = ids[token + offset] if first <= token + offset < last else 0
                     for tag in range(tags):
                         table[kind, slot, tag] += errors[token, tag]
-            else:
-                for step in range(last - first):
-                    token = last - 1 - step if offset == BEFORE else first + step
+                elif offset == AROUND:
                     for tag in range(tags):
-                        held = bag[tag] if step else np.float32(0)
-                        table[ids[token], slot, tag] += held
-                        bag[tag] = np.float32(_FADE) * held + errors[token, tag]
+                        bag[tag] += errors[token, tag] / np.float32(last - first)
+                else:
+                    for tag in range(tags):
+                        table[ids[token], slot, tag] += bag[tag]
+                        bag[tag] = np.float32(_FADE) * bag[tag] + errors[token, tag]
+            for token in range(first, last if offset == AROUND else first):
+                for tag in range(tags):
+                    table[ids[token], slot, tag] += bag[tag]

@@ -29,6 +29,12 @@ def classes_of(path: Path) -> Path:
     return (path + 1) // 2
 
 
+def renumbered(path: Path, labels: Sequence[str], into: Sequence[str]) -> Path:
+    """Return the path with the tags that its classes have among other labels, or O where they have none."""
+    tags = [2 * into.index(label) + edge if label in into else 0 for label in labels for edge in (1, 2)]
+    return np.array([0, *tags], np.uint8)[path]
+
+
 def path_of(corpus: Corpus, spans: Iterable[Iterable[Span]], labels: Sequence[str]) -> Path:
     """Return the tags that each text's spans give. A span that crosses a sentence's end starts again."""
     path = np.zeros(len(corpus), np.uint8)
@@ -63,5 +69,5 @@ def spans_of(corpus: Corpus, path: Path, labels: Sequence[str], sureness: NDArra
     for text, start, end, label, confidence in zip(
         *(c.tolist() for c in (*columns, confidences.round(3))), strict=True
     ):
-        spans[text].append(Span(start, end, labels[label], MODEL, "", min(confidence, 0.999)))
+        spans[text].append(Span(start, end, labels[label], MODEL, "", confidence))
     return spans

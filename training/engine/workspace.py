@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from training.engine.corpus import Corpus, encode
+from training.engine.corpus import Corpus, Memory, encode
 
 
 class Workspace:
@@ -11,11 +11,9 @@ class Workspace:
 
     def __init__(self, cache: Path | None = None) -> None:
         self.cache = cache  # the folder for the encoder's vectors
-        self._pool = encode([])
+        self.memory = Memory()
 
     def pool(self, texts: Mapping[int, str]) -> Corpus:
         """Return the pool, encoded in the order of its keys."""
         ordered = [texts[key] for key in sorted(texts)]
-        if ordered != self._pool.texts:
-            self._pool = encode(ordered)
-        return self._pool
+        return self.memory.recall("pool", ordered, lambda: encode(ordered))

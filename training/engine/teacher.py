@@ -1,0 +1,127 @@
+"""The frozen teacher: a CRF over the encoder's contextual vectors, too slow to serve but good enough to learn from."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from annotate.text.dictionary import Dictionaries
+from training.engine import descent
+from training.engine.chain import Floats
+from training.engine.corpus import Corpus, encode
+from training.engine.encoder import Encoder
+from training.engine.features import RICH_FEATURES, Channel, channel, dense_channel
+from training.engine.tables import AROUND
+from training.engine.tagger import Example, Progress, stage
+from training.engine.targets import Targets, labelled
+from training.engine.weights import Weights, emissions
+
+_CONTEXT = {"context": (-1, 0, 1, AROUND)}
+_SCHEDULE = descent.Schedule(
+    batch_tokens=500,
+    epochs=5,
+    steps=400,
+    miss_cost=0.5,
+    decay={"word": 3, "spelling": 3, "beside": 3, "sentence": 3, "match": 0.3},
+    dropout={"word": 0.4, "spelling": 0.4, "beside": 0.4, "context": 0.4},
+)
+_MOST_CHARACTERS = 600_000  # of people's labels. It bounds the time and memory; the CRF still learns from them all.
+_LENGTH = 2  # of a token's vector, beside features that are 0 or 1
+_TEXTS_AT_ONCE = 400
+_LONGEST_POST = 3000  # tokens
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenTeacher:
+    encoder: Encoder
+    cache: Path | None
+    dictionaries: Dictionaries
+    centre: Floats
+    scale: float
+    weights: dict[str, Weights]
+    transitions: Floats
+
+    def targets(self, texts: Sequence[str], progress: Progress) -> Targets:
+        """Return its scores for the texts: they teach more than its best path would."""
+        parts, sentences = [], 0
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            corpus = encode(texts[first : first + _TEXTS_AT_ONCE])
+            own = stage(progress, first / len(texts), (first + len(corpus.texts)) / len(texts))
+            vectors = _vectors(corpus, self.encoder, self.cache, own)
+            channels = _channels(corpus, self.dictionaries, vectors, self.centre, self.scale)
+            parts += [scores for scores, _ in emissions(corpus, channels, self.weights)]
+            sentences += len(corpus.bounds) - 1
+        return Targets(
+            np.concatenate(parts), self.transitions, np.ones(sentences, np.float32), np.zeros(sentences, bool)
+        )
+
+
+def fit_teacher(
+    examples: Sequence[Example],
+    labels: Sequence[str],
+    dictionaries: Dictionaries,
+    encoder: Encoder,
+    cache: Path | None,
+    seed: int,
+    progress: Progress,
+) -> FrozenTeacher:
+    examples = _sample(examples)
+    corpus = encode([example.text for example in examples])
+    vectors = _vectors(corpus, encoder, cache, stage(progress, 0, 0.7))
+    centre = vectors[1:].mean(axis=0)
+    scale = _LENGTH / max(float(np.sqrt(vectors[1:].var(axis=0).sum())), 1)
+    channels, targets = (
+        _channels(corpus, dictionaries, vectors, centre, scale),
+        labelled(corpus, examples, labels, dictionaries),
+    )
+    fitted = descent.fit(
+        corpus, channels, {**RICH_FEATURES, **_CONTEXT}, targets, _SCHEDULE, seed, stage(progress, 0.7, 1)
+    )
+    return FrozenTeacher(encoder, cache, dictionaries, centre, scale, *fitted)
+
+
+def lessons(pool: Corpus, examples: Sequence[Example], tokens: int) -> list[int]:
+    """Return about so many tokens of the pool's texts, those whose words are most like the examples' first."""
+    if not len(pool):
+        return []
+    own = encode([example.text for example in examples])
+    words = np.array([pool.vocabulary.get(word, 0) for word in own.words])[own.word_ids]
+    theirs, ours = (np.bincount(ids, minlength=len(pool.words)) / len(ids) for ids in (pool.word_ids, words))
+    likeness = np.log(0.5 + 0.5 * ours / theirs.clip(1e-12)).clip(max=1.5).astype(np.float32)[pool.word_ids]
+    lengths = np.diff(pool.text_bounds)
+    usable = np.flatnonzero(lengths)
+    # Thirty tokens of the pool's mean keep a very short post from winning on one word.
+    means = (np.add.reduceat(likeness, pool.text_bounds[usable]) + 30 * likeness.mean()) / (lengths[usable] + 30)
+    chosen, seen = [], {example.text for example in examples}
+    for text in usable[np.argsort(-means, kind="stable")].tolist():
+        if tokens > 0 and lengths[text] <= _LONGEST_POST and pool.texts[text] not in seen:
+            seen.add(pool.texts[text])
+            chosen.append(text)
+            tokens -= int(lengths[text])
+    return chosen
+
+
+def _sample(examples: Sequence[Example]) -> list[Example]:
+    """Choose by hash, so that further labels change the sample little and its vectors stay cached."""
+    order = sorted(examples, key=lambda example: hashlib.sha256(example.text.encode(errors="replace")).digest())
+    before = np.cumsum([0, *(len(example.text) for example in order)])
+    return order[: np.searchsorted(before, _MOST_CHARACTERS)]
+
+
+def _vectors(corpus: Corpus, encoder: Encoder, cache: Path | None, progress: Progress) -> Floats:
+    """Return a row for the sentence's edge, then one for each token. Sentences read alone give cleaner span edges."""
+    firsts, lasts = corpus.bounds[:-1], corpus.bounds[1:] - 1
+    places = zip(corpus.text_of(firsts), corpus.starts[firsts], corpus.ends[lasts], strict=True)
+    rows = encoder.token_vectors([corpus.texts[text][start:end] for text, start, end in places], cache, progress)
+    return np.concatenate([np.zeros((1, encoder.width)), *rows], dtype=np.float32)
+
+
+def _channels(
+    corpus: Corpus, dictionaries: Dictionaries, vectors: Floats, centre: Floats, scale: float
+) -> dict[str, Channel]:
+    vectors[1:] -= centre
+    vectors *= scale
+    context = dense_channel(np.arange(1, len(vectors), dtype=np.int32), vectors)
+    return {name: channel(name, corpus, dictionaries) for name in RICH_FEATURES} | {"context": context}
