@@ -55,13 +55,14 @@ class Settings:
     rich_features: bool = True  # else the paper's, trained by crfsuite
     taught_tokens: int = 50_000  # more of the pool that the teacher tags in each round
     moved_sentences: int = 0  # in each of steps 2 and 5; a run that moves any also uses its learnt terms at once
+    doubtful_sentences: int = 50  # offered for review in each round
     wilson: bool = True  # else Wald's bound
     phrases: bool = True  # else single words, and no drugs
 
 
 PAPER = Settings(
     method="paper", rounds=100, fixed_rounds=10, stop_early=False, rich_features=False, taught_tokens=0,
-    moved_sentences=5, wilson=False, phrases=False,
+    moved_sentences=5, doubtful_sentences=0, wilson=False, phrases=False,
 )  # fmt: skip
 METHODS = {"default": Settings(), "paper": PAPER}
 

@@ -19,7 +19,7 @@ from training.engine.terms import learn_terms, with_contexts
 from training.engine.workspace import Workspace
 
 _TERMS_A_ROUND = 200
-_SENTENCES_A_ROUND = 25
+_CLASHES_A_ROUND = 25
 
 
 @dataclass
@@ -35,7 +35,7 @@ class _Record:
     flagged: list[list[int]] = field(default_factory=list)  # key and start
     learnt: dict[str, str] = field(default_factory=dict)
     offered_terms: list[str] = field(default_factory=list)
-    offered_sentences: list[list[int]] = field(default_factory=list)
+    offered_sentences: list[list] = field(default_factory=list)  # key, start and term
 
 
 def run(
@@ -75,7 +75,7 @@ def run_round(
 
     pool, tagging_seconds = _tag_pool(model, data, workspace)
     progress(0.75)
-    terms, flagged = _learn_from(pool, data, settings, record)
+    terms, flagged = _learn_terms(pool, data, settings, record), _sort_sentences(pool, data, settings, record)
     if settings.moved_sentences:
         model = train(_enlarged(data, record, model.classes), settings, workspace, stage(progress, 0.75, 1)).model
 
@@ -117,37 +117,38 @@ def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool,
     return TaggedPool(corpus, keys, model.labels, *model.decode(corpus)), time.perf_counter() - started
 
 
-def _learn_from(
-    pool: TaggedPool, data: Data, settings: Settings, record: _Record
-) -> tuple[tuple[Term, ...], tuple[Flagged, ...]]:
-    """Steps 2 to 5. Note what was learnt and moved in the record, and return what goes to review."""
+def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Term, ...]:
+    """Step 3. Note what was learnt in the record, and return what goes to review."""
     rejected = {term for term, _ in data.rejected}
     terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in rejected]
     record.learnt = {term.term: term.label for term in terms} | record.learnt
     record.learnt = {term: label for term, label in record.learnt.items() if term not in rejected}
-    known = {*data.waiting, *data.approved}
-    terms = [
-        term
-        for term in terms
-        if term.count > 1 and (term.term, term.label) not in known and term.term not in record.offered_terms
-    ][:_TERMS_A_ROUND]
-    record.offered_terms += [term.term for term in terms]
+    known, offered = {*data.waiting, *data.approved}, set(record.offered_terms)
+    new = [
+        term for term in terms if term.count > 1 and (term.term, term.label) not in known and term.term not in offered
+    ]
+    record.offered_terms += [term.term for term in new[:_TERMS_A_ROUND]]
+    return with_contexts(pool, new[:_TERMS_A_ROUND])
 
-    clashes = sentences.find_clashes(pool, [*record.learnt.items(), *known])
+
+def _sort_sentences(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Flagged, ...]:
+    """Steps 2, 4 and 5. Note what was moved and flagged in the record, and return what goes to review."""
+    clashes = sentences.find_clashes(pool, [*record.learnt.items(), *data.waiting, *data.approved])
     free = ~pool.holding([*record.moved, *data.settled])
     if settings.moved_sentences:
-        earlier, right = pool.holding(record.flagged), free & ~clashes.flagged
+        earlier = pool.holding(record.flagged)
         for among in (sentences.confident(pool) & ~earlier, earlier):
-            chosen = sentences.most_probable(pool, among & right, settings.moved_sentences)
+            chosen = sentences.most_probable(pool, among & free & ~clashes.flagged, settings.moved_sentences)
             for sentence, (key, start, end) in zip(chosen, pool.sentence_places(chosen), strict=True):
                 spans = [[span.start - start, span.end - start, span.label] for span in pool.spans(sentence)]
                 record.moved.append([key, start, end, spans])
-        record.flagged = [
-            [key, start] for key, start, _ in pool.sentence_places(np.flatnonzero(earlier | clashes.flagged))
-        ]
-    flagged = sentences.flag(pool, clashes, free & ~pool.holding(record.offered_sentences), _SENTENCES_A_ROUND)
-    record.offered_sentences += [[sentence.place.key, sentence.place.start] for sentence in flagged]
-    return with_contexts(pool, terms), tuple(flagged)
+        record.flagged += [[*place[:2]] for place in pool.sentence_places(np.flatnonzero(clashes.flagged & ~earlier))]
+    free &= sentences.reviewable(pool) & ~pool.holding(record.offered_sentences)
+    shown = {term for _, _, term in record.offered_sentences}
+    flagged = sentences.clashing(pool, clashes, free, shown, _CLASHES_A_ROUND)
+    flagged += sentences.doubtful(pool, free & ~clashes.flagged, settings.doubtful_sentences)
+    record.offered_sentences += [[*sentence.place[:2], sentence.term] for sentence in flagged]
+    return tuple(sorted(flagged, key=lambda sentence: -sentence.usefulness))
 
 
 def _enlarged(data: Data, record: _Record, covers: frozenset[str]) -> Data:

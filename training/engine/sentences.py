@@ -1,6 +1,7 @@
 """Steps 2, 4 and 5 of a round: the sentences to flag, and those to move to the training set."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,15 @@ from numpy.typing import NDArray
 
 from annotate.text.classes import BY_CODE, EFFECTS, OUTSIDE
 from annotate.text.spans import MODEL, Span, overlaps
-from training.engine.corpus import Indexes
+from training.engine.corpus import Indexes, indexes
 from training.engine.matching import Trie
 from training.engine.rounds import Flagged
 from training.engine.tagged_pool import TaggedPool
 
 Mask = NDArray[np.bool_]
 
-_SURE = 0.9
-_SHORTEST = 4
+_SURE, _UNSURE = 0.9, 0.5
+_SHORTEST, _LONGEST_FOR_REVIEW = 4, 35  # tokens
 
 
 class Clashes(NamedTuple):
@@ -57,18 +58,40 @@ def most_probable(pool: TaggedPool, among: Mask, count: int) -> NDArray[np.intp]
     return sentences[np.argsort(-pool.probabilities[sentences], kind="stable")[:count]]
 
 
-def flag(pool: TaggedPool, clashes: Clashes, free: Mask, limit: int) -> list[Flagged]:
-    """Return the most doubtful clash of each term, for the terms that clash most."""
+def reviewable(pool: TaggedPool) -> Mask:
+    """A reviewer must check every word, so run-on sentences are never offered."""
+    return np.diff(pool.corpus.bounds) <= _LONGEST_FOR_REVIEW
+
+
+def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collection[str], limit: int) -> list[Flagged]:
+    """Return each term's most doubtful clash, the most doubtful first."""
     sentences = pool.corpus.sentence_ids[clashes.firsts]
-    usefulness = np.log1p(np.bincount(clashes.owners)[clashes.owners]) * (1 - pool.probabilities[sentences])
-    order = np.argsort(-usefulness, kind="stable")
-    order = order[free[sentences[order]]]
+    wanted = np.array([term not in skipped for term, _ in clashes.terms], bool)
+    order = np.argsort(pool.probabilities[sentences], kind="stable")
+    order = order[among[sentences[order]] & wanted[clashes.owners[order]]]
     for group in (clashes.owners, sentences):
         order = order[np.sort(np.unique(group[order], return_index=True)[1])]
-    return [_flagged(pool, clashes, use, float(usefulness[use])) for use in order[:limit]]
+    return [_flagged(pool, clashes, use) for use in order[:limit]]
 
 
-def _flagged(pool: TaggedPool, clashes: Clashes, use: int, usefulness: float) -> Flagged:
+def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
+    """Return the sentences whose tags are least probable: correcting those teaches the most."""
+    unsure = np.flatnonzero(among & (pool.probabilities < _UNSURE))
+    distinct: dict[str, int] = {}
+    for sentence in unsure[np.argsort(pool.probabilities[unsure], kind="stable")].tolist():
+        if len(distinct) == limit:
+            break
+        distinct.setdefault(pool.corpus.phrase(*pool.corpus.bounds[sentence : sentence + 2]), sentence)
+    chosen, why = indexes(distinct.values()), "The model is unsure here, so it would learn much from your answer."
+    places = zip(chosen, pool.sentence_places(chosen), strict=True)
+    return [Flagged(place, tuple(pool.spans(sentence)), why, _usefulness(pool, sentence)) for sentence, place in places]
+
+
+def _usefulness(pool: TaggedPool, sentence: int) -> float:
+    return -math.log(max(float(pool.probabilities[sentence]), 1e-30))
+
+
+def _flagged(pool: TaggedPool, clashes: Clashes, use: int) -> Flagged:
     corpus, (term, label) = pool.corpus, clashes.terms[clashes.owners[use]]
     first, last = clashes.firsts[use], clashes.firsts[use] + clashes.lengths[use] - 1
     applied, sentence = (
@@ -78,5 +101,6 @@ def _flagged(pool: TaggedPool, clashes: Clashes, use: int, usefulness: float) ->
     spans = sorted([applied, *(span for span in pool.spans(sentence) if not overlaps(span, applied))])
     given = next(name for token in (first, last) if (name := [OUTSIDE, *pool.labels][pool.classes[token]]) != label)
     instead = "left it unmarked" if given == OUTSIDE else f"tagged it {given}"
-    why = f"“{term}” is a {label} term ({BY_CODE[label].name.lower()}), but here the model {instead}."
-    return Flagged(pool.sentence_places(np.array([sentence]))[0], tuple(spans), why, usefulness, term, label)
+    why = f"“{term}” counts as {label} ({BY_CODE[label].name.lower()}), but here the model {instead}."
+    place = pool.sentence_places(np.array([sentence]))[0]
+    return Flagged(place, tuple(spans), why, _usefulness(pool, sentence), term, label)

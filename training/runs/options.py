@@ -45,5 +45,5 @@ class Options:
 
     def settings(self) -> Settings:
         if self.tagger != "crf":  # the CRF will not serve, and is there only to fill the review queue
-            return settings_for(self.method, 1 if self.rounds is None else self.rounds, teacher=False)
+            return settings_for(self.method, 1 if self.rounds is None else self.rounds, taught_tokens=0)
         return settings_for(self.method, self.rounds, encoder=None if self.needs_extra else self.encoder or None)

@@ -95,7 +95,7 @@ def _do_round(work: Work, options: Options, desk: _Desk, checkpoint: Checkpoint 
     desk.material = material = with_decisions(desk.material, work.project)
     settings, number = options.settings(), Round.objects.filter(run=work.job).count() + 1
     most = settings.rounds if material.data.validation else settings.fixed_rounds
-    exact = settings.patience is None or not material.data.validation
+    exact = not settings.stop_early or not material.data.validation
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
     shares = _shares(options, material)
     teacher_file = _teacher_file(work, options, material, checkpoint)

@@ -1,6 +1,5 @@
 """Checking the labels with models that never saw them: likely mistakes, and the learning curve."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +10,11 @@ from annotate.errors import UserError
 from annotate.jobs.running import Work
 from annotate.models import Post, Suggestion
 from annotate.text.digest import digest
-from annotate.text.spans import Span, overlaps
+from annotate.text.spans import Span
 from training.engine import metrics
 from training.engine.learning import out_of_fold, train_base
 from training.engine.rounds import Settings
-from training.engine.tagger import Example, Progress, stage
+from training.engine.tagger import Progress, stage
 from training.runs.gathering import Material, gather_taught
 from training.runs.queueing import NO_LABELS
 from training.suggestions.models import Check
@@ -45,20 +44,8 @@ def _doubts(material: Material, progress: Progress) -> dict[int, tuple[float, li
     """Held-out posts are left alone: correcting them by a model's advice would flatter its score."""
     posts = material.training
     found = out_of_fold(replace(material.data, gold=[post.example for post in posts], validation=()), progress)
-    doubts = {post.pk: (doubt(post.example, spans), spans) for post, spans in zip(posts, found, strict=True)}
+    doubts = {post.pk: (opinion.doubt, opinion.spans) for post, opinion in zip(posts, found, strict=True)}
     return {post.pk: doubts[post.pk] for post in posts if doubts[post.pk][0] >= CONFIDENT and not post.held_out}
-
-
-def doubt(gold: Example, spans: Sequence[Span]) -> float:
-    """Return the confidence of the surest span where gold has none of that class. Other edges are no mistake."""
-    return max(
-        (
-            span.confidence
-            for span in spans
-            if span.label in gold.covers and not any(overlaps(span, g) and span.label == g.label for g in gold.spans)
-        ),
-        default=0.0,
-    )
 
 
 def _curve(material: Material, progress: Progress) -> dict[str, Any]:
