@@ -18,7 +18,7 @@ from annotate.formats.labels import flattened
 from annotate.formats.records import Notice, Record
 from annotate.imports.report import Report
 from annotate.text.classes import LABELS
-from annotate.text.digest import digest
+from annotate.text.digest import digest, stand_in_id
 from annotate.text.spans import MODEL, Span, from_rows
 
 DETAILS = ("drug", "date", "source", "author", "side_effect", "extra")
@@ -67,7 +67,7 @@ class Stage:
         posts, parts = [], []
         for record in records:
             text_digest = digest(record.text)
-            key = record.id or f"{text_digest:016x}"
+            key = record.id or stand_in_id(text_digest)
             day_first, month_first = dates.readings(record.date)
             author = record.author and hmac.digest(self._author_key, record.author.encode(), "sha256")[:16].hex()
             extra = orjson.dumps(record.extra) if record.extra else None

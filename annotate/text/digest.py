@@ -12,3 +12,8 @@ def digest(text: str) -> int:
 
 def is_held_out(text_digest: int) -> bool:
     return text_digest % 10 < 10 * HELD_OUT_SHARE
+
+
+def stand_in_id(text_digest: int) -> str:
+    """Return the id of a post whose file gives it none."""
+    return f"{text_digest:016x}"

@@ -19,7 +19,7 @@ def register(
     """Score and store the model, and let it take over if it should."""
     tagger = model_file.load(content) if model_file.kind_of(content) else None
     predicted = tagger.tag([post.example.text for post in material.held_out]) if tagger else []
-    report = report_on(tagger, material, predicted) | {"notes": list(notes)}
+    report: dict[str, Any] = report_on(tagger, material, predicted) | {"notes": list(notes)}
     if found:
         report["filter"] = found.report
         if found.trained:

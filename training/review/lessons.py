@@ -1,6 +1,7 @@
 """What review has decided, in the form that a round learns from."""
 
 from dataclasses import replace
+from typing import Any
 
 from annotate.models import Project
 from annotate.models.posts import GOLD_STATES
@@ -31,6 +32,6 @@ def with_lessons(data: Data, project: Project) -> Data:
     )
 
 
-def _example(text: str, start: int, end: int, rows: list, covers: list[str]) -> Example:
+def _example(text: str, start: int, end: int, rows: Any, covers: list[str]) -> Example:
     spans = [span._replace(start=span.start - start, end=span.end - start) for span in from_rows(rows)]
     return Example(text[start:end], tuple(spans), frozenset(covers).union(span.label for span in spans))

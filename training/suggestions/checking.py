@@ -60,5 +60,5 @@ def _curve(material: Material, progress: Progress) -> dict[str, Any]:
             model = train_base(replace(data, gold=posts), Settings(), stage(progress, 0.5 / share, 1 / share))
             scores.append(metrics.score(tests, model.tag([post.text for post in tests])))
             curve.append({"posts": len(posts), "f1": scores[-1].micro().f1})
-    gain = metrics.gain(*scores[-2:])._asdict() if len(scores) > 1 else None
+    gain = metrics.gain(scores[-2], scores[-1])._asdict() if len(scores) > 1 else None
     return {"curve": curve, "scored_on": len(tests), "gain": gain}

@@ -58,8 +58,8 @@ def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) 
     project, covers = work.project.pk, list(work.project.classes)
     if model.automatic:
         old = Suggestion.objects.filter(post__gte=min(predictions), post__lte=max(predictions))
-        for pk, *row in old.values_list("post", "spans", "covers", "priority"):
-            if pk in predictions and _is_alike(predictions[pk], covers, *row):
+        for pk, spans, covered, priority in old.values_list("post", "spans", "covers", "priority"):
+            if pk in predictions and covered == covers and _is_alike(predictions[pk], spans, priority):
                 del predictions[pk]
     rows = [(pk, project, _rows(own), covers, model.name, own.priority) for pk, own in predictions.items()]
     update = _FIELDS if model.tagger else []  # a filter needs only a row for its score
@@ -81,8 +81,8 @@ def _rows(prediction: Prediction) -> list[tuple] | None:
     return [(start, end, label, MODEL, "", round(sure, 2)) for start, end, label, _, _, sure in prediction.spans]
 
 
-def _is_alike(new: Prediction, active: list[str], spans: Sequence[Any] | None, covers: Any, priority: float) -> bool:
-    if spans is None or new.spans is None or covers != active or len(spans) != len(new.spans):
+def _is_alike(new: Prediction, spans: Sequence[Any] | None, priority: float) -> bool:
+    if spans is None or new.spans is None or len(spans) != len(new.spans):
         return False
     if abs(priority - new.priority) > _PRIORITY_STEP:
         return False

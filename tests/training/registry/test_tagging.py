@@ -43,6 +43,12 @@ def test_dictionaries_tag_the_active_classes_that_no_gold_covers(trained, tag):
     assert tag("trial", "id;text\n1;Zoloft 50 mg\n", "posts.csv")[0]["label"] == [[0, 6, "D"]]
 
 
+def test_a_post_with_no_id_gets_the_one_that_import_gives_it(trained, tag, tmp_path):
+    (post,) = tag("trial", TEXT, "posts.txt")
+    call_command("import", "trial", tmp_path / "posts.txt")
+    assert post["id"] == Post.objects.get(text=TEXT).key
+
+
 def test_a_downloaded_model_tags_with_no_project(add_gold, train, manager, client_of, tag, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "CHUNK_BYTES", 50_000)
     add_gold(20)
