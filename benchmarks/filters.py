@@ -1,6 +1,6 @@
 """The side-effect filters on PsyTAR's sentences, as they are and with positives thinned to 8%.
 
-    python -m benchmarks.filters [--filters word-svm svm default bert] [--encoder NAME] [--samples N]
+    python -m benchmarks.filters [--filters NAME...] [--encoder NAME] [--samples N]
 
 Without BERT it takes about a minute, and needs no torch.
 """
@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
 from annotate.dictionaries.starter import starter_dictionaries
@@ -22,6 +23,7 @@ from benchmarks.harness import corpus, print_table
 from training.filtering.choices import FILTERS
 from training.filtering.filters import Report, load_filter, train_filter
 
+BASELINES = ("word-svm", "tuned-word-svm")
 THIN, DEV_SAMPLES = 0.08, 200
 Decide = Callable[[Sequence[str]], np.ndarray]
 
@@ -37,10 +39,16 @@ def thinned(rows: Sequence[Report], seed: int) -> np.ndarray:
     return np.append(np.flatnonzero(~flags), np.random.default_rng(seed).choice(np.flatnonzero(flags), count, False))
 
 
+def _word_svm() -> Pipeline:
+    return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC(class_weight={False: 0.3, True: 0.7}))
+
+
 def train(kind: str, rows: Sequence[Report], encoder: str, cache: Path) -> Decide:
     if kind == "word-svm":  # the baseline: scikit-learn's parts with the paper's class weights
-        svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC(class_weight={False: 0.3, True: 0.7}))
-        return svm.fit(*zip(*rows, strict=True)).predict
+        return _word_svm().fit(*zip(*rows, strict=True)).predict
+    if kind == "tuned-word-svm":  # the same, but fairer where positives are rare: its threshold is cross-validated
+        svm = TunedThresholdClassifierCV(_word_svm(), scoring="f1")
+        return svm.fit(*map(list, zip(*rows, strict=True))).predict
     found = load_filter(train_filter(kind, rows, starter_dictionaries(), encoder=encoder, cache=cache).files())
     return lambda texts: np.array(found.scores(texts, cache)) >= found.threshold
 
@@ -63,7 +71,7 @@ def measured(kind: str, encoder: str, samples: int, cache: Path) -> list[object]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--filters", nargs="+", choices=["word-svm", *FILTERS], default=["word-svm", "svm", "default"])
+    parser.add_argument("--filters", nargs="+", choices=[*BASELINES, *FILTERS], default=[*BASELINES, "svm", "default"])
     parser.add_argument("--encoder", default="", help="the encoder that the BERT filter starts from")
     parser.add_argument("--samples", type=int, default=5, help="how many thinned training sets to average over")
     options = parser.parse_args()

@@ -2,22 +2,27 @@
 
     python -m benchmarks.neural accuracy [--rows NAME...] [--corpora NAME...] [--keep FOLDER]
     python -m benchmarks.neural speed
+    python -m benchmarks.neural concepts
 
 Accuracy takes about an hour of one core. With --keep, models that the folder holds are not trained again.
 """
 
 import argparse
+import json
 import runpy
 import tempfile
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import transformers
 
 from annotate.dictionaries.starter import starter_dictionaries
 from annotate.text.dictionary import Dictionaries
 from annotate.text.spans import Span
-from benchmarks.harness import SHARED, corpus, print_table
+from benchmarks.harness import DATA, SHARED, corpus, print_table, scratch_site, timed
 from training.engine import model_file
 from training.engine.tagger import Example
 from training.neural.choices import DEFAULT_ENCODER
@@ -71,9 +76,9 @@ def measured(name: str, row: Row, folder: Path) -> list[Any]:
     tagger.tag(texts[:1])
     start = time.process_time()
     tagged = tagger.tag(texts)
-    speed = sum(len(text.split()) for text in texts) / (time.process_time() - start)
+    rate = sum(len(text.split()) for text in texts) / (time.process_time() - start)
     f1 = score(dev, [{"id": post["id"], "label": spans} for post, spans in zip(dev, tagged, strict=True)])
-    return [*(str(f1[level]) for level in ("token", "strict", "relaxed")), round(sum(seconds)), round(speed, -2)]
+    return [*(str(f1[level]) for level in ("token", "strict", "relaxed")), round(sum(seconds)), int(round(rate, -2))]
 
 
 def accuracy(rows: list[str], corpora: list[str], folder: Path) -> None:
@@ -83,13 +88,55 @@ def accuracy(rows: list[str], corpora: list[str], folder: Path) -> None:
     )
 
 
+def speed(posts: int) -> None:
+    """Train and tag as a user does, then time the tagger and the pipeline on the same posts."""
+    with scratch_site() as site:
+        site.run("import", "trial", site.file("posts", corpus("psytar-train")[:posts]))
+        run = site.run("train", "trial", "--tagger", "bert-crf")
+    print_table(
+        ["medlabel train --tagger bert-crf", "seconds", "CPU s"], [[f"{posts} posts", run.seconds, run.cpu_seconds]]
+    )
+
+    # Speed does not depend on what the weights have learnt, so a few sentences will do.
+    tagger = train_tagger("bert-crf", examples(corpus("psytar-train")[:2]), starter_dictionaries())
+    plain = transformers.pipeline("token-classification", DEFAULT_ENCODER, aggregation_strategy="simple", stride=32)
+    texts = [post["text"] for post in corpus("pool")[:500]]
+    words, rows = sum(len(text.split()) for text in texts), []
+    for name, tag in [
+        ("medlabel", tagger.tag),
+        ("pipeline", plain),
+        ("pipeline, batches of 16", partial(plain, batch_size=16)),
+    ]:
+        tag(texts[:16])
+        start = time.process_time()
+        seconds = timed(partial(tag, texts))[0]
+        rows.append([name, seconds, time.process_time() - start, round(words / seconds)])
+    print_table([f"tagging {len(texts)} posts", "seconds", "CPU s", "words a second"], rows)
+
+
+def concepts() -> None:
+    """Score both coders through `medlabel code`."""
+    dev, rows = corpus("askapatient-concepts-dev"), []
+    with scratch_site() as site:
+        site.run("vocabulary", "trial", DATA / "askapatient-concepts-train.jsonl")
+        for coder in ("nearest", "bert"):
+            run = site.run("code", "trial", DATA / "askapatient-concepts-dev.jsonl", "--coder", coder)
+            codes = [json.loads(line)["code"] for line in run.stdout.splitlines()]
+            right = sum(code == row["code"] for code, row in zip(codes, dev, strict=True))
+            rows.append([coder, f"{100 * right / len(dev):.1f}", round(run.cpu_seconds)])
+    print_table(["coder", "AskAPatient accuracy", "CPU s"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["accuracy", "speed"])
+    parser.add_argument("part", choices=["accuracy", "speed", "concepts"])
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--corpora", nargs="+", choices=["psytar", "webmd"], default=["psytar", "webmd"])
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--posts", type=int, default=100, help="to train on, for speed")
     options = parser.parse_args()
+    if options.part != "accuracy":
+        return speed(options.posts) if options.part == "speed" else concepts()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,10 @@ class Project(models.Model):
         RANDOM = "random", "Random"
         SIDE_EFFECT = "side_effect", "Most likely to report a side effect"
 
+    class Coder(models.TextChoices):
+        NEAREST = "nearest", "By the nearest known phrases"
+        BERT = "bert", "By a fine-tuned BERT, which needs the neural extra and minutes to train"
+
     slug = models.SlugField(max_length=80, unique=True, allow_unicode=True)
     name = models.CharField(max_length=80)
     created = models.DateTimeField(auto_now_add=True)
@@ -31,6 +35,7 @@ class Project(models.Model):
     classes = models.JSONField(default=all_labels)  # the active ones
     double_percent = models.PositiveSmallIntegerField(default=10)
     order = models.CharField(max_length=12, choices=Order, default=Order.MODEL)
+    coder = models.CharField(max_length=8, choices=Coder, default=Coder.NEAREST)
     auto_train = models.BooleanField(default=True)
     mask_identifiers = models.BooleanField(default=True)
     is_demo = models.BooleanField(default=False)

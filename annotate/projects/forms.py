@@ -28,6 +28,11 @@ class SettingsForm(NameForm):
         widget=forms.RadioSelect(attrs={"class": "choices"}),
         help_text="Held-out and double-labelled posts always come in random order.",
     )
+    coder = forms.ChoiceField(
+        label="How new phrases get their concept",
+        choices=Project.Coder.choices,
+        widget=forms.RadioSelect(attrs={"class": "choices"}),
+    )
     auto_train = forms.BooleanField(label="Retrain the model as labels come in", required=False, label_suffix="")
     mask_identifiers = forms.BooleanField(
         label="Mask identifiers on import",

@@ -12,7 +12,7 @@ from annotate.gold import announce
 from annotate.models import Member, Project, Role
 from annotate.text.classes import LABELS
 
-FIELDS = ("name", "classes", "double_percent", "order", "auto_train", "mask_identifiers")
+FIELDS = ("name", "classes", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
 MAX_NAME = 80
 
 
@@ -52,5 +52,5 @@ def configure(project: Project, changes: dict[str, Any]) -> None:
     project.save(update_fields=changed)
     if "double_percent" in changed:
         set_aside(project)
-    if {"classes", "auto_train"}.intersection(changed):
+    if {"classes", "coder", "auto_train"}.intersection(changed):
         announce(project.pk)

@@ -8,7 +8,7 @@ from annotate.home import project_cache
 from annotate.jobs.running import Work
 from annotate.models import Coding, Post
 from training.concepts.coder import Guess
-from training.concepts.coding import project_coder, vocabulary_names
+from training.concepts.coding import chosen_coder, vocabulary_names
 from training.engine.tagger import Progress
 
 _BATCH = 1000
@@ -21,7 +21,7 @@ class Codebook:
     def __init__(self, work: Work) -> None:
         self.work, self.notices = work, list[str]()
         self.names = vocabulary_names(work.project)
-        self._coder = project_coder(work.project, self.notices.append)
+        self._coder = chosen_coder(work.project, self.notices.append)
         self._codings = Coding.objects.filter(project=work.project)
         self._decided = dict(self._codings.exclude(decided=None).values_list("phrase", "decision"))
         self._guesses: dict[str, Guess] = {}

@@ -10,6 +10,7 @@ from annotate.concepts.vocabulary import Votes, phrase_of, phrase_of_name, start
 from annotate.home import project_cache
 from annotate.models import Coding, Concept, Post, Project, Synonym
 from annotate.text.spans import MODEL, Span, from_rows
+from training.neural.choices import require_extra
 
 if TYPE_CHECKING:
     from training.concepts.coder import Coder
@@ -54,6 +55,16 @@ def project_coder(project: Project, report: Callable[[str], None] = lambda notic
         report(f"Phrases are coded by their spelling alone, which is less accurate. {missing}")
         encoder = None
     return _coder(project.pk, frozenset(project_votes(project).items()), encoder)
+
+
+def chosen_coder(project: Project, report: Callable[[str], None], kind: str = "", encoder: str = "") -> "Coder":
+    """Return the coder of that kind, by default the project's. BERT may train for minutes, so requests never use it."""
+    if (kind or project.coder) != Project.Coder.BERT:
+        return project_coder(project, report)
+    require_extra("Coding concepts with BERT")
+    from training.concepts.fine_tuned import FineTunedCoder
+
+    return FineTunedCoder(project_votes(project), encoder, project_cache(project.pk))
 
 
 @lru_cache(maxsize=1)

@@ -50,12 +50,14 @@ def _attention() -> dict[str, str]:
 def fetch(name: str) -> tuple[nn.Module, Cutter]:
     """Load an encoder from a folder, from the Hugging Face cache or, failing both, from the hub."""
     name = os.path.expanduser(name or DEFAULT_ENCODER)  # noqa: PTH111 - a hub name is no path
+    if name.startswith(("/", ".")) and not Path(name).is_dir():
+        raise UserError(f"There is no folder {name} on the machine that trains.")
     try:
         try:
             model, tokenizer = _fetch(name, local_files_only=True)
         except OSError:
             model, tokenizer = _fetch(name, local_files_only=Path(name).is_dir())
-    except (OSError, ValueError, safetensors.SafetensorError) as error:
+    except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
         raise UserError(
             f"The encoder “{name}” could not be loaded. Give a Hugging Face name such as {DEFAULT_ENCODER}, or a "
             f"folder that holds one's files. The cause: {str(error).strip().splitlines()[0]}"
@@ -74,7 +76,12 @@ def _fetch(name: str, local_files_only: bool) -> tuple[Any, Any]:
     for key in ("attention_probs_dropout_prob", "attention_dropout"):
         if hasattr(config, key):
             setattr(config, key, 0.0)
-    model = transformers.AutoModel.from_pretrained(name, config=config, dtype=torch.float32, **options, **_attention())
+    with seeded(0):  # a pooler that the checkpoint lacks is drawn at random, and never used
+        model, loaded = transformers.AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, output_loading_info=True, **options, **_attention()
+        )
+    if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"its weights lack {missing[0]}")
     return model, transformers.AutoTokenizer.from_pretrained(name, **options)
 
 

@@ -20,7 +20,7 @@ from annotate.text.spans import Span, filled
 from annotate.text.tokens import Token, bio_tags, sentences, tokenise, words
 from training.engine import chain
 from training.engine.corpus import Corpus, encode
-from training.engine.model_file import dictionary_files, read_dictionaries
+from training.engine.model_file import MAX_UNPACKED_BYTES, dictionary_files, read_dictionaries
 from training.engine.tagger import Example, Progress, silent, stage
 from training.engine.tags import spans_of, tag_count
 from training.neural import pretrained
@@ -127,6 +127,9 @@ def train_tagger(
     body, cutter = pretrained.fetch(encoder)
     if kind == LSTM:
         body = nn.Embedding.from_pretrained(body.get_input_embeddings().weight.detach())
+    most = MAX_UNPACKED_BYTES * 3 // 4 // (2 * sum(weight.numel() for weight in body.parameters()))
+    if seeds > most:
+        raise UserError(f"A model file has room for {most} seeds of this encoder, not {seeds}.")
     lessons = _lessons(examples, labels, dictionaries, cutter)
     networks = []
     for number in range(seeds):

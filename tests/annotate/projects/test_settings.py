@@ -27,6 +27,6 @@ def test_renaming_keeps_the_address_and_switching_a_class_off_keeps_its_labels(m
 
 
 def test_the_page_saves_unticked_boxes_as_off(manager, client_of):
-    form = {"name": "Trial", "classes": ["D"], "double_percent": 25, "order": "random"}
+    form = {"name": "Trial", "classes": ["D"], "double_percent": 25, "order": "random", "coder": "nearest"}
     client_of(manager).post("/projects/trial/settings/", form, "multipart")
     assert Project.objects.values_list("double_percent", "auto_train", "mask_identifiers").get() == (25, False, False)

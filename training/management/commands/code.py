@@ -6,7 +6,8 @@ from annotate.commands import UserCommand, find_project
 from annotate.errors import UserError
 from annotate.formats.limits import check_size
 from annotate.formats.tables import cell_text, read_rows
-from training.concepts.coding import code_texts, project_coder
+from annotate.models import Project
+from training.concepts.coding import chosen_coder, code_texts
 
 COLUMNS = ("text", "phrase", "term")
 
@@ -17,10 +18,15 @@ class Command(UserCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("file", type=Path, help='JSONL rows {"text": …}, a table with a text column, or a list')
+        parser.add_argument("--coder", type=str.lower, choices=Project.Coder.values, help="by default the project's")
+        parser.add_argument("--encoder", metavar="NAME", default="", help="for BERT: a Hugging Face name or a folder")
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, texts = find_project(options["project"]), _texts(options["file"])
-        for coded in code_texts(project, texts, project_coder(project, self.report)):
+        if options["encoder"] and (options["coder"] or project.coder) != Project.Coder.BERT:
+            raise UserError("--encoder names what BERT starts from, so it needs --coder bert.")
+        coder = chosen_coder(project, self.report, options["coder"], options["encoder"])
+        for coded in code_texts(project, texts, coder):
             self.print_json(coded._replace(confidence=round(coded.confidence, 3))._asdict())
 
 
