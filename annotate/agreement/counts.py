@@ -8,6 +8,7 @@ import numpy as np
 
 from annotate.text.classes import EFFECTS, LABELS, MERGED, OUTSIDE
 from annotate.text.gold import Labelled
+from annotate.text.spans import Span
 from annotate.text.tokens import token_range, tokenise
 
 GOLD = ""  # stands in a pair for the post's gold; no annotator has this name
@@ -20,6 +21,7 @@ class SharedPost:
     text: str
     versions: Mapping[str, Labelled]  # finished annotations, by annotator
     gold: Labelled | None = None
+    left_out: Sequence[Span] = ()  # other annotators' spans: they still cut tokens, so a pair has one κ in every view
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def count(posts: Sequence[SharedPost]) -> Counts:
 def _compare(post: SharedPost, classes: Sequence[str]) -> Iterator[tuple]:
     size, number = len(classes), {label: index for index, label in enumerate(classes)}
     sides = {**post.versions, GOLD: post.gold} if post.gold else post.versions
-    tokens = tokenise(post.text, [span for side in sides.values() for span in side.spans])
+    tokens = tokenise(post.text, [*post.left_out, *(span for side in sides.values() for span in side.spans)])
     tags, marks = {}, {}
     for name, side in sides.items():
         tags[name] = np.zeros(len(tokens), dtype=np.intp)

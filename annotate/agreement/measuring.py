@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max, QuerySet, Sum
 
 from annotate.agreement.report import Estimate, PairRow, Report
 from annotate.errors import UserError
 from annotate.models import Annotation, Post, Project, Status
 from annotate.text.gold import Labelled
-from annotate.text.spans import from_rows
+from annotate.text.spans import Span, from_rows
 
 # In a crowd most pairs never meet, and listing them would bury the rest.
 MOST_ANNOTATORS_FOR_EMPTY_PAIRS = 12
@@ -30,7 +30,8 @@ def agreement(project: Project, among: Sequence[str] = ()) -> Report:
     everyone = annotators(project)
     if unknown := set(among) - set(everyone):
         raise UserError(f"“{min(unknown)}” has finished no post in this project.")
-    stamp = _finished(project.pk).aggregate(Count("pk"), Max("pk"), Max("updated"))
+    # The versions show a save that committed after a later one.
+    stamp = _finished(project.pk).aggregate(Count("pk"), Max("pk"), Max("updated"), Sum("version"))
     return _report(project.pk, tuple(sorted(set(among)) or everyone), tuple(stamp.values()))
 
 
@@ -45,13 +46,18 @@ def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> Report:
 
     shared = _finished(project_id).values("post").alias(versions=Count("pk")).filter(versions__gt=1).values("post")
     versions: dict[int, dict[str, Labelled]] = defaultdict(dict)
+    left_out: dict[int, list[Span]] = defaultdict(list)
     own = Annotation.objects.filter(post__in=shared, status=Status.DONE, adjudicated=False)
     for pk, name, spans, covers in own.values_list("post", "annotator", "spans", "covers"):
         if name in names:
             versions[pk][name] = Labelled(from_rows(spans), covers)
+        else:
+            left_out[pk] += from_rows(spans)
     rows = Post.objects.filter(pk__in=shared).order_by("pk").values_list("pk", "key", "text", "gold", "gold_covers")
     posts = [
-        SharedPost(pk, key, text, versions[pk], None if gold is None else Labelled(from_rows(gold), covers))
+        SharedPost(
+            pk, key, text, versions[pk], None if gold is None else Labelled(from_rows(gold), covers), left_out[pk]
+        )
         for pk, key, text, gold, covers in rows
         if pk in versions
     ]

@@ -95,7 +95,7 @@ def _kappas(counts: Counts, tallies: np.ndarray) -> np.ndarray:
 def _alpha(
     counts: Counts, people: np.ndarray, posts: Sequence[SharedPost], weights: np.ndarray, shared: int
 ) -> Estimate | None:
-    if len({name for pair in counts.pairs for name in pair} - {GOLD}) < 3 or not shared:
+    if len({name for pair in counts.pairs if GOLD not in pair for name in pair}) < 3:
         return None
     post, confusion = counts.post[people], counts.confusion[people]
     others = np.array([len(entry.versions) - 1 for entry in posts])[post, None]

@@ -115,6 +115,8 @@ def _ordered(member: Member, posts: QuerySet[Post], order: str, narrowed: bool) 
     else:
         judged = judged.filter(side_effect__isnull=False).order_by("-side_effect", "-pk")
         judged = judged.filter(post__in=posts) if narrowed else judged
+        # A place in this order would give away the score, which is a suggestion.
+        judged = judged.exclude(post__in=Post.objects.filter(hidden_from(member), project=member.project))
     return judged.values_list("pk", flat=True)
 
 

@@ -2,6 +2,7 @@ import json
 
 from django.core.management import call_command
 
+from annotate.agreement.measuring import agreement
 from annotate.labelling.saving import save_annotation
 
 RASH = (0, 4, "SD")
@@ -35,3 +36,10 @@ def test_the_report_follows_new_labels(add_post, add_labels, manager, client_of)
     assert client.get("/api/projects/trial/agreement/").json()["disagreements"][0]["id"] == post.pk
     assert "Settle 1 disputed post" in client.get("/projects/trial/agreement/").text
     assert b"pair kappa,'=model-b,model-a,1,-0.5" in client.get("/projects/trial/agreement/report.csv").getvalue()
+
+
+def test_a_pair_has_the_same_kappa_alone_as_among_everyone(project, add_post, add_labels):
+    post = add_post("rash and headache", [RASH])
+    add_labels(post, "model-b", [RASH, (9, 17, "SD")])
+    add_labels(post, "model-c", [(13, 17, "SD")])
+    assert agreement(project, ["model-a", "model-b"]).pairs == agreement(project).pairs[:1]

@@ -69,3 +69,10 @@ def test_progress_is_everyones_for_a_curator_and_ones_own_for_an_annotator(posts
         ("manager", 0, 1, 1),
     ]
     assert len(client_of(join("newcomer")).get("/api/projects/trial/progress/").json()["annotators"]) == 1
+
+
+def test_the_order_does_not_give_away_a_blind_posts_score(project, add_post, join, client_of):
+    for key, double in (("blind", True), ("plain", False)):
+        Suggestion.objects.create(project=project, post=add_post(key, key=key, double=double), side_effect=0.9)
+    found = client_of(join("model-b")).get("/api/projects/trial/posts/?order=side_effect").json()["results"]
+    assert [post["key"] for post in found] == ["plain"]
