@@ -70,7 +70,7 @@ class Scores:
     def resampled(self, weights: NDArray) -> NDArray[np.float64]:
         """Return level × (macro, micro) × (precision, recall, F1) × resample, given weights as resample × post."""
         totals = np.tensordot(weights.astype(float), self.counts, 1)
-        used = self.counts.any(axis=(0, 3))
+        used = totals.any(axis=-1)  # a class that a resample lacks must not count in it as a score of 0
         macro = (_shares(totals) * used).sum(axis=-1) / np.maximum(used.sum(axis=-1), 1)
         return np.stack([macro, _shares(totals.sum(axis=2))]).transpose(3, 0, 1, 2)
 

@@ -57,7 +57,7 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
     method = contender.removesuffix("-base")
     settings = settings_for(method, design.rounds if method == "paper" else None, seed=design.seed)
     if contender != method:
-        return train_base(data, settings, progress)
+        return train_base(data, settings, progress, workspace)
     return model_file.load(selftraining.run(data, settings, workspace, progress)[0].best)
 
 
@@ -74,7 +74,7 @@ def _tally(cell: Split, predictions: list[Predicted], scores: list[metrics.Score
     totals = np.tensordot(weights.astype(float), counts, 1).transpose(1, 2, 0)
     only, every = totals[:2], totals[2]
     support = every[:-1, 0]
-    macro = (only[:, :-1] / np.maximum(every[:-1], 1)).sum(1) / max(np.count_nonzero(support), 1)
+    macro = (only[:, :-1] / np.maximum(every[:-1], 1)).sum(1) / np.maximum(np.count_nonzero(every[:-1], axis=0), 1)
     micro = only.sum(1) / np.maximum(every.sum(0), 1)
 
     def whole(values: Any) -> np.ndarray:

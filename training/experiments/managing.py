@@ -13,6 +13,7 @@ from annotate.jobs.queueing import stalled, start_job
 from annotate.jobs.running import run_here
 from annotate.models import Job, Project
 from annotate.posts.progress import post_counts
+from annotate.projects.models import Erasure
 from training.experiments.design import NEURAL, Design, Setting
 from training.experiments.estimate import estimated_seconds, worded
 from training.experiments.hooks import EXPERIMENT
@@ -87,6 +88,7 @@ def cancel_experiment(experiment: Experiment) -> None:
 
 def delete_experiment(experiment: Experiment) -> None:
     with transaction.atomic():
+        cancel_experiment(experiment)  # locks the jobs before their cells, as a worker does, so they cannot deadlock
         _jobs(experiment).delete()
         experiment.delete()
 
@@ -102,9 +104,11 @@ def standing(experiment: Experiment) -> Standing:
         return Standing("done", "")
     jobs = _jobs(experiment)
     active = list(jobs.filter(status__in=Job.ACTIVE, cancelling=False).order_by("-status", "-heartbeat"))
+    failed = jobs.filter(status=Job.Status.FAILED).last()
     if not active:
-        failed = jobs.filter(status=Job.Status.FAILED).last()
-        return Standing("failed", failed.message) if failed else Standing("cancelled", "")
+        return Standing("failed", failed.message) if failed else Standing("cancelled", _why_cancelled(experiment))
+    if failed:
+        return Standing("running", f"A cell failed, and can be resumed once the others are done. {failed.message}")
     if why := stalled(active[0]):
         return Standing("running", why)
     if not experiment.finished_cells:
@@ -112,6 +116,22 @@ def standing(experiment: Experiment) -> Standing:
     workers = max(sum(job.status == Job.Status.RUNNING for job in active), 1)
     left = experiment.seconds / experiment.finished_cells * (experiment.design.size - experiment.finished_cells)
     return Standing("running", f"Time left: {worded(left / workers)}.")
+
+
+def _why_cancelled(experiment: Experiment) -> str:
+    began = _jobs(experiment).order_by("pk").values_list("created", flat=True).last() or experiment.created
+    erased = Erasure.objects.filter(project_id=experiment.project_id, created__gte=began).exists()
+    return "Erasing a post stops all of the project’s jobs." if erased else ""
+
+
+def cautions(experiment: Experiment) -> list[str]:
+    """Return what a reader must know before quoting the verdict."""
+    found, design = [], experiment.design
+    if not experiment.about["pool posts"] and {design.first, design.second} & {"paper", "default"}:
+        found.append("There were no unlabelled posts for self-training to learn from. Import some, and start again.")
+    if len(experiment.versions) > 1:
+        found.append("Its cells ran with different versions, so repeating it may not give the same figures.")
+    return found
 
 
 def report_of(experiment: Experiment) -> "Report":
@@ -128,6 +148,8 @@ def about(experiment: Experiment) -> dict[str, str]:
         "command": f"medlabel experiment {experiment.project.slug} {experiment.design.options()}",
         "cells finished": f"{experiment.finished_cells} of {experiment.design.size}",
         **{name: str(value) for name, value in sorted(experiment.about.items())},
+        **({"versions": "; ".join(experiment.versions)} if experiment.versions else {}),
+        **({"caution": " ".join(found)} if (found := cautions(experiment)) else {}),
     }
 
 

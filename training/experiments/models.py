@@ -9,7 +9,8 @@ class Experiment(models.Model):
     options = models.JSONField()  # its Design
     # Posts' digests, gold and dictionaries. It holds no text, so an erased post does not live on here.
     snapshot = models.BinaryField()
-    about = models.JSONField()  # the data's size and fingerprint, and the libraries' versions
+    about = models.JSONField()  # the data's size and fingerprint
+    versions = models.JSONField(default=list)  # each set of libraries with which a worker has finished a cell
     finished_cells = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)  # of the finished cells together
     created = models.DateTimeField(auto_now_add=True)

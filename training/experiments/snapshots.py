@@ -1,9 +1,7 @@
 """Fixing the data of an experiment at its start."""
 
 import hashlib
-import platform
 import zlib
-from importlib import metadata
 from typing import Any
 
 import orjson
@@ -17,13 +15,15 @@ from training.engine.tagger import Example
 from training.experiments.design import FEWEST_POSTS, POOL_POSTS
 from training.experiments.splits import Snapshot
 
-_LIBRARIES = ("medlabel", "python-crfsuite", "numpy", "numba", "scikit-learn", "onnxruntime", "torch", "transformers")
-
 
 def take_snapshot(project: Project) -> tuple[bytes, dict[str, Any]]:
     """Return the snapshot and what a report says about it. Its order comes from the texts, not from the import."""
     posts = Post.objects.filter(project=project).order_by("digest", "pk")
-    gold = list(posts.gold().values_list("digest", "held_out", "gold", "gold_covers"))
+    gold = sorted(
+        (digest, held_out, [span[:3] for span in spans if span[2] in active], active)
+        for digest, held_out, spans, covers in posts.gold().values_list("digest", "held_out", "gold", "gold_covers")
+        if (active := sorted({*covers}.intersection(project.classes)))
+    )
     usable = len({digest for digest, held_out, *_ in gold if not held_out})
     if usable < FEWEST_POSTS:
         raise UserError(
@@ -40,13 +40,8 @@ def take_snapshot(project: Project) -> tuple[bytes, dict[str, Any]]:
         "gold posts": len(gold),
         "pool posts": len(pool),
         "data fingerprint": hashlib.sha256(written).hexdigest()[:16],
-        "versions": ", ".join([f"Python {platform.python_version()}", *filter(None, map(_version, _LIBRARIES))]),
     }
     return zlib.compress(written, 1), about
-
-
-def _version(library: str) -> str:
-    return next((f"{library} {found.version}" for found in metadata.distributions(name=library)), "")
 
 
 def open_snapshot(project_id: int, stored: bytes) -> Snapshot:
@@ -57,7 +52,9 @@ def open_snapshot(project_id: int, stored: bytes) -> Snapshot:
         batch = Post.objects.filter(project=project_id, digest__in=wanted[start : start + 5000])
         texts.update(batch.values_list("digest", "text"))
     if len(texts) < len(wanted):
-        raise UserError("A post of this experiment has been erased since it began. Start a new experiment.")
+        raise UserError(
+            "A post of this experiment has been erased, or its import undone, since it began. Start a new experiment."
+        )
     gold = content["gold"]
     return Snapshot(
         [Example(texts[digest], tuple(from_rows(spans)), frozenset(covers)) for digest, _, spans, covers in gold],

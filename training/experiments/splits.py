@@ -6,10 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from annotate.text.classes import EFFECTS
-from annotate.text.dictionary import Dictionaries, normalise
+from annotate.text.dictionary import Dictionaries
 from training.engine.rounds import Data
 from training.engine.tagger import Example
 from training.experiments.design import FOLDS, Plan
+
+
+def wording(text: str) -> str:
+    """Return what copies of a post share, though their letter case, spacing or punctuation may differ."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 @dataclass(frozen=True)
@@ -21,9 +26,9 @@ class Snapshot:
 
     @cached_property
     def _wordings(self) -> dict[str, int]:
-        """One gold post for each wording. Letter case and spacing do not make another."""
+        """One gold post for each wording."""
         held_out_last = sorted(range(len(self.gold)), key=lambda index: index in self.held_out)
-        return {normalise(self.gold[index].text): index for index in held_out_last}
+        return {wording(self.gold[index].text): index for index in held_out_last}
 
     @cached_property
     def posts(self) -> list[int]:
@@ -31,7 +36,7 @@ class Snapshot:
 
     @cached_property
     def unlabelled(self) -> dict[int, str]:
-        return {key: text for key, text in self.pool.items() if normalise(text) not in self._wordings}
+        return {key: text for key, text in self.pool.items() if wording(text) not in self._wordings}
 
 
 @dataclass(frozen=True)

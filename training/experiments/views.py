@@ -6,11 +6,11 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
 from annotate.errors import UserError
-from annotate.models import Member, Role
+from annotate.models import Member, Post, Role
 from annotate.paging import page_of
 from annotate.text.classes import EFFECTS, LABELS, MERGED
 from training.experiments import managing
-from training.experiments.design import CONTENDERS, PRESETS, Design, design_for
+from training.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for
 from training.experiments.downloads import report_file
 from training.experiments.estimate import worded
 from training.experiments.models import Experiment
@@ -40,6 +40,8 @@ def experiments(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "form": form,
         "preset": preset,
+        "usable": Post.objects.filter(project=member.project, held_out=False).gold().count(),
+        "fewest": FEWEST_POSTS,
         "presets": zip(PRESETS, designs, times, strict=True),
         "page": page_of(request, managing.experiments_of(member.project)),
     }
@@ -73,7 +75,8 @@ def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "labels": labels,
         "label": label if label in labels else "",
         "tests": [test for test in report.tests if test.label == label and test.setting.merged == (label == MERGED)],
-        "about": managing.about(found).items(),
+        "cautions": managing.cautions(found),
+        "about": [(name, value) for name, value in managing.about(found).items() if name != "caution"],
     }
     return render(request, "experiments/report.html", context)
 

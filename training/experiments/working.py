@@ -8,12 +8,15 @@ from django.db.models import F
 
 from annotate.home import project_cache
 from annotate.jobs.running import AGAIN, Work
+from annotate.projects.models import Erasure
 from training.engine.workspace import Workspace
 from training.experiments.cells import run_cell
+from training.experiments.design import Setting
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import open_snapshot
 from training.experiments.splits import Snapshot
 from training.experiments.tally import Tally
+from training.experiments.versions import versions
 
 
 def next_cell(work: Work) -> object:
@@ -23,7 +26,9 @@ def next_cell(work: Work) -> object:
         return None
     design, plan = experiment.design, experiment.design.plan(cell.index)
     work.progress(experiment.finished_cells / design.size, f"Cell {cell.index + 1:,} of {design.size:,}")
-    snapshot, workspace = _opened(experiment.pk, experiment.created)
+    erasures = Erasure.objects.filter(project_id=experiment.project_id).count()
+    snapshot, workspace = _opened(experiment.pk, experiment.created, erasures)
+    used = versions(design)
     started = time.perf_counter()
     scores, tally = run_cell(
         snapshot,
@@ -34,13 +39,19 @@ def next_cell(work: Work) -> object:
     )
     with work.commit():
         if Cell.objects.filter(pk=cell.pk, done=False).update(done=True, scores=scores, job=None):
-            # This also locks the experiment, so two workers never add to a tally at once.
-            seconds = F("seconds") + (time.perf_counter() - started)
-            Experiment.objects.filter(pk=experiment.pk).update(finished_cells=F("finished_cells") + 1, seconds=seconds)
-            row, new = SettingTally.objects.get_or_create(experiment=experiment, **plan.setting._asdict())
-            row.data = (tally if new else tally + Tally.from_bytes(bytes(row.data))).to_bytes()
-            row.save()
+            _add(experiment, plan.setting, tally, time.perf_counter() - started, used)
     return AGAIN
+
+
+def _add(experiment: Experiment, setting: Setting, tally: Tally, seconds: float, used: str) -> None:
+    own = Experiment.objects.filter(pk=experiment.pk)
+    # This also locks the experiment, so two workers never add to a tally at once.
+    own.update(finished_cells=F("finished_cells") + 1, seconds=F("seconds") + seconds)
+    if used not in (known := own.values_list("versions", flat=True).get()):
+        own.update(versions=sorted([*known, used]))
+    row, new = SettingTally.objects.get_or_create(experiment=experiment, **setting._asdict())
+    row.data = (tally if new else tally + Tally.from_bytes(bytes(row.data))).to_bytes()
+    row.save()
 
 
 def _claim(experiment: Experiment, work: Work) -> Cell | None:
@@ -49,14 +60,16 @@ def _claim(experiment: Experiment, work: Work) -> Cell | None:
     if own := Cell.objects.filter(job=work.job).first():
         return own
     while free := to_do.filter(job=None).first():
-        if to_do.filter(pk=free.pk, job=None).update(job=work.job):
-            return free
+        with work.commit():  # a cancelled job must not take a cell from those that resume
+            if to_do.filter(pk=free.pk, job=None).update(job=work.job):
+                return free
     # A command waits for the whole grid, so it also does the cells that others hold: the first to finish one counts.
     return to_do.first() if work.params.get("to_the_end") else None
 
 
 @lru_cache(maxsize=1)
-def _opened(pk: int, created: datetime) -> tuple[Snapshot, Workspace]:
+def _opened(pk: int, created: datetime, erasures: int) -> tuple[Snapshot, Workspace]:
+    """The texts are read again after an erasure, so that no worker goes on with an erased post."""
     experiment = Experiment.objects.get(pk=pk)
     snapshot = open_snapshot(experiment.project_id, bytes(experiment.snapshot))
     return snapshot, Workspace(project_cache(experiment.project_id))

@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ('options', models.JSONField()),
                 ('snapshot', models.BinaryField()),
                 ('about', models.JSONField()),
+                ('versions', models.JSONField(default=list)),
                 ('finished_cells', models.PositiveIntegerField(default=0)),
                 ('seconds', models.FloatField(default=0)),
                 ('created', models.DateTimeField(auto_now_add=True)),

@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from annotate.dictionaries import store
 from annotate.jobs.running import run_task
 from annotate.models import Job, Post
+from annotate.projects.erasing import erase_post
 from training.experiments import cells, managing, snapshots, splits, working
 from training.experiments.design import design_for
 from training.experiments.models import Experiment
@@ -18,7 +19,9 @@ SMALL = {"folds": 1, "rounds": 2, "training_shares": [100], "dictionary_shares":
 def corpus(examples, add_post):
     for number, post in enumerate(examples):
         add_post(post.text, post.spans, covers=post.covers, held_out=number < 3)
-        add_post(post.text.upper().replace(" ", "  "))  # a duplicate that the import would not know for one
+        add_post(
+            post.text.upper().replace(" ", "  ").replace(".", "!")
+        )  # a duplicate that the import would not know for one
         add_post(f"It gave me headache today. Then it gave me wobbles today, on day {number}.")
     add_post(examples[5].text.upper(), examples[5].spans, covers=examples[5].covers)
 
@@ -51,7 +54,7 @@ def test_no_test_post_duplicate_or_learnt_term_reaches_training(project, corpus,
     ("owner", "name", "leak"),
     [
         (splits.Snapshot, "unlabelled", property(lambda snapshot: snapshot.pool)),
-        (splits, "normalise", str),
+        (splits, "wording", str),
         (snapshots, "published_dictionaries", store.project_dictionaries),
     ],
 )
@@ -110,3 +113,62 @@ def test_the_report_and_its_files_say_how_to_repeat_it(corpus, manager, client_o
 def test_too_few_labels_get_a_clear_message(project):
     with pytest.raises(CommandError, match="at least 20 gold posts"):
         call_command("experiment", "trial")
+
+
+def test_a_worker_does_not_go_on_with_an_erased_post(project, corpus, manager, run_jobs):
+    experiment = managing.start_experiment(project, design_for(**SMALL), "manager")
+    run_task(Job.objects.filter(kind="experiment").first().pk)
+    erase_post(manager, Post.objects.gold().first())
+    assert "Erasing a post" in managing.standing(experiment).message
+    managing.resume_experiment(experiment, "manager")
+    run_jobs()
+    experiment.refresh_from_db()
+    assert experiment.finished_cells == 1
+    assert "has been erased" in managing.standing(experiment).message
+
+
+def test_the_default_method_is_not_measured_without_its_encoder(corpus, monkeypatch, tmp_path):
+    monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))
+    with pytest.raises(CommandError, match="could not be loaded"):
+        call_command("experiment", "trial", "--second", "default")
+    assert Experiment.objects.get().finished_cells == 0
+
+
+def test_a_class_that_is_switched_off_is_not_scored(project, corpus):
+    project.classes = ["SD"]
+    experiment = managing.run_experiment(project, design_for(**{**SMALL, "dictionary_shares": [0]}), print)
+    assert list(managing.finished_cells(experiment)[0].scores["first"]["f1_by_class"]) == ["SD"]
+
+
+def test_the_report_warns_of_no_pool_and_of_unlike_workers(project, examples, add_post, run_jobs, monkeypatch):
+    for post in examples:
+        add_post(post.text, post.spans, covers=post.covers)
+    own = iter("abab")
+    monkeypatch.setattr(working, "versions", lambda design: next(own))
+    call_command("experiment", "trial", "--queue", *design_for(**SMALL).options().split())
+    run_jobs()
+    about = managing.about(Experiment.objects.get())
+    assert about["versions"] == "a; b"
+    assert "no unlabelled posts" in about["caution"]
+    assert "different versions" in about["caution"]
+
+
+def test_a_failed_cell_shows_while_the_others_run(project, corpus, monkeypatch):
+    experiment = managing.start_experiment(project, design_for(**SMALL), "manager")
+    monkeypatch.setattr(working, "run_cell", lambda *given: 1 / 0)
+    run_task(Job.objects.filter(kind="experiment").first().pk)
+    assert "A cell failed" in managing.standing(experiment).message
+
+
+def test_a_job_cancelled_as_it_starts_takes_no_cell(project, corpus, run_jobs, monkeypatch):
+    experiment, claim = managing.start_experiment(project, design_for(**SMALL), "manager"), working._claim
+
+    def late(*given):
+        monkeypatch.setattr(working, "_claim", claim)
+        managing.cancel_experiment(experiment)
+        managing.resume_experiment(experiment, "manager")
+        return claim(*given)
+
+    monkeypatch.setattr(working, "_claim", late)
+    run_jobs()
+    assert Experiment.objects.get().finished

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 from annotate.errors import UserError
 from annotate.text.dictionary import Dictionaries
+from training.engine.metrics import score
 from training.experiments.design import PRESETS, Plan, Setting, design_for
 from training.experiments.report import mcnemar
 from training.experiments.splits import Snapshot, split
@@ -55,3 +59,9 @@ def test_mcnemar_is_a_chi_square_test_of_the_two_counts():
 def test_a_bad_design_is_refused(changes):
     with pytest.raises(UserError):
         design_for(**changes)
+
+
+def test_a_class_that_a_resample_lacks_does_not_lower_its_macro_f1(examples):
+    posts = [examples[0], replace(examples[1], spans=examples[1].spans[:1])]
+    perfect = score(posts, [post.spans for post in posts])
+    assert (perfect.resampled(np.array([[1, 1], [0, 2]])) == 1).all()

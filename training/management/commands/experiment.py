@@ -24,6 +24,7 @@ class Command(UserCommand):
         parser.add_argument("--training-shares", type=int, nargs="+", metavar="PERCENT")
         parser.add_argument("--dictionary-shares", type=int, nargs="+", metavar="PERCENT")
         parser.add_argument("--estimate", action="store_true", help="only say how long it would take")
+        parser.add_argument("--queue", action="store_true", help="hand it to the workers, and do not wait")
         parser.add_argument("--json", action="store_true", help="print every cell's scores and the report")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -34,6 +35,11 @@ class Command(UserCommand):
             if options["json"]:
                 return self.print_json({"cells": design.size, "seconds": seconds})
             return self.stdout.write(f"{design.size:,} cells: {worded(seconds)} on one worker.")
+        if options["queue"]:
+            pk = managing.start_experiment(project, design, by="").pk
+            if options["json"]:
+                return self.print_json({"id": pk})
+            return self.stdout.write(f"Queued {design.size:,} cells. Follow them under Experiments.")
         experiment = managing.run_experiment(project, design, self.report)
         report = managing.report_json(experiment)
         if options["json"]:
@@ -45,4 +51,4 @@ class Command(UserCommand):
                     f"{'merged' if row['sym_and_sd_merged'] else 'all classes'}, dictionary {row['dictionary_share']}, "
                     f"training {row['training_share']}: {row['first']:.1f} → {row['second']:.1f}"
                 )
-        self.stdout.write(report["verdict"])
+        self.stdout.write("\n".join([report["verdict"], *managing.cautions(experiment)]))
