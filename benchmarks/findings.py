@@ -15,6 +15,7 @@ import statistics
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import requests
@@ -173,10 +174,8 @@ def page_times(site: Site, address: str) -> list[list[Any]]:
     ]
     rows = []
     for page in pages:
-        times, answers = zip(
-            *(timed(lambda: browser.get(f"{address}/projects/p/{page}", allow_redirects=False)) for _ in range(4)),
-            strict=True,
-        )  # noqa: B023
+        get = partial(browser.get, f"{address}/projects/p/{page}", allow_redirects=False)
+        times, answers = zip(*(timed(get) for _ in range(4)), strict=True)
         assert {answer.status_code for answer in answers} == {200}, page
         rows.append([f"`{page}`", round(1000 * times[0]), round(1000 * statistics.median(times[1:]))])
     return rows

@@ -93,12 +93,11 @@ class _Neighbours:
         return guesses
 
     def _fit(self, nearest: NDArray[np.intp], similar: Vectors) -> Guess:
-        spellings, meanings = self.spellings[nearest], self.meanings[nearest]
-        among = (spellings @ spellings.T).toarray() + meanings @ meanings.T
+        spellings, meanings = _dense(self.spellings, nearest)[1], self.meanings[nearest]
+        among = spellings @ spellings.T + meanings @ meanings.T
         weights = np.linalg.solve(_kernel(among) + _RIDGE * np.eye(len(nearest)), _kernel(similar))
-        shares = self.shares[nearest]
-        codes, which = np.unique(shares.indices, return_inverse=True)
-        scores = np.bincount(which, shares.data * np.repeat(weights, np.diff(shares.indptr)))
+        codes, shares = _dense(self.shares, nearest)
+        scores = weights @ shares
         # In a tiny vocabulary one concept takes all the weight, however unlike the phrase it is.
         confidence = min(scores.max(), similar.max())
         return Guess(self.codes[codes[scores.argmax()]], float(np.clip(confidence, 0, 1)))
@@ -142,6 +141,16 @@ def _shares(rows: Sequence[Counter[str]]) -> tuple[list[str], sparse.csr_array]:
     cells = [(count / row.total(), at, column[code]) for at, row in enumerate(rows) for code, count in row.items()]
     shares, at, columns = zip(*cells, strict=True)
     return codes, sparse.csr_array((shares, (at, columns)), dtype=np.float32)
+
+
+def _dense(matrix: sparse.csr_array, rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Vectors]:
+    """Return the columns that the rows use, and the rows cut down to those. SciPy's indexing takes far longer."""
+    sizes = matrix.indptr[rows + 1] - matrix.indptr[rows]
+    cells = np.arange(sizes.sum()) + np.repeat(matrix.indptr[rows] - (sizes.cumsum() - sizes), sizes)
+    columns, places = np.unique(matrix.indices[cells], return_inverse=True)
+    dense = np.zeros((len(rows), len(columns)), np.float32)
+    dense[np.repeat(np.arange(len(rows)), sizes), places] = matrix.data[cells]
+    return columns, dense
 
 
 def _centres(vectors: Vectors, shares: sparse.csr_array) -> Vectors:

@@ -13,6 +13,8 @@ _ADDITIONS = re.compile(
     r"|hcl|hydrochloride|hbr|sodium|calcium|potassium|succinate|tartrate|maleate|besylate|mesylate|oxalate|sulfate"
     r"|extended|release|xr|xl|er|sr|cr|ir|la|odt|'s)(?!\S)|^generic "
 )
+# The part of that which is safe to drop from a name that is not known: "vitamin B12" keeps its number.
+_FORM = re.compile(r"(?: (?:oral|topical|tablets?|capsules?|injection|[\d./]+ ?(?:mg|mcg|ml)))+$")
 _RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
 _FAMILY = re.compile(
     r"(?:.*\b)?(?:drug|med|medication|medicine|pill|tablet|generic|treatment|prescription|ssri|snri|maoi|nsaid|ppi"
@@ -33,7 +35,7 @@ def generic_of(typed: str, respell: bool = True) -> str | None:
 
 def drug_of(typed: str, respell: bool = True) -> str:
     """Return the name under which a drug is counted."""
-    return generic_of(typed, respell) or " ".join(typed.lower().split())[:100]
+    return generic_of(typed, respell) or _FORM.sub("", " ".join(typed.lower().split())[:100])
 
 
 def is_family(drug: str) -> bool:

@@ -69,6 +69,7 @@ DENIED = _before(f"{_NG}{_GAP}(?:(?:(?:EFFECT|[a-z]+) (?:, |/ )?){{1,6}}(?:or|no
 DENIED_LIST = _before(f"{_NG}{_GAP}(?:EFFECT , )+")
 LIST_CLOSES = re.compile("(?:, EFFECT )*(?:, )?(?:or|nor|NG) EFFECT ")
 AVOIDED = _before(f"(?:instead_of|zero|avoid[a-z]*) {_GAP}")
+DISOWNED = _before(f"(?:NG|CANT) (?:say|saying|call|think) (?:that )?(?:it|this|i|DRUG) (?:is |was |'s |am )?{_GAP}")
 DENIED_AFTER = re.compile(
     f"(?:{_BE})*NG (?:been |a |an |much |of |really )*(?:problem|issue|concern|affected|happen|occur)"
     r"|(?:: |- |\? )NG (?:[,.!]|$)|(?:- )?free "

@@ -25,7 +25,7 @@ _OPENS_WITH_DENIAL = re.compile(
     r"(?:(?:do|does|did|have|has|had|is|was|am) )?(?:no|not|never|without|(?!can|could|won)\w+n't|didnt|dont|wasnt) "
     r"(?:(?:really|any|much|more|longer|as|so|a|the|have|had|feel|feeling|be|being|been|make|made|me|cause) )*(.+)"
 )
-_UNHARMED = re.compile(r"(?:not|n't|never) (?:been )?(?:affected|impaired|a problem|an issue)")
+_UNHARMED = re.compile(r"(?:not|n't|never) (?:been )?(?:affected|impaired|a problem|an issue)|^(?:can|could) still ")
 
 
 def denies_itself(phrase: str, complaints: Collection[str]) -> bool:
@@ -45,7 +45,7 @@ def is_denied(before: str, after: str, phrase: str, complaints: Collection[str])
     if _ONLY_FACULTY.fullmatch(phrase) or _OPENS_WITH_DENIAL.match(phrase):
         return False
     listed = cues.DENIED_LIST.search(before) and cues.LIST_CLOSES.match(after)
-    denied = listed or cues.DENIED.search(before) or cues.AVOIDED.search(before)
+    denied = listed or cues.DENIED.search(before) or cues.AVOIDED.search(before) or cues.DISOWNED.search(before)
     return bool(denied) and not (cues.UNTIL_NOW.match(after) or cues.DENIED_TWICE.search(before))
 
 

@@ -73,7 +73,10 @@ def read_post(text: str, spans: Sequence[Span], column: str, complaints: Collect
 class _Drugs:
     def __init__(self, text: str, spans: Sequence[Span], column: str) -> None:
         self.column = drug_of(column)
-        self.names = {span: drug_of(text[span.start : span.end]) for span in spans if span.label == "D"}
+        typed = {span: text[span.start : span.end] for span in spans if span.label == "D"}
+        # Under the column "Mucinex DM", a writer's "Mucinex" is short for it.
+        short = {span for span, name in typed.items() if self.column.startswith(f"{name.lower()} ")}
+        self.names = {span: self.column if span in short else drug_of(name) for span, name in typed.items()}
         # "This antidepressant" stands for the drug, if the post has one.
         if self.column or not all(map(is_family, self.names.values())):
             self.names = {span: name for span, name in self.names.items() if not is_family(name)}
@@ -163,7 +166,7 @@ def _doses(text: str, clause: Clause) -> Iterator[Statement]:
 def _dose(amount: str, unit: str) -> str:
     """Give one spelling to “50MG”, “50 mgs” and “50 milligrams”. “One dose” names no amount."""
     amount = "".join(amount.lower().replace(",", "").split())
-    amount = re.sub(r"^\.", "0.", re.sub(r"\.0+$", "", _NUMBER_WORDS.get(amount, amount)))
+    amount = re.sub(r"^\.", "0.", re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", _NUMBER_WORDS.get(amount, amount)))
     unit = re.sub(r"(?<=ch)es$|s$", "", " ".join(unit.lower().split()))
     unit = _UNITS.get(unit, unit)
     if unit in ("dose", "dosage") or not _AMOUNT.match(amount) or len(amount + unit) > 40:
