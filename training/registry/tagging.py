@@ -13,7 +13,7 @@ from training.registry.files import whole_file
 from training.registry.predicting import Predictor
 from training.registry.store import required_model
 
-_AT_ONCE = 10_000
+_AT_ONCE = 20_000
 
 
 def tag_in_project(project: Project, posts: Iterable[Record], filtering: bool = True) -> Iterator[Record]:

@@ -17,6 +17,7 @@ from training.engine.tagger import Example
 from training.review.lessons import with_lessons
 
 ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score
+QUICK_POOL = 20_000  # posts: enough to show quick training the project's vocabulary
 
 
 class GoldPost(NamedTuple):
@@ -76,12 +77,14 @@ def gold_posts(project: Project) -> list[GoldPost]:
     return list(found.values())
 
 
-def pool_texts(project: Project) -> dict[int, str]:
-    """Return each text that is neither gold nor held out, under its first post."""
+def pool_texts(project: Project, most: int | None = None) -> dict[int, str]:
+    """Return each text that is neither gold nor held out, under its first post. `most` takes a stable sample."""
     posts = Post.objects.filter(project=project)
     seen = set(posts.gold().values_list("digest", flat=True))
     pool = {}
     rows = posts.filter(held_out=False).exclude(state__in=GOLD_STATES).order_by("pk")
+    if most and (last := posts.order_by("digest").values_list("digest", flat=True)[most : most + 1]):
+        rows = rows.filter(digest__lt=last[0])
     for pk, digest, text in rows.values_list("pk", "digest", "text").iterator(5000):
         if digest not in seen:
             seen.add(digest)
@@ -104,8 +107,8 @@ def gather_taught(project: Project, among: Collection[int] | None = None) -> Mat
     return with_decisions(replace(material, data=data), project)
 
 
-def with_pool(material: Material, project: Project) -> Material:
-    data = replace(material.data, pool=pool_texts(project))
+def with_pool(material: Material, project: Project, most: int | None = None) -> Material:
+    data = replace(material.data, pool=pool_texts(project, most))
     last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
     return replace(material, data=data, last_post=last_post)
 

@@ -15,7 +15,7 @@ from training.engine.tagger import stage
 from training.registry.files import drop_loose_files
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of, unsuggested
-from training.runs.gathering import gather_taught, with_pool
+from training.runs.gathering import QUICK_POOL, gather_taught, with_pool
 from training.runs.queueing import BUSY, NO_LABELS, active_run
 from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update
 from training.suggestions.models import Check
@@ -79,7 +79,7 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
 
     progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)
     progress(0)
-    material = with_pool(taught, project)
+    material = with_pool(taught, project, QUICK_POOL)
     tagger = train_quickly(material.data, Workspace(project_cache(project.pk)), stage(progress, 0, 0.8))
     found = filter_for_update(project, material, stage(progress, 0.8, 1))
     return register(work, model_file.pack(tagger), material, found, automatic=True)

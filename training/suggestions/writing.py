@@ -16,7 +16,7 @@ from training.registry.predicting import Prediction, Predictor
 from training.registry.store import current_model, unsuggested
 from training.suggestions.hooks import suggestions_changed
 
-_TAGGED_AT_ONCE = {"crf": 10_000}
+_TAGGED_AT_ONCE = {"crf": 20_000}
 _SLOWLY_TAGGED_AT_ONCE = 500
 _WRITTEN_AT_ONCE = 1000  # savers wait for one such transaction at most
 # Live retraining moves every figure a little. Rows that move less than this are left as they are.

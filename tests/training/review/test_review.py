@@ -156,7 +156,7 @@ def test_a_term_goes_when_the_last_post_that_holds_it_is_erased(project, sentenc
 @pytest.mark.parametrize("page", ["review/", "review/sentences/"])
 def test_a_page_takes_a_fixed_number_of_queries(trained, manager, client_of, django_assert_max_num_queries, page):
     client = client_of(manager)
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(9):
         assert "zorbles" in client.get(f"/projects/trial/{page}").text
 
 

@@ -1,5 +1,5 @@
 from annotate.models import Project
-from training.runs.gathering import gather
+from training.runs.gathering import gather, pool_texts
 
 
 def texts(examples):
@@ -47,3 +47,9 @@ def test_a_class_that_is_switched_off_or_uncovered_is_not_trained(project, add_p
     material = gather(Project.objects.get())
     assert material.classes == {"SD"}
     assert [span.label for span in material.data.gold[0].spans] == ["SD"]
+
+
+def test_a_sample_of_the_pool_is_the_start_of_the_random_order(project, pool):
+    first = sorted(pool, key=lambda post: post.digest)[:10]
+    assert set(pool_texts(project, 10)) == {post.pk for post in first}
+    assert len(pool_texts(project, 1000)) == len(pool)

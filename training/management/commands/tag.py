@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from annotate.errors import UserError
 from annotate.formats import jsonl
 from annotate.formats.reading import read_posts
 from annotate.models import Project
+from annotate.text.digest import digest, stand_in_id
 from training.registry.predicting import Predictor
 from training.registry.tagging import tag_in_project, tag_with
 
@@ -20,7 +22,8 @@ class Command(UserCommand):
         parser.add_argument("--no-filter", action="store_true", help="leave out side_effect, which is most of the work")
 
     def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
-        posts = (post for post in read_posts([file]) if post.text.strip() or post.id)
+        rows = (post for post in read_posts([file]) if post.text.strip() or post.id)
+        posts = (post if post.id else replace(post, id=stand_in_id(digest(post.text))) for post in rows)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
             tagged = tag_with(Predictor(Path(project).read_bytes()), posts, filtering=not no_filter)
         elif project.endswith(".medlabel"):
