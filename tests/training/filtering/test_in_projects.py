@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotate.errors import UserError
-from annotate.models import Project, Suggestion
+from annotate.models import Post, Project, Suggestion
 from annotate.text.digest import digest, is_held_out
 from training.engine import model_file
 from training.filtering import learning
@@ -62,6 +62,22 @@ def test_flags_alone_are_enough_to_train_and_tag(add_flags, tag, capsys, options
     call_command("train", "trial", "--json", *options)
     assert json.loads(capsys.readouterr().out)["model"]["filter"] == ("svm" if options else "default")
     assert (tag(), tag("trial", "--no-filter")) == ([1, 0], [None, None])
+
+
+def test_a_post_without_words_or_id_keeps_its_line(add_flags, train, capsys, tmp_path):
+    add_flags(6)
+    train()
+    (tmp_path / "posts.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in (NO, "", YES)))
+    call_command("tag", "trial", str(tmp_path / "posts.jsonl"))
+    assert [json.loads(line)["side_effect"] for line in capsys.readouterr().out.splitlines()] == [0, 0, 1]
+
+
+def test_a_model_that_is_only_a_filter_leaves_the_editor_its_dictionaries(add_flags, train, manager, client_of):
+    add_flags(6)
+    train()
+    post = Post.objects.get(text=f"{YES} on day 0")
+    spans = client_of(manager).get(f"/api/projects/trial/posts/{post.pk}/annotation/").json()["spans"]
+    assert (spans[0]["end"], spans[0]["label"]) == (6, "D")
 
 
 def test_too_few_flags_are_explained(add_flags):
@@ -122,7 +138,9 @@ def test_every_post_gets_a_score_and_the_posts_page_sorts_by_it(
     assert len(scores) == 13 and scores[later.text] > 0.5 > scores[f"{NO} on day 0"]
     page = client_of(manager).get("/projects/trial/posts/?order=side_effect").text
     assert page.rindex("awful") < page.index("shopping")
-    assert "learnt from 12 posts, of which 6" in client_of(manager).get(f"/projects/trial/train/models/{model.pk}/").text
+    assert (
+        "learnt from 12 posts, of which 6" in client_of(manager).get(f"/projects/trial/train/models/{model.pk}/").text
+    )
 
 
 def test_going_back_to_a_model_without_a_filter_withdraws_the_scores(add_gold, add_flags, train, run_jobs):

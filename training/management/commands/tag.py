@@ -22,7 +22,9 @@ class Command(UserCommand):
         parser.add_argument("--no-filter", action="store_true", help="leave out side_effect, which is most of the work")
 
     def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
-        rows = (post for post in read_posts([file]) if post.text.strip() or post.id)
+        # Where posts have no ids their order links them to the answers, so a post without words keeps its line.
+        by_line = file.suffix.lower() == ".jsonl"
+        rows = (post for post in read_posts([file]) if by_line or post.text.strip() or post.id or post.extra)
         posts = (post if post.id else replace(post, id=stand_in_id(digest(post.text))) for post in rows)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
             tagged = tag_with(Predictor(Path(project).read_bytes()), posts, filtering=not no_filter)
