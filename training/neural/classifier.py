@@ -99,7 +99,7 @@ def train_classifier(
         _place(network, cut, targets, stage(progress, 0, 0.05))
         fit(
             network,
-            [list(zip(lengths, range(len(cut)), strict=True))] * epochs_for(lengths, effort),
+            [list(zip(lengths, range(len(cut)), strict=True))] * epochs_for(network, lengths, effort),
             lambda batch: nn.functional.cross_entropy(network([cut[index] for index in batch]), answers[batch]),
             seed=seed,
             progress=stage(progress, 0.05, 1),

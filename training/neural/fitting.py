@@ -18,9 +18,9 @@ WARM_UP = 0.1
 T = TypeVar("T")
 
 
-def epochs_for(lengths: Sequence[int], effort: float) -> int:
-    """Few examples need many passes and many need few, so the work grows with the root of the data."""
-    return max(2, min(30, round(effort / sum(lengths) ** 0.5)))
+def epochs_for(network: nn.Module, lengths: Sequence[int], effort: float) -> int:
+    """Few examples need many passes, so the work grows with the root of the data. Wide encoders learn sooner."""
+    return max(2, min(30, round(effort / (sum(lengths) * _width(network.encoder)) ** 0.5)))
 
 
 def fit(
@@ -74,5 +74,9 @@ def _plan(passes: Iterable[Sequence[tuple[int, T]]], chance: random.Random) -> l
 
 def _rate(encoder: nn.Module) -> float:
     """Narrow encoders bear, and need, larger steps: 1.4e-4 for MiniLM, and the paper's 5e-5 for BERT-base."""
-    width = 768 if isinstance(encoder, nn.Embedding) else encoder.config.hidden_size
-    return min(5e-5 * (768 / width) ** 1.5, 3e-4)
+    return min(5e-5 * (2 / _width(encoder)) ** 1.5, 3e-4)
+
+
+def _width(encoder: nn.Module) -> float:
+    """Return the size of the encoder's vectors, as a multiple of MiniLM's."""
+    return 1 if isinstance(encoder, nn.Embedding) else encoder.config.hidden_size / 384

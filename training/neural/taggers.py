@@ -179,7 +179,7 @@ def _fit(network: Network, lessons: Sequence[Lesson], cutter: Cutter, seed: int,
     chance = random.Random(seed)
     passes = (
         [(len(lesson.window.ids), lesson) for lesson in _cropped(lessons, cutter, chance)]
-        for _ in range(epochs_for([len(lesson.window.ids) for lesson in lessons], effort))
+        for _ in range(epochs_for(network, [len(lesson.window.ids) for lesson in lessons], effort))
     )
     fit(network, passes, loss, seed=seed, progress=progress, head_rate=rate)
 
