@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 
 from annotate.labelling.sheets import Sheet, labelling_sheet
@@ -137,21 +138,24 @@ class _Choice:
         score = _SCORES.get(self.member.project.order)
         if score is None:
             return None
-        ranked = f"s.project_id = %(project)s AND s.passed = FALSE AND s.{score} > 0"
+        ranked = f"s.project_id = %(project)s AND s.passed = FALSE AND s.{score} > %(above)s"
         best = rows(
             f"""SELECT p.id, s.{score} FROM annotate_suggestion s CROSS JOIN annotate_post p
             WHERE {ranked} AND p.id = s.post_id AND {_ORDINARY} AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED}
             ORDER BY s.{score} DESC LIMIT 1""",
             **self.values,
+            above=0,
         )
         pk, value = best[0] if best else (None, 0)
         # Finished posts would pile up at the head of the ranking, and each choice would have to step over them all.
+        # Rows that a retraining is writing are left for later, since waiting for them could deadlock.
+        unlocked = "FOR NO KEY UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
         execute(
             f"""UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN (
-                SELECT s.post_id FROM annotate_suggestion s WHERE {ranked} AND s.{score} > %(score)s
-                AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id))""",
+                SELECT s.post_id FROM annotate_suggestion s WHERE {ranked}
+                AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id) {unlocked})""",
             **self.values,
-            score=value,
+            above=value,
         )
         return pk
 

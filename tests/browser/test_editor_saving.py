@@ -95,8 +95,9 @@ def test_ten_calls_at_once_get_ten_posts(site, slug):
         "from medlabel.accounts.tokens import make_token\n"
         f"project = Project.objects.get(slug={slug!r})\n"
         "for number in range(10):\n"
-        "    member = Member.objects.create(project=project, user=User.objects.create_user(f'one-of-{number}'), role=1)\n"
-        "    print(make_token(member.user, 'test')[1])"
+        "    user = User.objects.create_user(f'one-of-{number}')\n"
+        "    Member.objects.create(project=project, user=user, role=1)\n"
+        "    print(make_token(user, 'test')[1])"
     ).split()
 
     def claim(token):
