@@ -130,7 +130,7 @@ def _fine_tune(
     from training.neural.classifier import train_classifier
 
     aside = np.concatenate([np.arange(count) % BERT_SETS_ASIDE == 0 for count in np.bincount(flags)])
-    inside, outside = ([texts[index] for index in np.flatnonzero(side)] for side in (~aside, aside))
+    inside, outside = ([texts[index] for index in np.flatnonzero(side).tolist()] for side in (~aside, aside))
     answers = ["yes" if flag else "no" for flag in flags[~aside]]
     scorer = FineTuned(train_classifier(inside, answers, encoder=encoder, seed=seed, progress=stage(progress, 0, 0.95)))
     return scorer, aside, scorer.margins(outside, None, stage(progress, 0.95, 1))

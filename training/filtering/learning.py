@@ -137,4 +137,5 @@ def filter_gain(new: ModelFilter, rival: TrainedModel, progress: Progress) -> me
         old = load_filter(model_file.part(read_file(theirs.file_id), "filter"))
     except UserError:  # a filter that this install cannot load
         return None
-    return metrics.gain(*(_scores(rival.project, found, new.held_out, progress) for found in (old, new.trained)))
+    before, after = (_scores(rival.project, found, new.held_out, progress) for found in (old, new.trained))
+    return metrics.gain(before, after)

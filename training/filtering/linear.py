@@ -48,7 +48,7 @@ class Features:
         grams, hits = zip(*map(self._words, texts), strict=True)
         counts = FeatureHasher(BUCKETS, input_type="string", dtype=np.float32, alternate_sign=False).transform(grams)
         counts.data = 1 + np.log(counts.data)
-        dense = [0.4 * np.log1p(np.array(hits, np.float32))]
+        dense: list[NDArray] = [0.4 * np.log1p(np.array(hits, np.float32))]
         if self.encoder:
             vectors = self.encoder.text_vectors(texts, cache, progress)
             phases = vectors @ _frequencies(self.encoder.width)

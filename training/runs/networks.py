@@ -1,7 +1,5 @@
 """The neural parts of a run: the tagger that will serve, or the CRF's teacher."""
 
-from dataclasses import replace
-
 from training.engine import model_file
 from training.engine.learning import examples_of
 from training.engine.rounds import Data
@@ -14,7 +12,7 @@ def train_network(options: Options, data: Data, progress: Progress) -> bytes:
     from training.neural.taggers import train_tagger
 
     # The tuning posts choose between the CRF's rounds, so its teacher must not know them.
-    examples = examples_of(data if options.teacher else replace(data, gold=[*data.gold, *data.validation]))
+    examples = examples_of(data if options.teacher else data.untuned())
     tagger = train_tagger(
         options.network, examples, data.dictionaries, encoder=options.encoder, seeds=options.seeds, progress=progress
     )
