@@ -23,6 +23,15 @@ DATA = SHARED / "data"
 
 T = TypeVar("T")
 
+# A process's peak memory starts from its parent's, so a small one stands between a benchmark and its command.
+_METER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(bool(status))
+"""
+
 
 def read_jsonl(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
@@ -70,21 +79,18 @@ class Site:
 
     home: Path
 
-    def start(self, *arguments: object, **options: Any) -> subprocess.Popen:
+    def start(self, *arguments: object, through: Sequence[str] = (), **options: Any) -> subprocess.Popen:
         environment = {**os.environ, "MEDLABEL_HOME": str(self.home)}
-        command = [sys.executable, "-m", "medlabel", *map(str, arguments)]
+        command = [*through, sys.executable, "-m", "medlabel", *map(str, arguments)]
         return subprocess.Popen(command, cwd=ROOT, env=environment, text=True, **options)
 
     def run(self, *arguments: object) -> Finished:
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            start = time.perf_counter()
-            process = self.start(*arguments, stdout=out, stderr=err)
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            out.seek(0), err.seek(0)
-            if process.returncode:
-                raise RuntimeError(err.read())
-            return Finished(out.read(), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        meter = [sys.executable, "-S", "-c", _METER]
+        process = self.start(*arguments, through=meter, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        out, err = process.communicate()
+        if process.returncode:
+            raise RuntimeError(err)
+        return Finished(out, *map(float, err.split()[-3:]))
 
     def file(self, name: str, rows: Iterable[dict[str, Any]]) -> Path:
         path = self.home / f"{name}.jsonl"
