@@ -79,9 +79,9 @@ def _breaks_line(gap: str) -> bool:
 
 def _abbreviates(text: str, tokens: Sequence[Token], index: int) -> bool:
     start, end = tokens[index]
-    if not index or text[start:end] != ".":
+    if text[start:end] != ".":
         return False
-    if tokens[index - 1][1] < start:
+    if not index or tokens[index - 1][1] < start:
         return text[end : end + 1].isdigit()  # " .5 mg"
     word = text[slice(*tokens[index - 1])].lower()
     initial = len(word) == 1 and word.isalpha() and "." in (text[start - 2 : start - 1], text[end + 1 : end + 2])

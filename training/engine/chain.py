@@ -13,10 +13,15 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _FLOOR = -60.0  # keeps every path's weight above zero
 
 
+def unrolled(tags: int) -> tuple[int, ...]:
+    """A tuple's length is part of its type, so numba compiles a loop over it for that number of tags, unrolled."""
+    return (0,) * tags
+
+
 def best_paths(emissions: Floats, transitions: Floats, bounds: NDArray) -> tuple[NDArray[np.uint8], Floats]:
     """Return the most probable tag of each token, and the probability of each sentence's path."""
     path, probabilities = np.empty(len(emissions), np.uint8), np.empty(len(bounds) - 1, np.float32)
-    _viterbi(*_weights(emissions, transitions, bounds), path, probabilities)
+    _viterbi(*_weights(emissions, transitions, bounds), path, probabilities, unrolled(len(transitions)))
     return path, probabilities
 
 
@@ -54,8 +59,10 @@ def _below_peak(emissions: Floats, out: Floats) -> None:
 
 
 @compiled
-def _viterbi(states: Floats, steps: NDArray, bounds: NDArray, path: NDArray, probabilities: Floats) -> None:
-    tags, longest = len(steps), 1
+def _viterbi(
+    states: Floats, steps: NDArray, bounds: NDArray, path: NDArray, probabilities: Floats, width: tuple
+) -> None:
+    tags, longest = len(width), 1
     for sentence in range(len(bounds) - 1):
         longest = max(longest, bounds[sentence + 1] - bounds[sentence])
     best, total = np.empty((longest, tags)), np.empty((2, tags))
@@ -66,9 +73,10 @@ def _viterbi(states: Floats, steps: NDArray, bounds: NDArray, path: NDArray, pro
             now, mass, top = t & 1, 0.0, 0.0
             for tag in range(tags):
                 most = every = 0.0 if t else 1.0
-                for before in range(tags if t else 0):
-                    most = max(most, best[t - 1, before] * steps[before, tag])
-                    every += total[1 - now, before] * steps[before, tag]
+                if t > 0:
+                    for before in range(tags):
+                        most = max(most, best[t - 1, before] * steps[before, tag])
+                        every += total[(t - 1) & 1, before] * steps[before, tag]
                 best[t, tag] = most * states[first + t, tag] / peak
                 total[now, tag] = every * states[first + t, tag]
                 mass += total[now, tag]

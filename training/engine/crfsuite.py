@@ -1,5 +1,6 @@
 """Training with python-crfsuite, as the paper did: L-BFGS, default regularisation, 100 iterations."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -61,15 +62,16 @@ def trained(corpus: Corpus, items: list[list[str]], path: Path, progress: Progre
 def read_weights(
     tagger: pycrfsuite.Tagger, channels: Mapping[str, Channel], template: Template, tags: int
 ) -> tuple[dict[str, Weights], Floats]:
-    dump = tagger.info()
+    with tempfile.TemporaryDirectory() as folder:  # Tagger.info reads the same dump, ten times slower
+        tagger.dump(file := str(FilePath(folder) / "dump"))
+        dump = FilePath(file).read_text()
     values = {name: np.zeros((len(channels[name].names), len(template[name]), tags), np.float32) for name in template}
-    for (attribute, tag), weight in dump.state_features.items():
-        name, slot, feature = attribute.split("/")
-        values[name][int(feature), int(slot), int(tag)] = weight
+    for name, slot, feature, tag, weight in re.findall(r"\(0\) (\w+)/(\d+)/(\d+) --> (\d+): (\S+)", dump):
+        values[name][int(feature), int(slot), int(tag)] = float(weight)
     transitions = np.zeros((tags, tags), np.float32)
-    for (before, tag), weight in dump.transitions.items():
-        transitions[int(before), int(tag)] = weight
-    unseen = [tag for tag in range(tags) if str(tag) not in dump.labels]
+    for before, tag, weight in re.findall(r"\(1\) (\d+) --> (\d+): (\S+)", dump):
+        transitions[int(before), int(tag)] = float(weight)
+    unseen = [tag for tag in range(tags) if str(tag) not in tagger.labels()]
     weights = {name: Weights(template[name], channels[name].names, values[name]) for name in template}
     never = np.zeros((1, 1, tags), np.float32)
     never[..., unseen] = _NEVER

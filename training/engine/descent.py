@@ -1,6 +1,6 @@
 """Training a CRF by averaged AdaGrad, for what crfsuite cannot learn from.
 
-That is: a teacher's probabilities in place of tags, posts that cover only some classes, vectors and bags.
+That is: a teacher's probabilities in place of tags, weighted sentences, vectors and bags.
 """
 
 from collections.abc import Mapping
@@ -49,12 +49,10 @@ class _Slice(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    tokens: Indexes
     bounds: Indexes
     weights: Floats
-    open_weights: Floats
-    marginals: Floats  # of the target, in the sentences that are not open
-    counts: Floats  # of its transitions, likewise
+    marginals: Floats  # of the target
+    counts: Floats  # of the target's transitions
     slices: dict[str, _Slice]
 
 
@@ -102,7 +100,7 @@ def fit(
             matrix, _, kept = matrices[name]
             table = matrix @ own[name].values[part.features] * kept
             add_rows(scores, part.ids, table.reshape(len(table), -1, tags), slots[name], batch.bounds)
-        errors, miscounts = _errors(batch, targets, scores, moves.values + illegal, schedule.miss_cost)
+        errors, miscounts = _errors(batch, scores, moves.values + illegal, schedule.miss_cost)
         moves.step(indexes(range(tags)), miscounts, age)
         for name, part in batch.slices.items():
             _, transposed, kept = matrices[name]
@@ -119,10 +117,9 @@ def fit(
 def _batch(corpus: Corpus, channels: Mapping[str, Channel], targets: Targets, sentences: NDArray) -> _Batch:
     lengths = corpus.bounds[sentences + 1] - corpus.bounds[sentences]
     tokens, bounds, weights = ranges(corpus.bounds[sentences], lengths), bounds_of(lengths), targets.weights[sentences]
-    open_weights = weights * targets.open[sentences]
-    wanted = chain.expectations(targets.scores[tokens], targets.transitions, bounds, weights - open_weights)
+    wanted = chain.expectations(targets.scores[tokens], targets.transitions, bounds, weights)
     slices = {name: _slice(channel, tokens) for name, channel in channels.items()}
-    return _Batch(tokens, bounds, weights, open_weights, *wanted, slices)
+    return _Batch(bounds, weights, *wanted, slices)
 
 
 def _slice(channel: Channel, tokens: Indexes) -> _Slice:
@@ -160,17 +157,11 @@ def _dropped(part: _Slice, channel: Channel, share: float, random: np.random.Gen
     return matrix, matrix.T, 1
 
 
-def _errors(batch: _Batch, targets: Targets, scores: Floats, transitions: Floats, cost: float) -> tuple[Floats, Floats]:
+def _errors(batch: _Batch, scores: Floats, transitions: Floats, cost: float) -> tuple[Floats, Floats]:
     """Return by how much the model's marginals and transition counts exceed the target's."""
-    marginals, counts = batch.marginals, batch.counts
-    if batch.open_weights.any():
-        allowed = scores + targets.scores[batch.tokens]
-        chosen, more = chain.expectations(allowed, transitions, batch.bounds, batch.open_weights)
-        marginals, counts = marginals + chosen, counts + more
-    if cost:
-        scores[:, 0] += cost * (1 - marginals[:, 0] / marginals.sum(axis=1))
-    given, given_counts = chain.expectations(scores, transitions, batch.bounds, batch.weights)
-    return given - marginals, given_counts - counts
+    scores[:, 0] += cost * (1 - batch.marginals[:, 0] / batch.marginals.sum(axis=1))
+    marginals, counts = chain.expectations(scores, transitions, batch.bounds, batch.weights)
+    return marginals - batch.marginals, counts - batch.counts
 
 
 def _illegal(tags: int) -> Floats:

@@ -1,9 +1,10 @@
 """The CRF's features. Each depends only on a type and a slot, so a trained CRF is a few tables."""
 
 import re
+import string
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, product
 
 import numpy as np
@@ -33,6 +34,7 @@ RICH_FEATURES: Template = {
 }
 VECTOR_FEATURES: Template = {"vector": (-1, 0, 1, AROUND)}
 EVERY_WORD = "any word"
+_SHAPES = str.maketrans(string.ascii_letters + string.digits, "x" * 26 + "X" * 26 + "9" * 10)
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,14 @@ def _spellings(corpus: Corpus) -> Channel:
 
 def _spelling(form: str) -> list[str]:
     word = fold(form)
-    shape = re.sub(r"\d+", "9", re.sub(r"[a-z]+", "x", re.sub(r"[A-Z]{2}[A-Z]+", "XX", re.sub("[A-Z]", "X", form))))
     starts = [f"starts {word[:size]}" for size in (3, 4, 5) if len(word) >= size]
-    return [EVERY_WORD, f"shape {shape}", *starts, *(f"ends {word[-size:]}" for size in (2, 3, 4) if len(word) > size)]
+    ends = [f"ends {word[-size:]}" for size in (2, 3, 4) if len(word) > size]
+    return [EVERY_WORD, _shape(form.translate(_SHAPES)), *starts, *ends]
+
+
+@lru_cache(maxsize=1024)
+def _shape(letters: str) -> str:
+    return "shape " + re.sub(r"(?<=x)x|(?<=9)9|(?<=XX)X", "", letters)
 
 
 def _sentences(corpus: Corpus) -> Channel:

@@ -38,9 +38,11 @@ class Trie:
         self._ends = indexes(ends.get(node, -1) for node in range(len(edges) + 1))
 
     def find(self, corpus: Corpus) -> Matches:
-        own = np.array([self._words.get(word, -1) for word in corpus.words], dtype=np.int64)
+        own = np.full(len(corpus.words), -1, np.int64)
+        shared = self._words.keys() & corpus.vocabulary.keys()
+        own[indexes(map(corpus.vocabulary.__getitem__, shared))] = indexes(map(self._words.__getitem__, shared))
         roots = self._step(0, own)
-        firsts = np.flatnonzero((roots > 0)[corpus.word_ids]).astype(np.int32)
+        firsts = np.flatnonzero((roots > 0).take(corpus.word_ids)).astype(np.int32)
         nodes, limits = roots[corpus.word_ids[firsts]], corpus.bounds[corpus.sentence_ids[firsts] + 1]
         found, length = [(firsts[:0],) * 3], 1
         while len(firsts):

@@ -70,7 +70,7 @@ def run_round(
         record.scores = [_f1(model, data)]
     if settings.taught_tokens and (teacher or not record.lacks):
         lesson = record.round * settings.taught_tokens
-        trained = train(data, settings, workspace, stage(progress, 0.1, 0.7), lesson, teacher)
+        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), lesson, teacher)
         model, record.taught, record.lacks = trained.model, trained.taught, trained.lacks
 
     pool, tagging_seconds = _tag_pool(model, data, workspace)
@@ -85,7 +85,8 @@ def run_round(
         best, record.best_round = packed, record.round
     record.scores.append(f1)
     stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
-    stop |= settings.stop_early and not (helped and record.taught > taught)
+    if settings.stop_early:  # a few posts cannot tell that the first lesson did not help, unless it clearly harmed
+        stop |= record.taught <= taught or not (helped or record.best_round == record.round == 1)
     if stop and settings.taught_tokens and data.validation:
         # Tuning is over, and the validation posts are too dear to leave unlearnt.
         lesson = record.best_round * settings.taught_tokens

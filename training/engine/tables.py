@@ -5,39 +5,51 @@ Type 0 stands beyond the sentence's edges.
 """
 
 import numpy as np
+from numba import njit, uint64
 from numpy.typing import NDArray
 
-from training.engine.chain import Floats, compiled
+from training.engine.chain import Floats, compiled, unrolled
 
 # What comes before the token in its sentence and what comes after, fading with distance; and the sentence's mean.
 BEFORE, AFTER, AROUND = BAGS = 100, 101, 102
 _FADE = 0.85
 
 
-@compiled
 def add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
-    tags = scores.shape[1]
-    bag = np.empty(tags, np.float32)
+    _add_rows(scores.reshape(-1), ids, table.reshape(-1), slots, bounds, unrolled(scores.shape[1]))
+
+
+@compiled
+def _add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray, width: tuple) -> None:
+    tags, bag = len(width), np.empty(len(width), np.float32)
+    stride = len(slots) * tags
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1]
         for slot, offset in enumerate(slots):
-            bag[:] = 0
-            for step in range(last - first):
-                token = last - 1 - step if offset == AFTER else first + step
-                if offset < BEFORE:
-                    kind = ids[token + offset] if first <= token + offset < last else 0
+            for tag in range(tags):
+                bag[tag] = 0
+            if offset < BEFORE:
+                for token in range(first, last):
+                    kind = ids[uint64(token + offset)] if first <= token + offset < last else 0
+                    _add(scores, token * tags, table, kind * stride + slot * tags, 1, width)
+            elif offset == AROUND:
+                for token in range(first, last):
+                    _add(bag, 0, table, ids[token] * stride + slot * tags, 1, width)
+                for token in range(first, last):
+                    _add(scores, token * tags, bag, 0, 1 / (last - first), width)
+            else:
+                for step in range(last - first):
+                    token = last - 1 - step if offset == AFTER else first + step
+                    _add(scores, token * tags, bag, 0, 1, width)
+                    row = ids[token] * stride + slot * tags
                     for tag in range(tags):
-                        scores[token, tag] += table[kind, slot, tag]
-                elif offset == AROUND:
-                    for tag in range(tags):
-                        bag[tag] += table[ids[token], slot, tag] / np.float32(last - first)
-                else:
-                    for tag in range(tags):
-                        scores[token, tag] += bag[tag]
-                        bag[tag] = np.float32(_FADE) * bag[tag] + table[ids[token], slot, tag]
-            for token in range(first, last if offset == AROUND else first):
-                for tag in range(tags):
-                    scores[token, tag] += bag[tag]
+                        bag[tag] = np.float32(_FADE) * bag[tag] + table[uint64(row + tag)]
+
+
+@njit(inline="always")
+def _add(target: Floats, at: int, source: Floats, start: int, factor: float, width: tuple) -> None:
+    for tag in range(len(width)):  # an unsigned index spares numba's test for a negative one
+        target[uint64(at + tag)] += np.float32(factor) * source[uint64(start + tag)]
 
 
 @compiled

@@ -13,9 +13,10 @@ from training.engine.chain import Floats
 from training.engine.corpus import Corpus, encode
 from training.engine.encoder import Encoder
 from training.engine.features import RICH_FEATURES, Channel, channel, dense_channel
+from training.engine.fitting import labelled
 from training.engine.tables import AROUND
 from training.engine.tagger import Example, Progress, stage
-from training.engine.targets import Targets, labelled
+from training.engine.targets import Targets
 from training.engine.weights import Weights, emissions
 
 _CONTEXT = {"context": (-1, 0, 1, AROUND)}
@@ -53,9 +54,7 @@ class FrozenTeacher:
             channels = _channels(corpus, self.dictionaries, vectors, self.centre, self.scale)
             parts += [scores for scores, _ in emissions(corpus, channels, self.weights)]
             sentences += len(corpus.bounds) - 1
-        return Targets(
-            np.concatenate(parts), self.transitions, np.ones(sentences, np.float32), np.zeros(sentences, bool)
-        )
+        return Targets(np.concatenate(parts), self.transitions, np.ones(sentences, np.float32))
 
 
 def fit_teacher(
@@ -67,26 +66,21 @@ def fit_teacher(
     seed: int,
     progress: Progress,
 ) -> FrozenTeacher:
-    examples = _sample(examples)
-    corpus = encode([example.text for example in examples])
+    corpus, targets = labelled(_sample(examples), labels)
     vectors = _vectors(corpus, encoder, cache, stage(progress, 0, 0.7))
     centre = vectors[1:].mean(axis=0)
     scale = _LENGTH / max(float(np.sqrt(vectors[1:].var(axis=0).sum())), 1)
-    channels, targets = (
-        _channels(corpus, dictionaries, vectors, centre, scale),
-        labelled(corpus, examples, labels, dictionaries),
-    )
+    channels = _channels(corpus, dictionaries, vectors, centre, scale)
     fitted = descent.fit(
         corpus, channels, {**RICH_FEATURES, **_CONTEXT}, targets, _SCHEDULE, seed, stage(progress, 0.7, 1)
     )
     return FrozenTeacher(encoder, cache, dictionaries, centre, scale, *fitted)
 
 
-def lessons(pool: Corpus, examples: Sequence[Example], tokens: int) -> list[int]:
-    """Return about so many tokens of the pool's texts, those whose words are most like the examples' first."""
-    if not len(pool):
+def lessons(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
+    """Return about so many tokens of the pool's texts, those whose words are most like the labelled ones' first."""
+    if not (len(pool) and tokens):
         return []
-    own = encode([example.text for example in examples])
     words = np.array([pool.vocabulary.get(word, 0) for word in own.words])[own.word_ids]
     theirs, ours = (np.bincount(ids, minlength=len(pool.words)) / len(ids) for ids in (pool.word_ids, words))
     likeness = np.log(0.5 + 0.5 * ours / theirs.clip(1e-12)).clip(max=1.5).astype(np.float32)[pool.word_ids]
@@ -94,11 +88,11 @@ def lessons(pool: Corpus, examples: Sequence[Example], tokens: int) -> list[int]
     usable = np.flatnonzero(lengths)
     # Thirty tokens of the pool's mean keep a very short post from winning on one word.
     means = (np.add.reduceat(likeness, pool.text_bounds[usable]) + 30 * likeness.mean()) / (lengths[usable] + 30)
-    chosen, seen = [], {example.text for example in examples}
+    chosen, seen = [], set(own.texts)
     for text in usable[np.argsort(-means, kind="stable")].tolist():
         if tokens > 0 and lengths[text] <= _LONGEST_POST and pool.texts[text] not in seen:
             seen.add(pool.texts[text])
-            chosen.append(text)
+            chosen.append(pool.texts[text])
             tokens -= int(lengths[text])
     return chosen
 

@@ -1,0 +1,123 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from annotate.errors import UserError
+from tests.corpus import LEARNT
+from training.engine import model_file
+from training.engine.rounds import METHODS, State, settings_for, split_for_tuning
+from training.engine.selftraining import run, run_round
+from training.engine.terms import wald, wilson
+from training.engine.workspace import Workspace
+
+both_methods = pytest.mark.parametrize("method", METHODS)
+
+
+def first_round(data, method):
+    return run_round(data, settings_for(method), State(), Workspace())
+
+
+def test_one_use_proves_a_term_to_wald_and_it_takes_four_for_wilson():
+    uses = np.array([1, 3, 4])
+    assert wald(uses, uses).tolist() == [1, 1, 1]
+    assert wilson(uses, uses) == pytest.approx([0.2065, 0.4385, 0.5101], abs=1e-4)
+    assert wilson(np.array([8]), np.array([10])) == pytest.approx(0.4902, abs=1e-4)
+
+
+@both_methods
+def test_a_round_proposes_terms_with_their_uses(data, method, no_encoder):
+    report = first_round(data, method)[1]
+    assert {(term.term, term.label) for term in report.terms} == {(word, "SD") for word in LEARNT}
+    for term in report.terms:
+        assert term.count == sum(term.term in text for text in data.pool.values())
+        assert 0.5 < term.lower_bound <= term.share
+        assert {data.pool[key][start:end] for key, start, end in term.contexts} == {term.term}
+
+
+@both_methods
+def test_a_sentence_is_flagged_where_a_term_got_another_tag_unless_review_has_seen_it(data, method, no_encoder):
+    sentence = next(sentence for sentence in first_round(data, method)[1].flagged if sentence.term)
+    text = data.pool[sentence.place.key]
+    assert text == f"We walked to the {sentence.term} in town." and "left it unmarked" in sentence.why
+    assert [(text[span.start : span.end], span.label) for span in sentence.spans] == [(sentence.term, "SD")]
+    again = first_round(replace(data, settled=[sentence.place]), method)[1]
+    assert sentence.place not in [other.place for other in again.flagged]
+
+
+@both_methods
+def test_rejected_and_waiting_terms_are_not_proposed(data, method, no_encoder):
+    report = first_round(replace(data, rejected=[(LEARNT[0], "SD")], waiting=[(LEARNT[1], "SD")]), method)[1]
+    assert [term.term for term in report.terms] == [LEARNT[2]]
+    assert LEARNT[0] not in [sentence.term for sentence in report.flagged]
+
+
+def test_only_the_papers_method_uses_its_terms_at_once(data, no_encoder):
+    paper, default = (model_file.load(first_round(data, method)[0].model) for method in ("paper", "default"))
+    assert paper.dictionaries.terms["SD"] == set(LEARNT)
+    assert "SD" not in default.dictionaries.terms and "SD" not in data.dictionaries.terms
+
+
+def test_only_the_default_method_proposes_phrases(data, no_encoder):
+    gold = [
+        replace(
+            post, text=post.text.replace("again", "fever"), spans=(post.spans[0]._replace(end=post.spans[0].end + 6),)
+        )
+        for post in data.gold
+    ]
+    data = replace(data, gold=gold, pool={key: text.replace("again", "fever") for key, text in data.pool.items()})
+    assert {term.term for term in first_round(data, "default")[1].terms} == {f"{word} fever" for word in LEARNT}
+    assert {term.term for term in first_round(data, "paper")[1].terms} == {*LEARNT, "fever"}
+
+
+def test_the_paper_moves_five_sentences_a_round_and_then_flagged_ones_that_are_now_right(data):
+    data = replace(data, gold=data.gold * 8)  # enough for it to be sure
+    state, reports = run(data, settings_for("paper", 2), Workspace())
+    assert [report.sentences_added for report in reports] == [5, 5]
+    assert len({tuple(moved[:2]) for moved in state.record["moved"]}) == 10
+    right = [[key, 0] for key in data.pool if [key, 0] not in [moved[:2] for moved in state.record["moved"]]][:2]
+    state = replace(state, record={**state.record, "flagged": right})
+    assert run_round(data, settings_for("paper"), state, Workspace())[1].sentences_added == 7
+
+
+@both_methods
+def test_a_run_resumed_elsewhere_gives_the_same_model(data, method, encoder, tmp_path):
+    gold, validation = split_for_tuning(data.gold)
+    data, settings = replace(data, gold=gold, validation=validation), settings_for(method, 2)
+    state = run_round(data, settings, State(), Workspace(tmp_path))[0]
+    stored = replace(state, record=json.loads(json.dumps(state.record)))
+    resumed, report = run_round(data, settings, stored, Workspace())
+    assert resumed == run(data, settings, Workspace(tmp_path))[0]
+    assert report.stop and report.validation_f1 == 1 and not report.terms
+
+
+@both_methods
+def test_a_run_goes_on_when_its_pool_is_gone(data, method, no_encoder):
+    report = run_round(replace(data, pool={}), settings_for(method), first_round(data, method)[0], Workspace())[1]
+    assert (report.round, report.terms, report.flagged) == (2, (), ())
+
+
+def test_without_the_encoder_a_run_says_what_it_lacks_and_stops_at_once(data, no_encoder):
+    [report] = run(data, settings_for(), Workspace())[1]
+    assert "MEDLABEL_ENCODER" in report.notes[0] and report.validation_f1 is None
+
+
+@both_methods
+def test_progress_only_rises_and_can_cancel(data, method, encoder):
+    shares = []
+    run(replace(data, validation=data.gold[:3]), settings_for(method, 1), Workspace(), shares.append)
+    assert shares == pytest.approx(sorted(shares)) and 0 <= shares[0] < shares[-1] <= 1
+    with pytest.raises(ZeroDivisionError):
+        run(data, settings_for(method), Workspace(), lambda share: 1 / (share < 0.05))
+
+
+def test_duplicates_fall_on_one_side_of_the_tuning_split(data):
+    gold, validation = split_for_tuning([*data.gold, *data.gold])
+    assert len(validation) == 10 and set(gold).isdisjoint(validation)
+
+
+@pytest.mark.parametrize("arguments", [("best",), ("paper", 0), ("paper", 101)])
+def test_bad_settings_are_refused(arguments):
+    with pytest.raises(UserError):
+        settings_for(*arguments)
