@@ -8,6 +8,7 @@ import sys
 import time
 
 import psutil
+import requests
 
 from benchmarks.harness import Site, print_table, scratch_site, timed
 from medlabel.serving.supervisor import IDLE_SECONDS
@@ -27,7 +28,7 @@ def restart(site: Site) -> float:
     """Seconds from the command until the login page has been served."""
     start = time.perf_counter()
     with site.serving() as url:
-        site.stranger().get(f"{url}/login/").raise_for_status()
+        requests.get(f"{url}/login/", proxies={"http": ""}).raise_for_status()
         return time.perf_counter() - start
 
 
@@ -41,7 +42,7 @@ def use(site: Site, url: str) -> None:
         time.sleep(1)
     client.post(f"{api}/tag/", json={"texts": ["Sinemet gave me nausea."]}).raise_for_status()
     client.get(f"{api}/export/?format=conll").raise_for_status()
-    browser = site.browser("ann", url)
+    browser = site.browser(url, "ann", "demo", "manager")
     for page in PAGES:
         browser.get(f"{url}/projects/demo/{page}").raise_for_status()
 

@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.db import DataError, InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
@@ -38,6 +39,17 @@ def private_headers(get_response: Handler) -> Handler:
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
+
+    return respond
+
+
+def whole_page_sign_in(get_response: Handler) -> Handler:
+    """When a session has ended, htmx would put the login page in the place of a fragment."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        to_login = "HX-Request" in request.headers and response.get("Location", "").startswith(reverse("login"))
+        return HttpResponseClientRefresh() if to_login else response
 
     return respond
 

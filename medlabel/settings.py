@@ -81,6 +81,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "medlabel.middleware.whole_page_sign_in",
     "medlabel.middleware.KnownErrors",
     "axes.middleware.AxesMiddleware",
 ]
@@ -105,6 +106,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+AXES_SENSITIVE_PARAMETERS = ["username", "old_password", "password1", "password2"]  # it stores a failed form
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 TEMPLATES = [
@@ -142,6 +144,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # FULL: an acknowledged save survives a power cut. secure_delete: an erased post leaves no bytes behind.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 USE_I18N = False
@@ -176,10 +180,15 @@ CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOM
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0}
 if CELERY_BROKER_URL.startswith("redis"):
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
+elif CELERY_BROKER_URL.startswith("sqla"):
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"max_overflow": -1}  # a failed send keeps its connection
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker outwaits any outage
+# A worker outwaits Redis. Reconnecting to a SQLite file spins and leaks, so there it ends and is started afresh.
+CELERY_BROKER_CONNECTION_RETRY = CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = not CELERY_BROKER_URL.startswith("sqla")
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Celery warns if not; it spares tasks like ours
 
 LOGGING = {
     "version": 1,

@@ -27,7 +27,7 @@ BEAT_SECONDS = 4
 TRACES_SECONDS = 30
 IDLE_SECONDS = 60  # then a worker that has loaded heavy libraries ends, and its memory returns
 WARM_UP = timedelta(seconds=2)  # a worker starts this long before a job is due
-RESTART_SECONDS = 2  # between starts, so that a worker that cannot start does not spin
+RESTART_SECONDS = 5  # between starts, so that a worker that cannot start does not spin
 
 
 @dataclass
@@ -56,7 +56,8 @@ class Slot:
 
     def start(self, now: float, waiting: bool) -> None:
         # In a group of its own, so that Ctrl-C goes to the supervisor alone, which knows that this is no crash.
-        self.process = start_module("medlabel.serving.consumer", self.queue, stdin=subprocess.PIPE, process_group=0)
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "process_group": 0}
+        self.process = start_module("medlabel.serving.consumer", self.queue, **options)
         self.started, self.last_work, self.retiring = now, now if waiting else None, False
 
     def reap(self, died: bool) -> None:
@@ -90,7 +91,7 @@ class Supervisor:
                 except Exception:  # the database is away, or the disk is full: both pass
                     logger.exception("Jobs are on hold.")
                     connection.close()
-                    self.stopping.wait(RESTART_SECONDS)
+                    self.stopping.wait(BEAT_SECONDS)
         finally:
             self.shut_down()
 

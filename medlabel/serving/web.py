@@ -13,6 +13,7 @@ from waitress import create_server
 from annotate.errors import UserError
 from annotate.formats.limits import MAX_FILE_BYTES, MEGABYTE
 
+DEFAULT_PORT = 8000
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
 # Django REST framework imports these if they are installed, for features that we do not use. They would take a
 # third of the start-up time and 20 MB.
@@ -22,6 +23,8 @@ EVERYWHERE = ("0.0.0.0", "::")
 
 def listen(host: str, port: int) -> Any:
     """Return a server that is ready to `run`."""
+    if not 0 < port < 2**16:
+        raise UserError(f"There is no port {port}. Choose one from 1 to 65535.")
     if host not in settings.LOOPBACK and not settings.PUBLIC_URL:
         settings.ALLOWED_HOSTS = ["*"]  # we cannot know by what name others reach this machine
     options: dict[str, Any] = {
@@ -41,6 +44,7 @@ def listen(host: str, port: int) -> Any:
         raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
     for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():  # left by a server that was killed
         upload.unlink(missing_ok=True)
+    _remember(host, port)
     return server
 
 
@@ -56,6 +60,12 @@ def _application() -> Any:
     return get_wsgi_application()
 
 
-def address(host: str, port: int) -> str:
+def _remember(host: str, port: int) -> None:
     name = "127.0.0.1" if host in EVERYWHERE else f"[{host}]" if ":" in host else host
-    return settings.PUBLIC_URL or f"http://{name}:{port}"
+    (settings.HOME / "address").write_text(f"http://{name}:{port}")
+
+
+def address() -> str:
+    """Where people reach the site, or did when it last ran."""
+    last = settings.HOME / "address"
+    return settings.PUBLIC_URL or (last.read_text() if last.exists() else f"http://127.0.0.1:{DEFAULT_PORT}")

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -72,7 +71,7 @@ def sign_in(site, slug, new_page):
     def sign_in(name="manager", role="manager", project=slug, **options):
         link = site.run("user", name, "--project", project, "--role", role, "--link").strip()
         page = new_page(site, **options)
-        page.goto(urlsplit(link).path)
+        page.goto(link)
         page.fill("[name=password1]", PASSWORD)
         page.fill("[name=password2]", PASSWORD)
         page.get_by_role("button", name="Set the password").click()

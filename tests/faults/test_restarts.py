@@ -28,7 +28,7 @@ def test_postgresql_restarts_during_saves_an_import_and_a_run(site, trial):
         site.postgres.crash()
         wait_for(lambda: trial.failures)
         assert trial.client.get(f"{site.url}/health/").status_code == 503
-        assert "not answering" in site.client().get(f"{site.url}/login/").text
+        assert "not answering" in site.client().get(f"{site.url}/link/any/").text
         site.postgres.start()
         trial.wait_for_saves()
     assert (trial.ending(job), trial.large_posts()) == ("done", LARGE)

@@ -4,10 +4,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.labelling.models import Flag
-from annotate.models import Job, Post, Role, Version
+from annotate.models import Coding, Job, Post, Role, Version
 from medlabel.accounts.links import invite
 from medlabel.accounts.tokens import make_token
 from tests import corpus
+from training.registry import tagging_process
 from training.registry.models import TrainedModel
 from training.review.models import ReviewSentence
 
@@ -19,6 +20,8 @@ SMALL_EXPERIMENT = {"repeats": 1, "folds": 2, "subsets": 1, "training_shares": [
 def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_callbacks, monkeypatch, tmp_path):
     """Use every feature of the project once, and return the id of one object of each kind."""
     monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))  # no teacher: quick, and nothing is downloaded
+    # A child process would not see the test's database.
+    monkeypatch.setattr(tagging_process.TAGGING_PROCESS, "_ask", tagging_process.answer)
     client = client_of(manager)
 
     def call(method, path, data, format="json"):
@@ -45,6 +48,7 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "job": Job.objects.earliest("pk").pk,
             "model": TrainedModel.objects.get(current=True).pk,
             "sentence": ReviewSentence.objects.earliest("pk").pk,
+            "phrase": Coding.objects.earliest("pk").pk,
             "flag": Flag.objects.get().pk,
             "version": Version.objects.filter(post=post).latest("pk").pk,
             "member": join("colleague").pk,

@@ -55,6 +55,10 @@ def test_static_files_are_compressed_and_kept(client):
     assert (headers["Content-Encoding"], headers["Cache-Control"]) == ("gzip", "max-age=2592000, public")
 
 
+def test_a_fragment_asked_for_after_signing_out_reloads_the_page(db, client):
+    assert client.get("/projects/trial/jobs/1/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+
+
 def test_a_stale_form_says_what_to_do(db):
     response = Client(enforce_csrf_checks=True).post("/login/")
     assert (response.status_code, "reload the page" in response.text) == (403, True)

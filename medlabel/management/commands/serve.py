@@ -14,7 +14,7 @@ from annotate.models import Project
 from medlabel.accounts.links import first_account_link
 from medlabel.serving.children import start_module
 from medlabel.serving.supervisor import Supervisor
-from medlabel.serving.web import address, listen
+from medlabel.serving.web import DEFAULT_PORT, address, listen
 
 
 class Command(UserCommand):
@@ -22,7 +22,7 @@ class Command(UserCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
-        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
         parser.add_argument("--demo", action="store_true", help="add a project of model-written posts")
         parser.add_argument("--no-worker", action="store_true", help="leave the jobs to `medlabel worker`")
 
@@ -32,7 +32,7 @@ class Command(UserCommand):
         # In a process of its own, whose memory returns.
         if demo and not Project.objects.filter(is_demo=True).exists() and start_module("medlabel", "demo").wait():
             raise UserError("The demo could not be made.")
-        self.greet(host, port)
+        self.greet(host)
         connection.close()
         supervisor = Supervisor.of(Queue)
         supervising = threading.Thread(target=supervisor.run, daemon=True)
@@ -46,8 +46,8 @@ class Command(UserCommand):
             if supervising.is_alive():
                 supervising.join()
 
-    def greet(self, host: str, port: int) -> None:
-        site = address(host, port)
+    def greet(self, host: str) -> None:
+        site = address()
         self.stdout.write(f"medlabel is running at {site}/ with its data in {settings.HOME}. Ctrl-C stops it.")
         if link := first_account_link():
             self.stdout.write(f"Create the first account with this one-time link:\n\n    {site}{link}\n")

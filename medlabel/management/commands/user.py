@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -12,6 +11,7 @@ from medlabel.accounts.links import password_link
 from medlabel.accounts.members import add_member
 from medlabel.accounts.names import account_named
 from medlabel.accounts.tokens import make_token
+from medlabel.serving.web import address
 
 
 class Command(UserCommand):
@@ -36,4 +36,4 @@ class Command(UserCommand):
         if options["token"]:
             self.stdout.write(make_token(user, "From the command line")[1])
         if options["link"]:
-            self.stdout.write((settings.PUBLIC_URL or "http://127.0.0.1:8000") + password_link(user))
+            self.stdout.write(address() + password_link(user))

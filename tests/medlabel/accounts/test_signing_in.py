@@ -1,6 +1,7 @@
 from io import StringIO
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
@@ -41,6 +42,12 @@ def test_guessing_the_old_password_counts_too(ann, client):
     change = {"old_password": "wrong", "new_password": "another good one"}
     codes = [client.post("/api/account/password/", change, "application/json").status_code for _ in range(5)]
     assert (codes[0], codes[-1]) == (400, 429)
+
+
+def test_a_failed_change_stores_no_password(ann, client):
+    client.force_login(ann, "django.contrib.auth.backends.ModelBackend")
+    client.post("/account/password/", {"old_password": "horse typo", "password1": PASSWORD, "password2": PASSWORD})
+    assert "horse" not in str(AccessAttempt.objects.values().get())
 
 
 def test_changing_a_password_keeps_this_session(ann, client):
