@@ -50,7 +50,8 @@ def insert_rows(
         changes = ", ".join(f"{column} = excluded.{column}" for column in columns(update))
         sql += f" ON CONFLICT ({', '.join(columns(unique))}) DO " + (f"UPDATE SET {changes}" if update else "NOTHING")
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.executemany(sql, (prepared(row) for row in rows))  # type: ignore[arg-type]
+        for batch in batches(map(prepared, rows), 1000):  # Django's SQLite cursor keeps all that one call is given
+            cursor.executemany(sql, batch)
 
 
 def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any, int]]) -> None:
