@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.dispatch import Signal
 
 from annotate.models import Post, State
-from annotate.sql import rows
+from annotate.sql import listed, rows
 from annotate.text.gold import Labelled, agreed
 from annotate.text.spans import from_rows
 
@@ -32,7 +32,7 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
         adjudications: dict[int, Labelled] = {}
         for post_id, adjudicated, spans, covers in rows(
             "SELECT post_id, adjudicated, spans, covers FROM annotate_annotation"
-            f" WHERE post_id IN ({', '.join(str(int(pk)) for pk in batch)}) AND status = 'done' ORDER BY id"
+            f" WHERE post_id IN ({listed(batch)}) AND status = 'done' ORDER BY id"
         ):
             labels = Labelled(from_rows(orjson.loads(spans)), orjson.loads(covers))
             if adjudicated:

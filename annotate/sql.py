@@ -3,7 +3,7 @@
 The ORM takes ten times as long to build such a statement as the database takes to run it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -25,6 +25,11 @@ def rows(sql: str, **values: Any) -> list[tuple[Any, ...]]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, _adapted(cursor.db, values))
         return cursor.fetchall()
+
+
+def listed(ids: Iterable[int]) -> str:
+    """Return the ids as the inside of an IN list."""
+    return ", ".join(str(int(pk)) for pk in ids)
 
 
 def find(model: type[M], where: str, **values: Any) -> M | None:

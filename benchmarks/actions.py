@@ -2,26 +2,33 @@
 
     python -m benchmarks.actions [--corpus psytar webmd] [--order model random] [--seeds N] [--only-first]
 
-A simulated annotator labels 200 posts through a real server, fetching one post ahead as the editor does. The model
+A simulated annotator labels 200 posts through the API, fetching one post ahead as the editor does. The model
 retrains after every twentieth post, which is less often than it would by itself, and is then scored on the dev file.
 """
 
 import argparse
+import io
+import json
+import os
 import statistics
-import time
 from collections import Counter
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import django
 import numpy as np
-import requests
+from django.core.management import call_command
+from django.test import Client
 
 from annotate.text.spans import Span
 from annotate.text.tokens import tokenise
 from benchmarks.gestures import Annotator, snapped
 from benchmarks.harness import Site, corpus, print_table, scratch_site
+from training.engine import model_file
 from training.engine.metrics import score
-from training.engine.tagger import Example
+from training.engine.tagger import Example, Tagger
 
 POSTS, RETRAIN_EVERY = 200, 20
 KINDS = ("click", "drag", "take", "flip", "delete", "finish")
@@ -35,31 +42,45 @@ class Effort:
     curve: list[tuple[int, int, float, float]] = field(default_factory=list)  # actions, tokens, token F1, span F1
 
 
-@dataclass(frozen=True)
-class Api:
-    session: requests.Session
-    url: str
+class Project:
+    """A new project, with its API and its commands run in this process: their start-ups would outlast the work."""
 
-    def __call__(self, method: str, path: str, **body: Any) -> Any:
-        answer = self.session.request(method, f"{self.url}/{path}", json=body or None)
-        answer.raise_for_status()
+    def __init__(self, slug: str, posts: Path) -> None:
+        self.slug = slug
+        self.command("import", slug, str(posts))
+        token = self.command("user", "annotator", "--project", slug, "--role", "manager", "--token").strip()
+        self.client = Client(headers={"Authorization": f"Token {token}", "Host": "127.0.0.1"})
+
+    def command(self, *arguments: str) -> str:
+        with redirect_stdout(io.StringIO()) as printed:
+            call_command(*arguments, stderr=io.StringIO())
+        return printed.getvalue()
+
+    def call(self, method: str, path: str, **body: Any) -> Any:
+        answer = self.client.generic(method, f"/api/projects/{self.slug}/{path}", json.dumps(body), "application/json")
+        if answer.status_code >= 400:
+            raise RuntimeError(answer.text)
         return answer.json() if answer.content else None
+
+    def retrain(self) -> Tagger:
+        self.command("train", self.slug, "--quick")
+        [current] = [model for model in self.call("GET", "models/")["results"] if model["current"]]
+        return model_file.load(self.client.get(f"/api/projects/{self.slug}/models/{current['id']}/file/").getvalue())
 
 
 def gold_of(post: dict[str, Any]) -> list[Span]:
     return snapped(tokenise(post["text"]), (Span(*span) for span in post["label"]))
 
 
-def simulate(site: Site, url: str, name: str, order: str, seed: int, only_first: bool) -> Effort:
+def simulate(site: Site, name: str, order: str, seed: int, only_first: bool) -> Effort:
     posts = corpus(f"{name}-train")[: POSTS if only_first else None]
     classes = sorted({span[2] for post in posts for span in post["label"]})
     dev = [Example(post["text"], tuple(gold_of(post)), frozenset(classes)) for post in corpus(f"{name}-dev")]
-    dev = [example for example in dev if example.text.strip()]
     slug = f"{name}-{order}-{seed}"
     # The random order and the held-out posts follow a hash of the text, which trailing spaces change.
     rows = [{"id": str(number), "text": post["text"] + " " * seed} for number, post in enumerate(posts)]
-    site.run("import", slug, site.file(slug, rows))
-    api = Api(site.client("annotator", slug), f"{url}/api/projects/{slug}")
+    project = Project(slug, site.file(slug, rows))
+    api = project.call
     api("PATCH", "", classes=classes, order=order, auto_train=False)
     annotator, effort, sheet = Annotator(), Effort(), api("POST", "next/")
     for done in range(1, POSTS + 1):
@@ -72,24 +93,13 @@ def simulate(site: Site, url: str, name: str, order: str, seed: int, only_first:
         spans = [{"start": start, "end": end, "label": label} for start, end, label, *_ in gold]
         api("PUT", f"posts/{sheet['id']}/annotation/", version=sheet["version"], status="done", spans=spans)
         if done % RETRAIN_EVERY == 0:
-            retrain(api)
-            effort.curve.append((effort.actions.total(), effort.tokens, *dev_scores(api, dev)))
+            effort.curve.append((effort.actions.total(), effort.tokens, *dev_scores(project.retrain(), dev)))
         sheet = ahead
     return effort
 
 
-def retrain(api: Api) -> None:
-    job = api("POST", "retrain/")
-    while job["status"] in ("queued", "running"):
-        time.sleep(0.5)
-        job = api("GET", f"jobs/{job['id']}/")
-    if job["status"] != "done":
-        raise RuntimeError(job["message"])
-
-
-def dev_scores(api: Api, dev: list[Example]) -> tuple[float, float]:
-    tagged = api("POST", "tag/", texts=[example.text for example in dev])["posts"]
-    scores = score(dev, [[Span(*span) for span in post["label"]] for post in tagged])
+def dev_scores(tagger: Tagger, dev: list[Example]) -> tuple[float, float]:
+    scores = score(dev, tagger.tag([example.text for example in dev]))
     return 100 * scores.micro("token").f1, 100 * scores.micro("strict").f1
 
 
@@ -120,9 +130,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--only-first", action="store_true", help="import only the file's first 200 posts")
     options = parser.parse_args()
-    with scratch_site() as site, site.serving() as url:
+    with scratch_site() as site:
+        os.environ.update(MEDLABEL_HOME=str(site.home), DJANGO_SETTINGS_MODULE="medlabel.settings")
+        django.setup()
+        call_command("migrate", verbosity=0)
         results = {
-            (name, order): [simulate(site, url, name, order, seed, options.only_first) for seed in range(options.seeds)]
+            (name, order): [simulate(site, name, order, seed, options.only_first) for seed in range(options.seeds)]
             for name in options.corpus
             for order in options.order
         }

@@ -13,13 +13,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 from playwright.sync_api import sync_playwright
 
 from benchmarks import peers
-from benchmarks.harness import Site, corpus, print_table, repeated, scratch_site
+from benchmarks.harness import corpus, print_table, repeated, scratch_site
 
 TOOLS = ("medlabel", *peers.NAMES)
 LABELS = ["D", "SD", "SYM"]
@@ -73,18 +72,8 @@ def medlabel(posts: list[dict[str, Any]]) -> Iterator[Running]:
         team = [site.client(f"user{number}", "p", "annotator") for number in range(10)]
         site.run("train", "p", "--quick")
         with site.serving() as url:
-            page = f"{url}/projects/p/label/"
-            yield Running(Medlabel(f"{url}/api/projects/p"), team, signed_in(site, url), page, ".editor-text", "Enter")
-
-
-def signed_in(site: Site, url: str) -> requests.Session:
-    link = url + urlsplit(site.run("user", "reader", "--project", "p", "--role", "annotator", "--link").stdout).path
-    session, password = requests.Session(), "correct horse battery"
-    session.trust_env = False
-    session.get(link)
-    form = {"password1": password, "password2": password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
-    session.post(link, data=form).raise_for_status()
-    return session
+            browser, page = site.browser(url, "reader", "p", "annotator"), f"{url}/projects/p/label/"
+            yield Running(Medlabel(f"{url}/api/projects/p"), team, browser, page, ".editor-text", "Enter")
 
 
 @contextmanager
@@ -95,7 +84,8 @@ def peer(name: str, posts: list[dict[str, Any]]) -> Iterator[Running]:
         team = [tool.annotator(admin, number) for number in range(1, 11)]
         project = f"{tool.base}/projects/{tool.id}"
         if name == "doccano":  # its key only turns the page; ticking the post as done is a further action
-            yield Running(tool, team, admin, f"{project}/sequence-labeling?page=2000", ".v-card svg", "ArrowRight")
+            page = f"{project}/sequence-labeling?page={len(posts) - PRESSES - 1}"
+            yield Running(tool, team, admin, page, "svg[direction]", "ArrowRight")
         else:
             page = f"{project}/data?tab={tool.view}&labeling=1"
             yield Running(tool, team, admin, page, "[class*=htx-richtext]", "Control+Enter")

@@ -45,8 +45,8 @@ def adjudication_data(member: Member, post: Post) -> dict[str, Any]:
     if not covers:
         spans, covers = merged, {label for version in versions for label in version.covers}
     # Suggestions for the classes that nobody covered must not fill the gaps that the differences leave.
-    free = [*spans, *(span for span in every_span if span not in spans)]
-    suggested = [span for span in with_suggestions(project, post, free, covers) if span not in free]
+    taken = {*spans, *every_span}
+    suggested = set(with_suggestions(project, post, list(taken), covers)) - taken
     sheet = Sheet(post, project.classes, sorted([*spans, *suggested]), annotation)
     return sheet.data(cuts=every_span) | {
         "annotators": [entry.annotator for entry in finished],

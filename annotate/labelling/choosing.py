@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotate.labelling.sheets import Sheet, labelling_sheet
 from annotate.labelling.turns import lock_post, write_turn
 from annotate.models import Annotation, Member, Post, Project, State, Status
-from annotate.sql import execute, find, rows
+from annotate.sql import execute, find, listed, rows
 from annotate.text.digest import HELD_OUT_SHARE
 from annotate.text.spans import MODEL
 
@@ -28,6 +28,7 @@ _UNCLAIMED = "(p.claimed_until IS NULL OR p.claimed_until < %(now)s)"
 _UNTOUCHED = """NOT EXISTS (
     SELECT 1 FROM annotate_annotation a WHERE a.post_id = p.id
     AND (a.annotator = %(name)s OR (a.status = 'draft' AND a.updated > %(abandoned)s)))"""
+_WAITING = "s.project_id = %(project)s AND s.passed = FALSE"
 _ORDINARY = """p.state = 'open' AND NOT p.duplicate AND NOT p."double" AND NOT p.held_out"""
 
 
@@ -60,7 +61,7 @@ class _Choice:
     def __init__(self, member: Member, besides: Collection[int]) -> None:
         now = timezone.now()
         self.member = member
-        self.wanted = f"p.id NOT IN ({', '.join(str(int(pk)) for pk in (0, *besides))})"
+        self.wanted = f"p.id NOT IN ({listed([0, *besides])})"
         self.values: dict[str, Any] = {
             "project": member.project.pk,
             "name": member.name,
@@ -138,26 +139,29 @@ class _Choice:
         score = _SCORES.get(self.member.project.order)
         if score is None:
             return None
-        ranked = f"s.project_id = %(project)s AND s.passed = FALSE AND s.{score} > %(above)s"
         best = rows(
             f"""SELECT p.id, s.{score} FROM annotate_suggestion s CROSS JOIN annotate_post p
-            WHERE {ranked} AND p.id = s.post_id AND {_ORDINARY} AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED}
-            ORDER BY s.{score} DESC LIMIT 1""",
+            WHERE {_WAITING} AND s.{score} > 0 AND p.id = s.post_id
+            AND {_ORDINARY} AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED} ORDER BY s.{score} DESC LIMIT 1""",
             **self.values,
-            above=0,
         )
         pk, value = best[0] if best else (None, 0)
-        # Finished posts would pile up at the head of the ranking, and each choice would have to step over them all.
+        self._pass_over(score, value)
+        return pk
+
+    def _pass_over(self, score: str, above: float) -> None:
+        """Take finished posts off the head of the ranking, or each choice would have to step over them all."""
         # Rows that a retraining is writing are left for later, since waiting for them could deadlock.
         unlocked = "FOR NO KEY UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
-        execute(
-            f"""UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN (
-                SELECT s.post_id FROM annotate_suggestion s WHERE {ranked}
-                AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id) {unlocked})""",
+        spent = rows(
+            f"""SELECT s.post_id FROM annotate_suggestion s WHERE {_WAITING} AND s.{score} > %(above)s
+            AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id)
+            ORDER BY s.{score} DESC LIMIT 2000 {unlocked}""",
             **self.values,
-            above=value,
+            above=above,
         )
-        return pk
+        if spent:
+            execute(f"UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN ({listed(pk for (pk,) in spent)})")
 
     def _second_seat(self) -> int | None:
         """When nothing else is left, share a double-labelled post with its claimant. An empty draft holds the seat."""
