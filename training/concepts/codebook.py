@@ -49,21 +49,16 @@ class Codebook:
 
     def store(self) -> None:
         """Write the rows that changed, and drop the phrases that no post uses any more."""
-        old = {phrase: (pk, row) for pk, phrase, *row in self._codings.values_list("pk", "phrase", *_FIELDS)}
-        rows = (
-            (
-                phrase,
-                [code, round(sure, 2), self._uses[phrase], None if phrase in self._decided else self._examples[phrase]],
-            )
-            for phrase, (code, sure) in self._guesses.items()
-        )
-        changed = ((self.work.project.pk, phrase, *row) for phrase, row in rows if old.get(phrase, (0, None))[1] != row)
-        for batch in batches(changed, _BATCH):
+        old = {phrase: (pk, *row) for pk, phrase, *row in self._codings.values_list("pk", "phrase", *_FIELDS)}
+        changed = [phrase for phrase in self._guesses if old.get(phrase, ())[1:] != self._row(phrase)]
+        for phrases in batches(changed, _BATCH):
             with self.work.commit():
-                posts = {None, *Post.objects.filter(pk__in=[row[-1] for row in batch]).values_list("pk", flat=True)}
-                batch = [row for row in batch if row[-1] in posts]  # one may have been erased meanwhile
-                insert_rows(
-                    Coding, ["project", "phrase", *_FIELDS], batch, unique=["project", "phrase"], update=_FIELDS
-                )
-        for batch in batches((pk for phrase, (pk, _) in old.items() if phrase not in self._guesses), _BATCH):
-            self._codings.filter(pk__in=batch, decided=None).delete()
+                posts = Post.objects.filter(pk__in=[self._examples[phrase] for phrase in phrases])
+                alive = set(posts.values_list("pk", flat=True))  # one may have been erased meanwhile
+                rows = [(self.work.project.pk, p, *self._row(p)) for p in phrases if self._examples[p] in alive]
+                insert_rows(Coding, ["project", "phrase", *_FIELDS], rows, unique=["project", "phrase"], update=_FIELDS)
+        for unused in batches((row[0] for phrase, row in old.items() if phrase not in self._guesses), _BATCH):
+            self._codings.filter(pk__in=unused, decided=None).delete()
+
+    def _row(self, phrase: str) -> tuple[str, float, int, int | None]:
+        return *self._guesses[phrase], self._uses[phrase], None if phrase in self._decided else self._examples[phrase]

@@ -73,18 +73,18 @@ class _Neighbours:
         self.grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True, dtype=np.float32)
         self.scale = _SPELLING_WEIGHT**0.5 if encoder else 1.0
         self.spellings = self.grams.fit_transform(known) * self.scale
+        self.by_gram = self.spellings.T.tocsr() * self.scale
         self.space = _Space(encoder, list(known), self.shares, cache, progress) if encoder else None
         self.meanings = self.space.known if self.space else np.zeros((len(known), 0), np.float32)
 
     def guess(self, phrases: Sequence[str], progress: Progress, cache: Path | None) -> list[Guess]:
         count = min(_NEIGHBOURS, len(self.meanings))
         size = min(_BLOCK_CELLS // len(self.meanings), 1024)
-        by_gram = self.spellings.T.tocsr() * self.scale
         guesses = []
         for first in range(0, len(phrases), size):
             progress(first / len(phrases))
             block = phrases[first : first + size]
-            similar = (self.grams.transform(block) @ by_gram).toarray()
+            similar = (self.grams.transform(block) @ self.by_gram).toarray()
             if self.space:
                 similar += self.space.place(block, cache) @ self.meanings.T
             for row in similar:
@@ -100,7 +100,7 @@ class _Neighbours:
         scores = weights @ shares
         # In a tiny vocabulary one concept takes all the weight, however unlike the phrase it is.
         confidence = min(scores.max(), similar.max())
-        return Guess(self.codes[codes[scores.argmax()]], float(np.clip(confidence, 0, 1)))
+        return Guess(self.codes[codes[scores.argmax()]], round(float(np.clip(confidence, 0, 1)), 2))
 
 
 class _Space:

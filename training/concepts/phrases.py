@@ -41,7 +41,9 @@ def decided_phrases(project: Project) -> QuerySet[Coding]:
 def described(member: Member, codings: Iterable[Coding]) -> list[Phrase]:
     rows = list(codings)
     names = concept_names(member.project, {code for row in rows for code in (row.guess, row.decision)})
-    posts = Post.objects.filter(pk__in=[row.example_id for row in rows], held_out=False).exclude(hidden_from(member))
+    posts = Post.objects.filter(pk__in=[row.example_id or 0 for row in rows], held_out=False).exclude(
+        hidden_from(member)
+    )
     texts = dict(posts.values_list("pk", "text"))
     return [
         Phrase(

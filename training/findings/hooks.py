@@ -13,10 +13,10 @@ from training.suggestions.hooks import suggestions_changed
 UPDATE = JobKind("findings", "Updating the findings", Queue.FINDINGS, "training.findings.updating.update")
 
 # While people label, every save changes the findings a little, and the next save matters more than they do.
-_AFTER_LABELS, _AFTER_CODES = 60, 5
+_AFTER_LABELS, _SOON = 30, 5
 
 
-@receiver([labels_changed, suggestions_changed])
+@receiver(labels_changed)
 def on_labels_changed(project_id: int, **kwargs: Any) -> None:
     schedule_job(project_id, UPDATE, _AFTER_LABELS)
 
@@ -24,9 +24,9 @@ def on_labels_changed(project_id: int, **kwargs: Any) -> None:
 @receiver(erasing_post)
 def on_erasing_post(project: Project, **kwargs: Any) -> None:
     """Its reading goes with it, and so may a name that other readings share."""
-    schedule_job(project.pk, UPDATE, _AFTER_CODES)
+    schedule_job(project.pk, UPDATE, _SOON)
 
 
-@receiver(codes_changed)
-def on_codes_changed(project_id: int, **kwargs: Any) -> None:
-    schedule_job(project_id, UPDATE, _AFTER_CODES)
+@receiver([codes_changed, suggestions_changed])
+def on_codes_or_model_changed(project_id: int, **kwargs: Any) -> None:
+    schedule_job(project_id, UPDATE, _SOON)

@@ -1,6 +1,6 @@
 """The numbers under which readings and corrections hold names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from annotate.bulk import batches, insert_rows
@@ -18,15 +18,22 @@ class About(NamedTuple):
 
 
 def name_ids(project: Project, wanted: Mapping[Key, About]) -> dict[Key, int]:
-    """Store the names, and return their numbers."""
-    rows = [(project.pk, role.value, text, *about) for (role, text), about in wanted.items()]
-    key = ["project", "role", "text"]
-    insert_rows(Name, [*key, *About._fields], rows, unique=key, update=About._fields)
-    ids = {}
-    for batch in batches({text for _, text in wanted}, 5000):
-        found = Name.objects.filter(project=project, role__in=list(Role), text__in=batch)
-        ids |= {(Role(role), text): pk for role, text, pk in found.values_list("role", "text", "pk")}
-    return {key: ids[key] for key in wanted}
+    """Store the names, and return their numbers. Only changes are written, as PostgreSQL spends an id on each try."""
+    stored = _stored(project, wanted)
+    changed = [key for key, about in wanted.items() if key not in stored or stored[key][1] != about]
+    rows, unique = [(project.pk, key[0].value, key[1], *wanted[key]) for key in changed], ["project", "role", "text"]
+    insert_rows(Name, [*unique, *About._fields], rows, unique=unique, update=About._fields)
+    stored |= _stored(project, changed)
+    return {key: stored[key][0] for key in wanted}
+
+
+def _stored(project: Project, keys: Iterable[Key]) -> dict[Key, tuple[int, About]]:
+    rows = Name.objects.filter(project=project, role__in=list(Role)).values_list("pk", "role", "text", *About._fields)
+    return {
+        (Role(role), text): (pk, About(*about))
+        for batch in batches({text for _, text in keys}, 5000)
+        for pk, role, text, *about in rows.filter(text__in=batch)
+    }
 
 
 def drop_unused(project: Project, used: set[int]) -> None:

@@ -33,7 +33,7 @@ class Query:
 class QuerySerializer(serializers.Serializer):
     since = serializers.DateField(required=False, allow_null=True, help_text="Undated posts fail a date filter.")
     until = serializers.DateField(required=False, allow_null=True)
-    source = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    source = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)  # type: ignore[assignment]
     gold = serializers.BooleanField(required=False, help_text="Only posts that people labelled.")
     organs = serializers.BooleanField(required=False, help_text="Roll effects up to their organ class.")
     drug = serializers.CharField(required=False, allow_blank=True, help_text="Blank for effects linked to no drug.")

@@ -62,8 +62,8 @@ def read_post(text: str, spans: Sequence[Span], column: str, complaints: Collect
 
     for sentence in clauses_by_sentence(text, spans, denies):
         said = [
-            statement._replace(drug=drugs.linked(sentence, clause, statement))
-            for clause in sentence
+            statement._replace(drug=drugs.beside(statement) or drug)
+            for clause, drug in zip(sentence, drugs.linked(sentence), strict=True)
             for statement in (*_doses(text, clause), *_effects(text, clause, complaints))
         ]
         statements += _with_doses(said)
@@ -82,6 +82,8 @@ class _Drugs:
             self.names = {span: name for span, name in self.names.items() if not is_family(name)}
         named = set(self.names.values())
         self.default = self.column or (named.pop() if len(named) == 1 else "")
+        self._starting = {span.start: name for span, name in self.names.items() if text.endswith(" of ", 0, span.start)}
+        self._ending = {span.end: name for span, name in self.names.items() if text.startswith(" ", span.end)}
 
     def named(self) -> Iterator[Statement]:
         first = {name: span for span, name in reversed(self.names.items())}
@@ -89,19 +91,19 @@ class _Drugs:
         if self.column and self.column not in first:
             yield Statement(Kind.NAMED, self.column)
 
-    def linked(self, sentence: Sequence[Clause], clause: Clause, statement: Statement) -> str:
-        in_sentence = self._in(sentence)
-        if not in_sentence:
-            return self.default
-        if statement.kind == Kind.DOSE:  # "Zoloft 50 mg and 1 mg of Xanax"
-            for span, name in self.names.items():
-                if 0 <= statement.start - span.end <= 2 or span.start - statement.end == len(" of "):
-                    return name
-        candidates = in_sentence if len(in_sentence) == 1 else self._in([clause])
-        return candidates.pop() if len(candidates) == 1 else ""
+    def linked(self, sentence: Sequence[Clause]) -> list[str]:
+        """Return each clause's drug: the sentence's, or with several there the clause's own."""
+        by_clause = [{self.names[span] for span in clause.spans("D") if span in self.names} for clause in sentence]
+        named = set().union(*by_clause)
+        if len(named) < 2:
+            return [named.pop() if named else self.default] * len(sentence)
+        return [own.pop() if len(own) == 1 else "" for own in by_clause]
 
-    def _in(self, clauses: Sequence[Clause]) -> set[str]:
-        return {self.names[span] for clause in clauses for span in clause.spans("D") if span in self.names}
+    def beside(self, said: Statement) -> str:
+        """Return the drug next to a dose, as in “Zoloft 50 mg and 1 mg of Xanax”."""
+        if said.kind != Kind.DOSE:
+            return ""
+        return self._ending.get(said.start - 1) or self._starting.get(said.end + len(" of "), "")
 
 
 def _effects(text: str, clause: Clause, complaints: Collection[str]) -> list[Statement]:

@@ -149,7 +149,7 @@ def drugs(chosen: Selection, **wanted: int) -> Rows[Drug]:
     column = chosen.ledger.said["drug"]
     order = np.argsort(-chosen.drug_posts, kind="stable")
     order = order[(order == wanted["drug"] if wanted else order > 0) & (chosen.drug_posts[order] > 0)]
-    every = chosen.rows(**wanted)
+    every = chosen.rows(list(Kind), **wanted)
     by_kind = [
         chosen.count(column[rows], rows).of(order) for rows in _by_kind(chosen, every, Kind.SIDE_EFFECT, *OUTCOMES)
     ]

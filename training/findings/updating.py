@@ -71,7 +71,7 @@ class _Writer:
             self.ids |= name_ids(
                 self.work.project, {k: a for k, a in new.items() if a.example in alive or not a.example}
             )
-            packed = {post.pk: self._packed(post, *own) for post, *own in zip(posts, said, keys, strict=True)}
+            packed = dict(zip((post.pk for post in posts), map(self._packed, posts, said, keys), strict=True))
             rows = [
                 (pk, self.work.project.pk, *own) for pk, own in packed.items() if pk in alive and old.get(pk) != own
             ]

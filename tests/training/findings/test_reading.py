@@ -162,6 +162,11 @@ def test_a_side_effect_gets_the_dose_that_can_be_told(text, dose):
     assert [said.dose for said in read(text) if said.kind == Kind.SIDE_EFFECT] == [dose]
 
 
+def test_each_dose_goes_to_the_drug_beside_it():
+    doses = {said.drug: said.dose for said in read("Zoloft 50 mg and 1 mg of Xanax.") if said.kind == Kind.DOSE}
+    assert doses == {"sertraline": "50 mg", "alprazolam": "1 mg"}
+
+
 def test_strength_and_timing():
     text = "Severe nausea for 3 weeks. The rash was mild. Headache."
     said = read(text)

@@ -32,8 +32,9 @@ class Command(UserCommand):
         parameters = {name: options[name] for name in names if options[name] is not None}
         parse_query(parameters)  # a wrong filter is refused before the work
         catch_up(project, self.report)
-        if notice := run_here(project, UPDATE, report=self.report).result["notice"]:
-            self.report(notice)
+        result: Any = run_here(project, UPDATE, report=self.report).result
+        if result["notice"]:
+            self.report(result["notice"])
         report = open_report(project, parameters)
         rows: Any = report.signals() if options["signals"] else report.findings()
         read = ", ".join(f"{count:,} by {labeller}" for labeller, count in report.labelled_by.items())

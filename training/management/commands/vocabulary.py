@@ -18,7 +18,7 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         params = local_import(options["files"])
-        result = run_here(find_or_create_project(options["project"]), IMPORT, params, self.report).result
+        result: Any = run_here(find_or_create_project(options["project"]), IMPORT, params, self.report).result
         if options["json"]:
             self.print_json(result)
         else:
