@@ -1,0 +1,132 @@
+"""Whether review pays, with a simulated reviewer who answers from the hidden gold.
+
+python -m benchmarks.review terms     how many of the first 100 proposed terms are right
+python -m benchmarks.review curve     F1 by decisions and by spans labelled; draws docs/review.svg
+
+It calls the round that runs call, on 25 or 100 labelled posts. The other training posts hold the hidden gold.
+"""
+
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotate.charts import svg
+from annotate.dictionaries.starter import starter_dictionaries
+from annotate.text.classes import merge_effects
+from annotate.text.dictionary import Dictionaries
+from annotate.text.tokens import tokenise, words
+from benchmarks.harness import ROOT, corpus, print_table
+from benchmarks.tagging import TARGETS, examples, scored
+from training.engine import model_file
+from training.engine.learning import train
+from training.engine.metrics import token_classes
+from training.engine.rounds import Data, Flagged, Report, State, Term, settings_for
+from training.engine.selftraining import run_round
+from training.engine.tagger import Example
+from training.engine.workspace import Workspace
+
+SETTINGS = settings_for(rounds=1)
+STEP, STEPS = 50, 3
+
+
+def uses(terms: Sequence[Term], hidden: Sequence[Example]) -> dict[str, Counter[str]]:
+    """Return the classes that gold gives each term. A use that is only partly inside a span counts as O."""
+    listed, found = Dictionaries({"": frozenset(term.term for term in terms)}), defaultdict(Counter)
+    for post in hidden:
+        folded, classes = words(post.text, tokenise(post.text)), token_classes(post, post.spans)
+        for first, last, _ in listed.matches(folded):
+            found[" ".join(folded[first:last])][classes[first] if len(set(classes[first:last])) == 1 else "O"] += 1
+    return found
+
+
+def right(term: Term, classes: Counter[str], merge: bool = False) -> bool:
+    """A term is right if gold gives it its class in at least half of its uses."""
+    name = merge_effects if merge else str
+    return 2 * sum(count for label, count in classes.items() if name(label) == name(term.label)) >= classes.total()
+
+
+def terms(workspace: Workspace) -> None:
+    rows, pool = [], [post["text"] for post in corpus("pool")]
+    for name in TARGETS:
+        posts = examples(corpus(f"{name}-train"))
+        texts = dict(enumerate([*(post.text for post in posts[100:]), *pool]))
+        report = run_round(Data(posts[:100], texts, starter_dictionaries()), SETTINGS, State(), workspace)[1]
+        gold = uses(report.terms[:100], posts[100:] + examples(corpus(f"{name}-dev")))
+        judged = [term for term in report.terms if term.term in gold]
+        counts = [sum(right(term, gold[term.term], merge) for term in judged) for merge in (False, True)]
+        rows.append([name, len(report.terms[:100]), len(judged), *(f"{n} ({n / len(judged):.0%})" for n in counts)])
+        print(*(f"{t.term} {t.label} {dict(gold.get(t.term, {}))};" for t in report.terms[:100]), file=sys.stderr)
+    print_table(["", "proposed", "of which gold has a use", "right (target 90%)", "right, SYM and SD merged"], rows)
+
+
+def corrected(sentence: Flagged, post: Example) -> Example:
+    _, start, end = sentence.place
+    inside = [span for span in post.spans if span.start < end and span.end > start]
+    spans = [span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start) for span in inside]
+    return Example(post.text[start:end], tuple(spans), post.covers)
+
+
+def reviewed(data: Data, report: Report, hidden: Sequence[Example]) -> Data:
+    """Make STEP decisions: on every term that waits, and then on the sentences from the top."""
+    gold, lists = uses(report.terms, hidden), dict(data.dictionaries.terms)
+    decided = {(term.term, term.label): right(term, gold[term.term]) for term in report.terms[:STEP]}
+    for (term, label), approved in decided.items():
+        lists[label] |= {term} if approved else set()
+    sentences = report.flagged[: STEP - len(decided)]
+    return replace(
+        data,
+        dictionaries=replace(data.dictionaries, terms=lists),
+        approved=[*data.approved, *(term for term in decided if decided[term])],
+        rejected=[*data.rejected, *(term for term in decided if not decided[term])],
+        reviewed=[*data.reviewed, *(corrected(sentence, hidden[sentence.place.key]) for sentence in sentences)],
+        settled=[*data.settled, *(sentence.place for sentence in sentences)],
+    )
+
+
+def scores(name: str, count: int, workspace: Workspace) -> Iterator[tuple[float, float, int]]:
+    """Yield after each step the token F1 by review, that by labelling, and the spans in the reviewed sentences."""
+    posts, dev = examples(corpus(f"{name}-train")), corpus(f"{name}-dev")
+    hidden = posts[count:]
+    data = start = Data(posts[:count], dict(enumerate(post.text for post in hidden)), starter_dictionaries())
+    for step in range(STEPS + 1):
+        state, report = run_round(data, SETTINGS, State(), workspace)
+        by_review = by_labels = scored(model_file.load(state.best), dev)[0]
+        if step:
+            more = np.searchsorted(np.cumsum([len(post.spans) for post in hidden]), step * STEP) + 1
+            longer = replace(start, gold=posts[: count + more])
+            by_labels = scored(train(longer, SETTINGS, workspace, taught_tokens=SETTINGS.taught_tokens).model, dev)[0]
+        yield by_review, by_labels, sum(len(sentence.spans) for sentence in data.reviewed)
+        data = reviewed(data, report, hidden)
+
+
+def curve(workspace: Workspace) -> None:
+    found = {f"{name}, {n} posts": np.array([*scores(name, n, workspace)]) for name in TARGETS for n in (25, 100)}
+    found["mean"] = np.mean(list(found.values()), axis=0)
+
+    def draw(panels: Any) -> None:
+        for axes, (title, rows) in zip(panels, found.items(), strict=True):
+            axes.plot(
+                STEP * np.arange(STEPS + 1), rows[:, :2], marker="o", label=["review decisions", "spans labelled"]
+            )
+            axes.set(title=title, xlabel="decisions or spans")
+        panels[0].set_ylabel("token F1 on dev")
+        panels[-1].legend()
+
+    (ROOT / "docs" / "review.svg").write_text(svg(draw, 11, 2.6, ncols=len(found)), encoding="utf-8")
+    rows = [
+        [title, *(f"{f1:.1f}" for f1 in (own[0, 0], *own[-1, :2])), round(own[-1, 2])] for title, own in found.items()
+    ]
+    total = STEP * STEPS
+    print_table(["token F1", "before", f"{total} decisions", f"{total} spans", "spans in the reviewed sentences"], rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for part in sys.argv[1:]:
+            {"terms": terms, "curve": curve}[part](Workspace(Path(folder)))
