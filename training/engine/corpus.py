@@ -95,7 +95,7 @@ def encode(texts: Sequence[str]) -> Corpus:
     pieces = [indexes(map(numbers.__getitem__, " ".join(part).split(" "))) for part in parts]
     table = _Pieces(list(numbers))
     columns = [table.expand(part, ids) for part, ids in zip(parts, pieces, strict=True)]
-    form_ids, starts, ends, opens, lengths = map(np.concatenate, zip(*columns or [[indexes([])] * 5], strict=True))
+    form_ids, starts, ends, opens, lengths = map(np.concatenate, zip(*columns or [(indexes([]),) * 5], strict=True))
     bounds = np.append(np.flatnonzero(opens), len(opens)).astype(np.int32)
     return Corpus(texts, list(table.forms), form_ids, starts, ends, bounds, bounds_of(lengths))
 

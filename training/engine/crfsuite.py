@@ -9,6 +9,7 @@ from pathlib import Path as FilePath
 
 import numpy as np
 import pycrfsuite
+from scipy.sparse import csr_array
 
 from training.engine.chain import Floats
 from training.engine.corpus import Corpus
@@ -37,7 +38,7 @@ def attributes(corpus: Corpus, channels: Mapping[str, Channel], template: Templa
     tokens = np.arange(len(corpus))
     firsts, lasts = corpus.bounds[corpus.sentence_ids], corpus.bounds[corpus.sentence_ids + 1]
     for name, slots in template.items():
-        ids, matrix = channels[name].ids, channels[name].matrix
+        ids, matrix = channels[name].ids, csr_array(channels[name].matrix)
         columns = matrix.indices.tolist()
         for slot, offset in enumerate(slots):
             named = [[f"{name}/{slot}/{c}" for c in columns[a:b]] for a, b in pairwise(matrix.indptr.tolist())]

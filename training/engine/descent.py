@@ -25,7 +25,7 @@ _RATES = {"word": 0.15, "spelling": 0.15, "beside": 0.15, "sentence": 0.3, "cont
 _RATE, _BAG_RATE = 0.6, 0.05
 _TRANSITION_DECAY = 0.1
 _ILLEGAL = -30.0
-_FEWEST_BATCHES = 8
+_FEWEST_BATCHES, _MOST_BATCHES = 8, 300
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ def fit(
     """Return the weights and transitions that bring the CRF closest to the targets."""
     random, tags = np.random.default_rng(seed), len(targets.transitions)
     order = random.permutation(len(targets.weights))
-    parts = np.array_split(order, min(max(len(corpus) // schedule.batch_tokens, _FEWEST_BATCHES), len(order)))
+    parts = np.array_split(
+        order, min(max(len(corpus) // schedule.batch_tokens, _FEWEST_BATCHES), _MOST_BATCHES, len(order))
+    )
     batches = [_batch(corpus, channels, targets, sentences) for sentences in parts]
     own = {name: _parameters(name, template[name], channels[name], tags, schedule, batches) for name in template}
     moves = _Parameters(np.full(tags, _RATE), np.full(tags, _TRANSITION_DECAY / len(batches)))

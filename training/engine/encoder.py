@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
@@ -23,6 +24,8 @@ _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
 _BATCH_PIECES = 512
 _WORD_WIDTH = 128
+_RETRY_SECONDS = 300
+_failures: dict[str, tuple[float, str]] = {}
 
 Vectors = NDArray[np.float32]
 
@@ -118,7 +121,16 @@ class Encoder:
 
 def load_encoder(name: str | None = None) -> Encoder:
     """Return the encoder of that Hugging Face name or folder, by default the one in MEDLABEL_ENCODER."""
-    return _load(name or os.environ.get("MEDLABEL_ENCODER") or DEFAULT_ENCODER)
+    name = name or os.environ.get("MEDLABEL_ENCODER") or DEFAULT_ENCODER
+    retry, message = _failures.get(name, (0.0, ""))
+    if time.monotonic() < retry:
+        raise EncoderMissing(message)
+    try:
+        return _load(name)
+    except EncoderMissing as missing:
+        if not Path(name).expanduser().is_absolute():  # behind a firewall, each try would wait for a time-out
+            _failures[name] = time.monotonic() + _RETRY_SECONDS, str(missing)
+        raise
 
 
 def thread_count() -> int:

@@ -64,7 +64,7 @@ def train(
     # The matrices are small: more threads only slow them down, and their number could change the result.
     with threadpool_limits(1, "blas"):
         pool, (encoder, lacks) = workspace.pool(data.pool), _encoder(settings)
-        blank = replace(blank, vectors=encoder and _word_vectors(encoder, pool, examples))
+        blank = replace(blank, vectors=_word_vectors(encoder, pool, examples) if encoder else None)
         examples = completed(examples, blank, settings.seed, waiting)
         corpus, targets = labelled(examples, blank.labels)
         texts, teaching = lessons(pool, corpus, taught_tokens), stage(progress, 0, 0.8)

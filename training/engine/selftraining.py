@@ -124,10 +124,8 @@ def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Reco
     terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in rejected]
     record.learnt = {term.term: term.label for term in terms} | record.learnt
     record.learnt = {term: label for term, label in record.learnt.items() if term not in rejected}
-    known, offered = {*data.waiting, *data.approved}, set(record.offered_terms)
-    new = [
-        term for term in terms if term.count > 1 and (term.term, term.label) not in known and term.term not in offered
-    ]
+    seen = {*record.offered_terms, *(term for term, _ in (*data.waiting, *data.approved))}
+    new = [term for term in terms if term.count > 1 and term.term not in seen]
     record.offered_terms += [term.term for term in new[:_TERMS_A_ROUND]]
     return with_contexts(pool, new[:_TERMS_A_ROUND])
 

@@ -4,8 +4,12 @@ A table is type × slot × tag. A slot is an offset from the token, or one of th
 Type 0 stands beyond the sentence's edges.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit, uint64
+from llvmlite import ir
+from numba import float32, intp, uint64, void
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from training.engine.chain import Floats, compiled, unrolled
@@ -16,7 +20,8 @@ _FADE = 0.85
 
 
 def add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
-    _add_rows(scores.reshape(-1), ids, table.reshape(-1), slots, bounds, unrolled(scores.shape[1]))
+    flat = np.ascontiguousarray(table, np.float32).reshape(-1)
+    _add_rows(scores.reshape(-1), ids, flat, slots, bounds, unrolled(scores.shape[1]))
 
 
 @compiled
@@ -31,25 +36,36 @@ def _add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bound
             if offset < BEFORE:
                 for token in range(first, last):
                     kind = ids[uint64(token + offset)] if first <= token + offset < last else 0
-                    _add(scores, token * tags, table, kind * stride + slot * tags, 1, width)
+                    _mix(scores, token * tags, 1, table, kind * stride + slot * tags, 1, width)
             elif offset == AROUND:
                 for token in range(first, last):
-                    _add(bag, 0, table, ids[token] * stride + slot * tags, 1, width)
+                    _mix(bag, 0, 1, table, ids[token] * stride + slot * tags, 1, width)
                 for token in range(first, last):
-                    _add(scores, token * tags, bag, 0, 1 / (last - first), width)
+                    _mix(scores, token * tags, 1, bag, 0, 1 / (last - first), width)
             else:
                 for step in range(last - first):
                     token = last - 1 - step if offset == AFTER else first + step
-                    _add(scores, token * tags, bag, 0, 1, width)
-                    row = ids[token] * stride + slot * tags
-                    for tag in range(tags):
-                        bag[tag] = np.float32(_FADE) * bag[tag] + table[uint64(row + tag)]
+                    _mix(scores, token * tags, 1, bag, 0, 1, width)
+                    _mix(bag, 0, _FADE, table, ids[token] * stride + slot * tags, 1, width)
 
 
-@njit(inline="always")
-def _add(target: Floats, at: int, source: Floats, start: int, factor: float, width: tuple) -> None:
-    for tag in range(len(width)):  # an unsigned index spares numba's test for a negative one
-        target[uint64(at + tag)] += np.float32(factor) * source[uint64(start + tag)]
+@intrinsic
+def _mix(_: Any, target: Any, at: Any, kept: Any, source: Any, start: Any, factor: Any, width: Any) -> Any:
+    """`target[at:] = kept * target[at:] + factor * source[start:]` for one row. numba would do it number by number."""
+    row = ir.VectorType(ir.FloatType(), len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        places, terms = [], []
+        for first in (0, 3):
+            data = context.make_array(signature.args[first])(context, builder, values[first]).data
+            places.append(builder.bitcast(builder.gep(data, [values[first + 1]]), row.as_pointer()))
+            factors = ir.Constant(row, None)
+            for lane in range(row.count):
+                factors = builder.insert_element(factors, values[first + 2], ir.IntType(32)(lane))
+            terms.append(builder.fmul(builder.load(places[-1], align=4), factors))
+        builder.store(builder.fadd(*terms), places[0], align=4)
+
+    return void(target, intp, float32, source, intp, float32, width), generate
 
 
 @compiled

@@ -41,7 +41,7 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
         lists = [dictionaries.terms.get(label, ())] if settings.phrases else dictionaries.terms.values()
         wanted = label in EFFECTS or (settings.phrases and label == "D")
         meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
-        if wanted and meaningful and not any(term in listed for listed in lists):
+        if wanted and meaningful and not any(term in listed for listed in lists) and not _denial(term, dictionaries):
             bound = float(bounds[index])
             terms.append(Term(term, label, count, int(hits[index]) / count, bound, count * bound, ()))
     return sorted(terms, key=lambda term: (-term.usefulness, term.term))
@@ -55,6 +55,14 @@ def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
     spread = [group[:: max(len(group) // _CONTEXTS, 1)][:_CONTEXTS] for group in groups]
     places = [tuple(pool.places(firsts[uses], firsts[uses] + lengths[uses])) for uses in spread]
     return tuple(replace(term, contexts=own) for term, own in zip(terms, places, strict=False))
+
+
+def _denial(term: str, dictionaries: Dictionaries) -> bool:
+    """*No nausea* denies a side effect, whereas *no appetite* is one."""
+    first, _, rest = term.partition(" ")
+    return first in dictionaries.terms.get("NG", ()) and any(
+        rest in dictionaries.terms.get(name, ()) for name in EFFECTS
+    )
 
 
 def _word_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:

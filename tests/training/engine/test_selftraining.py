@@ -121,3 +121,16 @@ def test_duplicates_fall_on_one_side_of_the_tuning_split(data):
 def test_bad_settings_are_refused(arguments):
     with pytest.raises(UserError):
         settings_for(*arguments)
+
+
+def test_the_denial_of_a_listed_effect_is_not_proposed(data, no_encoder):
+    gold = [
+        replace(
+            post, text=post.text.replace("me ", "me no "), spans=(post.spans[0]._replace(end=post.spans[0].end + 3),)
+        )
+        for post in data.gold
+    ]
+    pool = {key: text.replace("me ", "me no ") for key, text in data.pool.items()}
+    lists = replace(data.dictionaries, terms={"NG": frozenset({"no"}), "SYM": frozenset(LEARNT[:2])})
+    report = first_round(replace(data, gold=gold, pool=pool, dictionaries=lists), "default")[1]
+    assert [term.term for term in report.terms] == [f"no {LEARNT[2]}"]
