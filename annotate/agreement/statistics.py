@@ -42,8 +42,10 @@ def measure(posts: Sequence[SharedPost]) -> Report:
         else:
             pairs.append(row_of_pair)
             known = np.isfinite(kappas)
-            np.add(total, kappas, out=total, where=known)
-            defined += known
+            # A pair whose posts are drawn twice counts twice. Else a crowd's mean gets too narrow an interval.
+            drawn = weights[counts.post[rows] % units].mean(0)
+            np.add(total, kappas * drawn, out=total, where=known)
+            defined += known * drawn
 
     people = np.array([pair[1] != GOLD for pair in counts.pairs], dtype=bool)
     shared = len(set(counts.post[people].tolist()))

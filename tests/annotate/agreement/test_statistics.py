@@ -70,3 +70,11 @@ def test_alpha_matches_krippendorffs_worked_example():
 def test_each_annotator_is_scored_against_gold():
     report = measure([post(a=["SD", "O"], b=["O", "O"], gold=["SD", "O"])])
     assert [(row.annotators[0], row.kappa.value) for row in report.against_gold] == [("a", 1), ("b", 0)]
+
+
+def test_a_crowds_mean_has_the_interval_of_a_mean_of_independent_posts():
+    # Each pair meets once, and its κ is 1 or −1, so the mean of 100 has a standard error of 0.1.
+    rash, itch = (Labelled([Span(at, at + 4, "SD")], ["SD"]) for at in (0, 5))
+    posts = [SharedPost(n, "", "rash itch", {f"a{n}": rash, f"b{n}": rash if n % 2 else itch}) for n in range(100)]
+    mean = measure(posts).mean
+    assert (mean.value, mean.high - mean.low) == pytest.approx((0, 2 * 1.96 * 0.1), abs=0.04)
