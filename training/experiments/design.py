@@ -86,6 +86,10 @@ class Design:
         turn, place = divmod(index, len(cells))
         return Plan(*divmod(turn, self.folds), *cells[place])
 
+    @property
+    def comparison(self) -> str:
+        return f"{CONTENDERS[self.second]} against {CONTENDERS[self.first]}"
+
     def options(self) -> str:
         """Return the command's options that give this design."""
         values = {name: " ".join(map(str, v)) if isinstance(v, tuple) else v for name, v in vars(self).items()}

@@ -27,8 +27,8 @@ def report_file(request: HttpRequest, experiment: Experiment, name: str) -> Http
     panels = len(design.dictionary_shares)
     chart = svg(
         lambda axes: writing.draw_tokens(axes, design, report, label, merged=label == MERGED),
-        width=max(2.3 * panels, 5),
-        height=2.7,
+        width=max(2.1 * panels, 7),
+        height=3,
         ncols=panels,
         sharey=True,
         squeeze=False,

@@ -23,6 +23,7 @@ SECTIONS = {
 class Table:
     title: str
     digits: int
+    sides: tuple[str, str]
     columns: list[str]  # training shares
     rows: list[tuple[bool, str, list[Entry | None]]]  # merged, dictionary share and an entry for each column
 
@@ -40,7 +41,9 @@ def table(design: Design, report: Report, measure: str) -> Table:
         for merged, share in sorted({setting[:2] for setting in entries})
     ]
     names = [share_name(share, design.training_shares) for share in columns]
-    return Table(MEASURES[measure][0], 2 if measure.endswith("only") else 1, names, rows)
+    if measure.endswith("only"):
+        return Table(MEASURES[measure][0], 2, (f"X₁₂, {design.first}", f"X₂₁, {design.second}"), names, rows)
+    return Table(MEASURES[measure][0], 1, (design.first, design.second), names, rows)
 
 
 def csv_rows(design: Design, report: Report, about: Mapping[str, str]) -> Iterator[list[Any]]:
@@ -61,13 +64,14 @@ def latex(design: Design, report: Report, about: Mapping[str, str]) -> str:
     lines = [f"% {name}: {value}" for name, value in {"verdict": report.verdict, **about}.items()]
     lines.append(r"% Needs \usepackage{booktabs,graphicx}.")
     for measure in (measure for measures in SECTIONS.values() for measure in measures):
-        lines += ["", *_latex_table(design, table(design, report, measure))]
+        lines += ["", *_latex_table(table(design, report, measure))]
     return "\n".join(lines) + "\n"
 
 
-def _latex_table(design: Design, shown: Table) -> Iterator[str]:
+def _latex_table(shown: Table) -> Iterator[str]:
     def row(*cells: str) -> str:
-        return " & ".join(cells).replace("%", r"\%").replace("≥", r"$\geq$") + r" \\"
+        line = " & ".join(cells).replace("%", r"\%").replace("≥", r"$\geq$")
+        return line.replace("X₁₂", "$X_{12}$").replace("X₂₁", "$X_{21}$") + r" \\"
 
     def numbers(entry: Entry | None) -> list[str]:
         if entry is None:
@@ -82,7 +86,7 @@ def _latex_table(design: Design, shown: Table) -> Iterator[str]:
     yield rf"\caption{{{shown.title}, in percent, by training share. Gains have 95\% intervals.}}"
     yield rf"\resizebox{{\textwidth}}{{!}}{{\begin{{tabular}}{{ll{'rrr' * len(shown.columns)}}}\toprule"
     yield row("", "", *(rf"\multicolumn{{3}}{{c}}{{{name}}}" for name in shown.columns))
-    yield row("Classes", "Dictionary", *[design.first, design.second, "gain"] * len(shown.columns)) + r" \midrule"
+    yield row("Classes", "Dictionary", *[*shown.sides, "gain"] * len(shown.columns)) + r" \midrule"
     for merged, share, entries in shown.rows:
         yield row("SYM+SD merged" if merged else "All", share, *(cell for entry in entries for cell in numbers(entry)))
     yield r"\bottomrule\end{tabular}}\end{table*}"
@@ -96,8 +100,8 @@ def draw_tokens(panels: Any, design: Design, report: Report, label: str, merged:
         for name, contender, mark in (("x12", design.first, "s--"), ("x21", design.second, "o-")):
             values = [getattr(test, name) for test in tests]
             title = f"{'X₁₂' if name == 'x12' else 'X₂₁'}: only {contender}"
-            panel.plot(shares, [value.value for value in values], mark, label=title, markersize=4)
+            panel.plot(shares, [value.value for value in values], mark, label=title, markersize=4, clip_on=False)
             panel.fill_between(shares, [value.low for value in values], [value.high for value in values], alpha=0.2)
         panel.set(title=f"Dictionary {share}%", xlabel="Training share, %", xticks=design.training_shares)
-    panels.flat[0].set(ylabel=f"{label} tokens right", ylim=(0, None))
+    panels.flat[0].set(ylabel=f"{label} tokens right", ylim=(0, max(panels.flat[0].get_ylim()[1], 1)))
     panels.flat[0].figure.legend(*panels.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)

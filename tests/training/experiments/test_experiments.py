@@ -107,6 +107,7 @@ def test_the_report_and_its_files_say_how_to_repeat_it(corpus, manager, client_o
         content = client.get(f"/projects/trial/experiments/{pk}/files/{name}").getvalue()
         assert b"--seed 7" in content
         assert b"python-crfsuite" in content
+        assert name != "report.tex" or all(line.isascii() for line in content.splitlines() if line[:1] != b"%")
     assert ElementTree.fromstring(content).tag.endswith("svg")
 
 
