@@ -9,12 +9,14 @@ Each tool holds psytar-train, webmd-train and pool. medlabel has a model's sugge
 import argparse
 import shutil
 import statistics
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import requests
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import sync_playwright
 
 from benchmarks import peers
@@ -97,7 +99,7 @@ def in_browser(running: Running) -> tuple[float, float]:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline])
         context = browser.new_context()
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(60_000)
         site = {"domain": "127.0.0.1", "path": "/"}
         context.add_cookies([{"name": own.name, "value": own.value, **site} for own in running.browser.cookies])
         page, fetched = context.new_page(), []
@@ -122,11 +124,15 @@ def in_browser(running: Running) -> tuple[float, float]:
 def measure(name: str, posts: list[dict[str, Any]], rounds: int, seconds: int) -> list[Any]:
     labelled = sum(bool(post.get("label")) for post in posts)
     with medlabel(posts) if name == "medlabel" else peer(name, posts) as running:
-        key_ms, kilobytes = in_browser(running)
+        try:
+            browsing: list[Any] = [round(figure) for figure in in_browser(running)]
+        except (BrowserError, RuntimeError) as error:  # the peers' markup is not ours to rely on
+            print(f"{name} in Chromium: {error}", file=sys.stderr)
+            browsing = ["not measured"] * 2
         one = peers.driver.label_posts(running.tool, running.team[:1], LABELS, labelled, rounds, seconds)
         ten = peers.driver.label_posts(running.tool, running.team, LABELS, labelled + rounds + 1, rounds, seconds)
     errors = sum([*one["failed"].values(), *ten["failed"].values()])
-    return [name, one["median_ms"], ten["p95_ms"], errors, round(key_ms), round(kilobytes)]
+    return [name, one["median_ms"], ten["p95_ms"], errors, *browsing]
 
 
 def main() -> None:
