@@ -5,6 +5,7 @@ from annotate.commands import UserCommand, find_project
 from annotate.errors import UserError
 from annotate.models import Project
 from annotate.text.classes import parse_label
+from training.concepts.phrases import unsure_phrases
 from training.review.deciding import decide_sentences, decide_terms, find_terms
 from training.review.models import Decision, Outcome
 from training.review.queue import sentences_in, terms_in
@@ -53,6 +54,7 @@ def _waiting(project: Project) -> dict[str, Any]:
     return {
         "terms": ReviewTermSerializer(terms_in(project), many=True).data,
         "sentences": ReviewSentenceSerializer(sentences_in(project), many=True).data,
+        "phrases": list(unsure_phrases(project).values("id", "phrase", "posts", "guess", "confidence")),
     }
 
 
