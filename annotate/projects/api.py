@@ -16,13 +16,14 @@ from annotate.text.classes import LABELS
 
 
 class ProjectSerializer(serializers.ModelSerializer):
+    slug = serializers.CharField(read_only=True, help_text="What commands and addresses call it.")
     classes = serializers.ListField(child=serializers.ChoiceField(LABELS), min_length=1, max_length=len(LABELS))
     double_percent = serializers.IntegerField(min_value=0, max_value=100)
 
     class Meta:
         model = Project
         fields = ["slug", *FIELDS, "is_demo", "created"]
-        read_only_fields = ["slug", "is_demo"]
+        read_only_fields = ["is_demo"]
 
 
 class NewProjectSerializer(serializers.Serializer):

@@ -52,9 +52,9 @@ def label(page, keys):
     text = page.locator(".editor-text")
     for _ in keys:
         word = re.search("|".join(keys), text.text_content())
-        page.keyboard.press("o")
-        text.get_by_text(word[0], exact=True).click()
         page.keyboard.press(keys[word[0]])
+        text.get_by_text(word[0], exact=True).click()
+        expect(text.locator("mark", has_text=word[0])).to_be_visible()
         page.keyboard.press("Enter")
         expect(text.filter(visible=True).get_by_text(word[0], exact=True)).to_have_count(0)
     expect(page.locator("#saved")).to_have_text("Saved")
