@@ -41,7 +41,7 @@ def import_by_api(client: requests.Session, api: str, path: Path) -> None:
     with path.open("rb") as file:
         state = client.post(f"{api}/imports/", files={"files": file}).json()
     while state["status"] == "running":
-        time.sleep(0.05)
+        time.sleep(0.1)
         state = client.get(f"{api}/imports/{state['id']}/").json()
     if state["status"] != "done":
         raise RuntimeError(state)
