@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from annotate.text.classes import LABELS
 from annotate.text.spans import Span
+from annotate.text.tokens import token_range, tokenise
 from training.engine import chain
 from training.engine.corpus import Corpus, encode
 from training.engine.crf import Crf
@@ -38,7 +39,7 @@ class Trained:
 
 class SecondOpinion(NamedTuple):
     spans: list[Span]
-    doubt: float  # the model's highest probability that a token is not of the class that gold gives it
+    doubt: float  # the model's highest probability that gold gives a whole span the wrong class, or misses it
 
 
 def examples_of(data: Data) -> list[Example]:
@@ -115,8 +116,11 @@ def _opinions(model: Crf, posts: Sequence[Example]) -> Iterator[SecondOpinion]:
     uncovered = np.array([[False, *(label not in post.covers for label in model.labels)] for post in posts])[:, classes]
     allowed = (gold == classes) | ((gold == 0) & np.repeat(uncovered, np.diff(corpus.text_bounds), axis=0))
     doubts = np.split((marginals * ~allowed).sum(axis=1), corpus.text_bounds[1:-1])
-    for spans, own in zip(model.tag(corpus.texts), doubts, strict=False):
-        yield SecondOpinion([span for span in spans if span.label in model.classes], float(own.max(initial=0)))
+    for post, spans, own in zip(posts, model.tag(corpus.texts), doubts, strict=False):
+        spans, tokens = [span for span in spans if span.label in model.classes], tokenise(post.text)
+        # One token in agreement clears a span: people and models often draw other edges, and neither is wrong.
+        disputes = [own[token_range(tokens, span)].min(initial=1) for span in (*post.spans, *spans)]
+        yield SecondOpinion(spans, float(max(disputes, default=0)))
 
 
 def _encoder(settings: Settings) -> tuple[Encoder | None, str]:

@@ -20,7 +20,9 @@ from training.runs.gathering import QUICK_POOL, Material, gather_taught, with_po
 from training.runs.queueing import NO_LABELS
 from training.suggestions.models import Check
 
-CONFIDENT = 0.8
+CONFIDENT = 0.9
+# A CRF is sure of itself too readily, and on messy labels would doubt a third of the posts. Nobody rereads that many.
+_DOUBTED_ONE_IN, _DOUBTED_AT_LEAST = 10, 5
 _SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half and all
 
 
@@ -45,8 +47,11 @@ def _doubts(material: Material, progress: Progress) -> dict[int, tuple[float, li
     """Held-out posts are left alone: correcting them by a model's advice would flatter its score."""
     posts = material.training
     found = out_of_fold(replace(material.data, gold=[post.example for post in posts], validation=()), progress)
-    doubts = {post.pk: (opinion.doubt, opinion.spans) for post, opinion in zip(posts, found, strict=True)}
-    return {post.pk: doubts[post.pk] for post in posts if doubts[post.pk][0] >= CONFIDENT and not post.held_out}
+    ranked = sorted(zip(posts, found, strict=True), key=lambda pair: -pair[1].doubt)
+    doubted = [
+        (post.pk, (own.doubt, own.spans)) for post, own in ranked if own.doubt >= CONFIDENT and not post.held_out
+    ]
+    return dict(doubted[: max(len(posts) // _DOUBTED_ONE_IN, _DOUBTED_AT_LEAST)])
 
 
 def _curve(material: Material, progress: Progress) -> dict[str, Any]:
