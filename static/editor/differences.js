@@ -1,7 +1,7 @@
 import { button, make } from "./dom.js";
 import { overlap, sameSpan } from "./labels.js";
 
-const CONTEXT = 3; // tokens on each side
+const CONTEXT = 2; // tokens on each side
 
 /** The annotators' versions side by side, a row for each place where they differ. */
 export class Differences {
@@ -15,8 +15,8 @@ export class Differences {
       const take = button(`Take ${name}’s`, index < 9 ? `⇧${index + 1}` : "", () => this.take(this.places, index));
       return make("th", { scope: "col" }, take);
     });
-    const head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Unmarked"));
-    const table = make("table", {}, this.summary, make("thead", {}, head), make("tbody", {}, ...this.rows));
+    this.head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Unmarked"));
+    const table = make("table", {}, this.summary, make("thead", {}, this.head), make("tbody", {}, ...this.rows));
     this.element = make("div", { class: "differences scroll" }, table);
     this.element.hidden = !this.places.length;
   }
@@ -64,7 +64,7 @@ export class Differences {
         choice.setAttribute("aria-pressed", !open.includes(place) && holds(place.readings[index] ?? []));
       });
       row.classList.toggle("current", place === current);
-      if (place === current && row.isConnected) this.element.scrollTop = row.offsetTop - this.element.clientHeight / 2;
+      if (place === current && row.isConnected) this.element.scrollTop = row.offsetTop - this.head.offsetHeight;
     });
   }
 
@@ -75,10 +75,10 @@ export class Differences {
       this.editor.select(place);
       this.editor.focus();
     };
-    const go = button(passage.textOf(around), "", visit, { class: "link" });
+    const go = button(passage.brief(around), "", visit, { class: "link" });
     const cells = [...place.readings, []].map((spans, at) => {
       const index = at < place.readings.length ? at : -1;
-      const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.textOf(span), make("small", {}, span.label)), " "]);
+      const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.brief(span), make("small", {}, span.label)), " "]);
       const shown = marks.length ? marks : [make("span", { class: "muted" }, "nothing")];
       const key = index < 9 ? [make("kbd", {}, String(index + 1)), " "] : [];
       return make("td", {}, make("button", { type: "button", click: () => this.take([place], index) }, ...key, ...shown));

@@ -1,3 +1,5 @@
+const KEPT_AT_EDGE = 3; // tokens
+
 /** A text cut into the server's tokens. The server counts code points and JavaScript counts UTF-16 units,
  * so the editor works in token indexes, and only this module meets an offset. */
 export class Passage {
@@ -31,6 +33,12 @@ export class Passage {
 
   textOf({ first, last }) {
     return this.slice(this.tokens[first][0], this.tokens[last][1]);
+  }
+
+  /** Return a range's words, without the middle of a long one. */
+  brief({ first, last }) {
+    if (last - first < 3 * KEPT_AT_EDGE) return this.textOf({ first, last });
+    return `${this.textOf({ first, last: first + KEPT_AT_EDGE - 1 })} … ${this.textOf({ first: last - KEPT_AT_EDGE + 1, last })}`;
   }
 
   /** Return each range that holds the same words, in any letter case. */

@@ -84,7 +84,7 @@ export class SpanEditor {
     this.recent = null;
     this.#byPointer = byPointer;
     if (range) this.cursor = range.first;
-    if (range && !byPointer) this.view.reveal(range.first);
+    if (range && !byPointer) this.view.reveal(range);
     this.#show();
   }
 
@@ -241,9 +241,9 @@ export class SpanEditor {
     if (span) {
       const share = span.confidence < 1 ? `, ${Math.round(span.confidence * 100)}% sure` : "";
       const sure = span.confidence ? share : " by the dictionary, but not by the model";
-      return `“${this.passage.textOf(span)}”: ${name(span.label)}, ${isSuggested(span) ? `suggested${sure}` : span.origin}.`;
+      return `“${this.passage.brief(span)}”: ${name(span.label)}, ${isSuggested(span) ? `suggested${sure}` : span.origin}.`;
     }
-    if (this.selection) return `“${this.passage.textOf(this.selection)}”: press a class’s key to mark it.`;
+    if (this.selection) return `“${this.passage.brief(this.selection)}”: press a class’s key to mark it.`;
     return this.hand ? `In hand: ${name(this.hand)}. Esc puts it down.` : "";
   }
 }

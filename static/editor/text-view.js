@@ -40,8 +40,8 @@ export class TextView {
     this.painted.set(name, parts);
   }
 
-  reveal(index) {
-    this.words[index].scrollIntoView({ block: "nearest" });
+  reveal({ first, last }) {
+    for (const index of [last, first]) this.words[index].scrollIntoView({ block: "nearest" });
   }
 
   /** Return the word on the line above (-1) or below (1) that is nearest to this one. */
