@@ -118,7 +118,7 @@ class Migration(migrations.Migration):
                 ('guidelines', models.TextField(blank=True)),
                 ('classes', models.JSONField(default=annotate.models.projects.all_labels)),
                 ('double_percent', models.PositiveSmallIntegerField(default=10)),
-                ('order', models.CharField(choices=[('model', 'What the model would learn most from'), ('random', 'Random'), ('side_effect', 'Most likely to report a side effect')], default='model', max_length=12)),
+                ('order', models.CharField(choices=[('model', 'What the model would learn most from'), ('random', 'Random'), ('side_effect', 'Most likely to report a side effect')], default='random', max_length=12)),
                 ('coder', models.CharField(choices=[('nearest', 'By the nearest known phrases'), ('bert', 'By a fine-tuned BERT, which needs the neural extra and minutes to train')], default='nearest', max_length=8)),
                 ('auto_train', models.BooleanField(default=True)),
                 ('mask_identifiers', models.BooleanField(default=True)),

@@ -34,7 +34,7 @@ class Project(models.Model):
     guidelines = models.TextField(blank=True)
     classes = models.JSONField(default=all_labels)  # the active ones
     double_percent = models.PositiveSmallIntegerField(default=10)
-    order = models.CharField(max_length=12, choices=Order, default=Order.MODEL)
+    order = models.CharField(max_length=12, choices=Order, default=Order.RANDOM)
     coder = models.CharField(max_length=8, choices=Coder, default=Coder.NEAREST)
     auto_train = models.BooleanField(default=True)
     mask_identifiers = models.BooleanField(default=True)
