@@ -31,15 +31,24 @@ class Cells(NamedTuple):
     d: Ints
 
 
-def counted(keys: Ints) -> Counts:
-    return Counts(*np.unique(keys, return_counts=True))
+def counted(ordered: Ints) -> Counts:
+    starts = _starts(ordered)
+    return Counts(ordered[starts], np.diff(starts, append=len(ordered)))
 
 
 def distinct(keys: Ints, items: Ints) -> tuple[Ints, Ints]:
     """Return the distinct pairs, ordered by key. Sorting is several times quicker here than `np.unique`'s hashing."""
-    size = int(items.max(initial=0)) + 1
-    pairs = np.sort(keys.astype(np.int64) * size + items)
-    return np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], size)
+    bits = int(items.max(initial=0)).bit_length()
+    narrow = int(keys.max(initial=0)).bit_length() + bits < 32
+    pairs = keys.astype(np.int32 if narrow else np.int64) << bits | items
+    pairs.sort()
+    pairs = pairs[_starts(pairs)].astype(np.int64)
+    return pairs >> bits, pairs & ((1 << bits) - 1)
+
+
+def _starts(ordered: Ints) -> Ints:
+    """Return where each run of equal values starts."""
+    return np.flatnonzero(np.concatenate([np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1]]))
 
 
 def months(days: Ints) -> Ints:
@@ -56,15 +65,20 @@ class Selection:
 
     @cached_property
     def _kept(self) -> Mask:
-        return self.posts[self.ledger.said["at"]]
+        return self.posts.take(self.ledger.said["at"])
 
     def rows(self, kinds: Collection[Kind] = tuple(Kind), **wanted: int | Mask) -> Ints:
         """Return the statements of those kinds whose columns have the wanted number, or one that a mask marks."""
         said = self.ledger.said
-        keep = self._kept & np.isin(np.arange(len(Kind)), list(kinds))[said["kind"]]
+        keep = self._kept
+        if len(set(kinds)) < len(Kind):
+            keep = keep & np.logical_or.reduce([said["kind"] == int(kind) for kind in kinds])
         for column, value in wanted.items():
-            keep &= value[said[column]] if isinstance(value, np.ndarray) else said[column] == value
-        return np.flatnonzero(keep)
+            keep = keep if isinstance(value, np.ndarray) else keep & (said[column] == value)
+        rows = np.flatnonzero(keep)
+        for column, value in wanted.items():  # a mask costs more than a comparison, so it sees only what is left
+            rows = rows[value.take(said[column].take(rows))] if isinstance(value, np.ndarray) else rows
+        return rows
 
     def count(self, keys: Ints, rows: Ints) -> Counts:
         """Count the posts behind each key. There is a key for each row."""
@@ -72,7 +86,15 @@ class Selection:
 
     def people(self, keys: Ints, rows: Ints) -> Counts:
         """Count the known authors. A text posted under several names has one: its first."""
-        authors = self._authors[self.ledger.column("text", rows)]
+        return self._people(keys, self.ledger.column("text", rows))
+
+    @property
+    def drug_people(self) -> Counts:
+        texts, drugs = self.about
+        return self._people(drugs, texts)
+
+    def _people(self, keys: Ints, texts: Ints) -> Counts:
+        authors = self._authors.take(texts)
         return counted(distinct(keys[authors > 0], authors[authors > 0])[0])
 
     @cached_property
@@ -119,7 +141,7 @@ class Selection:
         has_text, has_effect = distinct(self.ledger.column("text", rows), said["effect"][rows])
         ours = np.isin(np.arange(len(comparators)), drugs)[about_drug]
         pair_drug, pair_effect = _joined(about_text[ours], about_drug[ours], has_text, has_effect)
-        own = counted(pair_drug * width + pair_effect).of(drugs * width + effects)
+        own = counted(np.sort(pair_drug * width + pair_effect)).of(drugs * width + effects)
         c = np.bincount(has_effect, minlength=width)[effects] - own
         return Cells(a, self.drug_posts[drugs] - a, c, others - c)
 

@@ -44,7 +44,8 @@ _WORSE = _any("worse worsen* aggravat* exacerbat* intensifie[sd] magnifie[sd] he
 _MORE = _any("increas* more deeper doubled skyrocketed")
 _EASED = _any(
     "gone less lessen* decreas* reduc* diminish* subsid* abated stopped ceased lifted faded lower down away"
-    " controll* at.bay in.check under.control went.away disappear* vanish* better improv* non-?existent calmed went.down eased"
+    " controll* at.bay in.check under.control went.away disappear* vanish* better improv* non-?existent"
+    " calmed went.down eased"
 )
 _ANY_MORE = _any(
     "any much real more a an of lot noticeable big "

@@ -73,7 +73,7 @@ class Ledger:
     names: dict[str, Names]
 
     def column(self, name: str, rows: Ints) -> Ints:
-        return self.said[name][rows] if name in self.said else self.posts[name][self.said["at"][rows]]
+        return self.said[name].take(rows) if name in self.said else self.posts[name].take(self.said["at"].take(rows))
 
     def post_mask(self, since: datetime.date | None, until: datetime.date | None, source: str, gold: bool) -> Mask:
         day = self.posts["day"]
@@ -111,7 +111,7 @@ class Ledger:
             max=len(self.posts["post"]) - 1
         )
         texts = np.where(self.posts["post"][at] == [change.post for change in changes], self.posts["text"][at], -1)
-        rows = np.flatnonzero(np.isin(self.posts["text"], texts)[self.said["at"]])
+        rows = np.flatnonzero(np.isin(self.said["text"], texts))
         places: dict[tuple[int, ...], list[int]] = {}
         columns = (self.column(name, rows).tolist() for name in ("text", "start", "end"))
         for row, *place in zip(rows.tolist(), *columns, strict=True):
@@ -146,6 +146,7 @@ def unpack(heads: bytes, statements: bytes, named: Sequence[tuple[int, str, str,
     said["corrected"] = np.zeros(len(said["at"]), bool)
     for column in ("text", "author"):
         posts[column] = np.unique(np.append(posts[column], 0), return_inverse=True)[1][:-1].astype(np.int32)
+    said["text"] = posts["text"].take(said["at"])  # every count needs it
     names = {}
     for column, roles in _ROLES.items():
         own = {

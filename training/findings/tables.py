@@ -157,7 +157,7 @@ def drugs(chosen: Selection, **wanted: int) -> Rows[Drug]:
     def make(drug: int, posts: int, people: int, *kinds: int) -> Drug:
         return Drug(chosen.ledger.names["drug"].text(drug), posts, people or None, *kinds)
 
-    return Rows(make, order, chosen.drug_posts[order], chosen.people(column[every], every).of(order), *by_kind)
+    return Rows(make, order, chosen.drug_posts[order], chosen.drug_people.of(order), *by_kind)
 
 
 def outcomes(chosen: Selection, drug: int) -> Rows[Outcome]:
@@ -224,4 +224,4 @@ def _commonest(counts: Counts) -> Counts:
 
 def _by_kind(chosen: Selection, rows: Ints, *kinds: Kind) -> list[Ints]:
     column = chosen.ledger.said["kind"][rows]
-    return [rows[column == kind] for kind in kinds]
+    return [rows[column == int(kind)] for kind in kinds]
