@@ -18,10 +18,11 @@ def svg(draw: Callable[[Any], None], width: float = 6.4, height: float = 3.2, **
     """Call `draw` with the axes (an array of them if `grid` gives nrows or ncols), and return the chart."""
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
     style: Any = {
         **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK),
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "font.size": 9,

@@ -34,7 +34,7 @@ def run_cell(
     tally = _tally(cell, predictions, scores, weights)
 
     names = {label: MERGED if plan.setting.merged and label == "SD" else label for label in LABELS}
-    result = {"repeat": plan.repeat, "fold": plan.fold, "subset": plan.subset, **plan.setting._asdict()}
+    result: dict[str, Any] = {"repeat": plan.repeat, "fold": plan.fold, "subset": plan.subset, **plan.setting._asdict()}
     for side, only, own, tokens in zip(("first", "second"), ("x12", "x21"), scores, tally.tokens, strict=True):
         result[side] = {
             "macro": own.macro()._asdict(),
