@@ -2,6 +2,8 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotate.dictionaries.store import add_terms, has_term
 from annotate.errors import UserError
@@ -154,10 +156,19 @@ def test_a_term_goes_when_the_last_post_that_holds_it_is_erased(project, sentenc
 
 
 @pytest.mark.parametrize("page", ["review/", "review/sentences/"])
-def test_a_page_takes_a_fixed_number_of_queries(trained, manager, client_of, django_assert_max_num_queries, page):
+def test_a_page_takes_as_many_queries_for_one_item_as_for_several(trained, manager, client_of, page):
     client = client_of(manager)
-    with django_assert_max_num_queries(9):
-        assert "zorbles" in client.get(f"/projects/trial/{page}").text
+
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert "zorbles" in client.get(f"/projects/trial/{page}").text
+        return len(made)
+
+    queries()  # fills the caches
+    several = queries()
+    for items in (ReviewTerm, ReviewSentence):
+        assert items.objects.exclude(term="zorbles").delete()[0]
+    assert queries() == several
 
 
 def test_an_annotators_term_comes_first_and_stays_rejected(project, trained, join, add_post, decide):
