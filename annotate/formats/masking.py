@@ -11,15 +11,22 @@ FILLER = "X"
 
 _WHEN = (
     r"(?:night|nite|nighttime|bed|bedtime|hs|noon|midnight|am|pm|morning|breakfast|lunch|dinner|supper|meals?|work|"
+    r"evening|afternoon|dawn|dusk|waking|wakeup|sleep|rest|daytime|lunchtime|dinnertime|teatime|mealtimes?|nights|"
+    r"mornings|half|"
     r"home|school|first|once|all|least|last|times?|present|age|the|a|my|this|that|about)\b"
 )
-_UNIT = r"(?:mg|mcg|ug|µg|g|kg|ml|cc|iu|units?|mmol|meq|lbs?|cal|kcal|calories|steps|copies|cells|%)(?![a-z])"
-_AMOUNT = rf"\d+(?:{_UNIT}|(?:am|pm|a|p|x|h|hrs?|hours?|min|days?|wks?|weeks?|mos?|months?|yrs?|years?|th)?\b)"
+_UNIT = (
+    r"(?:(?:mg|mcg|mgm|ug|µg|ng|gm?|kg|ml|cc|iu|unit|mmol|meq|lb|k?cal|calorie|step|cell|(?:mill?i|micro)?gram|pound|"
+    r"tab|tablet|pill|cap|capsule|puff|drop|dose|tsp|tbsp|oz|bpm|mmhg|platelet)s?|copies|%)(?![a-z])"
+)
+_TIME = r"(?:[ap]m?|h|hr|hour|min|minute|d|day|wk|week|mo|month|yr|year|yo|ish|oclock|st|nd|rd|th|k|u|qd|bid|tid|qid)s?"
+_AMOUNT = rf"\d+(?:x\d*)?(?:{_UNIT}|(?:mg|mcg|ml)[a-z0-9]*|(?:{_TIME})?\b)"
 _DOMAINS = r"(?:com|org|net|edu|gov|(?:co|org|nhs|ac|gov)\.uk)"
 _LINK_END = r"""[^\s<>"]*[^\s<>".,;:!?)\]'’”]"""
 
 _EMAIL = re.compile(
-    rf"(?<![\w.+-])(?:\w'(?=\w))?[\w.+-]+@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b",
+    rf"(?<![\w.+-])(?![\d.]+{_UNIT}@(?![\w.-]*\.{_DOMAINS}\b))(?:\w'(?=\w))?[\w.+-]+"
+    rf"@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b",
     re.I,
 )
 _LINK_WITH_SCHEME = re.compile(rf"(?:https?|ftp)://{_LINK_END}", re.I)
@@ -42,7 +49,14 @@ _PHONE = re.compile(
     rf")(?!\w|[.,/-]\d| ?{_UNIT})",
     re.I,
 )
-_CALL = re.compile(r"\b(?:call|phone|tel|telephone|text|cell|mobile|number|reach|contact)\b[^.\d]*$", re.I)
+# Only small words may stand between the cue and the number: "cell count 450-1100" and "call if over 503-1012" are none.
+_CALL = re.compile(
+    r"\b(?:call|phone|tel|telephone|text|cell(?! count)|mobile|my number|contact|reach(?= me| us))"
+    r"(?:\W+(?:me|us|her|him|them|at|on|is|no|number|anytime|the|my|dr|doctor|office|clinic|nurse"
+    r"|(?-i:[A-Z][a-z]+)))*\W*$",
+    re.I,
+)
+_CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 
 # Cheap signs without which a pattern cannot match. Most posts have none.
 _LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.(?<=[wW]{3}\.)")
@@ -75,8 +89,9 @@ def _filled(pattern: re.Pattern[str], text: str, kind: str, counts: Counter[str]
 
 def _is_phone(match: re.Match[str]) -> bool:
     groups = re.findall(r"\d+", match[0])
-    if _CALL.search(match.string[max(0, match.start() - 30) : match.start()]):
+    if _CALL.search(match.string[max(0, match.start() - 40) : match.start()]):
         return True
-    round_numbers = all(int(group) % 25 == 0 for group in groups)  # a ladder of doses, or hours of the day
+    # A ladder of doses, or times of day.
+    round_numbers = all(int(group) % 25 == 0 for group in groups) or all(map(_CLOCK.fullmatch, groups))
     shortest = 12 if match[0].startswith("00") else 10  # a drug's NDC has ten digits, and often starts so
     return sum(map(len, groups)) >= shortest and not round_numbers

@@ -37,6 +37,14 @@ CLINICAL = [
         "0.125 0.25 1.5",
     ),
     *("BP 120/80", "A1c 6.5", "platelets 150,000", "viral load 1200000", "glucose 210 185 1430 kcal", "+2.5 lbs"),
+    *("started @300mgs", "@2tabs daily", "@20mgx2", "@1x50mg", "@120bpm", "up @7ish", "5mg@evening.it helps"),
+    *(
+        "white cell count 450-1100",
+        "Cell Count: 450-1100",
+        "to reach 900-1200",
+        "call if it tops 503-1012",
+        "at 0730 1130 1545",
+    ),
     *("pain.it hurts", "tired.Come on", "awful.Co-workers saw it", "awww.so sad", "NDC 0049-4960-30"),
 ]
 
