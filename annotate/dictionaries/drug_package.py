@@ -5,6 +5,8 @@ is read once, by a child process that takes the memory with it, and the names wo
 """
 
 import bz2
+import gc
+import os
 import pickle
 import re
 import subprocess
@@ -37,7 +39,9 @@ def package_drugs(cache: Path) -> dict[str, str]:
     # A new release of the package, or a change to the rules in this file, gets a new list.
     path = cache / f"drugs-{_data_file().stat().st_size}-{zlib.crc32(Path(__file__).read_bytes()):x}.tsv"
     if not path.exists():
-        rows = subprocess.run([sys.executable, "-P", __file__], check=True, stdout=subprocess.PIPE).stdout
+        rows = subprocess.run(
+            [sys.executable, "-IS", __file__, _data_file()], check=True, stdout=subprocess.PIPE
+        ).stdout
         cache.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=cache, delete=False) as partial:
             partial.write(rows)
@@ -55,17 +59,17 @@ def _data_file() -> Path:
 
 def medicines(data: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield each name that a patient might type, with its generic. Formulas, foods and proteins stay behind."""
-    for name, (generic, *_) in data["drug_variant_to_canonical"].items():
-        facts = data["drug_canonical_to_data"].get(generic, {})
-        if not _WORD.fullmatch(name) and name != generic:
-            continue
-        has_page = not _PAGES_FOR_PATIENTS.isdisjoint(facts)
-        listed = (
-            "drugbank_id" in facts and _WORD.fullmatch(generic) and ("mesh_id" in facts or _STEM.fullmatch(generic))
-        )
-        if generic.isascii() and (has_page or (listed and len(name) > 5)):
-            plain = plain_generic(generic)
-            yield plain if name == generic else name, plain
+    kept: dict[str, tuple[str, int]] = {}  # each generic's plain name, and the least length of a name for it
+    for generic, facts in data["drug_canonical_to_data"].items():
+        if not _PAGES_FOR_PATIENTS.isdisjoint(facts) and generic.isascii():
+            kept[generic] = plain_generic(generic), 0
+        elif "drugbank_id" in facts and _WORD.fullmatch(generic) and ("mesh_id" in facts or _STEM.fullmatch(generic)):
+            kept[generic] = generic, 6
+    for name, generics in data["drug_variant_to_canonical"].items():
+        if (generic := generics[0]) in kept and (name == generic or _WORD.fullmatch(name)):
+            plain, least = kept[generic]
+            if len(name) >= least:
+                yield plain if name == generic else name, plain
 
 
 def plain_generic(title: str) -> str:
@@ -74,5 +78,7 @@ def plain_generic(title: str) -> str:
 
 
 if __name__ == "__main__":
-    for row in medicines(pickle.loads(bz2.decompress(_data_file().read_bytes()))):
-        print(*row, sep="\t")
+    gc.disable()
+    package = pickle.loads(bz2.decompress(Path(sys.argv[1]).read_bytes()))
+    print("".join(f"{name}\t{generic}\n" for name, generic in medicines(package)), end="", flush=True)
+    os._exit(0)  # without freeing half a million objects one by one
