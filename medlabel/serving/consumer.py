@@ -4,7 +4,10 @@ import logging
 import os
 import sys
 import threading
+from importlib import import_module
 from typing import Any
+
+import django
 
 from annotate.jobs.kinds import Queue
 
@@ -41,6 +44,10 @@ def main(queue: str) -> None:
     setup_logging.connect(lambda **_: None, weak=False)  # keeps our formatter, which logs no post text
     logging.getLogger("annotate.jobs").setLevel(logging.INFO)
     tune_sqlite_broker(app)
+    if queue == Queue.FILES:  # it stands ready, so the first import need not wait for its code
+        django.setup()
+        import_module("annotate.imports.importing")
+        import_module("chardet")
     # The solo pool, because prefork crashes on macOS and would double the memory.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="solo", concurrency=1, queues=[queue], quiet=True, **alone).start()
