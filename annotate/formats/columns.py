@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any
 
 from annotate.errors import UserError
+from annotate.formats.headers import column_name
 from annotate.formats.records import FIELDS
-from annotate.formats.tables import column_name
 
 # The usual names, the likeliest first.
 KNOWN = {

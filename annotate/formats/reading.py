@@ -8,6 +8,7 @@ from typing import IO
 from annotate.errors import UserError
 from annotate.formats import brat, columns, conll, doccano, json_list, label_studio, rows, tables
 from annotate.formats.decoding import lines, opened
+from annotate.formats.headers import column_name
 from annotate.formats.records import Item, Notice, Problem, Record, Source
 from annotate.formats.sources import from_paths, from_zip
 from annotate.formats.writing import format_name
@@ -127,7 +128,7 @@ def _detect(file: IO[bytes], name: str) -> str:
         return "conll"
     if by_suffix:
         return by_suffix
-    names = [tables.column_name(cell.strip('" ')) for cell in re.split("[\t,;]", head[0][:500])]
+    names = [column_name(cell.strip('" ')) for cell in re.split("[\t,;]", head[0][:500])]
     return "csv" if "text" in names or sum(name in columns.HEADERS for name in names) > 1 else "text"
 
 
@@ -162,10 +163,14 @@ def _read_json(
     return rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
 
 
+def _is_prose(column: str) -> bool:
+    return column.count("_") > 3 or bool(re.match(r"(i|i['’]m|i['’]ve|my)_|.*_.*[.!]$", column))
+
+
 def _read_table(file: IO[bytes], name: str, wanted: Mapping[str, str]) -> Iterator[Item]:
-    expected = columns.HEADERS | {tables.column_name(column) for column in wanted.values() if column}
+    expected = columns.HEADERS | {column_name(column) for column in wanted.values() if column}
     table = tables.read_table(file, name, expected)
-    if columns.HEADERS.isdisjoint(table.columns) and any(column.count("_") > 3 for column in table.columns):
+    if columns.HEADERS.isdisjoint(table.columns) and any(map(_is_prose, table.columns)):
         numbered = [f"column_{number}" for number in range(1, len(table.columns) + 1)]
         table = tables.read_table(file, name, (), numbered)  # its first row is a post, not a header
     if table.notice:

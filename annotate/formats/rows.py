@@ -17,7 +17,9 @@ UNSURE = "Posts without spans read as unlabelled, as the file does not say wheth
 RowReader = Callable[[int, Mapping[str, Any]], Iterable[Item]]
 
 _LISTS = ("label", "labels", "entities", "spans")
-_CLASSES = ("label", "class", "tag")
+_CLASSES = ("label", "class", "tag", "entity_type", "type", "category", "entity")
+_EDGES = (("start", "end"), ("begin", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"))
+_NOBODY = frozenset({"[deleted]", "[removed]", "anonymous", "anon", "guest", "unknown", "n/a", "na", "nan", "null"})
 _ABOUT_LABELS = (
     "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
     "side_effect stamp"
@@ -40,12 +42,17 @@ class Layout:
             wanted = {**own, "date": "date" if "date" in self.names else "", **wanted}
         self.chosen = columns.choose(file, self.names, head, wanted)
         self.keys = [self.chosen.get(field, field) for field in FIELDS]
-        by_span = {"start", "end"} <= set(self.names)
-        self.span_class = next((name for name in _CLASSES if by_span and name in self.names), "")
+        self.edges = next((edges for edges in _EDGES if set(edges) <= set(self.names)), ())
+        # A treatment has a start, an end and a type too, but those are no offsets.
+        counted = self.edges and any(re.fullmatch(r"\d{1,3}(\.0)?", cell_text(row.get(self.edges[0]))) for row in head)
+        classes = _CLASSES if counted else _CLASSES[:3] if self.edges else ()
+        self.span_class = next((name for name in classes if name in self.names), "")
         lists = (name for name in _LISTS if any(_is_list(cells.get(name)) for cells in head))
         plain = any(isinstance(cell := cells.get("label"), str) and cell.strip() for cells in head)
         self.span_list = "" if self.span_class else next(lists, "" if plain else "label")
         self.used = _NOT_KEPT | {*self.chosen.values(), self.span_class, self.span_list}
+        if self.span_class:
+            self.used |= {*self.edges}
 
     def record(self, number: int, cells: Mapping[str, Any]) -> Record:
         if self.keys[0] not in cells:
@@ -54,22 +61,23 @@ class Layout:
             cell if type(cell := cells.get(column, "")) is str else _plain(column, cell) for column in self.keys
         ]
         record = Record(key.strip(), text, file=self.file, row=number)
-        record.drug, record.date, record.source, record.author = (
-            drug.strip(),
-            date.strip(),
-            source.strip(),
-            author.strip(),
-        )
+        record.drug, record.date, record.source = drug.strip(), date.strip(), source.strip()
+        if author and author.strip().casefold() not in _NOBODY:  # the findings would count them all as one person
+            record.author = author.strip()
+        span_list = self.span_list
         if not self.used.issuperset(cells):
-            record.extra = {key: cell for key, cell in cells.items() if self._keeps(key) and cell not in (None, "")}
+            if not self.span_class and not cells.get(span_list):  # the first rows may not show the spans' key
+                span_list = next((key for key in _LISTS if _holds_spans(cells.get(key))), span_list)
+            kept = (key for key in cells if key != span_list and self._keeps(key))
+            record.extra = {key: cells[key] for key in kept if cells[key] not in (None, "")}
         if "side_effect" in cells:
             record.side_effect = labels.flag(cells, "side_effect")
         if "origin" in cells:
             record.by_model = labels.origin_of(cells["origin"]) == MODEL
         if self.span_class:
             self._read_span(record, cells)
-        elif cells.get(self.span_list) not in (None, ""):
-            self._read_list(record, cells)
+        elif cells.get(span_list) not in (None, ""):
+            _read_list(record, cells, span_list)
         if record.spans is not None:
             credit.read(record, cells)
         return record
@@ -78,7 +86,7 @@ class Layout:
         return column not in self.used and not _PERSONAL.search(column)
 
     def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
-        start, end, label, code = (cell_text(cells.get(k)).strip() for k in ("start", "end", self.span_class, "code"))
+        start, end, label, code = (cell_text(cells.get(k)).strip() for k in (*self.edges, self.span_class, "code"))
         code = "" if labels.flag(cells, "guessed_code") else code
         if start or end or label:
             span = Span(labels.offset(start), labels.offset(end), label, labels.origin_of(cells.get("origin")), code)
@@ -89,12 +97,18 @@ class Layout:
         elif "annotator" not in cells or any(cells.get(key) for key in ("annotator", "origin", "covers")):
             record.spans = []
 
-    def _read_list(self, record: Record, cells: Mapping[str, Any]) -> None:
-        entries = labels.as_list(cells[self.span_list])
-        spans = labels.parse_spans(record.text, entries, labels.origin_of(cells.get("origin")))
-        if cells.get("concepts"):
-            spans, record.names = labels.with_concepts(spans, labels.as_list(cells["concepts"]))
-        record.spans = spans
+
+def _read_list(record: Record, cells: Mapping[str, Any], key: str) -> None:
+    spans = labels.parse_spans(record.text, labels.as_list(cells[key]), labels.origin_of(cells.get("origin")))
+    if cells.get("concepts"):
+        spans, record.names = labels.with_concepts(spans, labels.as_list(cells["concepts"]))
+    record.spans = spans
+
+
+def _holds_spans(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(re.match(r"\s*\[\s*[\[({]", cell))
+    return isinstance(cell, list) and bool(cell) and isinstance(cell[0], list | dict)
 
 
 def _plain(column: str, cell: Any) -> str:

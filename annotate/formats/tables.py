@@ -18,6 +18,7 @@ import orjson
 
 from annotate.errors import UserError
 from annotate.formats.decoding import lines
+from annotate.formats.headers import column_name, find_header, known_names
 from annotate.formats.limits import MAX_ROW_LENGTH, open_zip
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -45,11 +46,6 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]
     notice: str = ""
-
-
-def column_name(typed: str) -> str:
-    """Return the one spelling of a column's name: “Post ID ” is `post_id`."""
-    return re.sub(r"[\s_-]+", "_", typed.strip().casefold())
 
 
 def read_rows(file: IO[bytes], name: str, expected: Collection[str], headerless: Sequence[str] = ()) -> Iterator[Row]:
@@ -147,7 +143,7 @@ def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffi
     def fit(separator: str) -> tuple[bool, float]:
         rows = [cells for _, cells in _csv_lines(head, {"delimiter": separator, "skipinitialspace": True})]
         filled = [cells for cells in rows if isinstance(cells, list) and any(cells)]
-        header = next((cells for cells in filled if _names(cells, expected)), None)
+        header = next((cells for cells in filled if known_names(cells, expected)), None)
         if header is not None:
             return True, len(header) if len(header) > 1 else 1.5 * (separator == _NO_SEPARATOR)
         width, count = Counter(map(len, filled)).most_common(1)[0] if filled else (0, 0)
@@ -156,16 +152,12 @@ def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffi
         return False, 0 if suffix == ".txt" and separator != "\t" and headerless else count / len(filled)
 
     separator = max((*_SEPARATORS, _NO_SEPARATOR), key=fit)
-    top = next((line for line in head if _names(line.replace('"', "").split(separator), expected)), head[0])
+    top = next((line for line in head if known_names(line.replace('"', "").split(separator), expected)), head[0])
     dialect = {"delimiter": separator, "skipinitialspace": separator + " " in top}
     broken = any(isinstance(cells, str) and "end of data" not in cells for _, cells in _csv_lines(head, dialect))
     if broken and (separator == "\t" or (separator == _NO_SEPARATOR and suffix != ".csv")):
         return {**dialect, "quoting": csv.QUOTE_NONE}  # scripts write such files without quoting
     return dialect
-
-
-def _names(cells: Sequence[str], expected: Collection[str]) -> bool:
-    return any(len(cell) < 100 and column_name(cell) in expected for cell in cells)
 
 
 def _sheet(file: IO[bytes], name: str, expected: Collection[str]) -> tuple[Iterator[Line], str]:
@@ -183,7 +175,9 @@ def _sheet(file: IO[bytes], name: str, expected: Collection[str]) -> tuple[Itera
         raise UserError(f"{name} cannot be read as a workbook: {error}.") from error
     if not sheets:
         raise UserError(f"{name} is empty.")
-    headed = (s for s in sheets if any(_names(list(map(str, row)), expected) for row in islice(s.iter_rows(), HEAD)))
+    headed = (
+        s for s in sheets if any(known_names(list(map(str, row)), expected) for row in islice(s.iter_rows(), HEAD))
+    )
     chosen = next(headed, sheets[0])
     notice = f"{name} has {len(sheets)} sheets. Only “{chosen.name}” was read." if len(sheets) > 1 else ""
     return enumerate(([cell_text(cell) for cell in row] for row in chosen.iter_rows()), 1), notice
@@ -204,34 +198,27 @@ def _table(
     source: Iterator[Line], name: str, expected: Collection[str], headerless: Sequence[str], notice: str = ""
 ) -> Table:
     head = list(islice(source, HEAD))
-    widths = {
-        index: width
-        for index, (_, cells) in enumerate(head)
-        if isinstance(cells, list) and (width := sum(1 for cell in cells if cell.strip()))
-    }
-    if not widths:
+    filled = {at: cells for at, (_, cells) in enumerate(head) if isinstance(cells, list) and any(map(str.strip, cells))}
+    if not filled:
         raise UserError(next((f"{name}, row {n}: {c}" for n, c in head if isinstance(c, str)), f"{name} is empty."))
-    usual = Counter(widths.values()).most_common(1)[0][0]
-    named = [index for index in widths if _names(head[index][1], expected)]
-    if headerless and not (named and named[0] in list(widths)[:5]):
+    top, is_named = find_header(filled, expected)
+    if headerless and not (is_named and top in list(filled)[:5]):
         return Table(list(headerless), _rows(chain(head, source), list(headerless)), notice)
-    # A title, or a line such as "Source, WebMD", may name a column too, but is narrower than the table.
-    top = next((index for index in [*named, *widths] if widths[index] >= usual), 0)
-    if named and top not in named:
-        top = named[0]
+    if not is_named:
+        notice += f" Row {head[top][0]} of {name} was taken for the columns' names. If it is a post, add a header."
     columns: list[str] = []
-    for position, cell in enumerate(head[top][1], 1):
+    for position, cell in enumerate(filled[top], 1):
         column = column_name(cell) or f"column_{position}"
         columns.append(f"{column}_{position}" if column in columns else column)
-    return Table(columns, _rows(chain(head[top + 1 :], source), columns), notice)
+    return Table(columns, _rows(chain(head[top + 1 :], source), columns, filled[top]), notice.strip())
 
 
-def _rows(source: Iterable[Line], columns: list[str]) -> Iterator[Row]:
+def _rows(source: Iterable[Line], columns: list[str], header: Sequence[str] = ()) -> Iterator[Row]:
     width = len(columns)
     for number, cells in source:
         if isinstance(cells, str):
             yield Row(number, {}, cells)
-        elif not any(map(str.strip, cells)):
+        elif not any(map(str.strip, cells)) or (cells == header and width > 1):  # files joined end to end repeat it
             yield Row(number, {})
         elif len(cells) > width and any(map(str.strip, cells[width:])):
             problem = f"It has {len(cells)} cells for {width} columns. Put quotation marks round a text with commas."

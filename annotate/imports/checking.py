@@ -124,7 +124,10 @@ class Checker:
     def _check_labels(self, record: Record, spans: list[Span]) -> None:
         self.report.classes.update(span.label[:100] for span in spans)
         record.by_model |= self.options.by_model
-        record.annotator = record.annotator or self.options.annotator.strip() or UNNAMED
+        chosen = self.options.annotator.strip()
+        if chosen and record.annotator not in ("", chosen):
+            self.report.notice(Notice(record.file, record.row, "Rows kept under the annotator that the file names"))
+        record.annotator = record.annotator or chosen or UNNAMED
         record.covers = tuple(self._class(label) for label in record.covers)
         record.spans = []
         for span in spans:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from annotate.errors import UserError
+from annotate.formats.headers import column_name
 from annotate.formats.labels import flattened
 from annotate.formats.records import Columns, Problem, Record
-from annotate.formats.tables import column_name
 from annotate.imports.checking import Checker, Options, foreign_classes
 from annotate.imports.importing import uploaded
 from annotate.imports.models import Import

@@ -18,8 +18,9 @@ class Command(UserCommand):
     help = "Import posts, with or without labels, from files, folders or zips. All of them, or nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]  # files may follow options
         parser.add_argument("project", help="made if it is new")
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
         parser.add_argument("--format", default="", help=f"{', '.join(FORMATS)}; guessed if left out")
         parser.add_argument("--annotator", default="", metavar="NAME", help="for labels that name nobody")
         parser.add_argument(
@@ -39,16 +40,21 @@ class Command(UserCommand):
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        # --map takes several pairs, and so also the files that are typed after it.
+        files = [*given["files"], *(Path(typed) for typed in given["map"] if _is_file(typed))]
+        classes = [pair for typed in given["map"] if not _is_file(typed) for pair in typed.split(",")]
+        if not files:
+            raise UserError("Name a file or a folder to import, right after the project.")
         is_new = not Project.objects.filter(slug=project_slug(given["project"])).exists()
         project = find_or_create_project(given["project"])
         try:
             options = Options(
                 columns=pairs(given["column"], "text=Review"),
-                classes=pairs([pair for typed in given["map"] for pair in typed.split(",")], "ADR=SD"),
+                classes=pairs(classes, "ADR=SD"),
                 mask=project.mask_identifiers and not given["no_mask"],
                 **{name: given[name] for name in ("format", "annotator", "dates", "by_model", "skip_bad_rows")},
             )
-            report = import_paths(project, given["files"], options, self.report)
+            report = import_paths(project, files, options, self.report)
         except UserError:
             if is_new and not project.posts.exists():
                 project.delete()
@@ -66,3 +72,7 @@ class Command(UserCommand):
             self.stdout.write(f"{notice['message']}: {notice['count']:,} ({places})")
         for problem in report["problems"]:
             self.stdout.write(f"Skipped {problem}")
+
+
+def _is_file(typed: str) -> bool:
+    return "=" not in typed and Path(typed).exists()

@@ -230,3 +230,64 @@ def test_the_command_makes_its_project_unless_it_fails(db, tmp_path, capsys):
     call_command("import", "New", path, "--column", "text=Story", "--map", "ADR=SD", "--annotator", "model-a")
     assert capsys.readouterr().out == "Posts added: 1\nAnnotations added: 1\nSpans added: 1\n"
     assert Annotation.objects.values_list("project__slug", "annotator").get() == ("new", "model-a")
+
+
+def texts():
+    return list(Post.objects.order_by("pk").values_list("text", flat=True))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",kind,text\n0,post,{}\n1,comment,{}\n",
+        "kind,text,\npost,{},seen\npost,{},seen\n",
+        "kind,experience\npost,{}\npost,{}\n",
+        "kind,where,text\npost,forum,{}\ncomment,website,{}\n",
+        "Source,WebMD\nid,text\n1,{}\n2,{}\n",
+        "id,text\n1,{}\nid,text\n2,{}\n",
+    ],
+)
+def test_no_post_is_taken_for_the_header_nor_a_header_for_a_post(load, table):
+    posts = ["a rash on both my arms", "sick all day and all night"]
+    load(table.format(*posts))
+    assert texts() == posts
+
+
+def test_a_short_first_post_is_kept_and_an_unknown_header_is_reported(load):
+    long = "my head hurts all day and all of the night"
+    load(f"I feel sick\n{long}\n")
+    assert texts() == ["I feel sick", long]
+    assert notices(load(f"Erfahrung\n{long}\n")) == {"Row": 1}
+
+
+@pytest.mark.parametrize("names", ["start_offset,end_offset,label", "Begin,End,Type", "start_char,end_char,entity"])
+def test_a_span_table_may_name_its_columns_as_other_tools_do(load, names):
+    load(f"text,{names}\nrash and itch,0,4,SD\n")
+    assert (marks(Post.objects.get().gold), Post.objects.get().extra) == ([(0, 4, "SD")], None)
+
+
+def test_the_start_end_and_type_of_a_treatment_are_no_span(load):
+    load("text,start,end,type\nrash,2019,2021,tablet\n")
+    assert Post.objects.get().gold is None
+
+
+def test_spans_are_found_under_a_key_that_the_first_rows_lack(load):
+    load(*({"text": f"post {n}"} for n in range(300)), {"text": "rash", "entities": [[0, 4, "SD"]]})
+    assert [(marks(post.gold), post.extra) for post in Post.objects.gold()] == [([(0, 4, "SD")], None)]
+
+
+def test_deleted_and_anonymous_authors_are_not_one_person(load):
+    load("text,author\na,[deleted]\nb,Anonymous\nc,jo\n")
+    assert [bool(post.author) for post in Post.objects.order_by("pk")] == [False, False, True]
+
+
+def test_an_annotator_that_the_file_overrules_is_reported(load):
+    assert notices(load({**RASH, "annotator": "ann"}, annotator="bo")) == {"Rows": 1}
+
+
+@pytest.mark.parametrize("order", ["F --map ADR=SD X=D", "--map ADR=SD X=D F", "--annotator ann F --map ADR=SD"])
+def test_options_may_come_before_the_files(project, tmp_path, order):
+    path = tmp_path / "posts.jsonl"
+    path.write_text('{"text": "rash", "label": [[0, 4, "ADR"]]}')
+    call_command("import", project.slug, *(str(path) if word == "F" else word for word in order.split()))
+    assert marks(Post.objects.get().gold) == [(0, 4, "SD")]
