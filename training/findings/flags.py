@@ -42,7 +42,8 @@ def serious_test(events: Sequence[str]) -> Callable[[str, str], bool]:
     """Return a test of an effect's name and code: a line is its code, stands in its name, or is its synonym."""
     codes, phrases = set(events), {phrase_of(event) for event in events}
     exact = {wording for phrase in phrases for wording in _wordings(phrase)}
-    inside = re.compile("|".join(rf"\b{re.escape(event.lower())}\b" for event in events) or "(?!)")
+    lines = "|".join(re.escape(event.lower()) for event in events) or "(?!)"
+    inside = re.compile(rf"\b(?:{lines})s?\b")
     return lambda name, code: (
         code in codes or name.lower().partition(" (")[0] in exact or bool(inside.search(name.lower()))
     )

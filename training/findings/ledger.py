@@ -46,10 +46,17 @@ class Change(NamedTuple):
 class Names:
     """A column's names, in order. Number 0 is the blank one."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> "Names":
         by_text = {entry.text: entry for entry in sorted(entries, key=lambda entry: entry.coded)} | {"": Entry("")}
-        self.entries = sorted(by_text.values())
-        self.numbers = {entry.text: number for number, entry in enumerate(self.entries)}
+        return cls(sorted(by_text.values()))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {entry.text: number for number, entry in enumerate(self.entries)}
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -64,7 +71,7 @@ class Names:
         return np.array([entry.text in texts for entry in self.entries])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ledger:
     """In `posts` and `said`, a column of names holds numbers from `names`, and `text` and `author` count from 0."""
 
@@ -88,8 +95,8 @@ class Ledger:
         """Apply each correction to its post and to every copy of it."""
         if not changes or not len(self.posts["post"]):
             return self
-        drugs = Names([*self.names["drug"].entries, *(Entry(change.drug or "") for change in changes)])
-        effects = Names([*self.names["effect"].entries, *(change.effect for change in changes if change.effect)])
+        drugs = Names.of([*self.names["drug"].entries, *(Entry(change.drug or "") for change in changes)])
+        effects = Names.of([*self.names["effect"].entries, *(change.effect for change in changes if change.effect)])
         said = self.said | {"kind": self.said["kind"].copy(), "corrected": np.zeros(len(self.said["at"]), bool)}
         for column, names in (("drug", drugs), ("effect", effects)):
             said[column] = _renumbering(self.names[column].entries, names)[said[column]]
@@ -125,7 +132,7 @@ class Ledger:
         """The same, with each effect replaced by its organ class."""
         entries = self.names["effect"].entries
         organs = [Entry(entry.text if entry.text in ("", OVERALL) else entry.organ or NO_ORGAN) for entry in entries]
-        names = Names(organs)
+        names = Names.of(organs)
         said = self.said | {"effect": _renumbering(organs, names)[self.said["effect"]]}
         return replace(self, said=said, names=self.names | {"effect": names})
 
@@ -152,7 +159,7 @@ def unpack(heads: bytes, statements: bytes, named: Sequence[tuple[int, str, str,
         own = {
             pk: Entry(text, code, organ, role != Role.WORDS) for pk, role, text, code, organ in named if role in roles
         }
-        names[column] = Names(own.values())
+        names[column] = Names.of(own.values())
         table = said if column in said else posts
         table[column] = _numbered(table[column], list(own), _renumbering(list(own.values()), names[column]))
     # A name goes with an erased post, and its other uses come back with the next pass.

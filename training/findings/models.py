@@ -7,7 +7,8 @@ class Reading(models.Model):
     """All that one post says, packed as `packing.py` describes. It holds numbers only.
 
     Pages count distinct posts and people under any filter. SQL takes a second for that at 150,000 posts; arrays in
-    memory take a few hundredths, and one small row a post is quick to load and goes when its post is erased.
+    memory take a few hundredths, and one small row a post goes when its post is erased. Pages load the arrays
+    from a snapshot, and from these rows only when that is missing.
     """
 
     post = models.OneToOneField(Post, models.CASCADE, primary_key=True, related_name="+")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from training.findings import tables
 from training.findings.evidence import Evidence, wanted_names
 from training.findings.flags import serious_events, serious_test, unlisted_test
 from training.findings.kinds import BY_SLUG, EFFECT_KINDS, HARMS, Kind
-from training.findings.ledger import Ints
+from training.findings.ledger import Ints, Mask, Names
 from training.findings.packing import Labeller
 from training.findings.query import Query
 from training.findings.store import select
@@ -68,9 +68,7 @@ class Report:
     def serious(self) -> Rows[tables.Finding]:
         """Every harm on the serious list, from a single post up."""
         chosen = select(self.project, replace(self.query, organs=False)) if self.query.organs else self.chosen
-        serious = np.array(
-            [self._is_serious(entry.text, entry.code) for entry in chosen.ledger.names["effect"].entries]
-        )
+        serious = _serious(chosen.ledger.names["effect"], self._events)
         return tables.findings(chosen, HARMS, effect=serious, **{"drug": self._drug} if "drug" in self._wanted else {})
 
     def signals(self) -> Rows[tables.Signal]:
@@ -118,13 +116,23 @@ class Report:
 
     @cached_property
     def _is_serious(self) -> Any:
-        return serious_test(serious_events(self.project))
+        return serious_test(self._events)
+
+    @cached_property
+    def _events(self) -> tuple[str, ...]:
+        return tuple(serious_events(self.project))
 
     @property
     def _drug(self) -> int:
         if "drug" not in self._wanted:
             raise UserError("This table is of one drug. Name it with “drug”.")
         return self._wanted["drug"]
+
+
+@lru_cache(maxsize=2)
+def _serious(effects: Names, events: tuple[str, ...]) -> Mask:
+    is_serious = serious_test(events)
+    return np.array([is_serious(entry.text, entry.code) for entry in effects.entries])
 
 
 def _commonest(counts: Ints, most: int) -> list[int]:

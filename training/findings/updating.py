@@ -22,6 +22,8 @@ from training.findings.models import Reading, Summary
 from training.findings.names import About, Key, drop_unused, name_ids
 from training.findings.packing import HEAD, STATEMENT, Labeller, Role
 from training.findings.reading import Statement, complaints_in, read_post
+from training.findings.snapshot import drop_other_snapshots, save_snapshot
+from training.findings.store import read_ledger
 
 
 def update(work: Work) -> dict[str, Any]:
@@ -113,10 +115,13 @@ class _Writer:
 
     def finish(self) -> None:
         self.codebook.store()
+        project, stamp, used = self.work.project, secrets.token_hex(16), set(self.ids.values())
+        save_snapshot(project.pk, stamp, read_ledger(project.pk, used))
         with self.work.commit():
             notice = " ".join(self.codebook.notices)
-            self.summary.update(readings_stamp=secrets.token_hex(16), updated=timezone.now(), notice=notice)
-        drop_unused(self.work.project, set(self.ids.values()))
+            self.summary.update(readings_stamp=stamp, updated=timezone.now(), notice=notice)
+        drop_other_snapshots(project.pk, stamp)
+        drop_unused(project, used)
 
 
 def _post_keys(post: LabelledPost) -> tuple[Key, Key]:

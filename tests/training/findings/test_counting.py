@@ -8,6 +8,7 @@ import pytest
 from django.core.management import call_command
 from scipy.stats.contingency import odds_ratio
 
+from annotate.home import project_cache
 from annotate.models import Coding, Job, Post, Suggestion
 from training.findings.models import Name, Reading
 from training.findings.odds import reporting_odds
@@ -143,6 +144,26 @@ def test_an_erased_post_leaves_no_words_and_no_count(add_post, update, counts):
     assert counts() == {NAUSEA: 1}
     kept = [*Name.objects.values_list("text", flat=True), *Coding.objects.values_list("phrase", flat=True)]
     assert not {"xqzzy wobbles", "blorvex"} & set(kept)
+
+
+def test_pages_load_the_last_count_without_reading_its_rows(project, add_post, update, counts, monkeypatch):
+    add_post("Zoloft: nausea")
+    update()
+    add_post("Zoloft: more nausea")
+    update()
+    monkeypatch.setattr("training.findings.store.read_ledger", None)
+    assert counts() == {NAUSEA: 2}
+    assert len(list(project_cache(project.pk).glob("findings-*"))) == 1
+
+
+@pytest.mark.parametrize("kept", [None, 0, 0.2, 0.6, 0.99])
+def test_a_lost_or_cut_snapshot_changes_no_count(project, add_post, update, counts, kept):
+    add_post("Zoloft: nausea")
+    update()
+    [path] = project_cache(project.pk).glob("findings-*")
+    whole = path.read_bytes()
+    path.unlink() if kept is None else path.write_bytes(whole[: int(kept * len(whole))])
+    assert counts() == {NAUSEA: 1}
 
 
 def test_a_second_pass_changes_nothing_and_new_labels_change_the_counts(add_post, add_labels, update, counts):
