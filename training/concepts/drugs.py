@@ -16,6 +16,8 @@ _ADDITIONS = re.compile(
 # The part of that which is safe to drop from a name that is not known: "vitamin B12" keeps its number.
 _FORM = re.compile(r"(?: (?:oral|topical|tablets?|capsules?|injection|[\d./]+ ?(?:mg|mcg|ml)))+$")
 _RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
+_NO_DRUG = re.compile(r"[\W_]*|#?n/?a|nan|null|none|unknown|unspecified|not (?:known|stated|specified|given)")
+_SEPARATOR = re.compile(r"[,;|](?![^(]*\))| and ", re.IGNORECASE)  # brackets hold one product's ingredients
 _FAMILY = re.compile(
     r"(?:.*\b)?(?:drug|med|medication|medicine|pill|tablet|generic|treatment|prescription|ssri|snri|maoi|nsaid|ppi"
     r"|statin|steroid|benzo\w*|opioid|opiate|narcotic|triptan|tricyclic|stimulant|sedative|laxative|diuretic|blocker"
@@ -36,6 +38,17 @@ def generic_of(typed: str, respell: bool = True) -> str | None:
 def drug_of(typed: str, respell: bool = True) -> str:
     """Return the name under which a drug is counted."""
     return generic_of(typed, respell) or _FORM.sub("", " ".join(typed.lower().split())[:100])
+
+
+@lru_cache(maxsize=1 << 12)
+def drugs_listed(column: str) -> tuple[str, ...]:
+    """Return the drugs in a post's drug column, which may hold none, “N/A”, or several, “Zoloft, Xanax”."""
+    if _NO_DRUG.fullmatch(column.strip().lower()):
+        return ()
+    parts = [] if generic_name(column) else [part for part in _SEPARATOR.split(column) if part.strip()]
+    if len({generic_of(part) for part in parts} - {None}) > 1:
+        return tuple(dict.fromkeys(drug_of(part) for part in parts if part.strip()[0].isalpha()))
+    return (drug_of(column),)
 
 
 def is_family(drug: str) -> bool:

@@ -28,8 +28,9 @@ _BE = _any(
     " 's also just even all much way far so a bit lot little TIME almost pretty actually only finally slowly gradually"
     " steadily level* symptom* basically practically virtually mostly nearly did does do started"
 )
+_WHERE = "in (?:my |the )?[a-z]+ |(?:on|with|since) DRUG "
 # From a subject to what is said of it: "anxiety [and insomnia have been much] better".
-_TO_VERB = f"(?:(?:, |, and |and |& |/ )(?:my |the )?EFFECT )*(?:in (?:my |the )?[a-z]+ )?(?:{_BE})*"
+_TO_VERB = f"(?:(?:, |, and |and |& |/ )(?:my |the )?EFFECT )*(?:{_WHERE})?(?:{_BE})*"
 
 _HELPS = _any(
     "help* reliev* relief eas(?:e|es|ed|ing) alleviat* cur(?:e|es|ed|ing) remov* sooth*"
@@ -43,7 +44,7 @@ _CHANGE = _any("effects? differences? changes? impact results? dent")
 _WORSE = _any("worse worsen* aggravat* exacerbat* intensifie[sd] magnifie[sd] heighten* amplifie[sd] deteriorat*")
 _MORE = _any("increas* more deeper doubled skyrocketed")
 _EASED = _any(
-    "gone less lessen* decreas* reduc* diminish* subsid* abated stopped ceased lifted faded lower down away"
+    "gone less fewer lessen* decreas* reduc* diminish* subsid* abated stopped ceased lifted faded lower down away"
     " controll* at.bay in.check under.control went.away disappear* vanish* better improv* non-?existent"
     " calmed went.down eased"
 )
@@ -75,27 +76,37 @@ DENIED_AFTER = re.compile(
     f"(?:{_BE})*NG (?:been |a |an |much |of |really )*(?:problem|issue|concern|affected|happen|occur)"
     r"|(?:: |- |\? )NG (?:[,.!]|$)|(?:- )?free "
 )
-UNTIL_NOW = re.compile(r"(?:in my life )?(?:before|prior|like this|as (?:i|bad)) ")
+UNTIL_NOW = re.compile(r"(?:in my life |, )?(?:before|prior|until|till|like this|as (?:i|bad)) ")
 DENIED_TWICE = _before(rf"CANT (?:\S+ ){{1,4}}NG {_GAP}")
 FEARED = _before(
     _any("afraid scared worried worry worrying fear* concerned warned risk chance hope hoping")
     + "(?:about |of |(?:that )?(?:it|i|this|DRUG) (?:would|might|will|could|NG) )"
     + f"(?:NG |possible |{_UNDERGO})*"
     + f"|(?:read|heard|says|said|told) (?:\\S+ ){{0,4}}(?:can|could|may|might) (?:cause|give|lead) {_TO_OBJECT}(?:to )?"
+    + f"|\\^ (?:does|can|could|will|would) (?:DRUG|it|this) (?:cause|give|make) (?:{_UNDERGO}|{_ITEM})*"
 )
 LACKING = _before(f"(?:NG|NOMORE|CANT|zero) (?:{_UNDERGO}|able |fall |stay |reach |achieve )*")
 
 # What became of a symptom
 HELPED = _before(
-    f"(?:{_HELPS}|{_P}(?:\\S+ )?(?:for|with|on|against) |{_WORKS}(?:for|with|on) )(?:to |at )?{_TO_OBJECT}"
+    f"(?:{_HELPS}|(?<!NG ){_P}(?:\\S+ )?(?:for|with|on|against) |{_WORKS}(?:for|with|on) )(?:to |at )?{_TO_OBJECT}"
 )
 TREATED = _before(f"(?:help[a-z]*|relie[fv][a-z]*|cure[sd]?|alleviat[a-z]*|rid)(?:/P)? {_TO_OBJECT}(?<! me )")
 NOT_HELPED = _before(
-    f"(?:{_DENIED_VERB}(?:{_HELPS}|{_WORKS}|{_CHANGE}|{_P}(?=for |with |on )|touch[a-z]* )(?:much |a bit )?"
+    f"(?:{_DENIED_VERB}(?:{_HELPS}|{_WORKS}|{_CHANGE}|{_P}(?=for |on )|touch[a-z]* )(?:much |a bit )?"
     f"|(?:NG (?:\\S+ ){{0,3}}(?:anything|much|thing) |(?:did|does|done|do|doing) NOTHING |(?:useless|ineffective)/N ))"
     f"(?:for |to |help/P |about |either |at all )*{_TO_OBJECT}"
 )
-EASED = re.compile(f"{_TO_VERB}(?:{_P}|{_EASED}|NOMORE )")
+EASED = re.compile(f"{_TO_VERB}(?:{_P}|{_EASED}|NOMORE |NG (?:as |so |too |that )?{_N}(?!as ))")
+NOT_THIS_ONE = _before(
+    f"{_HELPS}{_TO_OBJECT}EFFECT (?:[^ E]+ ){{0,3}}?(?:,|but|though|and) NG (?:so |much |for )*{_TO_OBJECT}"
+)
+NOT_MADE = _before(f"{_NG}(?:really |seem to )?ma[dk][a-z]* {_TO_OBJECT}")
+MADE_SO = re.compile(f"(?:any |go |get |feel |much )*(?:{_P}|{_EASED}|{_WORSE})")
+# In "helped my anxiety, nausea was bad", the two are no list.
+LISTED_AFTER_ONE = _before("EFFECT (?:, |and |, and )(?:my |the )?")
+HAS_A_VERB = re.compile("(?:is|are|was|were|has|got|started|came) ")
+NEXT_ONE = re.compile("(?:, |and |, and )(?:my |the )?EFFECT ")
 LESSENED = _before(f"(?:less|fewer) (?:of |frequent |intense )?{_TO_OBJECT}")
 UNCHANGED = re.compile(
     f"{_TO_VERB}(?:NG (?:{_BE}|any |go |going )*(?:{_P}|{_EASED}|{_WORSE}|chang)"
@@ -122,17 +133,36 @@ INDICATED = _before(
     f"(?:{_TAKEN}(?:{_WHAT})*(?:for|to (?:treat|combat|prevent|control|manage|help|help/P)) "
     f"|treat(?:ed|ment|ing)? (?:for |of )?){_TO_OBJECT}"
 )
+_I_TAKE = "(?:i|was|am|'m|been) (?:take|taking|took|started|prescribed|on|use|using) "
+TAKEN_BECAUSE = _before(f"{_I_TAKE}(?:{_WHAT})*(?:because of|due to) {_TO_OBJECT}")
+FOR_IT, I_TAKE = _before(f"\\^ for {_TO_OBJECT}"), re.compile(f"(?:, )?(?:i )?{_I_TAKE}")
 WELCOME = re.compile(
     r"(?:(?!EFFECT)\S+ ){0,5}?(?:"
     r"(?:which|that|that's|thats|this|it's) (?:is |was |'s |has been |i )?(?:actually |a )*"
     r"(?:(?:good|great|nice|wonderful|awesome|fantastic|amazing|love|loved|blessing)/P |needed |wanted |welcome)"
-    r"|an? (?:nice/P |big |added |real |definite |unexpected )*(?:plus|bonus|perk) |yay )"
-    r"|(?:is|was|has been) (?:a )?(?:(?:great|nice|wonderful|awesome)/P |welcome )"
+    r"|an? (?:nice/P |big |added |real |definite |unexpected )*(?:plus|bonus|perk)(?:/P)? |yay )"
+    r"|(?:is|was|has been) (?:actually |a )*(?:(?:great|nice|wonderful|awesome)/P |welcome(?:/P)? )"
 )
+# These may stand after a "but".
+_AND_THEN = r"(?:(?:on|from|with) DRUG |NUMBER \w+ |TIME |too |[,(-] |and |but |though )*"
+WELCOME_LATER = re.compile(
+    f"{_AND_THEN}(?:(?:which|that|that's|thats) (?:is |was |'s )?)?an? "
+    f"{_any('good welcome pleasant nice positive great')}(?:thing|side effect|effect|surprise) (?!is |was |it |i |: )"
+)
+# After a headache these mean that it is bearable. They are a welcome only of what people wish for.
+CONTENT = re.compile(
+    f"{_AND_THEN}(?:which )?(?:i |i'm |am |'m |was )*"
+    f"(?:(?:NG|CANT) complain|"
+    f"{_any('happy pleased glad thrilled delighted')}(?:about|with) (?:it |that |this |[.!] |$))"
+)
+WISHED_FOR = re.compile(
+    r"weight ?loss|\blos(?:t|e|ing|s of) .*(?:weight|pounds|lbs|kg|appetite)|(?:more|increased) energy"
+)
+WELCOME_INSIDE = re.compile(r"(?:improved|better) \w+(?: \w+)?|\w+ better")
 WELCOME_BEFORE = _before(
     "(?:(?:good|great|nice|positive|pleasant|welcome|beneficial|best)(?:/P)? side (?:- )?effects? "
     "|(?:bonus|plus side|upside|perk) |(?<!NG )(?:happy|glad|pleased|love|loved|enjoy|enjoying)/P )"
-    "(?:is |was |that |of |: |, |- |i |'ve |i've |have |the |my |about |with |to )*"
+    "(?:is |was |that |of |: |, |- |i |'ve |i've |have |the |my |about |with |to |DRUG )*"
 )
 
 # What a post says of the drug as a whole
@@ -160,7 +190,7 @@ JUDGED = _before(
 )
 PRAISE = re.compile(
     r"love[sd]?/P (?:it|this|DRUG|my DRUG) |changed (?:my|his|her) life |happier/P "
-    r"|(?:pleased|satisfied|delighted|thrilled|happy)/P with "
+    r"|(?:pleased|satisfied|delighted|thrilled|happy)/P with (?!(?:the |my )?EFFECT)"
     r"|(?:good|great|excellent|amazing)/P (?:drug|med|results|job)"
 )
 PRAISE_ENDS = _before(

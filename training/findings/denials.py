@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection
 
+from annotate.concepts.vocabulary import phrase_of
 from training.findings import cues
+from training.findings.clauses import Around
 
 # What people want to have or do. To deny one is to complain.
 _FACULTY = (
@@ -12,8 +14,10 @@ _FACULTY = (
     r"|motivat\w*|ambition|interest\w*|emotions?|feelings?|sensation|joy|pleasure|enjoy\w*|care|caring|patience|happy"
     r"|concentrat\w*|focus\w*|memory|remember\w*|think\w*|function\w*|control|walk\w*|breath\w*|myself|well|right)"
 )
+_ABILITY = "(?:see|hear|speak|talk|move|stand|walk|swallow|urinate|pee|breathe|eat|concentrate|focus|think|remember)"
 _ONLY_FACULTY = re.compile(
     rf"(?:(?:an?|my|any|much|good|sense of|fall|stay|get) )*{_FACULTY}(?: {_FACULTY})*(?: (?:in|for|to|at) .*)?"
+    f"|{_ABILITY}"
 )
 _HAS_FACULTY = re.compile(rf"\b{_FACULTY}\b")
 # With one of these, a faculty is the name of a complaint again: "no trouble sleeping".
@@ -39,19 +43,22 @@ def denies_itself(phrase: str, complaints: Collection[str]) -> bool:
     return bool(_TROUBLE.search(rest)) or (not _HAS_FACULTY.search(rest) and _names_complaint(rest, complaints))
 
 
-def is_denied(before: str, after: str, phrase: str, complaints: Collection[str]) -> bool:
+def is_denied(around: Around, phrase: str, complaints: Collection[str]) -> bool:
+    before, after = around.before, around.after
     if denies_itself(phrase, complaints) or cues.DENIED_AFTER.match(after):
         return True
     if _ONLY_FACULTY.fullmatch(phrase) or _OPENS_WITH_DENIAL.match(phrase):
         return False
     listed = cues.DENIED_LIST.search(before) and cues.LIST_CLOSES.match(after)
     denied = listed or cues.DENIED.search(before) or cues.AVOIDED.search(before) or cues.DISOWNED.search(before)
-    return bool(denied) and not (cues.UNTIL_NOW.match(after) or cues.DENIED_TWICE.search(before))
+    return bool(denied) and not (cues.UNTIL_NOW.match(around.wide_after) or cues.DENIED_TWICE.search(before))
 
 
-def is_lack(before: str, phrase: str) -> bool:
-    """Whether the span names only the faculty whose lack is the complaint: “no [appetite]”."""
-    return bool(_ONLY_FACULTY.fullmatch(phrase) and cues.LACKING.search(before))
+def with_lack(before: str, phrase: str) -> str:
+    """Return the complaint, where the span names only the faculty that is lacking: “no [appetite]”."""
+    if not (_ONLY_FACULTY.fullmatch(phrase) and cues.LACKING.search(before)):
+        return phrase
+    return phrase_of(f"can't {phrase}" if re.fullmatch(_ABILITY, phrase) else f"no {phrase}")
 
 
 def _names_complaint(phrase: str, complaints: Collection[str]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from annotate.text.spans import MODEL, Span
 from training.findings import cues
-from training.findings.clauses import Clause
+from training.findings.clauses import Around, Clause
 from training.findings.denials import is_denied
 from training.findings.kinds import Kind
 
@@ -28,36 +28,59 @@ _TELLING = frozenset(
 )
 
 
-def kind_of(span: Span, before: str, after: str, phrase: str, complaints: Collection[str]) -> Kind:
+def kind_of(span: Span, around: Around, phrase: str, complaints: Collection[str]) -> Kind:
     """Judge a symptom or side effect by the signs around it."""
-    absent = is_denied(before, after, phrase, complaints)
+    around = _unlisted(around)
+    before, absent = around.before, is_denied(around, phrase, complaints)
     if cues.NOT_HELPED.search(before):
         return Kind.NO_EFFECT
-    if cues.INDICATED.search(before):
+    if cues.INDICATED.search(before) or (cues.I_TAKE.match(around.after) and cues.FOR_IT.search(before)):
         return Kind.INDICATION
     if cues.FEARED.search(before):
         return Kind.NONE
     if span.label == "SD":
-        return Kind.NONE if absent else _side_effect(before, after)
+        return Kind.NONE if absent else _side_effect(around, phrase)
     # A model confuses the two classes, and "gave me" is the better evidence. A person's choice stands.
-    if span.origin == MODEL and cues.CAUSED.search(before) and not cues.EASED.match(after):
+    if span.origin == MODEL and cues.CAUSED.search(before) and not cues.EASED.match(around.after):
         return Kind.NONE if absent else Kind.SIDE_EFFECT
-    return _symptom(before, after, phrase, absent)
+    return _symptom(around, phrase, absent)
 
 
-def _side_effect(before: str, after: str) -> Kind:
-    if cues.TREATED.search(before) and not cues.WISHED.search(before):
+def _unlisted(around: Around) -> Around:
+    """Part two mentions that look like a list, where one is a verb's object and the next has a verb of its own."""
+    if cues.HAS_A_VERB.match(around.after) and (listed := cues.LISTED_AFTER_ONE.search(around.before)):
+        return around._replace(before=f" ^ {listed[0].removeprefix(' EFFECT ')}")
+    if cues.NEXT_ONE.match(around.after) and cues.HELPED.search(around.before):
+        return around._replace(after="")
+    return around
+
+
+def _side_effect(around: Around, phrase: str) -> Kind:
+    if cues.TREATED.search(around.before) and not cues.WISHED.search(around.before):
         return Kind.IMPROVED
-    if cues.WELCOME_BEFORE.search(before) or cues.WELCOME.match(after):
-        return Kind.BENEFIT
-    return Kind.SIDE_EFFECT  # even if it has since gone
+    return Kind.BENEFIT if _welcome(around, phrase) else Kind.SIDE_EFFECT  # even if it has since gone
 
 
-def _symptom(before: str, after: str, phrase: str, absent: bool) -> Kind:
-    if cues.NOT_WORSENED.search(before) or cues.UNCHANGED.match(after):
+def _welcome(around: Around, phrase: str) -> bool:
+    return bool(
+        cues.WELCOME.match(around.after)
+        or cues.WELCOME_LATER.match(around.wide_after)
+        or cues.WELCOME_BEFORE.search(around.before)
+        or cues.WELCOME_INSIDE.fullmatch(phrase)
+        or (cues.WISHED_FOR.search(phrase) and cues.CONTENT.match(around.wide_after))
+    )
+
+
+def _symptom(around: Around, phrase: str, absent: bool) -> Kind:
+    before, after = around.before, around.after
+    if cues.NOT_WORSENED.search(before) or cues.UNCHANGED.match(after) or cues.NOT_THIS_ONE.search(around.wide_before):
+        return Kind.NO_EFFECT
+    if cues.MADE_SO.match(after) and cues.NOT_MADE.search(before):
         return Kind.NO_EFFECT
     if absent:
         return Kind.IMPROVED
+    if cues.TAKEN_BECAUSE.search(around.wide_before):
+        return Kind.INDICATION
     if cues.WISHED.search(before):
         return Kind.NONE
     if cues.WORSENED_AFTER.match(after) or cues.WORSENED.search(before) or cues.WORSENED_INSIDE.search(f"{phrase} "):

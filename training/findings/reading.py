@@ -8,9 +8,9 @@ from annotate.concepts.vocabulary import phrase_of, starter_vocabulary
 from annotate.text.classes import EFFECTS
 from annotate.text.dictionary import Dictionaries
 from annotate.text.spans import Span
-from training.concepts.drugs import drug_of, is_family
+from training.concepts.drugs import drug_of, drugs_listed, is_family
 from training.findings.clauses import Clause, Unit, clauses_by_sentence
-from training.findings.denials import denies_itself, is_lack
+from training.findings.denials import denies_itself, with_lack
 from training.findings.kinds import OUTCOMES, STRENGTHS, Kind
 from training.findings.meaning import kind_of, verdict
 
@@ -72,24 +72,24 @@ def read_post(text: str, spans: Sequence[Span], column: str, complaints: Collect
 
 class _Drugs:
     def __init__(self, text: str, spans: Sequence[Span], column: str) -> None:
-        self.column = drug_of(column)
+        self.listed = drugs_listed(column)
+        only = self.listed[0] if len(self.listed) == 1 else ""
         typed = {span: text[span.start : span.end] for span in spans if span.label == "D"}
         # Under the column "Mucinex DM", a writer's "Mucinex" is short for it.
-        short = {span for span, name in typed.items() if self.column.startswith(f"{name.lower()} ")}
-        self.names = {span: self.column if span in short else drug_of(name) for span, name in typed.items()}
+        short = {span for span, name in typed.items() if only.startswith(f"{name.lower()} ")}
+        self.names = {span: only if span in short else drug_of(name) for span, name in typed.items()}
         # "This antidepressant" stands for the drug, if the post has one.
-        if self.column or not all(map(is_family, self.names.values())):
+        if self.listed or not all(map(is_family, self.names.values())):
             self.names = {span: name for span, name in self.names.items() if not is_family(name)}
         named = set(self.names.values())
-        self.default = self.column or (named.pop() if len(named) == 1 else "")
+        self.default = only or (named.pop() if len(named) == 1 and not self.listed else "")
         self._starting = {span.start: name for span, name in self.names.items() if text.endswith(" of ", 0, span.start)}
         self._ending = {span.end: name for span, name in self.names.items() if text.startswith(" ", span.end)}
 
     def named(self) -> Iterator[Statement]:
         first = {name: span for span, name in reversed(self.names.items())}
         yield from (Statement(Kind.NAMED, name, span.start, span.end) for name, span in first.items())
-        if self.column and self.column not in first:
-            yield Statement(Kind.NAMED, self.column)
+        yield from (Statement(Kind.NAMED, name) for name in self.listed if name not in first)
 
     def linked(self, sentence: Sequence[Clause]) -> list[str]:
         """Return each clause's drug: the sentence's, or with several there the clause's own."""
@@ -110,14 +110,14 @@ def _effects(text: str, clause: Clause, complaints: Collection[str]) -> list[Sta
     statements = []
     for index, (start, end, _, span) in enumerate(clause.units):
         if span and span.label in EFFECTS:
-            phrase, before = phrase_of(text[start:end]), clause.before(index)
-            kind = kind_of(span, before, clause.after(index), phrase, complaints)
-            phrase = phrase_of(f"no {text[start:end]}") if is_lack(before, phrase) else phrase
+            phrase, around = phrase_of(text[start:end]), clause.around(index)
+            kind, phrase = kind_of(span, around, phrase, complaints), with_lack(around.before, phrase)
             said = Statement(kind, "", start, end, phrase, span.code)
             statements.append(
                 said._replace(strength=_strength(text, clause, index, phrase), timing=_timing(clause, index))
             )
-    if not any(statement.kind in OUTCOMES for statement in statements) and (found := verdict(clause)):
+    # The praise in "happy with the weight loss" is spent on the benefit.
+    if not any(said.kind in (*OUTCOMES, Kind.BENEFIT) for said in statements) and (found := verdict(clause)):
         kind, index = found
         start, end, *_ = clause.units[index]
         statements.append(Statement(kind, "", start, end, timing=_timing(clause, index)))

@@ -41,6 +41,7 @@ def kinds(marked):
         "I [can still function|SD].",
         "I was afraid of [weight gain|SD].",
         "I read that it can cause [seizures|SD].",
+        "Does Zoloft cause [nausea|SD]?",
     ],
 )
 def test_a_denied_or_feared_side_effect_is_no_report(marked):
@@ -62,10 +63,24 @@ def test_a_denied_or_feared_side_effect_is_no_report(marked):
         "The [nausea|SD] went away.",
         "I am not happy about the [weight gain|SD].",
         "No appetite, no sleep.",
+        "I never had [headaches|SD] until I took Zoloft.",
+        "I could not [urinate|SD].",
+        "I am not happy with the [weight gain|SD].",
+        "[Headaches|SD], but I'm not complaining.",
+        "[Nausea|SD], but a good side effect is that I sleep.",
     ],
 )
 def test_a_lack_or_a_past_side_effect_is_a_report(marked):
     assert set(kinds(marked)) == {"side_effect"}
+
+
+def test_a_plain_denial_counts_where_nobody_marked_it():
+    [said] = read_post("I didn't get nausea.", [Span(13, 19, "SD")], "", ())
+    assert said.kind == Kind.NONE
+
+
+def test_each_drug_in_the_column_is_named():
+    assert [said.drug for said in read("Fine.", "Zoloft; Xanax")] == ["sertraline", "alprazolam"]
 
 
 def test_a_lack_is_coded_with_its_denial():
@@ -79,11 +94,13 @@ def test_a_lack_is_coded_with_its_denial():
         ("[No nausea|SD] or [rash|SD].", ["none"] * 2),
         ("No [nausea|SD], [dry mouth|SD], [insomnia|SD].", ["none", "side_effect", "side_effect"]),
         ("No [nausea|SD] but a [rash|SD].", ["none", "side_effect"]),
+        ("It helped with [anxiety|SYM], [nausea|SD] was bad.", ["improved", "side_effect"]),
+        ("It helped my [anxiety|SYM] but not my [depression|SYM].", ["improved", "no_effect"]),
         ("No [nausea|SD]. [Rash|SD].", ["none", "side_effect"]),
         ("[No appetite|SD], [nausea|SD].", ["side_effect"] * 2),
     ],
 )
-def test_how_far_a_denial_reaches(marked, expected):
+def test_how_far_a_cue_reaches(marked, expected):
     assert kinds(marked) == expected
 
 
@@ -116,6 +133,21 @@ def test_how_far_a_denial_reaches(marked, expected):
         ("It stopped working.", "no_effect"),
         ("It works great.", "improved"),
         ("I feel worse.", "worsened"),
+        ("It has not made my [pain|SYM] better.", "no_effect"),
+        ("It did not make my [pain|SYM] worse.", "no_effect"),
+        ("It [didn't help|N] my [pain|SYM].", "no_effect"),
+        ("The [pain|SYM] is [almost|PRE] gone.", "improved"),
+        ("My [pain|SYM] is not as bad.", "improved"),
+        ("My [anxiety|SYM] on Zoloft is worse.", "worsened"),
+        ("I take Zoloft because of my [depression|SYM].", "indication"),
+        ("I stopped Zoloft because of my [depression|SYM].", "none"),
+        ("For my [depression|SYM] I take Zoloft.", "indication"),
+        ("It gave me [weight loss|SD], a welcome side effect.", "benefit"),
+        ("A welcome side effect of Topamax is [weight loss|SD].", "benefit"),
+        ("I [lost weight|SD], but that is a good thing.", "benefit"),
+        ("I [lost weight|SD] and I am happy about it.", "benefit"),
+        ("Happy with the [weight loss|SD].", "benefit"),
+        ("I [sleep better|SD].", "benefit"),
     ],
 )
 def test_what_became_of_a_symptom(marked, kind):
@@ -140,6 +172,12 @@ def test_polar_words_alone_give_no_verdict(text):
         ("Mucinex gave me nausea.", "Mucinex Night oral", ["mucinex night"]),
         ("Statins gave me nausea.", "", ["statins"]),
         ("I have nausea.", "", [""]),
+        ("Zoloft gave me nausea and Prozac gave me headaches.", "", ["sertraline", "fluoxetine"]),
+        ("Zoloft and Prozac gave me nausea and headaches.", "", ["", ""]),
+        ("I take Zoloft. I have nausea.", "N/A", ["sertraline"]),
+        ("I take Zoloft. I have nausea.", "Zoloft 50 mg, Prozac", [""]),
+        ("I have nausea.", "Zoloft, 50 mg", ["sertraline"]),
+        ("I have nausea.", "Sinemet (carbidopa, levodopa)", ["carbidopa/levodopa"]),
     ],
 )
 def test_linking(text, column, drugs):
