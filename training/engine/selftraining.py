@@ -68,7 +68,8 @@ def run_round(
         trained = train(data, settings, workspace, stage(progress, 0, 0.1))
         model, best, record.lacks = trained.model, model_file.pack(trained.model), trained.lacks
         record.scores = [_f1(model, data)]
-    if settings.taught_tokens and (teacher or not record.lacks):
+    # With no teacher at all, a later round still has the latest review decisions to learn.
+    if settings.taught_tokens and (teacher or not record.lacks or state.model):
         lesson = record.round * settings.taught_tokens
         trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), lesson, teacher)
         model, record.taught, record.lacks = trained.model, trained.taught, trained.lacks
@@ -120,11 +121,12 @@ def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool,
 
 def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Term, ...]:
     """Step 3. Note what was learnt in the record, and return what goes to review."""
-    rejected = {term for term, _ in data.rejected}
-    terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in rejected]
+    # A person's decision stands, also where they moved the term to another class than the model gives it.
+    decided = {term for term, _ in (*data.rejected, *data.approved)}
+    terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in decided]
     record.learnt = {term.term: term.label for term in terms} | record.learnt
-    record.learnt = {term: label for term, label in record.learnt.items() if term not in rejected}
-    seen = {*record.offered_terms, *(term for term, _ in (*data.waiting, *data.approved))}
+    record.learnt = {term: label for term, label in record.learnt.items() if term not in decided}
+    seen = {*record.offered_terms, *(term for term, _ in data.waiting)}
     new = [term for term in terms if term.count > 1 and term.term not in seen]
     record.offered_terms += [term.term for term in new[:_TERMS_A_ROUND]]
     return with_contexts(pool, new[:_TERMS_A_ROUND])

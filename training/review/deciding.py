@@ -21,7 +21,7 @@ from training.review.queue import visible_sentences
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
-def find_terms(project: Project, typed: Iterable[str]) -> list[int]:
+def find_terms(project: Project, typed: Iterable[str], one_class: bool = False) -> list[int]:
     """Return the items of terms as a user types them. Where a term has several, those that wait."""
     ids = []
     for words in typed:
@@ -29,6 +29,8 @@ def find_terms(project: Project, typed: Iterable[str]) -> list[int]:
         found = list(own.filter(status=Decision.WAITING)) or list(own)
         if not found:
             raise UserError(f"“{words}” is not in the review queue. Put a phrase in quotes. Nothing was changed.")
+        if one_class and len(found) > 1:
+            raise UserError(f"“{words}” is proposed for several classes. Choose one with --label. Nothing was changed.")
         ids += found
     return ids
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from annotate.models import Project
-from annotate.models.posts import GOLD_STATES
 from annotate.text.spans import from_rows
 from training.engine.rounds import Data, Place
 from training.engine.tagger import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
+from training.review.queue import has_gold
 
 
 def with_lessons(data: Data, project: Project) -> Data:
@@ -26,7 +26,7 @@ def with_lessons(data: Data, project: Project) -> Data:
         reviewed=[
             _example(*row)
             for row in sentences.filter(final_spans__isnull=False)
-            .exclude(post__state__in=GOLD_STATES)  # gold has the last word
+            .exclude(has_gold())  # gold has the last word
             .values_list("post__text", "start", "end", "final_spans", "covers")
         ],
     )

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from django.db.models import QuerySet
+
 from annotate.bulk import insert_rows
 from annotate.dictionaries.store import is_term
 from annotate.models import Job, Post
 from training.engine.rounds import Flagged, Term
-from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
+from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm, Use
 from training.runs.models import Round
 
 
@@ -38,6 +40,7 @@ def _offer_terms(done: Round, terms: Sequence[Term], posts: Collection[int]) -> 
     stored = ReviewTerm.objects.filter(project=project, term__in=[term.term for term in terms])
     closed = set(stored.exclude(status=Decision.WAITING, proposed_by="").values_list("term", flat=True))
     terms = [term for term in terms if term.term not in closed]
+    _withdraw_other_classes(stored, terms)
     figures = ["run", "count", "share", "lower_bound", "usefulness"]
     rows = [
         (project, t.term, t.label, done.pk, done.run_id, t.count, t.share, t.lower_bound, t.usefulness) for t in terms
@@ -48,3 +51,13 @@ def _offer_terms(done: Round, terms: Sequence[Term], posts: Collection[int]) -> 
     Use.objects.filter(term__in=[ids[term.term, term.label] for term in terms]).delete()
     uses = [(ids[term.term, term.label], *place) for term in terms for place in term.contexts if place.key in posts]
     insert_rows(Use, ["term", "post", "start", "end"], uses)
+
+
+def _withdraw_other_classes(stored: QuerySet[ReviewTerm], terms: Sequence[Term]) -> None:
+    """A term waits once, under the class that the latest model gives it. Else one rejection would leave it waiting."""
+    labels = {term.term: term.label for term in terms}
+    for old in stored.filter(term__in=list(labels), status=Decision.WAITING):
+        if old.label != labels[old.term]:
+            flagged = ReviewSentence.objects.filter(project=old.project_id, term=old.term, label=old.label)
+            flagged.filter(status=Outcome.WAITING).delete()
+            old.delete()

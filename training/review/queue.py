@@ -3,8 +3,7 @@
 from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
 
 from annotate.blind import hidden_from
-from annotate.models import Member, Project
-from annotate.models.posts import GOLD_STATES
+from annotate.models import Member, Post, Project
 from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm, Use
 
 
@@ -22,6 +21,11 @@ def visible_sentences(project: Project, member: Member | None = None) -> QuerySe
     return sentences.exclude(hidden_from(member, "post__")) if member else sentences
 
 
+def has_gold() -> Exists:
+    """Match the sentences whose post, or a duplicate of it, is gold."""
+    return Exists(Post.objects.gold().filter(project=OuterRef("project"), digest=OuterRef("post__digest")))
+
+
 def sentences_in(project: Project, member: Member | None = None, decided: bool = False) -> QuerySet[ReviewSentence]:
     """A sentence stops waiting when its post becomes gold, or when the term that flagged it is rejected or moved."""
     sentences = visible_sentences(project, member)
@@ -33,7 +37,7 @@ def sentences_in(project: Project, member: Member | None = None, decided: bool =
         term=OuterRef("term"),
         label=OuterRef("label"),
     )
-    waiting = sentences.filter(~Exists(overruled), status=Outcome.WAITING).exclude(post__state__in=GOLD_STATES)
+    waiting = sentences.filter(~Exists(overruled), status=Outcome.WAITING).exclude(has_gold())
     return waiting.order_by("-usefulness", "pk")
 
 

@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 
 from annotate.errors import UserError
+from annotate.text.dictionary import Dictionaries
+from annotate.text.spans import Span
 from tests.corpus import LEARNT
 from training.engine import model_file
 from training.engine.rounds import METHODS, State, settings_for, split_for_tuning
 from training.engine.selftraining import run, run_round
+from training.engine.tagger import Example
 from training.engine.terms import wald, wilson
 from training.engine.workspace import Workspace
 
@@ -134,3 +137,24 @@ def test_the_denial_of_a_listed_effect_is_not_proposed(data, no_encoder):
     lists = replace(data.dictionaries, terms={"NG": frozenset({"no"}), "SYM": frozenset(LEARNT[:2])})
     report = first_round(replace(data, gold=gold, pool=pool, dictionaries=lists), "default")[1]
     assert [term.term for term in report.terms] == [f"no {LEARNT[2]}"]
+
+
+@both_methods
+def test_a_term_that_review_moved_keeps_its_new_class(data, method, no_encoder):
+    ache = Example("I have an ache.", (Span(10, 14, "SYM"),), frozenset({"SD", "SYM"}))
+    data = replace(data, gold=[ache, *(replace(post, covers=ache.covers) for post in data.gold)])
+    state, _ = first_round(data, method)
+    assert state.record["learnt"][LEARNT[0]] == "SD"
+    moved = replace(data, approved=[(LEARNT[0], "SYM")], dictionaries=Dictionaries({"SYM": frozenset(LEARNT[:1])}))
+    state, _ = run_round(moved, settings_for(method, 2), state, Workspace())
+    terms = model_file.load(state.model).dictionaries.terms
+    assert LEARNT[0] in terms["SYM"] and LEARNT[0] not in terms.get("SD", ())
+    flagged = next(sentence for sentence in first_round(moved, method)[1].flagged if sentence.term == LEARNT[0])
+    assert flagged.label == "SYM" and LEARNT[0] not in state.record["learnt"]
+
+
+def test_a_later_round_learns_new_decisions_even_without_the_encoder(data, no_encoder):
+    state, _ = first_round(data, "default")
+    data = replace(data, approved=[(LEARNT[0], "SD")], dictionaries=Dictionaries({"SD": frozenset(LEARNT[:1])}))
+    state, _ = run_round(data, settings_for("default", 2), state, Workspace())
+    assert model_file.load(state.best).dictionaries.terms["SD"] == {LEARNT[0]}

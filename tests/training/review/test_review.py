@@ -180,3 +180,27 @@ def test_an_annotators_term_comes_first_and_stays_rejected(project, trained, joi
     decide("woggy headed", "rejected")
     add_to_dictionary(annotator, post, Span(3, 15, "SD"))
     assert "woggy headed" not in waiting(project)
+
+
+def test_a_term_that_the_model_now_gives_another_class_waits_once(project, trained, train):
+    ReviewTerm.objects.filter(term="zorbles").update(label="SYM")
+    ReviewSentence.objects.filter(term="zorbles").update(label="SYM")
+    train()
+    assert [term.label for term in terms_in(project).filter(term="zorbles")] == ["SD"]
+    assert not sentences_in(project).filter(label="SYM")
+
+
+def test_the_command_asks_which_class_to_approve_where_two_are_proposed(project):
+    for label in ("SYM", "SD"):
+        ReviewTerm.objects.create(project=project, term="zorbles", label=label, proposed_by="model-a")
+    with pytest.raises(CommandError, match="several classes"):
+        call_command("review", "trial", "--approve", "zorbles")
+    call_command("review", "trial", "--approve", "zorbles", "--label", "SD")
+    assert (has_term(project, "SYM", "zorbles"), has_term(project, "SD", "zorbles")) == (False, True)
+
+
+def test_a_duplicates_gold_overrules_a_sentence_too(project, sentence, add_post):
+    add_post(sentence.post.text, [], covers=["SD"])
+    assert sentence not in sentences_in(project)
+    decide_sentences(project, [sentence.pk], "accepted")
+    assert not gather(project).data.reviewed

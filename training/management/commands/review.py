@@ -42,7 +42,8 @@ class Command(UserCommand):
 def _decide(project: Project, label: str, options: dict[str, Any]) -> list[str]:
     for name, status in ON_TERMS.items():
         if options[name]:
-            terms = decide_terms(project, find_terms(project, options[name]), status, label)
+            ids = find_terms(project, options[name], one_class=status == Decision.APPROVED and not label)
+            terms = decide_terms(project, ids, status, label)
             return [f"{term.status}\t{term.approved_label or term.label}\t{term.term}" for term in terms]
     for name, outcome in ON_SENTENCES.items():
         if options[name]:
