@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from annotate.errors import UserError
 from annotate.text.classes import LABELS
 from annotate.text.spans import Span
 from training.engine import model_file
@@ -30,7 +31,12 @@ class Predictor:
     def _filter(self) -> "Filter":
         from training.filtering.filters import load_filter
 
-        return load_filter(self._filter_files)
+        try:
+            return load_filter(self._filter_files)
+        except UserError as error:
+            if self.tagger is None:
+                raise
+            raise UserError(f"{error} Only the filter is affected: `medlabel tag --no-filter` marks spans.") from error
 
     def side_effects(self, texts: Sequence[str]) -> Sequence[bool | None]:
         """Return whether each text reports a side effect, if the model has a filter."""

@@ -34,14 +34,14 @@ class _Shares(NamedTuple):
 
     teacher: float
     rounds: float
-    network: float
     filter: float
+    network: float
 
 
 def _shares(options: Options, material: Material) -> _Shares:
-    network, rounds = 8 * options.seeds, 2 if options.tagger == "crf" else 0.5
-    tagger = [network * bool(options.teacher), rounds, network * (options.tagger != "crf")]
-    costs = [*(cost * material.has_spans for cost in tagger), 6 if options.filter == "bert" else 0.3]
+    network, rounds = 8 * options.seeds, (2 if options.tagger == "crf" else 0.5) * material.has_spans
+    filtering = 6 if options.filter == "bert" else 0.3
+    costs = [network * bool(options.teacher), rounds, filtering, network * (options.tagger != "crf")]
     return _Shares(*(0.85 * cost / sum(costs) for cost in accumulate(costs)))
 
 
@@ -170,16 +170,17 @@ def _save_round(run: Job, report: Report, material: Material) -> Round:
 def _make_model(work: Work, options: Options, material: Material, checkpoint: Checkpoint | None) -> TrainedModel:
     """A project that has flags and no spans has no checkpoint, and gets a model that is only a filter."""
     shares = _shares(options, material)
+    # The filter comes first: it can be refused for want of posts, and a network may take an hour.
+    progress = stage(_progress(work, "Training the side-effect filter"), shares.rounds, shares.filter)
+    progress(0)
+    found = filter_for_run(work.project, material, options.filter, options.encoder, progress)
     if options.tagger != "crf":
-        progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.rounds, shares.network)
+        progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.filter, shares.network)
         progress(0)
         content = train_network(options, material.data, progress)
     else:
         content = read_file(checkpoint.best_id) if checkpoint else model_file.pack(None)
-    progress = stage(_progress(work, "Training the side-effect filter"), shares.network, shares.filter)
-    progress(0)
-    found = filter_for_run(work.project, material, options.filter, options.encoder, progress)
-    work.progress(shares.filter, "Scoring the model")
+    work.progress(shares.network, "Scoring the model")
     notes = dict.fromkeys(note for done in Round.objects.filter(run=work.job) for note in done.notes)
     basis = checkpoint.basis if checkpoint else material.basis
     return register(work, content, material, found, list(notes), method=options.method, basis=basis)
