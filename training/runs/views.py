@@ -71,6 +71,6 @@ def _draw_f1(axes: Any, rounds: list[Round]) -> None:
         scores = [100 * (f1 or 0) for f1 in (rounds[0].base_f1, *(done.validation_f1 for done in rounds))]
         best = rounds[-1].best_round
         axes.plot(scores, marker="o", markersize=3)
-        axes.plot(best, scores[best], "o", markersize=9, fillstyle="none", label="The round that is kept")
+        axes.plot(best, scores[best], "o", markersize=9, fillstyle="none")
+        axes.annotate("kept", (best, scores[best]), (0, 9), textcoords="offset points", ha="center")
         axes.set_ylim(max(min(scores) - 3, 0), max(scores) + 3)  # so that a tenth of a point does not look like a leap
-        axes.legend()
