@@ -1,4 +1,4 @@
-"""Idle memory and restart time, beside doccano's and Label Studio's. About three minutes.
+"""Idle memory and restart time, beside doccano's and Label Studio's. About four minutes.
 
 python -m benchmarks.footprint [--no-peers]
 """
@@ -11,9 +11,9 @@ import psutil
 import requests
 
 from benchmarks.harness import Site, print_table, scratch_site, timed
-from medlabel.serving.supervisor import IDLE_SECONDS
 
 SETTLE_SECONDS = 4
+IDLE_SECONDS = 130  # by then every process that ends when idle has ended
 RESTARTS = 5
 PAGES = ("", "posts/", "agreement/", "dictionaries/", "findings/", "review/", "train/", "train/curve/curve.svg")
 
@@ -33,11 +33,10 @@ def restart(site: Site) -> float:
 
 
 def use(site: Site, url: str) -> None:
-    """Label, train, tag, export, and open the pages, a chart among them."""
+    """Label, wait for the demo's run, tag, export, and open the pages, a chart among them."""
     client, api = site.client("ann", "demo"), f"{url}/api/projects/demo"
     post = client.post(f"{api}/next/").json()
     client.put(f"{api}/posts/{post['id']}/annotation/", json={**post, "status": "done"}).raise_for_status()
-    client.post(f"{api}/runs/", json={"rounds": 1}).raise_for_status()
     while any(job["status"] in ("queued", "running") for job in client.get(f"{api}/jobs/").json()["results"]):
         time.sleep(1)
     client.post(f"{api}/tag/", json={"texts": ["Sinemet gave me nausea."]}).raise_for_status()
@@ -50,14 +49,14 @@ def use(site: Site, url: str) -> None:
 def ours() -> list[list[object]]:
     with scratch_site() as site:
         site.run("demo")
-        seconds = statistics.median(restart(site) for _ in range(RESTARTS))
         with site.serving() as url:
             use(site, url)
-            time.sleep(IDLE_SECONDS + 2 * SETTLE_SECONDS)
+            time.sleep(IDLE_SECONDS)
             used = memory()
+        seconds = statistics.median(restart(site) for _ in range(RESTARTS))
         with site.serving():
             time.sleep(SETTLE_SECONDS)
-            return [["medlabel", *memory(), seconds], ["medlabel, a minute after use", *used, ""]]
+            return [["medlabel", *memory(), seconds], ["medlabel, two minutes after use", *used, ""]]
 
 
 def peer(name: str) -> list[object]:

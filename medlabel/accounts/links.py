@@ -76,7 +76,7 @@ def find_link(secret: str) -> Link | None:
     elif link.purpose == Link.Purpose.PASSWORD:
         works = find_account(link.name) is not None
     else:
-        works = projects_of(link.maker, Role.MANAGER).filter(pk=link.project_id).exists()
+        works = link.project in projects_of(link.maker, Role.MANAGER)
     return link if works else None
 
 

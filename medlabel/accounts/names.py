@@ -28,5 +28,5 @@ def account_named(name: str) -> User:
 
 
 def has_labels(name: str, project: Project | None = None) -> bool:
-    projects = [project.pk] if project else Project.objects.values("pk")
+    projects = [project] if project else Project.objects.all()  # the index on annotators starts with the project
     return Annotation.objects.filter(project__in=projects, annotator=name).exists()

@@ -104,9 +104,9 @@ def test_from_the_first_start_to_the_export(fresh_site, new_page, check_accessib
     # Of 7 tokens they agree on 6, and would by chance on (5 × 5 + 2 × 1) / 49: κ = 15 / 22.
     expect(ann.get_by_role("row", name="ann and bob")).to_contain_text("0.68")
     ann.get_by_role("link", name="Settle 1 disputed post").click()
-    press(ann, "Take all of bob")
+    press(ann, "Take bob’s")
     press(ann, "Make gold")
-    expect(ann.get_by_text("No dispute is left")).to_be_visible()
+    expect(ann.get_by_text("No other dispute waits")).to_be_visible()
     expect(ann.locator("#saved")).to_have_text("Saved")
 
     open_tab(ann, "Settings")
@@ -128,7 +128,7 @@ def test_from_the_first_start_to_the_export(fresh_site, new_page, check_accessib
     open_tab(ann, "Review")
     assert not {approved, rejected} & {row.get_attribute("data-name") for row in terms.all()}
     ann.goto(f"/projects/pills/dictionaries/?label=SD&q={approved}")
-    expect(ann.get_by_role("row", name=approved)).to_be_visible()
+    expect(ann.get_by_role("checkbox", name=approved)).to_be_visible()
 
     with download(ann, tmp_path, "gold", "csv").open(encoding="utf-8-sig", newline="") as file:
         gold = {(row["id"], row["start"], row["end"], row["label"]) for row in csv.DictReader(file)}

@@ -23,8 +23,13 @@ CHECKS = [not_a_server_error, status_code_conformance, response_schema_conforman
 
 
 @pytest.fixture
-def application():
-    """Django would close the test's connection after each request."""
+def ids(fill):
+    return fill()
+
+
+@pytest.fixture
+def application(ids):
+    """Django would close the test's connection after each request. The test client, used by `ids`, undoes this."""
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
     yield get_wsgi_application()
@@ -36,8 +41,7 @@ def test_the_schema_is_valid_and_has_no_warnings():
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=io.StringIO())
 
 
-def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(fill, manager, application):
-    ids = fill()
+def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(ids, manager, application):
     headers = {"Authorization": f"Token {make_token(manager.user, 'fuzzing')[1]}"}
     schema = schemathesis.openapi.from_wsgi("/api/schema/", application, headers=headers)
     faults = []
