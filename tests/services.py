@@ -81,4 +81,11 @@ class Postgres(Service):
         self.url = f"postgresql://medlabel@127.0.0.1:{self.port}/postgres"
 
     def ping(self):
-        psycopg.connect(self.url).close()
+        self.connection = psycopg.connect(self.url, autocommit=True)
+
+    def sql(self, query):
+        return self.connection.execute(query).fetchall()
+
+    def crash(self):
+        self.connection.close()
+        super().crash()

@@ -9,7 +9,6 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-import psycopg
 import requests
 
 from tests.services import Postgres, Redis, free_port
@@ -64,12 +63,10 @@ class Site:
         return self.run("shell", "--verbosity", 0, "--command", code)
 
     def sql(self, query):
-        """Return a query's rows, from a connection of the test's own."""
+        """Return a query's rows. Tests poll with this, and connecting each time would starve the workers."""
         if self.postgres:
-            database = psycopg.connect(self.postgres.url, autocommit=True)
-        else:
-            database = sqlite3.connect(self.home / "medlabel.sqlite3", timeout=60)
-        with closing(database):
+            return self.postgres.sql(query)
+        with closing(sqlite3.connect(self.home / "medlabel.sqlite3", timeout=60)) as database:
             return database.execute(query).fetchall()
 
     def start(self, *arguments, **options):

@@ -50,7 +50,7 @@ class Trial:
         return self.site.sql(f"SELECT {column} FROM annotate_job WHERE id = {pk}")[0][0]
 
     def ending(self, pk):
-        wait_for(lambda: self.job(pk) not in ("queued", "running"), LONG)
+        wait_for(lambda: self.job(pk) not in ("queued", "running"), LONG, pause=0.5)
         return self.job(pk)
 
     def worker_of(self, pk):
@@ -77,7 +77,7 @@ class Trial:
 
     def wait_until_in_a_round(self, pk):
         rounds = f"SELECT count(*) FROM training_round WHERE run_id = {pk}"
-        wait_for(lambda: self.site.sql(rounds)[0][0] and self.job(pk) == "running", LONG, pause=0.005)
+        wait_for(lambda: self.site.sql(rounds)[0][0] and self.job(pk) == "running", LONG, pause=0.03)
 
     def large_posts(self):
         """Return how many of the large file's posts are there, having checked that none is doubled."""
