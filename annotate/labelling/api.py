@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import ListAPIView
@@ -36,7 +35,7 @@ def _saved(annotation: Annotation) -> Response:
 def _save(member: Member, post: Post, data: Any, adjudicated: bool) -> Response:
     save = _SAVE.run_validation(data)
     if save.pop("annotator", member.name) != member.name:
-        raise PermissionDenied("This is someone else’s work. They must sign in again to save it.")
+        return Response({"detail": "This is someone else’s work.", "sign_in": True}, status=403)
     try:
         return _saved(save_annotation(member, post, adjudicated=adjudicated, **save))
     except Stale as stale:
@@ -46,8 +45,8 @@ def _save(member: Member, post: Post, data: Any, adjudicated: bool) -> Response:
 class Next(ProjectView):
     @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.SheetSerializer, 204: None})
     def post(self, request: Request) -> Response:
-        """Claim the next post to label, or get your unfinished one again. 204 when none is left for you."""
-        sheet = next_sheet(self.member, _HELD.run_validation(request.data)["besides"])
+        """Get your draft, or claim the next post to label. 204 when none is left for you."""
+        sheet = next_sheet(self.member, _HELD.run_validation(request.data).get("besides"))
         return Response(sheet.data()) if sheet else Response(status=204)
 
 
@@ -69,7 +68,7 @@ class NextDispute(ProjectView):
     @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.AdjudicationSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """The next post in dispute. 204 when none is left."""
-        post = next_dispute(self.member, _HELD.run_validation(request.data)["besides"])
+        post = next_dispute(self.member, _HELD.run_validation(request.data).get("besides", ()))
         return Response(adjudication_data(self.member, post)) if post else Response(status=204)
 
 

@@ -40,8 +40,12 @@ class Lane:
     duplicate: bool = False
 
 
-def next_sheet(member: Member, besides: Collection[int] = ()) -> Sheet | None:
-    """Return the member's unfinished post, or claim a new one. `besides` are posts that their editor already holds."""
+def next_sheet(member: Member, besides: Collection[int] | None = None) -> Sheet | None:
+    """Return the member's unfinished post, or claim a new one.
+
+    `besides` are the posts that the caller still holds. One who does not say may be any of a script's threads, so
+    a post that they were given already comes again only as a draft, or when no other is left.
+    """
     with write_turn():
         post = _Choice(member, besides).claim()
         if post is None:
@@ -58,10 +62,11 @@ def next_sheet(member: Member, besides: Collection[int] = ()) -> Sheet | None:
 
 
 class _Choice:
-    def __init__(self, member: Member, besides: Collection[int]) -> None:
+    def __init__(self, member: Member, besides: Collection[int] | None) -> None:
         now = timezone.now()
         self.member = member
-        self.wanted = f"p.id NOT IN ({listed([0, *besides])})"
+        self.resuming = besides is not None
+        self.wanted = f"p.id NOT IN ({listed([0, *(besides or ())])})"
         self.values: dict[str, Any] = {
             "project": member.project.pk,
             "name": member.name,
@@ -71,7 +76,8 @@ class _Choice:
         }
 
     def claim(self) -> Post | None:
-        pk = self._own_draft() or self._own_claim() or self._new() or self._second_seat()
+        first, second = (self._own_claim, self._new) if self.resuming else (self._new, self._own_claim)
+        pk = self._own_draft() or first() or second() or self._second_seat()
         return find(Post, "id = %(id)s", id=pk) if pk else None
 
     def _first(self, sql: str, **more: Any) -> Any:

@@ -54,7 +54,8 @@ def save_annotation(
         work = None
         if spans is not None:
             traced = _traced(member, post, annotation, checked(post.text, spans, covers))
-            work = filled(traced, shown, from_rows(annotation.spans))
+            earlier = annotation.spans if status == Status.DONE or annotation.draft is None else annotation.draft
+            work = filled(traced, shown, from_rows(earlier))
         if continued or version == annotation.version:
             annotation.sitting, annotation.step = sitting, step
             if status == Status.DONE:

@@ -31,8 +31,8 @@ class HeldSerializer(serializers.Serializer):
     besides = serializers.ListField(
         child=serializers.IntegerField(min_value=0, max_value=2**63 - 1),
         max_length=5000,
-        default=list,
-        help_text="Posts that you hold already, so as to fetch one ahead.",
+        required=False,
+        help_text="The posts that you still hold. With it, any other that you were given and left comes first.",
     )
 
 

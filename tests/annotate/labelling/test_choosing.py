@@ -33,6 +33,15 @@ def test_ten_people_get_ten_posts(person, add_post):
     assert person("late").next() is None
 
 
+def test_callers_who_share_a_token_get_different_posts_until_none_is_left(ann, add_post):
+    add_posts(add_post, 10)
+    given = [ann.post("next/").json()["id"] for _ in range(10)]
+    assert len(set(given)) == 10
+    for pk in given[1:]:
+        ann.save(pk)
+    assert ann.post("next/").json()["id"] == given[0]
+
+
 def test_asking_again_gives_the_same_post_even_after_fetching_one_ahead(ann, add_post):
     add_posts(add_post, 5)
     first = ann.next()["id"]

@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from django.core.management import call_command
 
 from annotate.models import Annotation, Project, Suggestion, Version
 from annotate.text.spans import Span
@@ -48,6 +51,14 @@ def test_a_sitting_may_repeat_itself_but_never_goes_backwards(ann, post):
     assert ann.save(post.pk, [RASH], sitting="other tab", step=9).status_code == 409
 
 
+def test_an_import_ends_the_sitting_whose_labels_it_replaces(ann, post, tmp_path):
+    ann.save(post.pk, [RASH], sitting="tab", step=1)
+    file = tmp_path / "labels.jsonl"
+    file.write_text(json.dumps({"id": post.key, "text": post.text, "annotator": "ann", "label": [FEVER]}))
+    call_command("import", "trial", str(file))
+    assert ann.save(post.pk, [], sitting="tab", step=2).status_code == 409
+
+
 def test_work_is_never_saved_under_another_name(bob, post):
     assert bob.save(post.pk, [RASH], annotator="ann").status_code == 403
     assert not Annotation.objects.exists()
@@ -81,6 +92,14 @@ def test_a_class_that_was_switched_off_keeps_its_labels(ann, post):
     assert len(ann.open(post)["spans"]) == 1
     ann.save(post.pk, [], version=1)
     assert gold(post) == [FEVER]
+
+
+def test_a_draft_keeps_its_labels_while_their_class_is_switched_off(ann, post):
+    ann.save(post.pk, [FEVER], "draft")
+    Project.objects.update(classes=["SD"])
+    ann.save(post.pk, [RASH], "draft", version=1)
+    Project.objects.update(classes=["SD", "SYM"])
+    assert [span["label"] for span in ann.open(post)["spans"]] == ["SD", "SYM"]
 
 
 def test_a_save_covers_the_classes_that_its_editor_showed(ann, post):
