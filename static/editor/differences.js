@@ -1,5 +1,5 @@
 import { button, make } from "./dom.js";
-import { overlap, sameSpan } from "./labels.js";
+import { overlap, sameRange, sameSpan } from "./labels.js";
 
 const CONTEXT = 2; // tokens on each side
 
@@ -56,6 +56,9 @@ export class Differences {
     this.summary.textContent = open.length
       ? `Differences to settle: ${open.length} of ${this.places.length}.`
       : "Every difference is settled. Press Enter to make this gold.";
+    if (open.includes(current) && this.editor.selection && sameRange(current, this.editor.selection)) {
+      this.editor.say(`“${this.editor.passage.brief(current)}”: press the number of the reading to keep, or mark it your own way.`);
+    }
     this.places.forEach((place, at) => {
       const marked = this.editor.labels.spans.filter((span) => overlap(span, place));
       const holds = (spans) => spans.length === marked.length && spans.every((span, n) => sameSpan(span, marked[n]));
@@ -70,12 +73,12 @@ export class Differences {
 
   #row(place) {
     const { passage } = this.editor;
-    const around = { first: Math.max(0, place.first - CONTEXT), last: Math.min(passage.words.length - 1, place.last + CONTEXT) };
+    const [before, after] = passage.around(place, CONTEXT);
     const visit = () => {
       this.editor.select(place);
       this.editor.focus();
     };
-    const go = button(passage.brief(around), "", visit, { class: "link" });
+    const go = button(make("span", {}, before, make("strong", {}, passage.brief(place)), after), "", visit, { class: "link" });
     const cells = [...place.readings, []].map((spans, at) => {
       const index = at < place.readings.length ? at : -1;
       const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.brief(span), make("small", {}, span.label)), " "]);

@@ -3,6 +3,7 @@ import { Concepts } from "./concepts.js";
 import { Differences } from "./differences.js";
 import { button, byId, make } from "./dom.js";
 import { isSpokenFor, keyName } from "./keys.js";
+import { isSuggested } from "./labels.js";
 import { Outbox, attempt } from "./outbox.js";
 import { SaveStatus, signInLink } from "./save-status.js";
 import { Refusal, call } from "./server.js";
@@ -10,6 +11,7 @@ import { SpanEditor } from "./span-editor.js";
 import { Trail } from "./trail.js";
 
 const RETRY_DELAY = 2000;
+const HOW_TO = "Dotted spans are suggestions. Correct what is wrong, then press Enter to accept the rest.";
 const TERM_OUTCOMES = {
   known: "is in the dictionary already.",
   added: "is now in the dictionary.",
@@ -50,7 +52,7 @@ function show() {
 
 function editorFor(visit) {
   const classes = setup.classes.filter(({ code }) => code === "O" || visit.sheet.classes.includes(code));
-  return new SpanEditor(byId("editor"), { ...visit.sheet, classes }, { hand, onChange: () => save("draft"), onSelect });
+  return new SpanEditor(byId("editor"), { ...visit.sheet, classes }, { hand, onChange: () => save("draft", visit), onSelect });
 }
 
 function onSelect(editor) {
@@ -58,7 +60,7 @@ function onSelect(editor) {
   hand = editor.hand;
   termButton.disabled = !editor.span;
   concepts.follow(editor);
-  trail.current.differences?.show();
+  trail.current?.differences?.show();
 }
 
 function showDifferences(visit) {
@@ -72,7 +74,7 @@ function showHeading() {
   const state = sheet?.changed ? "Changed: Enter finishes it" : { done: "Done", skipped: "Skipped" }[sheet?.status];
   byId("post-key").textContent = sheet?.key ?? "";
   Object.assign(byId("post-state"), { textContent: state ?? "", hidden: !state });
-  byId("post-notice").textContent = sheet?.notice ?? "";
+  byId("post-notice").textContent = sheet?.notice || (!setup.adjudicating && sheet?.spans.some(isSuggested) ? HOW_TO : "");
   byId("done-count").textContent = `${doneCount.toLocaleString("en")} ${setup.adjudicating ? "settled" : "done"}`;
   for (const control of document.querySelectorAll("[data-command]")) {
     const command = control.dataset.command;
@@ -116,8 +118,7 @@ function moveOn() {
 
 // Saving
 
-function save(state) {
-  const visit = trail.current;
+function save(state, visit = trail.current) {
   const { sheet, editor, sitting } = visit;
   // Suggestions that nobody touched are not work, and better ones may come before the post is opened again.
   const spans = state === "skipped" && !editor.labels.past.length && !editor.labels.future.length ? undefined : editor.spans();
@@ -153,6 +154,11 @@ function finish() {
 }
 
 function skip() {
+  // No queue brings a finished post back, so a correction that was left here would never count.
+  if (trail.current.sheet.changed && !trail.current.warned) {
+    trail.current.warned = true;
+    return trail.current.editor.say("Your changes count only once you press Enter. Skip again to leave them as a draft.");
+  }
   if (setup.adjudicating) trail.passed.push(trail.current.id);
   else save("skipped");
   moveOn();

@@ -34,7 +34,7 @@ export class Palette {
 
   #explain(code) {
     const entry = this.classes.get(code);
-    if (!entry) return this.definition.replaceChildren("Take a class in hand, then click or drag over words to mark them.");
+    if (!entry) return this.definition.replaceChildren("Choose a class, then click or drag over words to mark them.");
     const examples = make("i", { class: "muted" }, entry.examples.join(", "));
     this.definition.replaceChildren(make("strong", {}, entry.name), `: ${entry.definition} `, examples);
   }

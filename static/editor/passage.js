@@ -35,6 +35,12 @@ export class Passage {
     return this.slice(this.tokens[first][0], this.tokens[last][1]);
   }
 
+  /** Return the text of up to `count` tokens before a range, and after it. */
+  around({ first, last }, count) {
+    const [from, to] = [this.tokens[Math.max(0, first - count)], this.tokens[last + count] ?? this.tokens.at(-1)];
+    return [this.slice(from[0], this.tokens[first][0]), this.slice(this.tokens[last][1], to[1])];
+  }
+
   /** Return a range's words, without the middle of a long one. */
   brief({ first, last }) {
     if (last - first < 3 * KEPT_AT_EDGE) return this.textOf({ first, last });

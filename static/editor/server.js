@@ -1,14 +1,18 @@
 const PATIENCE = 30_000;
 
+const wordsOf = (error) => (typeof error === "string" ? error : Object.values(error ?? {}).map(wordsOf).join(" "));
+
 /** A request that failed. Its status is 0 if no answer came. */
 export class Refusal extends Error {
   constructor(status, body) {
-    super(status ? (body?.detail ?? (body ? Object.values(body).flat().join(" ") : `Error ${status}.`)) : "The server does not answer.");
+    super(status ? (body ? wordsOf(body.detail ?? body) : `Error ${status}.`) : "The server does not answer.");
     Object.assign(this, { status, body });
   }
 
+  /** Whether signing in may cure it. It cannot cure a role that is too low, and waiting would hold up later saves. */
   get signedOut() {
-    return this.status === 401 || this.status === 403;
+    const stranger = !this.body || this.body.sign_in || this.message.startsWith("CSRF");
+    return this.status === 401 || (this.status === 403 && Boolean(stranger));
   }
 
   /** Whether the same request may work later. */

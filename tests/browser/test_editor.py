@@ -100,6 +100,8 @@ def test_skip_go_back_and_restore(editor, check_accessible):
     editor.word("zib").click()
     editor.press("s")
     expect(editor.page.locator("#post-state")).to_contain_text("Changed")
+    editor.press("q")
+    expect(editor.page.locator(".editor-status")).to_contain_text("only once you press Enter")
     editor.finish()
     assert {text: spans[0] for text, spans in editor.gold().items()} == {first: [0, 3, "SYM"]}
 
@@ -130,6 +132,8 @@ def test_a_curator_settles_the_differences_one_key_each(editor, check_accessible
     ]
     editor = editor(*rows, path="disputes/")
     first = editor.text.text_content()
+    expect(editor.page.locator(".differences tbody strong")).to_have_text(["zab zub", "zeb", "zob"])
+    expect(editor.page.locator(".editor-status")).to_contain_text("press the number")
     check_accessible(editor.page)
     editor.press("Enter")
     expect(editor.page.locator(".editor-status")).to_contain_text("Settle the 3 differences")

@@ -89,6 +89,20 @@ def test_the_second_of_two_tabs_gets_a_conflict_and_keeps_its_work(editor, check
     one.saved()
 
 
+def test_a_save_that_is_refused_for_good_holds_up_no_other(editor):
+    editor = editor("zib zab.", "zib zab!")
+    refusal = {"detail": "This needs the curator role."}
+    editor.page.route("**/annotation/", lambda route: route.fulfill(status=403, json=refusal), times=1)
+    editor.press("Enter")
+    expect(editor.page.get_by_role("alert")).to_contain_text("could not be saved. This needs the curator role.")
+    with editor.page.expect_response("**/annotation/"):
+        editor.press("Enter")
+    assert len(editor.gold()) == 1
+    editor.page.get_by_role("button", name="Try again").click()
+    editor.saved()
+    assert len(editor.gold()) == 2
+
+
 def test_ten_calls_at_once_get_ten_posts(site, slug):
     site.run("import", slug, site.file(slug, [{"text": f"post {number}"} for number in range(10)]))
     tokens = site.python(
