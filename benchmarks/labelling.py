@@ -16,14 +16,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import requests
-from playwright.sync_api import Error as BrowserError
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import peers
 from benchmarks.harness import corpus, print_table, repeated, scratch_site
 
 TOOLS = ("medlabel", *peers.NAMES)
 LABELS = ["D", "SD", "SYM"]
+COLUMNS = ("save + next, median ms", "10 clients, p95 ms", "errors", "key to next post, ms", "page, KB")
+ONE, TEN, ERRORS, KEY, WEIGHT = COLUMNS
 PRESSES, PAUSE_MS = 15, 600
 # From a key's own timestamp until the frame that shows another text has been drawn.
 STOPWATCH = """selector => {
@@ -90,16 +91,16 @@ def peer(name: str, posts: list[dict[str, Any]]) -> Iterator[Running]:
             yield Running(tool, team, admin, page, "svg[direction]", "ArrowRight")
         else:
             page = f"{project}/data?tab={tool.view}&labeling=1"
-            yield Running(tool, team, admin, page, "[class*=htx-richtext]", "Control+Enter")
+            yield Running(tool, team, admin, page, "div[class*=htx-richtext]", "Control+Enter")
 
 
-def in_browser(running: Running) -> tuple[float, float]:
-    """Return the median milliseconds from key to next post, and the kilobytes that an empty cache has to fetch."""
+def in_browser(running: Running) -> Iterator[tuple[str, float]]:
+    """Yield the kilobytes that an empty cache has to fetch, then the median milliseconds from key to next post."""
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline])
         context = browser.new_context()
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         site = {"domain": "127.0.0.1", "path": "/"}
         context.add_cookies([{"name": own.name, "value": own.value, **site} for own in running.browser.cookies])
         page, fetched = context.new_page(), []
@@ -108,31 +109,42 @@ def in_browser(running: Running) -> tuple[float, float]:
         page.wait_for_selector(running.text)
         page.wait_for_timeout(2000)
         sizes = [request.sizes() for request in list(fetched)]
-        times = []
-        for _ in range(PRESSES):
-            page.evaluate(STOPWATCH, running.text)
-            page.keyboard.press(running.key)
-            times.append(page.evaluate("window.shown"))
-            if times[-1] is None:
-                raise RuntimeError(f"{running.key} showed no other post at {running.page}.")
-            page.wait_for_timeout(PAUSE_MS)
-    return statistics.median(times), sum(
-        size["responseBodySize"] + size["responseHeadersSize"] for size in sizes
-    ) / 1000
+        yield WEIGHT, sum(size["responseBodySize"] + size["responseHeadersSize"] for size in sizes) / 1000
+        yield KEY, statistics.median([press(page, running) for _ in range(PRESSES)])
+
+
+def press(page: Page, running: Running) -> float:
+    page.evaluate(STOPWATCH, running.text)
+    page.keyboard.press(running.key)
+    milliseconds = page.evaluate("window.shown")
+    if milliseconds is None:
+        raise RuntimeError(f"{running.key} showed no other post at {running.page}.")
+    page.wait_for_timeout(PAUSE_MS)
+    return milliseconds
+
+
+@contextmanager
+def or_not_measured(what: str) -> Iterator[None]:
+    """A step that fails costs its own figures, and no others."""
+    try:
+        yield
+    except Exception as error:
+        print(f"Not measured: {what} failed with {type(error).__name__}: {error}\n", flush=True)
 
 
 def measure(name: str, posts: list[dict[str, Any]], rounds: int, seconds: int) -> list[Any]:
     labelled = sum(bool(post.get("label")) for post in posts)
-    with medlabel(posts) if name == "medlabel" else peer(name, posts) as running:
-        try:
-            browsing: list[Any] = [round(figure) for figure in in_browser(running)]
-        except (BrowserError, RuntimeError) as error:  # the peers' markup is not ours to rely on
-            print(f"{name} in Chromium: {error}", file=sys.stderr)
-            browsing = ["not measured"] * 2
+    figures: dict[str, Any] = {}
+    with or_not_measured(name), medlabel(posts) if name == "medlabel" else peer(name, posts) as running:
+        with or_not_measured(f"{name} in Chromium"):
+            for column, figure in in_browser(running):
+                figures[column] = round(figure)
         one = peers.driver.label_posts(running.tool, running.team[:1], LABELS, labelled, rounds, seconds)
         ten = peers.driver.label_posts(running.tool, running.team, LABELS, labelled + rounds + 1, rounds, seconds)
-    errors = sum([*one["failed"].values(), *ten["failed"].values()])
-    return [name, one["median_ms"], ten["p95_ms"], errors, *browsing]
+        errors = sum([*one["failed"].values(), *ten["failed"].values()])
+        figures |= {ONE: one["median_ms"], TEN: ten["p95_ms"], ERRORS: errors}
+    print(name, figures, file=sys.stderr)
+    return [name, *("not measured" if figures.get(column) is None else figures[column] for column in COLUMNS)]
 
 
 def main() -> None:
@@ -144,8 +156,7 @@ def main() -> None:
     options = parser.parse_args()
     posts = [post for name in ("psytar-train", "webmd-train", "pool") for post in corpus(name) if post["text"].strip()]
     posts = sorted(repeated(posts, options.posts or len(posts)), key=lambda post: not post.get("label"))
-    header = ["", "save + next, median ms", "10 clients, p95 ms", "errors", "key to next post, ms", "page, KB"]
-    print_table(header, [measure(name, posts, options.rounds, options.seconds) for name in options.tools])
+    print_table(["", *COLUMNS], [measure(name, posts, options.rounds, options.seconds) for name in options.tools])
 
 
 if __name__ == "__main__":
