@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.apps.registry import Apps
-from django.contrib.auth.models import User
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -18,13 +17,12 @@ from django.db.migrations.executor import MigrationExecutor
 from annotate.bulk import insert_rows
 from annotate.errors import UserError
 from annotate.home import home
-from annotate.models import Project
-from medlabel.backup.archive import APPS, MANIFEST, batch_size, tables
+from medlabel.backup.archive import APPS, MANIFEST, batch_size, is_unused, tables
 from medlabel.database import migrate
 
 
 def restore_backup(path: Path) -> None:
-    if Project.objects.exists() or User.objects.exists():
+    if not is_unused():
         raise UserError(
             "This database already has projects or accounts, and restoring never overwrites them. "
             "Set MEDLABEL_HOME to a new folder, or DATABASE_URL to an empty database."

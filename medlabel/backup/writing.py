@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from annotate.errors import UserError
 from medlabel import __version__
-from medlabel.backup.archive import APPS, MANIFEST, batch_size, tables
+from medlabel.backup.archive import APPS, LEFT_OUT, MANIFEST, batch_size, is_unused, tables
 
 
 def write_backup(path: Path) -> None:
@@ -26,6 +26,8 @@ def write_backup(path: Path) -> None:
         raise UserError(f"There is no folder {path.parent}.")
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_backup(path))):
         raise UserError(f"{path} exists and is not a backup. Choose another name.")
+    if is_unused():  # as under cron, which lacks the shell's variables: this must not replace a good backup
+        raise UserError("This database has no projects or accounts to back up. Check MEDLABEL_HOME and DATABASE_URL.")
     draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         with draft.open("wb") as file:
@@ -47,6 +49,8 @@ def _write(file: IO[bytes]) -> None:
         applied = sorted(key for key in MigrationRecorder(connection).applied_migrations() if key[0] in APPS)
         columns = {}
         for label, model in tables(apps).items():
+            if label in LEFT_OUT:
+                continue
             columns[label] = [field.name for field in model._meta.concrete_fields]
             rows = model._base_manager.order_by("pk").values_list(*columns[label])
             with archive.open(f"{label}.jsonl", "w", force_zip64=True) as entry:

@@ -11,12 +11,14 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotate.errors import UserError
-from annotate.models import Annotation, Member, Post, Project
+from annotate.models import Annotation, Member, Post, Project, Upload, UploadChunk
+from annotate.uploads import store_upload
 from medlabel.backup.archive import APPS, MANIFEST, tables
 from medlabel.backup.restoring import restore_backup
 from medlabel.backup.writing import write_backup
@@ -111,6 +113,19 @@ def test_nothing_is_overwritten(project, tmp_path):
         write_backup(tmp_path / "posts.csv")
     with pytest.raises(UserError, match="never overwrites"):
         restore_backup(DEMO)
+
+
+def test_an_unused_database_does_not_replace_a_backup(project, backup):
+    path = backup()
+    with pytest.raises(UserError, match="Check MEDLABEL_HOME"):
+        write_backup(path)
+    assert len(entries(path)["annotate.project.jsonl"]) == 1
+
+
+def test_an_unmasked_upload_stays_out(project, backup):
+    store_upload(project, ContentFile(b"Write to ann@example.org", name="posts.txt"))
+    restore_backup(backup())
+    assert (Project.objects.count(), Upload.objects.count(), UploadChunk.objects.count()) == (1, 0, 0)
 
 
 @pytest.mark.parametrize("from_team", [False, True])
