@@ -50,12 +50,10 @@ def schedule_job(project_id: int, kind: JobKind, seconds: float) -> None:
 
 
 def send(job: Job) -> None:
-    from kombu.exceptions import OperationalError
-
     try:
         import_string(settings.JOBS_CELERY_APP).send_task("run_job", [job.pk], queue=str(job.queue), retry=False)
-    except OperationalError:
-        logger.warning("The broker is down. Job %s will be sent when it is back.", job.pk)
+    except Exception as error:  # kombu lets its driver's own errors through, as when two processes make one queue
+        logger.warning("The broker is down (%s). Job %s will be sent when it is back.", type(error).__name__, job.pk)
 
 
 def cancel_job(job: Job) -> None:

@@ -22,7 +22,7 @@ def exit_with_parent() -> None:
 
 
 def tune_sqlite_broker(app: Any) -> None:
-    """kombu polls its file once a second, with no option to say otherwise, and keeps delivered messages for ever."""
+    """kombu keeps delivered messages for ever, and polls once a second: SQLAlchemy refuses its option for that."""
     with app.connection() as broker:
         if broker.transport.driver_type == "sql":
             type(broker.transport).polling_interval = POLL_SECONDS

@@ -1,4 +1,6 @@
+import sqlite3
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -117,3 +119,10 @@ def test_a_slow_scheduled_job_waits_longer_and_old_ones_do_not_pile_up(project, 
         schedule_job(project.pk, KIND, 1)
     assert Job.objects.count() == 2
     assert Job.objects.get(status="queued").due > timezone.now() + timedelta(seconds=190)
+
+
+def test_a_job_is_queued_whatever_the_broker_raises(project, monkeypatch, django_capture_on_commit_callbacks):
+    monkeypatch.setattr("medlabel.celery.app.send_task", Mock(side_effect=sqlite3.IntegrityError))
+    with django_capture_on_commit_callbacks(execute=True):
+        job = start_job(project, KIND)
+    assert fresh(job).status == "queued"
