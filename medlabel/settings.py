@@ -141,8 +141,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
-        # FULL: an acknowledged save survives a power cut. secure_delete: an erased post leaves no bytes behind.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        # FULL, and on macOS fullfsync: an acknowledged save survives a power cut.
+        # secure_delete: an erased post leaves no bytes behind.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=1; PRAGMA secure_delete=1",
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
@@ -175,7 +176,7 @@ SPECTACULAR_SETTINGS = {
 
 # `annotate` sends jobs through this app by name, and so neither imports the site nor loads Celery early.
 JOBS_CELERY_APP = "medlabel.celery.app"
-CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME}/broker.sqlite3"
+CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{quote(str(HOME))}/broker.sqlite3"
 # Sending never waits for a broker that is away: the job's row is the truth, and a sweep sends it again.
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0}
 if CELERY_BROKER_URL.startswith("redis"):

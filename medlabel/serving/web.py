@@ -42,7 +42,8 @@ def listen(host: str, port: int) -> Any:
         server = create_server(_application(), host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
-    for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():  # left by a server that was killed
+    # A server that was killed leaves uploads behind. The folder may hold others' files too.
+    for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).glob("tmp*.upload*"):
         upload.unlink(missing_ok=True)
     _remember(host, port)
     return server

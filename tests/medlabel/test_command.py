@@ -2,8 +2,10 @@
 
 import re
 import socket
+from contextlib import closing
 
 import pytest
+from django.core.files.uploadedfile import TemporaryUploadedFile
 
 from medlabel import __version__
 from tests.site import Site
@@ -44,6 +46,23 @@ def test_a_mistake_gets_one_line(new_site, arguments, environment, reason):
 def test_a_port_in_use_is_explained(new_site):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try another --port" in new_site().run("serve", "--port", taken.getsockname()[1], check=False).stderr
+
+
+def test_a_start_clears_stale_uploads_and_nothing_else(new_site, settings):
+    site = new_site()
+    settings.FILE_UPLOAD_TEMP_DIR = incoming = site.home / "incoming"
+    incoming.mkdir(parents=True)
+    (incoming / "posts.csv").touch()
+    with closing(TemporaryUploadedFile("posts.csv", "text/csv", 0, None)):
+        site.start("--no-worker")
+        assert [path.name for path in incoming.iterdir()] == ["posts.csv"]
+
+
+def test_the_data_folder_may_have_any_name(tmp_path):
+    site = Site(tmp_path / "Application Support; 100%41?", team=False)
+    site.python("from medlabel.celery import app; app.send_task('run_job', [1])")
+    assert [path.name for path in tmp_path.iterdir()] == [site.home.name]
+    assert (site.home / "broker.sqlite3").exists()
 
 
 def test_the_teams_settings_pass_djangos_checks(new_site):
