@@ -4,6 +4,7 @@ A loaded model and its libraries take hundreds of megabytes that the web process
 would wait behind a run and put the texts in the database.
 """
 
+import logging
 import multiprocessing
 import signal
 import threading
@@ -61,9 +62,12 @@ def answer(function: str, project_id: int, items: list) -> list | UserError:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it quietly, with the server
     django.setup()
-    with suppress(EOFError, BrokenPipeError):  # the server has gone
-        while pipe.poll(IDLE_SECONDS):
-            pipe.send(answer(*pipe.recv()))
+    try:
+        with suppress(EOFError, BrokenPipeError):  # the server has gone
+            while pipe.poll(IDLE_SECONDS):
+                pipe.send(answer(*pipe.recv()))
+    except Exception:  # multiprocessing would print the error's text, which may quote a post
+        logging.getLogger(__name__).exception("The tagging process met an unexpected error.")
 
 
 TAGGING_PROCESS = TaggingProcess()
