@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from annotate.models import Role
 
@@ -27,12 +27,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
     if member is None:
         return {}
-    tabs = []
-    for name, title, role in TABS:
-        if member.role >= role:
-            try:
-                tabs.append((reverse(name, args=[member.project.slug]), title))
-            except NoReverseMatch:
-                continue
+    tabs = [(reverse(name, args=[member.project.slug]), title) for name, title, role in TABS if member.role >= role]
     current = max((url for url, _ in tabs if request.path.startswith(url)), key=len, default="")
     return {"member": member, "project": member.project, "tabs": tabs, "current_tab": current}
