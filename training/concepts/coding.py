@@ -36,7 +36,8 @@ def project_votes(project: Project) -> Votes:
     votes: Votes = Counter(starter_vocabulary().votes)
     for phrase, code, count in Synonym.objects.filter(project=project).values_list("phrase", "code", "votes"):
         votes[phrase, code] += count
-    votes.update((phrase_of_name(name), code) for code, name in names.items())
+    # A name has one vote, and no second where a row already gives it.
+    votes |= Counter((phrase_of_name(name), code) for code, name in names.items())
     for text, gold in Post.objects.filter(project=project).gold().values_list("text", "gold").iterator():
         coded = (span for span in from_rows(gold) if span.code and span.origin != MODEL)
         votes.update((phrase_of(text[span.start : span.end]), span.code) for span in coded)

@@ -50,6 +50,15 @@ def test_a_file_imported_twice_votes_once(run):
     assert codes(run, "sick") == ["N"]
 
 
+def test_a_name_adds_no_vote_to_its_own_row(run):
+    run(
+        "vocabulary",
+        {"text": "cold", "code": "A", "name": "Cold"},
+        *[{"text": "cold", "code": "B", "name": "Chills"}] * 2,
+    )
+    assert codes(run, "cold") == ["B"]
+
+
 def test_a_bad_row_imports_nothing(run):
     with pytest.raises(CommandError, match="row 2"):
         run("vocabulary", {"text": "sick", "code": "N"}, {"text": "rash"})
