@@ -123,6 +123,10 @@ NOT_WORSENED = _before(f"{_NG}(?:{_ANY_MORE})*(?:{_WORSE}|{_MORE}){_TO_OBJECT}")
 CAUSED = _before(
     f"(?:caus(?:e|es|ed|ing)|g[ai]ves? me|giving me|given me|ma[dk]es? me|making me) (?:{_UNDERGO}|{_ITEM})*"
 )
+CAME_ON = _before(f"(?:had|got|developed|experienced|started (?:having|getting)) (?:an? |NUMBER |{_N}|{_ITEM})*")
+ON_THE_DRUG = re.compile(
+    "(?:(?:, |and )EFFECT )*(?:while |when )?(?:on|after|since|from) (?:i )?(?:(?:start|tak|took)[a-z]* )?DRUG "
+)
 
 # Why a drug is taken
 _TAKEN = _any("take takes took taken taking prescribed use used uses using given started put on am 'm was DRUG tried")

@@ -41,9 +41,14 @@ def kind_of(span: Span, around: Around, phrase: str, complaints: Collection[str]
     if span.label == "SD":
         return Kind.NONE if absent else _side_effect(around, phrase)
     # A model confuses the two classes, and "gave me" is the better evidence. A person's choice stands.
-    if span.origin == MODEL and cues.CAUSED.search(before) and not cues.EASED.match(around.after):
+    if span.origin == MODEL and _caused(around):
         return Kind.NONE if absent else Kind.SIDE_EFFECT
     return _symptom(around, phrase, absent)
+
+
+def _caused(around: Around) -> bool:
+    came_on = cues.ON_THE_DRUG.match(around.after) and cues.CAME_ON.search(around.before)
+    return bool(came_on or cues.CAUSED.search(around.before)) and not cues.EASED.match(around.after)
 
 
 def _unlisted(around: Around) -> Around:
