@@ -132,7 +132,7 @@ def signals(chosen: Selection, against: Collection[str], **wanted: int) -> Rows[
     order = np.lexsort((-cells.a, -np.nan_to_num(odds.low)))
 
     def make(drug: int, effect: int, a: int, b: int, c: int, d: int, *bounds: float) -> Signal:
-        ratio, low, high = (None if np.isnan(bound) else float(f"{bound:.4g}") for bound in bounds)
+        ratio, low, high = (None if np.isnan(bound) else float(f"{bound:.7g}") for bound in bounds)
         name, code, *_ = names["effect"].entries[effect]
         return Signal(names["drug"].text(drug), name, code, a, b, c, d, ratio, low, high)
 

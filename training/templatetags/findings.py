@@ -5,7 +5,8 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from training.findings.query import FILTERS
 
@@ -26,6 +27,12 @@ def behind(context: RequestContext, count: int | None, **query: Any) -> str:
     if not count:
         return "–" if count is None else "0"
     return format_html('<a href="{}">{}</a>', filtered(context, "findings-sentences", **query), f"{count:,}")
+
+
+@register.filter
+def breakable(name: str) -> str:
+    """Let “carbidopa/levodopa” wrap at its slash."""
+    return format_html_join(mark_safe("/<wbr>"), "{}", ([part] for part in name.split("/")))
 
 
 @register.filter
