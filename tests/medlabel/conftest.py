@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -18,11 +19,11 @@ SMALL_EXPERIMENT = {"repeats": 1, "folds": 2, "subsets": 1, "training_shares": [
 
 @pytest.fixture
 def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_callbacks, monkeypatch, tmp_path):
-    """Use every feature of the project once, and return the id of one object of each kind."""
+    """Use every feature of the project once, and return the id of one object of each kind. Each call adds as much."""
     monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))  # no teacher: quick, and nothing is downloaded
     # A child process would not see the test's database.
     monkeypatch.setattr(tagging_process.TAGGING_PROCESS, "_ask", tagging_process.answer)
-    client = client_of(manager)
+    client, calls = client_of(manager), itertools.count()
 
     def call(method, path, data, format="json"):
         with django_capture_on_commit_callbacks(execute=True):
@@ -36,22 +37,25 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
         return call("post", path, {"files": [SimpleUploadedFile(name, text.encode())]}, "multipart")["id"]
 
     def fill(*first_rows):
-        ids = {"import": upload("imports/", "a.jsonl", "\n".join(map(json.dumps, [*first_rows, *corpus.rows(30)])))}
-        ids["post"] = post = Post.objects.earliest("pk").pk
+        again, earlier = next(calls), list(Post.objects.values_list("pk", flat=True))
+        more = " And again." * again
+        rows = [*first_rows, *({**row, "text": row["text"] + more} for row in corpus.rows(30))]
+        ids = {"import": upload("imports/", "a.jsonl", "\n".join(map(json.dumps, rows)))}
+        ids["post"] = post = Post.objects.exclude(pk__in=earlier).earliest("pk").pk
         spans = [span._asdict() for span in Post.objects.get(pk=post).gold_spans]
         call("put", f"posts/{post}/annotation/", {"version": 0, "status": "done", "spans": spans})
         call("post", f"posts/{post}/flags/", {"note": "Have a look."})
         return ids | {
-            "term-import": upload("dictionaries/imports/", "terms.csv", "term,label\nbrain zaps,SD\n"),
+            "term-import": upload("dictionaries/imports/", "terms.csv", f"term,label\nzaps on day {again},SD\n"),
             "run": call("post", "runs/", {"rounds": 1})["id"],
             "experiment": call("post", "experiments/", {**SMALL_EXPERIMENT, "rounds": 1})["id"],
             "job": Job.objects.earliest("pk").pk,
             "model": TrainedModel.objects.get(current=True).pk,
             "sentence": ReviewSentence.objects.earliest("pk").pk,
             "phrase": Coding.objects.earliest("pk").pk,
-            "flag": Flag.objects.get().pk,
+            "flag": Flag.objects.get(post=post).pk,
             "version": Version.objects.filter(post=post).latest("pk").pk,
-            "member": join("colleague").pk,
+            "member": join(f"colleague-{again}").pk,
             "invitation": invite(manager, Role.ANNOTATOR)[0].pk,
             "token": make_token(manager.user, "script")[0].pk,
         }
