@@ -5,16 +5,15 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from django.apps.registry import Apps
 from django.core.management.color import no_style
-from django.db import IntegrityError, connection, models, transaction
+from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from annotate.bulk import insert_rows
+from annotate.bulk import batches, insert_rows
 from annotate.errors import UserError
 from annotate.home import home
 from medlabel.backup.archive import APPS, MANIFEST, batch_size, is_unused, tables
@@ -33,6 +32,9 @@ def restore_backup(path: Path) -> None:
             _load(archive, manifest["columns"], _rewind(manifest))
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, IntegrityError) as error:
         raise UserError(f"{path} is damaged, or is not a medlabel backup. Nothing was restored.") from error
+    except DataError as error:  # SQLite keeps a text of any length, and PostgreSQL does not
+        reason = str(error).splitlines()[0]
+        raise UserError(f"This database refuses a value in {path}: {reason}. Nothing was restored.") from error
     finally:
         migrate()
     shutil.rmtree(home() / "cache" / "projects", ignore_errors=True)  # it knows projects by their ids
@@ -57,8 +59,7 @@ def _load(archive: zipfile.ZipFile, columns: dict[str, list[str]], apps: Apps) -
     for label, names in columns.items():  # in any order: foreign keys are checked on commit
         model = by_label[label]
         with archive.open(f"{label}.jsonl") as entry:
-            rows = _rows(entry, model, names)
-            while batch := list(islice(rows, batch_size(model))):
+            for batch in batches(_rows(entry, model, names), batch_size(model)):
                 insert_rows(model, names, batch)
     for statement in connection.ops.sequence_reset_sql(no_style(), list(by_label.values())):
         connection.cursor().execute(statement)
