@@ -1,13 +1,12 @@
 """Starting an import, and its job: read and check everything, then store it all or nothing."""
 
-import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from django.core.files import File
@@ -21,6 +20,7 @@ from annotate.formats.records import Source
 from annotate.formats.sources import from_paths
 from annotate.imports.checking import Checker, Options, foreign_classes
 from annotate.imports.hooks import IMPORT
+from annotate.imports.meter import Meter
 from annotate.imports.models import Import
 from annotate.imports.report import Report
 from annotate.imports.staging import Stage
@@ -146,23 +146,3 @@ def ended(job: Job) -> None:
     record = Import.objects.filter(pk=job.params["import"]).first()
     if record and not (job.params.get("retry") and job.status == Job.Status.FAILED):
         _uploads(record).delete()
-
-
-class Meter:
-    """Tells how far the reading of some files is, from the position in the one that is open."""
-
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = [source._replace(open=partial(self._open, source)) for source in sources]
-        self._opened: set[Source] = set()
-        self._file: Any = None
-
-    @contextmanager
-    def _open(self, source: Source) -> Iterator[IO[bytes]]:
-        with source.open() as self._file:
-            self._opened.add(source)
-            yield self._file
-
-    def share(self) -> float:
-        file = self._file
-        ahead = 0 if file.closed else 1 - file.tell() / max(os.fstat(file.fileno()).st_size, 1)
-        return (len(self._opened) - ahead) / len(self.sources)
