@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from training.engine.vector_cache import cached
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
-_BATCH_PIECES = 512
 _WORD_WIDTH = 128
 _RETRY_SECONDS = 300
 _failures: dict[str, tuple[float, str]] = {}
@@ -46,7 +45,7 @@ class Encoder:
         # tokenizers 1 encodes only once compiled; transformers, in the neural extra, holds it at 0.x.
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
         self._edges = self._tokenizer.encode("").ids
-        self.width: int = self._read(self._whole, [[]]).shape[2]
+        self.width: int = self._read(self._whole, []).shape[1]
 
     @cached_property
     def _lower(self) -> Any:
@@ -73,8 +72,6 @@ class Encoder:
         """Return for each text a row for each token of `tokenise(text)`, read in its context."""
 
         def encode(missing: Sequence[str]) -> list[Vectors]:
-            # One text at a time: a quantised graph scales by its whole batch, and a model must not
-            # depend on which other texts happened to be missing from the cache.
             return _in_threads(partial(self._tokens, self._lower), missing)
 
         rows = cached(cache, f"{self.fingerprint}-lower", texts, encode, progress, chunk=64)
@@ -82,22 +79,22 @@ class Encoder:
 
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors:
         """Return a row of length 1 for each text: the mean of its word pieces."""
-        rows = cached(cache, f"{self.fingerprint}-texts", texts, self._means, progress, chunk=1024)
+        name = f"{self.fingerprint}-texts"
+        rows = cached(cache, name, texts, lambda own: _in_threads(self._mean, own), progress, chunk=1024)
         return np.array(rows, dtype=np.float32).reshape(len(texts), self.width)
 
-    def _read(self, session: Any, batch: Sequence[Sequence[int]]) -> Vectors:
-        ids = np.array([[self._edges[0], *pieces, self._edges[-1]] for pieces in batch], dtype=np.int64)
+    def _read(self, session: Any, pieces: Sequence[int]) -> Vectors:
+        """Read one window alone: the quantised graph scales by batch, so neighbours would change its vectors."""
+        ids = np.array([[self._edges[0], *pieces, self._edges[-1]]], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0]
+        return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0][0]
 
     def _tokens(self, session: Any, text: str) -> Vectors:
         words = [self._pieces(text[start:end]) for start, end in tokenise(text)]
         counts = np.array([len(word) for word in words], dtype=np.int64)
         vectors = np.zeros((len(words), self.width), dtype=np.float32)
         if (known := counts > 0).any():
-            pieces = np.concatenate(
-                [self._read(session, [window])[0, 1:-1] for window in _windows(list(chain(*words)))]
-            )
+            pieces = np.concatenate([self._read(session, window)[1:-1] for window in _windows(list(chain(*words)))])
             vectors[known] = np.add.reduceat(pieces, (counts.cumsum() - counts)[known]) / counts[known, None]
         return vectors
 
@@ -106,17 +103,9 @@ class Encoder:
         plain = text.encode(errors="replace").decode().replace("’", "'")
         return self._tokenizer.encode(plain, add_special_tokens=False).ids
 
-    def _means(self, texts: Sequence[str]) -> list[Vectors]:
-        windows = [(index, window) for index, text in enumerate(texts) for window in _windows(self._pieces(text))]
-        batches = []
-        for length, group in groupby(sorted(windows, key=lambda entry: len(entry[1])), lambda entry: len(entry[1])):
-            alike, size = list(group), _BATCH_PIECES // (length + 2)
-            batches += [alike[first : first + size] for first in range(0, len(alike), size)]
-        sums = np.zeros((len(texts), self.width), dtype=np.float32)
-        read = _in_threads(lambda batch: self._read(self._whole, [ids for _, ids in batch]).sum(axis=1), batches)
-        for batch, rows in zip(batches, read, strict=True):
-            np.add.at(sums, [index for index, _ in batch], rows)
-        return list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+    def _mean(self, text: str) -> Vectors:
+        total = np.sum([self._read(self._whole, window).sum(axis=0) for window in _windows(self._pieces(text))], axis=0)
+        return total / np.linalg.norm(total)
 
 
 def load_encoder(name: str | None = None) -> Encoder:

@@ -97,6 +97,10 @@ def test_the_encoder_gives_a_row_for_each_token_and_like_vectors_to_like_texts(e
     assert np.allclose(encoder.text_vectors(["insomnia"], tmp_path), insomnia, atol=0.03)
 
 
+def test_a_texts_vector_does_not_depend_on_its_neighbours(encoder):
+    assert (encoder.text_vectors(["dry mouth"])[0] == encoder.text_vectors(["dry mouth", "bad dreams"])[0]).all()
+
+
 @both_methods
 def test_a_model_survives_its_file(data, settings, no_encoder):
     model = train_base(data, settings)
