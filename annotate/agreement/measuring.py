@@ -56,7 +56,7 @@ def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> Report:
     rows = Post.objects.filter(pk__in=shared).order_by("pk").values_list("pk", "key", "text", "gold", "gold_covers")
     posts = [
         SharedPost(
-            pk, key, text, versions[pk], None if gold is None else Labelled(from_rows(gold), covers), left_out[pk]
+            pk, key, text, versions[pk], None if gold is None else Labelled(from_rows(gold), covers or ()), left_out[pk]
         )
         for pk, key, text, gold, covers in rows
         if pk in versions

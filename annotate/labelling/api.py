@@ -104,7 +104,7 @@ class History(ProjectView):
     @extend_schema(responses=shapes.ChangeSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """A post's versions, newest first, with what each added and removed."""
-        changes = self.paginate_queryset(post_history(self.member, find_post(self.member, pk)))  # type: ignore[arg-type]
+        changes = self.paginate_queryset(post_history(self.member, find_post(self.member, pk)))
         return self.get_paginated_response(self.get_serializer(changes, many=True).data)
 
 

@@ -102,7 +102,7 @@ def work_so_far(annotation: Annotation | None, project: Project) -> tuple[list[S
     if annotation is None:
         return [], ()
     drafted = annotation.draft is not None
-    spans = from_rows(annotation.draft if drafted else annotation.spans)
+    spans = from_rows((annotation.draft or ()) if drafted else annotation.spans)
     return [span for span in spans if span.label in project.classes], project.classes if drafted else annotation.covers
 
 

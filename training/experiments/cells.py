@@ -25,7 +25,7 @@ def run_cell(
     """Return the cell's scores, as JSON and as a tally to add to its setting's."""
     cell = split(snapshot, plan, design.seed)
     texts = [post.text for post in cell.test]
-    predictions = []
+    predictions: list[Predicted] = []
     for side, contender in enumerate((design.first, design.second)):
         tagger = _train(contender, cell.data, design, workspace, stage(progress, side / 2, (side + 1) / 2))
         predictions.append(tagger.tag(texts) if tagger else [[] for _ in texts])
@@ -35,8 +35,8 @@ def run_cell(
 
     names = {label: MERGED if plan.setting.merged and label == "SD" else label for label in LABELS}
     result: dict[str, Any] = {"repeat": plan.repeat, "fold": plan.fold, "subset": plan.subset, **plan.setting._asdict()}
-    for side, only, own, tokens in zip(("first", "second"), ("x12", "x21"), scores, tally.tokens, strict=True):
-        result[side] = {
+    for name, only, own, tokens in zip(("first", "second"), ("x12", "x21"), scores, tally.tokens, strict=True):
+        result[name] = {
             "macro": own.macro()._asdict(),
             "micro": own.micro()._asdict(),
             "strict_f1": own.micro("strict").f1,

@@ -54,8 +54,8 @@ def csv_rows(design: Design, report: Report, about: Mapping[str, str]) -> Iterat
         yield [entry.measure, "", merged, *shares, entry.cells, *values, "", "", ""]
     for test in report.tests:
         merged, dictionary, training = test.setting
-        values = *test.x12, *test.x21, test.x21.value - test.x12.value, "", "", test.p, test.cautious_p
-        yield ["tokens_only", test.label, merged, f"{dictionary}%", f"{training}%", test.cells, *values, ""]
+        tested = *test.x12, *test.x21, test.x21.value - test.x12.value, "", "", test.p, test.cautious_p
+        yield ["tokens_only", test.label, merged, f"{dictionary}%", f"{training}%", test.cells, *tested, ""]
     for name, value in {"verdict": report.verdict, **about}.items():
         yield [name, *[""] * (len(CSV_HEADER) - 2), value]
 

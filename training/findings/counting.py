@@ -40,7 +40,7 @@ def distinct(keys: Ints, items: Ints) -> tuple[Ints, Ints]:
     """Return the distinct pairs, ordered by key. Sorting is several times quicker here than `np.unique`'s hashing."""
     bits = int(items.max(initial=0)).bit_length()
     narrow = int(keys.max(initial=0)).bit_length() + bits < 32
-    pairs = keys.astype(np.int32 if narrow else np.int64) << bits | items
+    pairs = np.left_shift(keys.astype(np.int32 if narrow else np.int64), bits) | items
     pairs.sort()
     pairs = pairs[_starts(pairs)].astype(np.int64)
     return pairs >> bits, pairs & ((1 << bits) - 1)
