@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 
@@ -104,10 +105,11 @@ def train_filter(
         scorer, unseen, margins = _fine_tune(texts, flags, encoder, seed, progress)
     else:
         try:
-            features = Features(kind, dictionaries, load_encoder() if kind == DEFAULT else None)
+            frozen = load_encoder() if kind == DEFAULT else None
         except EncoderMissing as missing:
-            features, note = Features(kind, dictionaries, None), f"The filter reads words alone. {missing}"
-        scorer, margins = train_linear(features, texts, flags, cache, progress)
+            frozen, note = None, f"The filter reads words alone. {missing}"
+        cut = partial(_cut, flags=flags, weights=stands_for)
+        scorer, margins = train_linear(Features(kind, dictionaries), frozen, texts, flags, cut, cache, progress)
     return Filter(kind, scorer, *_calibrate(margins, flags[unseen], stands_for[unseen]), note)
 
 
@@ -147,6 +149,12 @@ def _calibrate(margins: Floats, flags: NDArray[np.bool_], weights: NDArray) -> t
     best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
     # A handful of unlucky posts must not turn the order upside down.
     return max(float(platt.coef_[0, 0]), 0.01) / spread, float(platt.intercept_[0]), float(best / 2)
+
+
+def _cut(margins: Floats, flags: NDArray[np.bool_], weights: NDArray) -> float:
+    """Return the margin whose score is the threshold."""
+    slope, offset, threshold = _calibrate(margins, flags, weights)
+    return (logit(threshold) - offset) / slope
 
 
 def load_filter(files: Mapping[str, bytes]) -> Filter:

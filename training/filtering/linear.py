@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from annotate.text.dictionary import Dictionaries
 from annotate.text.tokens import tokenise, words
 from training.engine.encoder import Encoder, EncoderMissing, load_encoder
 from training.engine.model_file import dictionary_files, read_dictionaries
-from training.engine.tagger import Progress, silent, stage
+from training.engine.tagger import Progress, stage
 from training.filtering.choices import FEWEST, SVM
 
 Floats = NDArray[np.float32]
@@ -32,6 +32,8 @@ Floats = NDArray[np.float32]
 BUCKETS = 2**18
 WAVES = 1536
 RIDGE = 1.7
+CLEAR = 1.0  # standard errors by which the encoder must lower the cross-validated error
+REACH = 2.0  # how far from the cut a text is in doubt, in typical moves that the encoder makes to a margin
 TEXTS_AT_ONCE = 4096
 # A word in one of these dictionaries counts as the dictionary's name, so "gave me <SD>" holds for any side effect.
 STAND_INS = ("D", "SD", "CD")
@@ -41,19 +43,13 @@ STAND_INS = ("D", "SD", "CD")
 class Features:
     kind: str
     dictionaries: Dictionaries
-    encoder: Encoder | None
 
-    def of(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> tuple[sparse.csr_matrix, Floats]:
-        """Return each text's damped word counts, and its dense features."""
+    def of(self, texts: Sequence[str]) -> tuple[sparse.csr_matrix, Floats]:
+        """Return each text's damped counts of words, and of dictionary hits."""
         grams, hits = zip(*map(self._words, texts), strict=True)
         counts = FeatureHasher(BUCKETS, input_type="string", dtype=np.float32, alternate_sign=False).transform(grams)
         counts.data = 1 + np.log(counts.data)
-        dense: list[NDArray] = [0.4 * np.log1p(np.array(hits, np.float32))]
-        if self.encoder:
-            vectors = self.encoder.text_vectors(texts, cache, progress)
-            phases = vectors @ _frequencies(self.encoder.width)
-            dense += [vectors, np.cos(phases) * (2 / WAVES) ** 0.5, np.sin(phases) * (2 / WAVES) ** 0.5]
-        return counts, np.hstack(dense)
+        return counts, (0.4 * np.log1p(hits)).astype(np.float32)
 
     def _words(self, text: str) -> tuple[list[str], list[int]]:
         folded = words(text, tokenise(text))
@@ -67,6 +63,11 @@ class Features:
         return [*folded, *map(" ".join, pairwise(["", *folded, ""]))], [*(hits[name] for name in LABELS), len(folded)]
 
 
+def _with_meaning(hits: Floats, vectors: Floats) -> Floats:
+    phases, scale = vectors @ _frequencies(vectors.shape[1]), (2 / WAVES) ** 0.5
+    return np.hstack([hits, vectors, np.cos(phases) * scale, np.sin(phases) * scale])
+
+
 @cache
 def _frequencies(width: int) -> Floats:
     """Random Fourier features: a linear model over them acts as a Gaussian kernel, yet keeps no post's vector.
@@ -77,46 +78,96 @@ def _frequencies(width: int) -> Floats:
 
 
 @dataclass(frozen=True)
+class SecondLook:
+    """The encoder is fifty times slower than the words, so it reads only the texts that they leave in doubt."""
+
+    encoder: Encoder
+    weights: Floats
+    band: Floats  # the lowest and the highest margin that is in doubt
+
+    def doubts(self, margins: Floats) -> NDArray[np.bool_]:
+        return (self.band[0] <= margins) & (margins <= self.band[1])
+
+
+@dataclass(frozen=True)
 class Linear:
     features: Features
     rarity: Floats  # each bucket's inverse document frequency; zero for those that training never saw
     weights: Floats  # of the buckets, of the dense features, and last the bias
+    second: SecondLook | None = None
 
     def margins(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> Floats:
         margins = np.empty(len(texts), np.float32)
         for first in range(0, len(texts), TEXTS_AT_ONCE):
             part = texts[first : first + TEXTS_AT_ONCE]
             share = stage(progress, first / len(texts), (first + len(part)) / len(texts))
-            counts, dense = self.features.of(part, cache, share)
-            margins[first : first + len(part)] = _apply(self.weights, _weighted(counts, self.rarity), dense)
+            margins[first : first + len(part)] = self._margins(part, cache, share)
             share(1)
         return margins
 
+    def _margins(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> Floats:
+        counts, hits = self.features.of(texts)
+        rows = _weighted(counts, self.rarity)
+        margins = _apply(self.weights, rows, hits)
+        if self.second and (doubted := self.second.doubts(margins)).any():
+            vectors = self.second.encoder.text_vectors(list(compress(texts, doubted)), cache, progress)
+            margins[doubted] = _apply(self.second.weights, rows[doubted], _with_meaning(hits[doubted], vectors))
+        return margins
+
     def files(self) -> dict[str, bytes]:
-        encoder = self.features.encoder
+        arrays, encoder = {"rarity": self.rarity, "weights": self.weights}, None
+        if self.second:
+            arrays |= {"second": self.second.weights, "band": self.second.band}
+            encoder = [self.second.encoder.name, self.second.encoder.fingerprint]
         return {
-            "encoder.json": json.dumps(encoder and [encoder.name, encoder.fingerprint]).encode(),
-            "linear.safetensors": safetensors.numpy.save({"rarity": self.rarity, "weights": self.weights}),
+            "encoder.json": json.dumps(encoder).encode(),
+            "linear.safetensors": safetensors.numpy.save(arrays),
             **dictionary_files(self.features.dictionaries),
         }
 
 
 def train_linear(
-    features: Features, texts: Sequence[str], flags: NDArray[np.bool_], cache: Path | None, progress: Progress
+    features: Features,
+    encoder: Encoder | None,
+    texts: Sequence[str],
+    flags: NDArray[np.bool_],
+    cut: Callable[[Floats], float],
+    cache: Path | None,
+    progress: Progress,
 ) -> tuple[Linear, Floats]:
-    """Return the model, and each text's margin from a model that never saw it."""
-    counts, dense = features.of(texts, cache, stage(progress, 0, 0.8))
+    """Return the model, and each text's margin from a model that never saw it. `cut` finds where yes begins."""
+    counts, hits = features.of(texts)
     seen = counts.getnnz(axis=0)
     rarity = np.where(seen, 1 + np.log((1 + len(texts)) / (1 + seen)), 0).astype(np.float32)
-    rows = _weighted(counts, rarity)[:, seen > 0]
-    solve: Callable[..., Floats] = _svm if features.kind == SVM else _least_squares
-    unseen = np.empty(len(texts), np.float32)
+    rows, solve = _weighted(counts, rarity), _svm if features.kind == SVM else _least_squares
+    weights, quick = _cross_fit(solve, rows, hits, flags, stage(progress, 0, 0.05))
+    if encoder is None:
+        return Linear(features, rarity, weights), quick
+    dense = _with_meaning(hits, encoder.text_vectors(texts, cache, stage(progress, 0.05, 0.8)))
+    refined, slow = _cross_fit(solve, rows, dense, flags, stage(progress, 0.8, 1))
+    answers = np.where(flags, 1, -1)
+    gains = (quick - answers) ** 2 - (slow - answers) ** 2
+    if gains.mean() <= CLEAR * gains.std() / len(gains) ** 0.5:  # the encoder does not clearly pay for its time
+        return Linear(features, rarity, weights), quick
+    # Where reports are rare the encoder moves them most, so each answer sets its own side of the band.
+    rise, fall = (np.sqrt(np.mean((slow - quick)[side] ** 2)) for side in (flags, ~flags))
+    band = cut(slow) + REACH * np.array([-rise, fall])
+    second = SecondLook(encoder, refined, band.astype(np.float32))
+    return Linear(features, rarity, weights, second), np.where(second.doubts(quick), slow, quick)
+
+
+def _cross_fit(
+    solve: Callable[..., Floats], rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.bool_], progress: Progress
+) -> tuple[Floats, Floats]:
+    """Return the weights that all the texts give, and each text's margin under those of the other folds."""
+    used = rows.getnnz(axis=0) > 0
+    rows, unseen = rows[:, used], np.empty(len(flags), np.float32)
     for done, (inside, outside) in enumerate(StratifiedKFold(FEWEST).split(rows, flags)):
-        progress(0.8 + 0.2 * done / (FEWEST + 1))
+        progress(done / (FEWEST + 1))
         unseen[outside] = _apply(solve(rows[inside], dense[inside], flags[inside]), rows[outside], dense[outside])
     weights = np.zeros(BUCKETS + dense.shape[1] + 1, np.float32)
-    weights[np.append(seen > 0, np.ones(dense.shape[1] + 1, bool))] = solve(rows, dense, flags)
-    return Linear(features, rarity, weights), unseen
+    weights[np.append(used, np.ones(dense.shape[1] + 1, bool))] = solve(rows, dense, flags)
+    return weights, unseen
 
 
 def _weighted(counts: sparse.csr_matrix, rarity: Floats) -> sparse.csr_matrix:
@@ -145,11 +196,15 @@ def _least_squares(rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.boo
 
 def load_linear(kind: str, files: Mapping[str, bytes]) -> Linear:
     arrays, wanted = safetensors.numpy.load(files["linear.safetensors"]), json.loads(files["encoder.json"])
-    features = Features(kind, read_dictionaries(files), _same_encoder(*wanted) if wanted else None)
-    width = features.of([""], None, silent)[1].shape[1]
-    if arrays["rarity"].shape != (BUCKETS,) or arrays["weights"].shape != (BUCKETS + width + 1,):
+    features = Features(kind, read_dictionaries(files))
+    width = BUCKETS + features.of([""])[1].shape[1] + 1
+    shapes, second = {"rarity": (BUCKETS,), "weights": (width,)}, None
+    if wanted:
+        second = SecondLook(_same_encoder(*wanted), arrays["second"], arrays["band"])
+        shapes |= {"second": (width + second.encoder.width + 2 * WAVES,), "band": (2,)}
+    if {name: array.shape for name, array in arrays.items()} != shapes:
         raise ValueError("its filter's weights do not fit their description")
-    return Linear(features, arrays["rarity"], arrays["weights"])
+    return Linear(features, arrays["rarity"], arrays["weights"], second)
 
 
 def _same_encoder(name: str, fingerprint: str) -> Encoder:

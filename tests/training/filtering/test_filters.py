@@ -1,7 +1,11 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from annotate.errors import UserError
 from annotate.text.dictionary import Dictionaries
+from training.engine.tagger import silent
 from training.filtering import filters
 from training.filtering.filters import Report, cleaned, load_filter, train_filter
 
@@ -65,7 +69,33 @@ def test_without_the_encoder_the_default_goes_on_and_says_so(no_encoder):
     assert answers(load_filter(found.files()), "Zoloft gave me a rash", "We went home") == [True, False]
 
 
-def test_another_encoder_is_refused():
-    files = train_filter("default", REPORTS, DICTIONARIES).files()
+@pytest.fixture(scope="module")
+def by_meaning():
+    """No word stands twice, so only the encoder can tell these apart."""
+    ills = "dizziness vomiting insomnia fatigue migraine diarrhea itching tremor sweating bloating fever seizure"
+    things = "bicycle football guitar holiday museum airport garden laptop concert castle painting railway"
+    sides = ((ills, True), (things, False))
+    return train_filter("default", [Report(word, flag) for side, flag in sides for word in side.split()], DICTIONARIES)
+
+
+def test_the_encoder_settles_what_the_words_leave_in_doubt(by_meaning):
+    assert answers(load_filter(by_meaning.files()), "vertigo", "piano") == [True, False]
+
+
+def test_the_encoder_does_not_read_what_the_words_settle(by_meaning, monkeypatch):
+    sure = replace(by_meaning.scorer, second=replace(by_meaning.scorer.second, band=np.array([-0.1, 0.1])))
+    encoder, read = sure.second.encoder, []
+    text_vectors = encoder.text_vectors
+    monkeypatch.setattr(encoder, "text_vectors", lambda texts, *rest: read.extend(texts) or text_vectors(texts, *rest))
+    sure.margins(["vomiting fever", "vertigo", "guitar castle"], None, silent)
+    assert read == ["vertigo"]
+
+
+def test_an_encoder_that_adds_nothing_is_left_out():
+    noise = [Report(f"post {n}", n % 3 == 0) for n in range(60)]
+    assert train_filter("default", noise, DICTIONARIES).files()["encoder.json"] == b"null"
+
+
+def test_another_encoder_is_refused(by_meaning):
     with pytest.raises(UserError, match="trained with the encoder “other”"):
-        load_filter(files | {"encoder.json": b'["other", "0"]'})
+        load_filter(by_meaning.files() | {"encoder.json": b'["other", "0"]'})

@@ -19,7 +19,7 @@ class Command(UserCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="a project, whose current model tags, or a downloaded model file")
         parser.add_argument("file", type=Path, help="posts, in any format that import reads")
-        parser.add_argument("--no-filter", action="store_true", help="leave out side_effect, which is most of the work")
+        parser.add_argument("--no-filter", action="store_true", help="leave out side_effect")
 
     def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
         # Where posts have no ids their order links them to the answers, so a post without words keeps its line.
