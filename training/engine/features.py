@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from itertools import chain, product
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from annotate.text.classes import EFFECTS
@@ -114,14 +113,18 @@ def _sentences(corpus: Corpus) -> Channel:
 
 def _dictionaries(corpus: Corpus, lists: Lists, bio: bool) -> Channel:
     """Tokens are of one type when the same dictionaries hold them in the same way."""
-    bits, names = np.zeros(len(corpus), np.int32), list[str]()
+    ids, types = np.zeros(len(corpus), np.int32), [list[str]()]
     for name, terms in lists:
         firsts, lengths, _ = dictionary_matches(corpus, name, terms)
-        rest = ranges(firsts[lengths > 1] + 1, lengths[lengths > 1] - 1)
+        long = np.flatnonzero(lengths > 1)
+        rest = ranges(firsts[long] + 1, lengths[long] - 1)
         for verb, tokens in [("starts", firsts), ("continues", rest)] if bio else [("is in", np.append(firsts, rest))]:
-            bits[tokens] |= 1 << len(names)
-            names.append(f"{verb} a term of {name}")
-    return _sorted_by(bits, lambda kind: [name for bit, name in enumerate(names) if kind >> bit & 1])
+            # Each type that has some of these tokens splits in two.
+            before = ids.take(tokens)
+            split = np.bincount(before) > 0
+            ids.put(tokens, (np.cumsum(split, dtype=np.int32) + (len(types) - 1)).take(before))
+            types += [[*types[kind], f"{verb} a term of {name}"] for kind in np.flatnonzero(split)]
+    return _channel(ids, types)
 
 
 def _neighbours(corpus: Corpus, lists: Lists) -> Channel:
@@ -138,15 +141,10 @@ def _neighbours(corpus: Corpus, lists: Lists) -> Channel:
         word = corpus.words[kind // 4]
         return [f"“{word}” {side} a listed effect" for bit, side in ((1, "follows"), (2, "precedes")) if kind & bit]
 
-    return _sorted_by(np.where(sides, 4 * corpus.word_ids + sides, 0), features)
-
-
-def _sorted_by(kinds: NDArray[np.integer], features: Callable[[int], list[str]]) -> Channel:
-    """Return the channel in which tokens of kind 0 have no features."""
-    marked, ids = np.flatnonzero(kinds), np.zeros(len(kinds), np.int32)
-    distinct = np.unique(kinds[marked])
-    ids[marked] = np.searchsorted(distinct, kinds[marked]) + 1
-    return _channel(ids, [[], *map(features, distinct.tolist())])
+    marked, ids = np.flatnonzero(sides), np.zeros(len(corpus), np.int32)
+    kinds, numbers = np.unique(4 * corpus.word_ids[marked] + sides[marked], return_inverse=True)
+    ids[marked] = numbers + 1
+    return _channel(ids, [[], *map(features, kinds.tolist())])
 
 
 _TEXT_CHANNELS: dict[str, Callable[[Corpus], Channel]] = {

@@ -1,6 +1,5 @@
 """Steps 2, 4 and 5 of a round: the sentences to flag, and those to move to the training set."""
 
-import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from annotate.text.classes import BY_CODE, EFFECTS, OUTSIDE
 from annotate.text.spans import MODEL, Span, overlaps
-from training.engine.corpus import Indexes, indexes
+from training.engine.corpus import Corpus, Indexes, indexes
 from training.engine.matching import Trie
 from training.engine.rounds import Flagged
 from training.engine.tagged_pool import TaggedPool
@@ -18,6 +17,8 @@ Mask = NDArray[np.bool_]
 
 _SURE, _UNSURE = 0.9, 0.5
 _SHORTEST, _LONGEST_FOR_REVIEW = 4, 35  # tokens
+_COMMON_ONE_IN = 50_000  # tokens: a word that frequent counts as half common
+_USUAL_POWER = 3
 
 
 class Clashes(NamedTuple):
@@ -64,10 +65,10 @@ def reviewable(pool: TaggedPool) -> Mask:
 
 
 def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collection[str], limit: int) -> list[Flagged]:
-    """Return each term's most doubtful clash, the most doubtful first."""
+    """Return each term's most useful clash, the most useful first."""
     sentences = pool.corpus.sentence_ids[clashes.firsts]
     wanted = np.array([term not in skipped for term, _ in clashes.terms], bool)
-    order = np.argsort(pool.probabilities[sentences], kind="stable")
+    order = np.argsort(-_usefulness(pool, sentences), kind="stable")
     order = order[among[sentences[order]] & wanted[clashes.owners[order]]]
     for group in (clashes.owners, sentences):
         order = order[np.sort(np.unique(group[order], return_index=True)[1])]
@@ -75,20 +76,31 @@ def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collectio
 
 
 def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
-    """Return the sentences whose tags are least probable: correcting those teaches the most."""
+    """Return the sentences whose tags are least probable for how usual they are: correcting those teaches most."""
+    if not limit:
+        return []
     unsure = np.flatnonzero(among & (pool.probabilities < _UNSURE))
     distinct: dict[str, int] = {}
-    for sentence in unsure[np.argsort(pool.probabilities[unsure], kind="stable")].tolist():
+    for sentence in unsure[np.argsort(-_usefulness(pool, unsure), kind="stable")].tolist():
         if len(distinct) == limit:
             break
         distinct.setdefault(pool.corpus.phrase(*pool.corpus.bounds[sentence : sentence + 2]), sentence)
     chosen, why = indexes(distinct.values()), "The model is unsure here, so it would learn much from your answer."
-    places = zip(chosen, pool.sentence_places(chosen), strict=True)
-    return [Flagged(place, tuple(pool.spans(sentence)), why, _usefulness(pool, sentence)) for sentence, place in places]
+    found = zip(chosen, pool.sentence_places(chosen), _usefulness(pool, chosen).tolist(), strict=True)
+    return [Flagged(place, tuple(pool.spans(sentence)), why, usefulness) for sentence, place, usefulness in found]
 
 
-def _usefulness(pool: TaggedPool, sentence: int) -> float:
-    return -math.log(max(float(pool.probabilities[sentence]), 1e-30))
+def _usefulness(pool: TaggedPool, sentences: NDArray[np.integer]) -> NDArray[np.float64]:
+    """The model is least sure of other languages and of jargon, but an answer there helps with few other posts."""
+    usual = pool.corpus.memory.recall("usual", None, lambda: _usualness(pool.corpus))
+    return -np.log(pool.probabilities[sentences].astype(float).clip(1e-30)) * usual[sentences] ** _USUAL_POWER
+
+
+def _usualness(corpus: Corpus) -> NDArray[np.float64]:
+    """Return for each sentence about the share of its tokens that are common in the corpus."""
+    counts = np.bincount(corpus.word_ids)
+    common = (counts / (counts + 1 + len(corpus) / _COMMON_ONE_IN)).astype(np.float32)
+    return np.add.reduceat(common[corpus.word_ids], corpus.bounds[:-1]) / np.diff(corpus.bounds)
 
 
 def _flagged(pool: TaggedPool, clashes: Clashes, use: int) -> Flagged:
@@ -102,5 +114,5 @@ def _flagged(pool: TaggedPool, clashes: Clashes, use: int) -> Flagged:
     given = next(name for token in (first, last) if (name := [OUTSIDE, *pool.labels][pool.classes[token]]) != label)
     instead = "left it unmarked" if given == OUTSIDE else f"tagged it {given}"
     why = f"“{term}” counts as {label} ({BY_CODE[label].name.lower()}), but here the model {instead}."
-    place = pool.sentence_places(np.array([sentence]))[0]
-    return Flagged(place, tuple(spans), why, _usefulness(pool, sentence), term, label)
+    alone = np.array([sentence])
+    return Flagged(pool.sentence_places(alone)[0], tuple(spans), why, _usefulness(pool, alone).item(), term, label)

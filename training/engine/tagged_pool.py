@@ -42,9 +42,16 @@ class TaggedPool:
 
     def holding(self, places: Iterable[Sequence[int]]) -> NDArray[np.bool_]:
         """Return for each sentence whether one of the places starts it. The pool may have changed since."""
-        firsts = self.corpus.bounds[:-1]
-        own = self.keys[self.corpus.text_of(firsts)] << 24 | self.corpus.starts[firsts]
-        return np.isin(own, np.array([place[0] << 24 | place[1] for place in places], dtype=np.int64))
+        wanted = np.array([place[0] << 24 | place[1] for place in places], dtype=np.int64)
+        found, held = np.searchsorted(self._openings, wanted), np.zeros(len(self.probabilities), bool)
+        held[found[self._openings[found] == wanted]] = True
+        return held
+
+    @cached_property
+    def _openings(self) -> NDArray[np.int64]:
+        """Each sentence's key and start as one rising number, and then one beyond them all."""
+        keys = np.repeat(self.keys, np.diff(np.searchsorted(self.corpus.bounds, self.corpus.text_bounds)))
+        return np.append(keys << 24 | self.corpus.starts[self.corpus.bounds[:-1]], np.iinfo(np.int64).max)
 
     def spans(self, sentence: int) -> list[Span]:
         tokens = slice(*self.corpus.bounds[sentence : sentence + 2])

@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotate.text.classes import LABELS
-from annotate.text.dictionary import Dictionaries
+from annotate.text.dictionary import UMLS_GROUPS, Dictionaries
 from annotate.text.tokens import sentences, tokenise
 from training.engine.corpus import encode
+from training.engine.features import channel
 from training.engine.matching import dictionary_path
 from training.engine.tags import spans_of
 
@@ -54,3 +55,11 @@ def test_dictionaries_label_a_corpus_as_they_label_one_text(terms, preferred, te
     dictionaries, corpus = Dictionaries(terms, preferred), encode(texts)
     path = dictionary_path(corpus, dictionaries, LABELS, np.ones(len(corpus), bool))
     assert spans_of(corpus, path, LABELS, np.ones(len(corpus))) == [dictionaries.label(text) for text in texts]
+
+
+def test_a_token_has_a_feature_for_each_of_all_the_dictionaries():
+    names = sorted([*LABELS, *UMLS_GROUPS])
+    corpus = encode(["a dry mouth"])
+    found = channel("match", corpus, Dictionaries(dict.fromkeys(names, frozenset({"dry mouth"}))))
+    features = [sorted(found.names[column] for column in row.nonzero()[0]) for row in found.matrix.toarray()[found.ids]]
+    assert features == [[], *([f"{verb} a term of {name}" for name in names] for verb in ("starts", "continues"))]
