@@ -92,7 +92,6 @@ def _random_lessons(pool: Any, own: Any, tokens: int) -> list[str]:
 ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "the default": nullcontext,
     "without the teacher": lambda: patch.object(learning, "lessons", lambda *_: []),
-    "without word vectors": lambda: patch.dict(features.VECTOR_FEATURES, clear=True),
     "without bags": lambda: _without(slots=(features.BEFORE, features.AFTER)),
     "without the words beside a listed effect": lambda: _without("beside"),
     "without the sentence's place and form": lambda: _without("sentence"),

@@ -14,13 +14,12 @@ from annotate.text.spans import Span
 from training.engine import chain
 from training.engine.chain import Floats
 from training.engine.corpus import Corpus, Indexes, encode
-from training.engine.features import CHANNEL_NAMES, EVERY_WORD, VECTOR_FEATURES, Channel, channel, describe
+from training.engine.features import CHANNEL_NAMES, EVERY_WORD, Channel, channel, describe
 from training.engine.matching import dictionary_path
 from training.engine.model_file import dictionary_files, read_dictionaries
 from training.engine.tables import BAGS
 from training.engine.tags import Path, classes_of, renumbered, spans_of, tag_count
 from training.engine.weights import Weights, emissions
-from training.engine.word_vectors import WordVectors
 
 _TEXTS_AT_ONCE = 20_000
 _SUREST = 0.999  # a confidence of 1 is a person's or a dictionary's
@@ -39,7 +38,6 @@ class Crf:
     weights: Mapping[str, Weights]
     transitions: Floats
     dictionaries: Dictionaries
-    vectors: WordVectors | None = None
     kind = "crf"
 
     def tag(self, texts: Sequence[str]) -> list[list[Span]]:
@@ -76,16 +74,16 @@ class Crf:
 
     def channels(self, corpus: Corpus) -> dict[str, Channel]:
         """Return the corpus's features. It keeps them for the next model."""
-        return {name: channel(name, corpus, self.dictionaries, self.vectors) for name in self.weights}
+        return {name: channel(name, corpus, self.dictionaries) for name in self.weights}
 
     def emissions(self, corpus: Corpus) -> Iterator[tuple[Floats, Indexes]]:
         return emissions(corpus, self.channels(corpus), self.weights)
 
     def strongest_features(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
-        """Return for each class the features that favour it most over O. A vector's dimensions mean nothing alone."""
+        """Return for each class the features that favour it most over O."""
         strongest: dict[str, list[tuple[str, float]]] = {label: [] for label in self.labels}
         for name, own in self.weights.items():
-            for index, found in enumerate(strongest.values() if name in CHANNEL_NAMES else ()):
+            for index, found in enumerate(strongest.values()):
                 pull = own.values[:, :, 2 * index + 1 : 2 * index + 3].max(axis=2) - own.values[:, :, 0]
                 for row, slot in zip(*np.unravel_index(np.argsort(-pull, axis=None)[:count], pull.shape), strict=True):
                     if pull[row, slot] > 0 and own.names[row] != EVERY_WORD:
@@ -97,14 +95,11 @@ class Crf:
             "labels": self.labels,
             "classes": sorted(self.classes),
             "channels": {name: {"slots": own.slots, "names": own.names} for name, own in self.weights.items()},
-            "words": self.vectors.words if self.vectors else None,
         }
         arrays = {name: own.values for name, own in self.weights.items()} | {"transitions": self.transitions}
         return {
             "crf.json": json.dumps(described).encode(),
-            "crf.safetensors": safetensors.numpy.save(
-                arrays | ({"words": self.vectors.values} if self.vectors else {})
-            ),
+            "crf.safetensors": safetensors.numpy.save(arrays),
             **dictionary_files(self.dictionaries),
         }
 
@@ -117,17 +112,15 @@ def load_crf(files: Mapping[str, bytes]) -> Crf:
         name: Weights(tuple(entry["slots"]), list(map(str, entry["names"])), arrays[name].astype(np.float32))
         for name, entry in described["channels"].items()
     }
-    vectors = WordVectors(list(map(str, described["words"])), arrays["words"]) if "words" in arrays else None
     tags = tag_count(labels)
     fitting = [
         len(set(labels)) == len(labels) and set(labels) <= classes <= set(LABELS),
         arrays["transitions"].shape == (tags, tags),
         all(np.isfinite(array).all() for array in arrays.values()),
-        weights and weights.keys() <= CHANNEL_NAMES.union(VECTOR_FEATURES if vectors else ()),
+        weights and weights.keys() <= CHANNEL_NAMES,
         all(own.values.shape == (len(own.names), len(own.slots), tags) for own in weights.values()),
         all(own.slots and set(own.slots) <= {*range(-9, 10), *BAGS} for own in weights.values()),
-        not vectors or vectors.values.shape[:-1] == (len(vectors.words),),
     ]
     if not all(fitting):
         raise ValueError("its weights do not fit their description")
-    return Crf(labels, classes, weights, arrays["transitions"].astype(np.float32), read_dictionaries(files), vectors)
+    return Crf(labels, classes, weights, arrays["transitions"].astype(np.float32), read_dictionaries(files))

@@ -22,7 +22,6 @@ from training.engine.vector_cache import cached
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
-_WORD_WIDTH = 128
 _RETRY_SECONDS = 300
 _failures: dict[str, tuple[float, str]] = {}
 
@@ -52,19 +51,6 @@ class Encoder:
         from training.engine.encoder_graph import lower_layers
 
         return _session(lower_layers(self._graph))
-
-    @cached_property
-    def _piece_vectors(self) -> Vectors:
-        from training.engine.encoder_graph import piece_vectors
-
-        return piece_vectors(self._graph, _WORD_WIDTH)
-
-    def word_vectors(self, words: Sequence[str]) -> Vectors:
-        """Return a row of length 1 for each word, out of context. It is a look-up, and nearly free."""
-        pieces = [self._pieces(word) or self._edges for word in words]
-        firsts = np.cumsum([0, *map(len, pieces)])[:-1]
-        sums = np.add.reduceat(self._piece_vectors[list(chain(*pieces))], firsts)
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
 
     def token_vectors(
         self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent

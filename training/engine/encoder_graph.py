@@ -1,10 +1,8 @@
-"""Reading an encoder's ONNX graph: its lower layers, and its table of word pieces."""
+"""Cutting an encoder's ONNX graph down to its lower layers."""
 
 import re
 
-import numpy as np
 import onnx
-from numpy.typing import NDArray
 
 _LAYER_END = re.compile(r"layer\.\d+\.(output\.LayerNorm|output_layer_norm)\.bias$")
 
@@ -23,14 +21,3 @@ def lower_layers(graph: bytes) -> bytes:
     del model.graph.output[:]
     model.graph.output.add(name=nodes[-1].output[0])
     return model.SerializeToString()
-
-
-def piece_vectors(graph: bytes, width: int) -> NDArray[np.float32]:
-    """Return the main components of each word piece's input vector: the largest table that the graph looks up."""
-    model = onnx.load_from_string(graph)
-    looked_up = {node.input[0] for node in model.graph.node if node.op_type == "Gather"}
-    tables = [table for table in model.graph.initializer if table.name in looked_up and len(table.dims) == 2]
-    table = onnx.numpy_helper.to_array(max(tables, key=lambda table: table.dims[0])).astype(np.float32)
-    table -= table.mean(axis=0)  # this and the next line also undo a quantised table's offset and scale
-    table /= np.linalg.norm(table, axis=1, keepdims=True).clip(1e-9)
-    return table @ np.linalg.eigh(table.T @ table)[1][:, -width:]

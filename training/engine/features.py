@@ -16,8 +16,7 @@ from annotate.text.tokens import fold
 from training.engine.chain import Floats
 from training.engine.corpus import Corpus, Indexes, bounds_of, indexes, ranges
 from training.engine.matching import dictionary_matches
-from training.engine.tables import AFTER, AROUND, BEFORE
-from training.engine.word_vectors import WordVectors
+from training.engine.tables import AFTER, BEFORE
 
 # A set of features names its channels, and the slots from which each is read.
 Template = Mapping[str, tuple[int, ...]]
@@ -31,7 +30,6 @@ RICH_FEATURES: Template = {
     "beside": (-1, 0, 1),
     "sentence": (0,),
 }
-VECTOR_FEATURES: Template = {"vector": (-1, 0, 1, AROUND)}
 EVERY_WORD = "any word"
 _SHAPES = str.maketrans(string.ascii_letters + string.digits, "x" * 26 + "X" * 26 + "9" * 10)
 
@@ -45,17 +43,11 @@ class Channel:
     matrix: csr_array | Floats  # type × feature
 
 
-def channel(name: str, corpus: Corpus, dictionaries: Dictionaries, vectors: WordVectors | None = None) -> Channel:
-    if name == "vector" and vectors:
-        return corpus.memory.recall(name, vectors, lambda: dense_channel(corpus.word_ids, vectors.rows(corpus.words)))
+def channel(name: str, corpus: Corpus, dictionaries: Dictionaries) -> Channel:
     if name in _DICTIONARY_CHANNELS:
         lists = tuple(sorted(dictionaries.terms.items()))
         return corpus.memory.recall(name, lists, lambda: _DICTIONARY_CHANNELS[name](corpus, lists))
     return corpus.memory.recall(name, None, lambda: _TEXT_CHANNELS[name](corpus))
-
-
-def dense_channel(ids: Indexes, matrix: Floats) -> Channel:
-    return Channel(ids, list(map(str, range(matrix.shape[1]))), matrix)
 
 
 def _channel(ids: Indexes, features: Iterable[list[str]]) -> Channel:

@@ -14,7 +14,7 @@ from annotate.text.spans import filled
 from training.engine import crfsuite, descent
 from training.engine.corpus import Corpus, encode
 from training.engine.crf import Crf
-from training.engine.features import EVERY_WORD, PAPER_FEATURES, RICH_FEATURES, VECTOR_FEATURES, channel
+from training.engine.features import EVERY_WORD, PAPER_FEATURES, RICH_FEATURES, channel
 from training.engine.tagger import Example, Progress
 from training.engine.tags import path_of, tag_count
 from training.engine.targets import Targets, certain
@@ -25,7 +25,7 @@ TAUGHT = descent.Schedule(
     epochs=4,
     steps=250,
     miss_cost=0.3,
-    decay={"word": 2, "spelling": 2, "beside": 2, "vector": 0.2, "match": 0.2},
+    decay={"word": 2, "spelling": 2, "beside": 2, "match": 0.2},
 )
 # Likelihood makes a CRF shy where labels are few. F1 is best when it starts spans more readily and ends them sooner.
 _B_BIAS, _I_BIAS = 1.0, -0.1
@@ -71,9 +71,8 @@ def completed(examples: Sequence[Example], blank: Crf, seed: int, progress: Prog
 def by_descent(
     blank: Crf, corpus: Corpus, targets: Targets, schedule: descent.Schedule, seed: int, progress: Progress
 ) -> Crf:
-    template = {**RICH_FEATURES, **(VECTOR_FEATURES if blank.vectors else {})}
-    channels = {name: channel(name, corpus, blank.dictionaries, blank.vectors) for name in template}
-    weights, transitions = descent.fit(corpus, channels, template, targets, schedule, seed, progress)
+    channels = {name: channel(name, corpus, blank.dictionaries) for name in RICH_FEATURES}
+    weights, transitions = descent.fit(corpus, channels, RICH_FEATURES, targets, schedule, seed, progress)
     weights["spelling"].values[weights["spelling"].numbers[EVERY_WORD], 0, 1:] += [_B_BIAS, _I_BIAS] * len(blank.labels)
     return replace(blank, weights=weights, transitions=transitions)
 

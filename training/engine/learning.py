@@ -13,7 +13,7 @@ from annotate.text.classes import LABELS
 from annotate.text.spans import Span
 from annotate.text.tokens import token_range, tokenise
 from training.engine import chain
-from training.engine.corpus import Corpus, encode
+from training.engine.corpus import encode
 from training.engine.crf import Crf
 from training.engine.encoder import Encoder, EncoderMissing, load_encoder
 from training.engine.fitting import ALONE, TAUGHT, blank_crf, by_crfsuite, by_descent, completed, labelled
@@ -22,7 +22,6 @@ from training.engine.tagger import Example, Progress, Tagger, silent, stage
 from training.engine.tags import classes_of, path_of, tag_count
 from training.engine.targets import Targets, joined
 from training.engine.teacher import fit_teacher, lessons
-from training.engine.word_vectors import WordVectors, commonest_words
 from training.engine.workspace import Workspace
 
 _TAUGHT_WEIGHT = 0.5  # of a sentence, beside one that people labelled
@@ -64,11 +63,11 @@ def train(
         return Trained(by_crfsuite(blank, *labelled(examples, blank.labels), progress))
     # The matrices are small: more threads only slow them down, and their number could change the result.
     with threadpool_limits(1, "blas"):
-        pool, (encoder, lacks) = workspace.pool(data.pool), _encoder(settings)
-        blank = replace(blank, vectors=_word_vectors(encoder, pool, examples) if encoder else None)
         examples = completed(examples, blank, settings.seed, waiting)
         corpus, targets = labelled(examples, blank.labels)
-        texts, teaching = lessons(pool, corpus, taught_tokens), stage(progress, 0, 0.8)
+        encoder, lacks = _encoder(settings) if taught_tokens and not teacher else (None, "")
+        texts = lessons(workspace.pool(data.pool), corpus, taught_tokens) if taught_tokens else []
+        teaching = stage(progress, 0, 0.8)
         if texts and teacher:
             taught = _tagged_by(teacher, texts, blank.labels, workspace, teaching)
         elif texts and encoder:
@@ -82,9 +81,9 @@ def train(
         return Trained(model, len(taught.weights), lacks)
 
 
-def train_base(data: Data, settings: Settings, progress: Progress = silent, workspace: Workspace | None = None) -> Crf:
+def train_base(data: Data, settings: Settings, progress: Progress = silent) -> Crf:
     """Return the model that a run starts from, which has seen only people's labels."""
-    return train(data, settings, workspace or Workspace(), progress).model
+    return train(data, settings, Workspace(), progress).model
 
 
 def train_quickly(data: Data, workspace: Workspace, progress: Progress = silent) -> Crf:
@@ -95,13 +94,13 @@ def train_quickly(data: Data, workspace: Workspace, progress: Progress = silent)
 def out_of_fold(data: Data, progress: Progress = silent) -> list[SecondOpinion]:
     """Return for each gold post the opinion of a model that never saw its labels, or a duplicate's."""
     folds = {text: index % _FOLDS for index, text in enumerate(sorted({post.text for post in data.gold}))}
-    found, workspace = dict[Example, SecondOpinion](), Workspace()
+    found: dict[Example, SecondOpinion] = {}
     for fold in range(_FOLDS):
         posts = [post for post in data.gold if folds[post.text] == fold]
         others = [post for post in data.gold if folds[post.text] != fold]
-        rest = replace(data, gold=others, reviewed=(), pool=dict(enumerate(folds)))
+        rest = replace(data, gold=others, reviewed=())
         if posts and any(span.label in post.covers for post in examples_of(rest) for span in post.spans):
-            model = train_base(rest, Settings(), stage(progress, fold / _FOLDS, (fold + 1) / _FOLDS), workspace)
+            model = train_base(rest, Settings(), stage(progress, fold / _FOLDS, (fold + 1) / _FOLDS))
             found |= zip(posts, _opinions(model, posts), strict=True)
     return [found.get(post, SecondOpinion([], 0)) for post in data.gold]
 
@@ -127,17 +126,7 @@ def _encoder(settings: Settings) -> tuple[Encoder | None, str]:
     try:
         return load_encoder(settings.encoder), ""
     except EncoderMissing as missing:
-        return None, f"This model was trained without word vectors and the frozen teacher. {missing}"
-
-
-def _word_vectors(encoder: Encoder, pool: Corpus, examples: Sequence[Example]) -> WordVectors:
-    own = encode([example.text for example in examples])
-    words = list(dict.fromkeys([*commonest_words(pool), *commonest_words(own)]))
-
-    def look_up() -> WordVectors:
-        return WordVectors(words, (127 * encoder.word_vectors(words)).round().astype(np.int8))
-
-    return pool.memory.recall("words", (encoder, words), look_up)
+        return None, f"This model was trained without the frozen teacher. {missing}"
 
 
 def _tagged_by(

@@ -10,7 +10,7 @@ from annotate.text.classes import LABELS
 from annotate.text.spans import from_rows
 from training.engine import model_file, sentences
 from training.engine.crf import Crf, load_crf
-from training.engine.learning import train
+from training.engine.learning import train, train_base
 from training.engine.metrics import Scores, gain, score
 from training.engine.rounds import Data, Flagged, Report, Settings, State, Term
 from training.engine.tagged_pool import TaggedPool
@@ -29,7 +29,6 @@ class _Record:
     round: int = 0
     best_round: int = 0
     scores: list[float | None] = field(default_factory=list)  # on validation, from round 0
-    lacks: str = ""
     taught: int = 0  # sentences
     moved: list[list] = field(default_factory=list)  # key, start, end and spans within the sentence
     flagged: list[list[int]] = field(default_factory=list)  # key and start
@@ -65,20 +64,19 @@ def run_round(
     if state.model:
         model, best = load_crf(model_file.part(state.model, "tagger")), state.best
     else:
-        trained = train(data, settings, workspace, stage(progress, 0, 0.1))
-        model, best, record.lacks = trained.model, model_file.pack(trained.model), trained.lacks
-        record.scores = [_f1(model, data)]
-    # With no teacher at all, a later round still has the latest review decisions to learn.
-    if settings.taught_tokens and (teacher or not record.lacks or state.model):
+        model = train_base(data, settings, stage(progress, 0, 0.1))
+        best, record.scores = model_file.pack(model), [_f1(model, data)]
+    lacks = ""
+    if settings.taught_tokens:
         lesson = record.round * settings.taught_tokens
         trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), lesson, teacher)
-        model, record.taught, record.lacks = trained.model, trained.taught, trained.lacks
+        model, record.taught, lacks = trained.model, trained.taught, trained.lacks
 
     pool, tagging_seconds = _tag_pool(model, data, workspace)
     progress(0.75)
     terms, flagged = _learn_terms(pool, data, settings, record), _sort_sentences(pool, data, settings, record)
     if settings.moved_sentences:
-        model = train(_enlarged(data, record, model.classes), settings, workspace, stage(progress, 0.75, 1)).model
+        model = train_base(_enlarged(data, record, model.classes), settings, stage(progress, 0.75, 1))
 
     packed, f1 = model_file.pack(model), _f1(model, data)
     helped = f1 is None or f1 > max(earlier or 0 for earlier in record.scores)
@@ -106,7 +104,7 @@ def run_round(
         flagged=flagged,
         stop=stop,
         best_round=record.best_round,
-        notes=(record.lacks,) if record.lacks else (),
+        notes=(lacks,) if lacks else (),
     )
     return State(vars(record), packed, best), report
 

@@ -12,7 +12,7 @@ from training.engine import descent
 from training.engine.chain import Floats
 from training.engine.corpus import Corpus, encode
 from training.engine.encoder import Encoder
-from training.engine.features import RICH_FEATURES, Channel, channel, dense_channel
+from training.engine.features import RICH_FEATURES, Channel, channel
 from training.engine.fitting import labelled
 from training.engine.tables import AROUND
 from training.engine.tagger import Example, Progress, stage
@@ -79,7 +79,7 @@ def fit_teacher(
 
 def lessons(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
     """Return about so many tokens of the pool's texts, those whose words are most like the labelled ones' first."""
-    if not (len(pool) and tokens):
+    if not len(pool):
         return []
     words = np.array([pool.vocabulary.get(word, 0) for word in own.words])[own.word_ids]
     theirs, ours = (np.bincount(ids, minlength=len(pool.words)) / len(ids) for ids in (pool.word_ids, words))
@@ -117,5 +117,5 @@ def _channels(
 ) -> dict[str, Channel]:
     vectors[1:] -= centre
     vectors *= scale
-    context = dense_channel(np.arange(1, len(vectors), dtype=np.int32), vectors)
+    context = Channel(np.arange(1, len(vectors), dtype=np.int32), list(map(str, range(vectors.shape[1]))), vectors)
     return {name: channel(name, corpus, dictionaries) for name in RICH_FEATURES} | {"context": context}

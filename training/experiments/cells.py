@@ -57,7 +57,7 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
     method = contender.removesuffix("-base")
     settings = settings_for(method, design.rounds if method == "paper" else None, seed=design.seed)
     if contender != method:
-        return train_base(data, settings, progress, workspace)
+        return train_base(data, settings, progress)
     return model_file.load(selftraining.run(data, settings, workspace, progress)[0].best)
 
 

@@ -17,7 +17,7 @@ from training.engine.tagger import Example
 from training.review.lessons import with_lessons
 
 ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score
-QUICK_POOL = 20_000  # posts: enough to show quick training the project's vocabulary
+QUICK_POOL = 20_000  # posts: enough for quick training to choose its lesson from
 
 
 class GoldPost(NamedTuple):

@@ -15,8 +15,7 @@ from training.engine import metrics
 from training.engine.learning import out_of_fold, train_base
 from training.engine.rounds import Settings
 from training.engine.tagger import Progress, stage
-from training.engine.workspace import Workspace
-from training.runs.gathering import QUICK_POOL, Material, gather_taught, with_pool
+from training.runs.gathering import Material, gather_taught
 from training.runs.queueing import NO_LABELS
 from training.suggestions.models import Check
 
@@ -27,7 +26,7 @@ _SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half an
 
 
 def check(work: Work) -> dict[str, Any]:
-    begun, material = timezone.now(), with_pool(gather_taught(work.project), work.project, QUICK_POOL)
+    begun, material = timezone.now(), gather_taught(work.project)
     gold = Post.objects.gold().filter(project=work.project).count()
     if not material.has_spans:
         raise UserError(NO_LABELS)
@@ -59,12 +58,12 @@ def _curve(material: Material, progress: Progress) -> dict[str, Any]:
     data = material.data
     tests = [*data.validation, *(post.example for post in material.held_out)]
     shuffled = sorted(data.gold, key=lambda post: digest(post.text))
-    curve, scores, workspace = [], [], Workspace()
+    curve, scores = [], []
     for share in _SHARES if tests else ():
         posts = shuffled[: len(shuffled) // share]
         if any(post.spans for post in posts):
             own = stage(progress, 0.5 / share, 1 / share)
-            model = train_base(replace(data, gold=posts), Settings(), own, workspace)
+            model = train_base(replace(data, gold=posts), Settings(), own)
             scores.append(metrics.score(tests, model.tag([post.text for post in tests])))
             curve.append({"posts": len(posts), "f1": scores[-1].micro().f1})
     gain = metrics.gain(scores[-2], scores[-1])._asdict() if len(scores) > 1 else None

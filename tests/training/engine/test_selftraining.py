@@ -12,9 +12,9 @@ from training.engine import model_file
 from training.engine.corpus import encode
 from training.engine.rounds import METHODS, State, settings_for, split_for_tuning
 from training.engine.selftraining import run, run_round
-from training.engine.tagger import Example
 from training.engine.sentences import doubtful
 from training.engine.tagged_pool import TaggedPool
+from training.engine.tagger import Example
 from training.engine.terms import wald, wilson
 from training.engine.workspace import Workspace
 
@@ -161,6 +161,8 @@ def test_a_later_round_learns_new_decisions_even_without_the_encoder(data, no_en
     data = replace(data, approved=[(LEARNT[0], "SD")], dictionaries=Dictionaries({"SD": frozenset(LEARNT[:1])}))
     state, _ = run_round(data, settings_for("default", 2), state, Workspace())
     assert model_file.load(state.best).dictionaries.terms["SD"] == {LEARNT[0]}
+
+
 def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
     corpus = encode(["estas frazo en alia lingvo", *(f"it made me tired {day}" for day in range(20))])
     probabilities = np.array([0.01, 0.2, *[1] * 19], np.float32)
