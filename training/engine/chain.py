@@ -5,12 +5,13 @@ token and then the number of tokens.
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _FLOOR = -60.0  # keeps every path's weight above zero
+_FAINT = 1e-60  # weights are rescaled only below this: a division at each token would hold up the next
 
 
 def unrolled(tags: int) -> tuple[int, ...]:
@@ -43,18 +44,18 @@ def expectations(
 def _weights(emissions: Floats, transitions: Floats, bounds: NDArray) -> tuple[Floats, NDArray, NDArray]:
     """Leave logarithms, so that the loops only multiply. NumPy's exp is vectorised, and numba's is not."""
     states = np.empty(emissions.shape, np.float32)
-    _below_peak(np.ascontiguousarray(emissions, dtype=np.float32), states)
+    _below_peak(np.ascontiguousarray(emissions, dtype=np.float32), states, unrolled(len(transitions)))
     steps = np.exp(np.maximum(transitions.astype(np.float64) - transitions.max(), 3 * _FLOOR))
     return np.exp(states, out=states), steps, np.ascontiguousarray(bounds, dtype=np.int32)
 
 
 @compiled
-def _below_peak(emissions: Floats, out: Floats) -> None:
+def _below_peak(emissions: Floats, out: Floats, width: tuple) -> None:
     for token in range(len(emissions)):
         peak = emissions[token, 0]
-        for tag in range(emissions.shape[1]):
+        for tag in range(len(width)):
             peak = max(peak, emissions[token, tag])
-        for tag in range(emissions.shape[1]):
+        for tag in range(len(width)):
             out[token, tag] = max(emissions[token, tag] - peak, np.float32(_FLOOR))
 
 
@@ -68,31 +69,33 @@ def _viterbi(
     best, total = np.empty((longest, tags)), np.empty((2, tags))
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
-        scale, peak = 1.0, 1.0
+        scale = mass = top = 1.0
         for t in range(length):
             now, mass, top = t & 1, 0.0, 0.0
             for tag in range(tags):
                 most = every = 0.0 if t else 1.0
                 if t > 0:
                     for before in range(tags):
-                        most = max(most, best[t - 1, before] * steps[before, tag])
-                        every += total[(t - 1) & 1, before] * steps[before, tag]
-                best[t, tag] = most * states[first + t, tag] / peak
-                total[now, tag] = every * states[first + t, tag]
-                mass += total[now, tag]
-                top = max(top, best[t, tag])
-            for tag in range(tags):
-                total[now, tag] /= mass
-            scale, peak = scale * top / mass, top
-        probabilities[sentence] = scale
+                        most = max(most, best[uint64(t - 1), before] * steps[before, tag])
+                        every += total[now ^ 1, before] * steps[before, tag]
+                state = states[uint64(first + t), tag]
+                best[t, tag], total[now, tag] = most * state, every * state
+                mass += every * state
+                top = max(top, most * state)
+            if top < _FAINT or mass > 1 / _FAINT:
+                for tag in range(tags):
+                    best[t, tag] /= top
+                    total[now, tag] /= mass
+                scale, mass, top = scale * (top / mass), 1.0, 1.0
+        probabilities[sentence] = scale * (top / mass)
         chosen = 0
         for t in range(length - 1, -1, -1):
-            after, most = chosen, -1.0
+            after, most = uint64(chosen), -1.0
             for tag in range(tags):
-                weight = best[t, tag] * (steps[tag, after] if t < length - 1 else 1.0)
+                weight = best[uint64(t), tag] * (steps[tag, after] if t < length - 1 else 1.0)
                 if weight > most:
                     chosen, most = tag, weight
-            path[first + t] = chosen
+            path[uint64(first + t)] = chosen
 
 
 @compiled

@@ -60,7 +60,7 @@ class Encoder:
         def encode(missing: Sequence[str]) -> list[Vectors]:
             return _in_threads(partial(self._tokens, self._lower), missing)
 
-        rows = cached(cache, f"{self.fingerprint}-lower", texts, encode, progress, chunk=64)
+        rows = cached(cache, f"{self.fingerprint}-lower", texts, encode, progress, chunk=256)
         return [row.reshape(-1, self.width) for row in rows]
 
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors:

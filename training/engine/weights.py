@@ -30,34 +30,19 @@ class Weights:
     def table(self, channel: Channel) -> Floats:
         """Return type × slot × tag for the types of a corpus."""
         rows = indexes(map(self.numbers.get, channel.names, repeat(-1)))
-        _, slots, tags = self.values.shape
-        values = np.zeros((len(rows), slots, tags), np.float32)
-        values[rows >= 0] = self.values[rows[rows >= 0]]
-        return (channel.matrix @ values.reshape(len(rows), slots * tags)).reshape(-1, slots, tags)
+        return (channel.matrix @ self._rows.take(rows, axis=0)).reshape(-1, *self.values.shape[1:])
 
-
-def _tables(channels: Mapping[str, Channel], weights: Mapping[str, Weights]) -> list[tuple[Indexes, Floats, Indexes]]:
-    """Return each table with its ids and slots. Channels that have the same types share one, which is read once."""
-    sharing: dict[int, list[str]] = {}
-    for name in weights:
-        sharing.setdefault(id(channels[name].ids), []).append(name)
-    tables = []
-    for names in sharing.values():
-        slots, first = sorted({slot for name in names for slot in weights[name].slots}), channels[names[0]]
-        table = np.zeros((first.matrix.shape[0], len(slots), weights[names[0]].values.shape[2]), np.float32)
-        for name in names:
-            own = weights[name].table(channels[name])
-            for at, slot in enumerate(weights[name].slots):
-                table[:, slots.index(slot)] += own[:, at]
-        tables.append((first.ids, table, indexes(slots)))
-    return tables
+    @cached_property
+    def _rows(self) -> Floats:
+        """A flat row for each feature, and last one of zeros for those that the model lacks."""
+        return np.pad(self.values, ((0, 1), (0, 0), (0, 0))).reshape(len(self.values) + 1, -1)
 
 
 def emissions(
     corpus: Corpus, channels: Mapping[str, Channel], weights: Mapping[str, Weights]
 ) -> Iterator[tuple[Floats, Indexes]]:
     """Yield the scores and the sentence bounds of one part of the corpus after another: at least one."""
-    tables = _tables(channels, weights)
+    tables = [(channels[name].ids, own.table(channels[name]), indexes(own.slots)) for name, own in weights.items()]
     cuts = np.unique(np.searchsorted(corpus.bounds, np.arange(_TOKENS_AT_ONCE, len(corpus), _TOKENS_AT_ONCE)))
     for first, last in zip([0, *cuts], [*cuts, len(corpus.bounds) - 1], strict=True):
         start, bounds = corpus.bounds[first], corpus.bounds[first : last + 1] - corpus.bounds[first]

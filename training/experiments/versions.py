@@ -16,7 +16,7 @@ def versions(design: Design) -> str:
     sides = {design.first, design.second}
     libraries = _LIBRARIES + (_NEURAL_LIBRARIES if sides & {*NEURAL} else ())
     found = [f"Python {platform.python_version()}", *filter(None, map(_version, libraries))]
-    if sides & {"default-base", "default"}:
+    if "default" in sides:
         found.append(f"encoder {load_encoder().fingerprint}")
     return ", ".join(found)
 
