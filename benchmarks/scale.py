@@ -128,7 +128,7 @@ def api_calls(session: requests.Session, root: str) -> Iterator[tuple[str, float
 
 
 def pages(site: Site) -> None:
-    with site.serving() as root:
+    with site.serving("--no-worker") as root:
         browser, api = site.browser(root, "manager", "p"), site.client("manager", "p")
         for title, times in (("Page", list(crawl(browser, root))), ("API call", list(api_calls(api, root)))):
             times.sort(key=lambda row: -row[1])
