@@ -84,11 +84,6 @@ def _without(*channels: str, slots: Sequence[int] = ()) -> AbstractContextManage
     return patch.dict(features.RICH_FEATURES, {name: kept[name] for name in kept if name not in channels}, clear=True)
 
 
-def _random_lessons(pool: Any, own: Any, tokens: int) -> list[str]:
-    order = np.random.default_rng(0).permutation(len(pool.texts))
-    return [pool.texts[at] for at in order[: np.searchsorted(np.cumsum(np.diff(pool.text_bounds)[order]), tokens)]]
-
-
 ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "the default": nullcontext,
     "without the teacher": lambda: patch.object(learning, "lessons", lambda *_: []),
@@ -98,7 +93,6 @@ ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "without dictionaries": lambda: _without("match", "beside"),
     "without the B and I biases": lambda: patch.multiple(fitting, _B_BIAS=0, _I_BIAS=0),
     "teacher without dropout": lambda: patch.object(teacher, "_SCHEDULE", replace(teacher._SCHEDULE, dropout={})),
-    "lessons chosen at random": lambda: patch.object(learning, "lessons", _random_lessons),
 }
 
 

@@ -20,6 +20,7 @@ from training.engine.workspace import Workspace
 
 _TERMS_A_ROUND = 200
 _CLASHES_A_ROUND = 25
+_CHARACTERS_A_LESSON, _MOST_LESSONS = 60_000, 3
 
 
 @dataclass
@@ -66,10 +67,9 @@ def run_round(
     else:
         model = train_base(data, settings, stage(progress, 0, 0.1))
         best, record.scores = model_file.pack(model), [_f1(model, data)]
-    lacks = ""
-    if settings.taught_tokens:
-        lesson = record.round * settings.taught_tokens
-        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), lesson, teacher)
+    lacks, lesson = "", lesson_tokens(data, settings)
+    if lesson:
+        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), record.round * lesson, teacher)
         model, record.taught, lacks = trained.model, trained.taught, trained.lacks
 
     pool, tagging_seconds = _tag_pool(model, data, workspace)
@@ -80,18 +80,16 @@ def run_round(
 
     packed, f1 = model_file.pack(model), _f1(model, data)
     helped = f1 is None or f1 > max(earlier or 0 for earlier in record.scores)
-    if helped or (settings.taught_tokens and not _clearly_worse(model, best, data)):
+    if helped or (lesson and not _clearly_worse(model, best, data)):
         best, record.best_round = packed, record.round
     record.scores.append(f1)
     stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
     if settings.stop_early:  # a few posts cannot tell that the first lesson did not help, unless it clearly harmed
         stop |= record.taught <= taught or not (helped or record.best_round == record.round == 1)
-    if stop and settings.taught_tokens and data.validation:
+    if stop and lesson and data.validation:
         # Tuning is over, and the validation posts are too dear to leave unlearnt.
-        lesson = record.best_round * settings.taught_tokens
-        best = model_file.pack(
-            train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), lesson, teacher).model
-        )
+        last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)
+        best = model_file.pack(last.model)
     report = Report(
         round=record.round,
         seconds=time.perf_counter() - started,
@@ -107,6 +105,12 @@ def run_round(
         notes=(lacks,) if lacks else (),
     )
     return State(vars(record), packed, best), report
+
+
+def lesson_tokens(data: Data, settings: Settings) -> int:
+    """Return what a round adds to the lesson. More gold makes a better teacher, with more to pass on."""
+    characters = sum(len(post.text) for post in (*data.gold, *data.validation))
+    return int(settings.taught_tokens * min(max(characters / _CHARACTERS_A_LESSON, 1), _MOST_LESSONS))
 
 
 def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool, float]:

@@ -78,30 +78,22 @@ def fit_teacher(
 
 
 def lessons(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
-    """Return about so many tokens of the pool's texts, those whose words are most like the labelled ones' first."""
-    if not len(pool):
-        return []
-    words = np.array([pool.vocabulary.get(word, 0) for word in own.words])[own.word_ids]
-    theirs, ours = (np.bincount(ids, minlength=len(pool.words)) / len(ids) for ids in (pool.word_ids, words))
-    likeness = np.log(0.5 + 0.5 * ours / theirs.clip(1e-12)).clip(max=1.5).astype(np.float32)[pool.word_ids]
-    lengths = np.diff(pool.text_bounds)
-    usable = np.flatnonzero(lengths)
-    # Thirty tokens of the pool's mean keep a very short post from winning on one word.
-    means = (np.add.reduceat(likeness, pool.text_bounds[usable]) + 30 * likeness.mean()) / (lengths[usable] + 30)
-    chosen, seen = [], set(own.texts)
-    for text in usable[np.argsort(-means, kind="stable")].tolist():
-        if tokens > 0 and lengths[text] <= _LONGEST_POST and pool.texts[text] not in seen:
-            seen.add(pool.texts[text])
-            chosen.append(pool.texts[text])
-            tokens -= int(lengths[text])
-    return chosen
+    """Return about so many tokens of the pool's texts, none of them labelled or repeated."""
+    lengths = dict(zip(pool.texts, np.diff(pool.text_bounds).tolist(), strict=True))
+    texts = sorted(lengths.keys() - set(own.texts), key=_draw)
+    texts = [text for text in texts if 0 < lengths[text] <= _LONGEST_POST]
+    return texts[: np.searchsorted(np.cumsum([0, *map(lengths.__getitem__, texts)]), tokens)]
 
 
 def _sample(examples: Sequence[Example]) -> list[Example]:
-    """Choose by hash, so that further labels change the sample little and its vectors stay cached."""
-    order = sorted(examples, key=lambda example: hashlib.sha256(example.text.encode(errors="replace")).digest())
+    order = sorted(examples, key=lambda example: _draw(example.text))
     before = np.cumsum([0, *(len(example.text) for example in order)])
     return order[: np.searchsorted(before, _MOST_CHARACTERS)]
+
+
+def _draw(text: str) -> bytes:
+    """Samples go by hash, so that further posts and labels change them little and their vectors stay cached."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def _vectors(corpus: Corpus, encoder: Encoder, cache: Path | None, progress: Progress) -> Floats:
