@@ -181,6 +181,8 @@ CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{quo
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0}
 if CELERY_BROKER_URL.startswith("redis"):
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
+    # A sweep resends what is lost. And a worker whose acknowledgement fails while Redis is down takes no task again.
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"ack_emulation": False}
 elif CELERY_BROKER_URL.startswith("sqla"):
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"max_overflow": -1}  # a failed send keeps its connection
 CELERY_TASK_IGNORE_RESULT = True

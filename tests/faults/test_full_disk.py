@@ -1,6 +1,6 @@
 """A limit on the size of files stands in for a full disk: writes fail in the same places, and it needs no root."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -17,7 +17,8 @@ pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can limit a
 def room_for(size, process):
     process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
     yield
-    process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    with suppress(psutil.NoSuchProcess):
+        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
 
 def test_saves_and_uploads_are_refused_until_there_is_room(site, trial):
@@ -49,6 +50,7 @@ def test_a_run_that_fills_the_disk_resumes(site, trial):
     trial.add_posts_to_label()
     job = trial.start_run()
     trial.wait_until_in_a_round(job)
-    with room_for(4096, trial.worker_of(job)):
-        wait_for(lambda: trial.job(job, "deaths"))
+    worker = trial.worker_of(job)
+    with room_for(4096, worker):  # between two rounds it is the worker that stops, and not the job
+        wait_for(lambda: trial.job(job, "deaths") or not worker.is_running())
     trial.assert_run_is_whole(job)

@@ -13,6 +13,7 @@ def test_redis_restarts_during_a_run_and_an_import_waits_for_it(site, trial):
         site.redis.crash()
         job = trial.start_import([{"text": "Uploaded while the broker was down."}])
         trial.wait_for_saves()
+        wait_for(lambda: trial.job(run) != "running")  # so its round ends with nobody to acknowledge it to
         site.redis.start()
     assert trial.ending(job) == "done"
     trial.assert_run_is_whole(run)

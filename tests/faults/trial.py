@@ -111,10 +111,11 @@ class Trial:
         while not over.is_set():
             try:
                 (response := client.post(f"{self.api}/next/")).raise_for_status()
-                post = response.json()
-                save = {"version": post["version"], "status": "done", "spans": SPANS}
-                client.put(f"{self.api}/posts/{post['id']}/annotation/", json=save).raise_for_status()
-                self.saved.append(post["id"])
+                if response.status_code != 204:  # on a busy machine the posts can run out before a job ends
+                    post = response.json()
+                    save = {"version": post["version"], "status": "done", "spans": SPANS}
+                    client.put(f"{self.api}/posts/{post['id']}/annotation/", json=save).raise_for_status()
+                    self.saved.append(post["id"])
             except requests.RequestException as error:
                 self.failures.append(getattr(error.response, "status_code", "no answer"))
             time.sleep(0.1)
