@@ -18,11 +18,10 @@ from training.engine.features import CHANNEL_NAMES, EVERY_WORD, Channel, channel
 from training.engine.matching import dictionary_path
 from training.engine.model_file import dictionary_files, read_dictionaries
 from training.engine.tables import BAGS
-from training.engine.tags import Path, classes_of, renumbered, spans_of, tag_count
+from training.engine.tags import SUREST, Path, classes_of, renumbered, spans_of, tag_count
 from training.engine.weights import Weights, emissions
 
 _TEXTS_AT_ONCE = 20_000
-_SUREST = 0.999  # a confidence of 1 is a person's or a dictionary's
 
 
 class Reading(NamedTuple):
@@ -51,7 +50,7 @@ class Crf:
             path, sureness, doubts = self.weigh(corpus)
             listed = dictionary_path(corpus, self.dictionaries, set(LABELS) - self.classes, path == 0)
             path = renumbered(path, self.labels, LABELS) + listed
-            spans = spans_of(corpus, path, LABELS, np.where(listed, 1, sureness.clip(max=_SUREST)))
+            spans = spans_of(corpus, path, LABELS, np.where(listed, 1, sureness.clip(max=SUREST)))
             wrong = np.diff(np.append(0, np.cumsum(doubts, dtype=float))[corpus.text_bounds])
             readings += map(Reading, spans, wrong.tolist(), np.diff(corpus.text_bounds).tolist())
         return readings

@@ -11,6 +11,8 @@ from training.engine.corpus import Corpus, Indexes, bounds_of, ranges
 
 Path = NDArray[np.uint8]
 
+SUREST = 0.999  # of a model's spans: a confidence of 1 is a person's or a dictionary's
+
 
 class Stretches(NamedTuple):
     """Spans in token numbers."""

@@ -22,7 +22,7 @@ from training.engine import chain
 from training.engine.corpus import Corpus, encode
 from training.engine.model_file import MAX_UNPACKED_BYTES, dictionary_files, read_dictionaries
 from training.engine.tagger import Example, Progress, silent, stage
-from training.engine.tags import spans_of, tag_count
+from training.engine.tags import SUREST, spans_of, tag_count
 from training.neural import pretrained
 from training.neural.choices import LSTM
 from training.neural.fitting import HEAD_RATE, epochs_for, fit
@@ -62,7 +62,7 @@ class NeuralTagger:
         transitions = torch.stack([network.transitions() for network in self.networks]).mean(0).numpy(force=True)
         path = chain.best_paths(emissions, transitions, corpus.bounds)[0]
         marginals = chain.marginals(emissions, transitions, corpus.bounds)
-        return spans_of(corpus, path, self.labels, marginals[np.arange(len(path)), path])
+        return spans_of(corpus, path, self.labels, marginals[np.arange(len(path)), path].clip(max=SUREST))
 
     def _emissions(self, corpus: Corpus) -> Tensor:
         offsets, bounds = list(zip(corpus.starts.tolist(), corpus.ends.tolist(), strict=True)), corpus.text_bounds
