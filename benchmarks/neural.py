@@ -1,6 +1,8 @@
 """The neural taggers: accuracy on dev with all training posts, and speed beside a transformers pipeline.
 
     python -m benchmarks.neural accuracy [--rows NAME...] [--corpora NAME...] [--keep FOLDER]
+    python -m benchmarks.neural commands [--corpora NAME...]    the default BERT-CRF through `train` and `tag`
+    python -m benchmarks.neural teacher [--corpora NAME...]     the CRF on 100 posts, taught by that
     python -m benchmarks.neural speed
     python -m benchmarks.neural concepts
 
@@ -9,7 +11,6 @@ Accuracy takes about an hour of one core. With --keep, models that the folder ho
 
 import argparse
 import json
-import runpy
 import tempfile
 import time
 from dataclasses import dataclass, replace
@@ -21,20 +22,17 @@ import transformers
 
 from annotate.dictionaries.starter import starter_dictionaries
 from annotate.text.dictionary import Dictionaries
-from annotate.text.spans import Span
-from benchmarks.harness import DATA, SHARED, corpus, print_table, scratch_site, timed
+from benchmarks.harness import DATA, corpus, print_table, scratch_site, timed
+from benchmarks.tagging import examples, score, shown, through_commands
 from training.engine import model_file
-from training.engine.tagger import Example
-from training.neural.choices import DEFAULT_ENCODER
+from training.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
 from training.neural.taggers import NeuralTagger, load_tagger, train_tagger
-
-score = runpy.run_path(str(SHARED / "bench" / "score.py"))["score"]
 
 
 @dataclass(frozen=True)
 class Row:
     kind: str
-    encoder: str = DEFAULT_ENCODER
+    encoder: str = SMALL_ENCODER
     dictionaries: bool = True
     seeds: tuple[int, ...] = (0,)
 
@@ -47,13 +45,8 @@ ROWS = {
     "seed-1": Row("bert-crf", seeds=(1,)),
     "seed-2": Row("bert-crf", seeds=(2,)),
     "vote": Row("bert-crf", seeds=(0, 1, 2)),
-    "roberta": Row("bert-crf", "FacebookAI/roberta-base"),
+    "roberta": Row("bert-crf", DEFAULT_ENCODER),
 }
-
-
-def examples(posts: list[dict[str, Any]]) -> list[Example]:
-    covers = frozenset(span[2] for post in posts for span in post["label"])
-    return [Example(post["text"], tuple(Span(*span) for span in post["label"]), covers) for post in posts]
 
 
 def trained(name: str, row: Row, seed: int, folder: Path) -> tuple[NeuralTagger, float]:
@@ -88,18 +81,29 @@ def accuracy(rows: list[str], corpora: list[str], folder: Path) -> None:
     )
 
 
+def commands(corpora: list[str]) -> None:
+    """A run holds out a tenth of the posts. There is no pool, which the tagger would only have to tag."""
+    rows = [[name, shown(through_commands(name, range(1000), "--tagger", "bert-crf", pool=None))] for name in corpora]
+    print_table(["train --tagger bert-crf", "token F1 / strict F1"], rows)
+
+
+def teacher(corpora: list[str]) -> None:
+    rows = [[name, shown(through_commands(name, range(100), "--teacher", "bert-crf"))] for name in corpora]
+    print_table(["train --teacher bert-crf", "token F1 / strict F1"], rows)
+
+
 def speed(posts: int) -> None:
     """Train and tag as a user does, then time the tagger and the pipeline on the same posts."""
     with scratch_site() as site:
         site.run("import", "trial", site.file("posts", corpus("psytar-train")[:posts]))
-        run = site.run("train", "trial", "--tagger", "bert-crf")
-    print_table(
-        ["medlabel train --tagger bert-crf", "seconds", "CPU s"], [[f"{posts} posts", run.seconds, run.cpu_seconds]]
-    )
+        run = site.run("train", "trial", "--tagger", "bert-crf", "--encoder", SMALL_ENCODER)
+    print_table(["BERT-CRF on MiniLM", "seconds", "CPU s"], [[f"{posts} posts", run.seconds, run.cpu_seconds]])
 
     # Speed does not depend on what the weights have learnt, so a few sentences will do.
-    tagger = train_tagger("bert-crf", examples(corpus("psytar-train")[:2]), starter_dictionaries())
-    plain = transformers.pipeline("token-classification", DEFAULT_ENCODER, aggregation_strategy="simple", stride=32)
+    tagger = train_tagger(
+        "bert-crf", examples(corpus("psytar-train")[:2]), starter_dictionaries(), encoder=SMALL_ENCODER
+    )
+    plain = transformers.pipeline("token-classification", SMALL_ENCODER, aggregation_strategy="simple", stride=32)
     texts = [post["text"] for post in corpus("pool")[:500]]
     words, rows = sum(len(text.split()) for text in texts), []
     for name, tag in [
@@ -129,12 +133,14 @@ def concepts() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["accuracy", "speed", "concepts"])
+    parser.add_argument("part", choices=["accuracy", "commands", "teacher", "speed", "concepts"])
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--corpora", nargs="+", choices=["psytar", "webmd"], default=["psytar", "webmd"])
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--posts", type=int, default=100, help="to train on, for speed")
     options = parser.parse_args()
+    if options.part in ("commands", "teacher"):
+        return (commands if options.part == "commands" else teacher)(options.corpora)
     if options.part != "accuracy":
         return speed(options.posts) if options.part == "speed" else concepts()
     with tempfile.TemporaryDirectory() as scratch:

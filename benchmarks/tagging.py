@@ -28,6 +28,7 @@ from training.engine.workspace import Workspace
 
 Post = dict[str, Any]
 
+POOL = DATA / "pool.jsonl"
 TARGETS = {"psytar": ("61 / 55", "64 / 61", "68 / 66"), "webmd": ("42 / 28", "53 / 43", "62 / 53")}
 score = runpy.run_path(str(SHARED / "bench" / "score.py"))["score"]
 
@@ -47,20 +48,20 @@ def scored(model: Tagger, posts: Sequence[Post]) -> np.ndarray:
     return np.array([scores["token"], scores["strict"]])
 
 
-def import_posts(site: Site, name: str, labelled: range, pool: Path = DATA / "pool.jsonl") -> None:
+def import_posts(site: Site, name: str, labelled: range, pool: Path | None = POOL) -> None:
     """Make project P: those training posts with their labels, and the others and the pool without."""
     posts = corpus(f"{name}-train")
     rows = [post if at in labelled else {"id": post["id"], "text": post["text"]} for at, post in enumerate(posts)]
-    site.run("import", "P", site.file("train", rows), pool)
+    site.run("import", "P", site.file("train", rows), *filter(None, [pool]))
 
 
-def through_commands(name: str, labelled: range) -> tuple[float, float]:
+def through_commands(name: str, labelled: range, *options: str, pool: Path | None = POOL) -> tuple[float, float]:
     with scratch_site() as site:
-        import_posts(site, name, labelled)
-        site.run("train", "P", "--json")
+        import_posts(site, name, labelled, pool)
+        run = site.run("train", "P", *options)
         lines = site.run("tag", "P", DATA / f"{name}-dev.jsonl").stdout.split("\n")
     scores = score(corpus(f"{name}-dev"), [json.loads(line) for line in lines if line])
-    print(name, labelled, scores, file=sys.stderr, flush=True)
+    print(name, labelled, *options, scores, f"{run.cpu_seconds:.0f} CPU s", file=sys.stderr, flush=True)
     return scores["token"], scores["strict"]
 
 

@@ -14,6 +14,7 @@ from training.concepts.coder import Coder, Guess
 from training.engine import model_file
 from training.engine.tagger import Progress, stage
 from training.neural import classifier
+from training.neural.choices import SMALL_ENCODER
 
 _MOST_PHRASES = 30_000  # those with the most votes, which puts people's codes before a large vocabulary's names
 _EFFORT = 1500
@@ -26,7 +27,7 @@ class FineTunedCoder(Coder):
 
     def __init__(self, votes: Votes, pretrained: str, cache: Path | None) -> None:
         super().__init__(votes, None, cache)
-        self._pretrained = pretrained
+        self._pretrained = pretrained or SMALL_ENCODER
         self._classifier: classifier.Classifier | None = None
 
     def _unseen(self, phrases: Sequence[str], progress: Progress, cache: Path | None) -> list[Guess]:

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from annotate.errors import UserError
 
 LSTM, BERT, BERT_CRF = TAGGERS = ("lstm", "bert", "bert-crf")
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "FacebookAI/roberta-base"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # the default of the BiLSTM and of the concept coder
 MOST_SEEDS = 10
 
 

@@ -24,7 +24,7 @@ from training.engine.model_file import MAX_UNPACKED_BYTES, dictionary_files, rea
 from training.engine.tagger import Example, Progress, silent, stage
 from training.engine.tags import SUREST, spans_of, tag_count
 from training.neural import pretrained
-from training.neural.choices import LSTM
+from training.neural.choices import LSTM, SMALL_ENCODER
 from training.neural.fitting import HEAD_RATE, epochs_for, fit
 from training.neural.network import Network
 from training.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
@@ -124,7 +124,7 @@ def train_tagger(
     labels = tuple(label for label in LABELS if label in used)
     if not labels:
         raise UserError("No labelled post has a span yet, so there is nothing to learn. Label some posts first.")
-    body, cutter = pretrained.fetch(encoder)
+    body, cutter = pretrained.fetch(encoder or (SMALL_ENCODER if kind == LSTM else ""))
     if kind == LSTM:
         body = nn.Embedding.from_pretrained(body.get_input_embeddings().weight.detach())
     most = MAX_UNPACKED_BYTES * 3 // 4 // (2 * sum(weight.numel() for weight in body.parameters()))
