@@ -53,7 +53,7 @@ class Settings:
     seed: int = 0
     encoder: str | None = None  # by default MEDLABEL_ENCODER, else all-MiniLM-L6-v2
     rich_features: bool = True  # else the paper's, trained by crfsuite
-    taught_tokens: int = 40_000  # more of the pool that the teacher tags in each round, at least
+    taught_tokens: int = 70_000  # more of the pool that the teacher tags in each round, at least
     moved_sentences: int = 0  # in each of steps 2 and 5; a run that moves any also uses its learnt terms at once
     doubtful_sentences: int = 50  # offered for review in each round
     wilson: bool = True  # else Wald's bound

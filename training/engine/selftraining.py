@@ -20,7 +20,7 @@ from training.engine.workspace import Workspace
 
 _TERMS_A_ROUND = 200
 _CLASHES_A_ROUND = 25
-_CHARACTERS_A_LESSON, _MOST_LESSONS = 60_000, 3
+_CHARACTERS_A_LESSON, _MOST_LESSONS = 100_000, 2
 
 
 @dataclass
