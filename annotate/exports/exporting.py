@@ -50,6 +50,11 @@ def labelled(project: Project, labels: str) -> QuerySet[Post]:
     return posts.gold() if labels == GOLD else posts.exclude(state=State.OPEN)
 
 
+def count_labelled(project: Project, labels: str) -> int:
+    """The model's are counted without the posts' table, which is ten times slower to join."""
+    return (project.suggestions.filter(spans__isnull=False) if labels == MODEL else labelled(project, labels)).count()
+
+
 def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
     chunk = bytearray()
     for piece in pieces:

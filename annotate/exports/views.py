@@ -4,7 +4,7 @@ from django.shortcuts import render
 from annotate.access import project_page
 from annotate.blind import hidden_from
 from annotate.downloads import download
-from annotate.exports.exporting import ALL, GOLD, LABEL_SETS, MODEL, export, labelled
+from annotate.exports.exporting import ALL, GOLD, LABEL_SETS, MODEL, count_labelled, export, labelled
 from annotate.formats.writing import WRITERS
 from annotate.models import Member, Role
 from annotate.text.classes import LABELS
@@ -21,7 +21,7 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     context = {
         "has_posts": project.posts.exists(),
-        "sets": [(key, title, _ABOUT[key], labelled(project, key).count()) for key, title in LABEL_SETS.items()],
+        "sets": [(key, title, _ABOUT[key], count_labelled(project, key)) for key, title in LABEL_SETS.items()],
         "writers": WRITERS,
         "hidden": labelled(project, ALL).filter(hidden_from(member)).count(),
         "labels": LABELS,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.exports.exporting import GOLD, LABEL_SETS, export, labelled
+from annotate.exports.exporting import GOLD, LABEL_SETS, count_labelled, export
 from annotate.formats.writing import WRITERS
 
 
@@ -27,7 +27,7 @@ class Command(UserCommand):
             sys.stdout.buffer.flush()
         else:
             _write_whole(path, file.chunks)
-        count = labelled(project, given["labels"]).count()
+        count = count_labelled(project, given["labels"])
         self.report(f"Posts with labels ({given['labels']}): {count:,}. This format cannot hold {file.lacks}.")
 
 
