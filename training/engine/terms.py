@@ -17,6 +17,8 @@ ALPHA = 0.5
 _Z = 1.96
 _LONGEST_PHRASE = 4
 _CONTEXTS = 5
+# A phrase that ends in one of these was cut short, as *ringing in* is. *Throwing up* and *passing out* are whole.
+_DANGLING = frozenset({"an", "and", "at", "for", "from", "in", "my", "of", "or", "the", "to", "with"})
 
 
 def wald(hits: NDArray, counts: NDArray) -> NDArray:
@@ -74,7 +76,7 @@ def _phrase_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:
     firsts, lengths, _ = pool.stretches
     short = lengths <= _LONGEST_PHRASE
     seen = Counter(map(pool.corpus.phrase, firsts[short].tolist(), (firsts + lengths)[short].tolist()))
-    phrases = [phrase for phrase, count in seen.items() if count > 1]
+    phrases = [phrase for phrase, count in seen.items() if count > 1 and phrase.rpartition(" ")[2] not in _DANGLING]
     span_lengths = np.zeros(len(pool.corpus), np.int32)
     span_lengths[firsts] = lengths
     uses = Trie(phrases).find(pool.corpus)

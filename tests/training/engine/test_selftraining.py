@@ -11,7 +11,7 @@ from tests.corpus import LEARNT
 from training.engine import model_file
 from training.engine.corpus import encode
 from training.engine.rounds import METHODS, State, settings_for, split_for_tuning
-from training.engine.selftraining import run, run_round
+from training.engine.selftraining import lesson_tokens, run, run_round
 from training.engine.sentences import doubtful
 from training.engine.tagged_pool import TaggedPool
 from training.engine.tagger import Example
@@ -65,14 +65,24 @@ def test_only_the_papers_method_uses_its_terms_at_once(data, no_encoder):
     assert "SD" not in default.dictionaries.terms and "SD" not in data.dictionaries.terms
 
 
-def test_only_the_default_method_proposes_phrases(data, no_encoder):
+def ending_in(word, data):
+    """Return the data with one more word in each span."""
     gold = [
-        replace(
-            post, text=post.text.replace("again", "fever"), spans=(post.spans[0]._replace(end=post.spans[0].end + 6),)
-        )
+        replace(post, text=post.text.replace("again", word), spans=(span._replace(end=span.end + 1 + len(word)),))
         for post in data.gold
+        for span in post.spans[:1]
     ]
-    data = replace(data, gold=gold, pool={key: text.replace("again", "fever") for key, text in data.pool.items()})
+    return replace(data, gold=gold, pool={key: text.replace("again", word) for key, text in data.pool.items()})
+
+
+@pytest.mark.parametrize(("word", "proposed"), [("up", LEARNT), ("in", ())])
+def test_a_phrase_that_was_cut_short_is_not_proposed(data, no_encoder, word, proposed):
+    terms = first_round(ending_in(word, data), "default")[1].terms
+    assert {term.term for term in terms} == {f"{first} {word}" for first in proposed}
+
+
+def test_only_the_default_method_proposes_phrases(data, no_encoder):
+    data = ending_in("fever", data)
     assert {term.term for term in first_round(data, "default")[1].terms} == {f"{word} fever" for word in LEARNT}
     assert {term.term for term in first_round(data, "paper")[1].terms} == {*LEARNT, "fever"}
 
@@ -169,3 +179,9 @@ def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
     pool = TaggedPool(corpus, np.arange(21), ["SD"], np.zeros(len(corpus), np.uint8), probabilities)
     first, second = doubtful(pool, np.ones(21, bool), 5)
     assert (first.place.key, second.place.key) == (1, 0) and first.usefulness > second.usefulness > 0
+
+
+@pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (150_000, 105_000), (900_000, 140_000)])
+def test_the_lesson_grows_with_the_gold_up_to_a_limit(data, characters, tokens):
+    data = replace(data, gold=[replace(data.gold[0], text="x" * characters)], validation=())
+    assert (lesson_tokens(data, settings_for()), lesson_tokens(data, settings_for("paper"))) == (tokens, 0)
