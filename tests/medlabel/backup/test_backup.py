@@ -1,7 +1,4 @@
-"""To make demo.medlabel, which every later release must open:
-
-(export MEDLABEL_HOME=$(mktemp -d); medlabel demo && medlabel backup tests/medlabel/backup/demo.medlabel)
-"""
+"""demo.medlabel is the first release's demo after `train`, `findings` and `experiment`. Never make it again."""
 
 import json
 import threading
@@ -24,6 +21,9 @@ from medlabel.backup.restoring import restore_backup
 from medlabel.backup.writing import write_backup
 from tests import corpus
 from tests.site import Site, wait_for
+from training.engine import model_file
+from training.registry.files import read_file
+from training.registry.models import TrainedModel
 
 DEMO = Path(__file__).with_name("demo.medlabel")
 
@@ -72,9 +72,12 @@ def test_the_demo_of_the_first_release_opens(client_of):
     restore_backup(DEMO)
     member = Member.objects.create(project=Project.objects.get(), user=User.objects.create_user("ann"), role=3)
     client = client_of(member)
-    assert (Post.objects.count(), Annotation.objects.filter(annotator="model-b").exists()) == (200, True)
-    for page in ("", "label/", "posts/", "agreement/", "train/", "review/"):
+    assert (Post.objects.count(), Annotation.objects.filter(annotator="model-b").exists()) == (210, True)
+    for page in ("", "label/", "posts/", "agreement/", "train/models/1/", "review/", "findings/", "experiments/2/"):
         assert client.get(f"/projects/demo/{page}").status_code == 200
+    assert "pramipexole" in client.get("/projects/demo/findings/").text
+    (spans,) = model_file.load(read_file(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
+    assert [span[:3] for span in spans] == [(0, 6, "D"), (15, 21, "SD")]
 
 
 def test_an_older_backup_is_migrated(backup):
