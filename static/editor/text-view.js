@@ -23,6 +23,7 @@ export class TextView {
         span = starting.get(index);
         const look = isDoubtful(span) ? " suggested doubtful" : isSuggested(span) ? " suggested" : "";
         mark = whole.appendChild(make("mark", { class: `span ${span.label}${look}`, "data-label": span.label }));
+        mark.classList.toggle("narrow", span.first === span.last && word.textContent.length < span.label.length);
         word.prepend(make("small", { class: "code", "data-code": span.label }));
       }
       (mark ?? whole).append(word);
