@@ -29,7 +29,7 @@ from training.neural.fitting import HEAD_RATE, epochs_for, fit
 from training.neural.network import Network
 from training.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
 
-EFFORT, LSTM_EFFORT, LSTM_RATE = 1400, 3000, 3e-3
+EFFORT, LSTM_EFFORT, LSTM_RATE = 2200, 3000, 3e-3
 CROP_SHARES = (0.0, 0.3, 0.7)  # of a window's sentence ends
 SHAPES = 3
 # The two flags of each dictionary follow the shapes.
