@@ -2,6 +2,7 @@ import pytest
 
 from annotate.text.digest import digest, is_held_out
 from tests import corpus
+from training.engine.encoder import EncoderMissing, load_encoder
 from training.runs.options import Options
 from training.runs.queueing import run_now
 
@@ -39,3 +40,11 @@ def trained(add_gold, pool, train):
     """A run on twenty posts, which leaves the corpus's learnt words and their sentences waiting."""
     add_gold(20)
     return train()
+
+
+@pytest.fixture
+def encoder():
+    try:
+        return load_encoder()
+    except EncoderMissing as missing:
+        pytest.skip(str(missing))

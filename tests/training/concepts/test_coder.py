@@ -6,17 +6,8 @@ from annotate.concepts.vocabulary import starter_vocabulary
 from annotate.models import Coding
 from training.concepts.coder import Coder
 from training.concepts.drugs import generic_of
-from training.engine.encoder import EncoderMissing, load_encoder
 
 VOTES = Counter({("nausea", "N"): 1, ("sick", "N"): 3, ("sick", "V"): 1, ("vomiting", "V"): 1, ("insomnia", "I"): 1})
-
-
-@pytest.fixture
-def encoder():
-    try:
-        return load_encoder()
-    except EncoderMissing as missing:
-        pytest.skip(str(missing))
 
 
 def test_repeated_rows_are_votes():
