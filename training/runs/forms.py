@@ -1,5 +1,6 @@
 from django import forms
 
+from training.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
 from training.runs.options import Options
 
 _NETWORKS = [("lstm", "BiLSTM-CRF"), ("bert", "BERT"), ("bert-crf", "BERT-CRF")]
@@ -23,7 +24,10 @@ class RunForm(forms.Form):
         help_text="A neural teacher needs the extra too. The CRF still serves, so tagging stays fast.",
     )
     encoder = forms.CharField(
-        required=False, max_length=255, help_text="A Hugging Face name or a folder. Leave it empty for the default."
+        required=False,
+        max_length=255,
+        help_text=f"A Hugging Face name or a folder. BERT's default is {DEFAULT_ENCODER}. "
+        f"{SMALL_ENCODER} is less accurate, and several times faster.",
     )
     seeds = forms.IntegerField(required=False, help_text="How many neural taggers vote. One, if left empty.")
     filter = forms.ChoiceField(
