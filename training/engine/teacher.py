@@ -22,7 +22,7 @@ from training.engine.weights import Weights, emissions
 _CONTEXT = {"context": (-1, 0, 1, AROUND)}
 _SCHEDULE = descent.Schedule(
     batch_tokens=500,
-    epochs=5,
+    epochs=10,
     steps=400,
     miss_cost=0.5,
     decay={"word": 3, "spelling": 3, "beside": 3, "sentence": 3, "match": 0.3},
