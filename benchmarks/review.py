@@ -51,17 +51,28 @@ def right(term: Term, classes: Counter[str], merge: bool = False) -> bool:
     return 2 * sum(count for label, count in classes.items() if name(label) == name(term.label)) >= classes.total()
 
 
+def verdicts(name: str, first: int, workspace: Workspace) -> list[int]:
+    """Label 100 posts. Count the terms proposed, those that gold uses, the right ones, and those right if merged."""
+    posts = examples(corpus(f"{name}-train"))
+    hidden = posts[:first] + posts[first + 100 :]
+    texts = dict(enumerate([*(post.text for post in hidden), *(post["text"] for post in corpus("pool"))]))
+    data = Data(posts[first : first + 100], texts, starter_dictionaries())
+    proposed = run_round(data, SETTINGS, State(), workspace)[1].terms[:100]
+    gold = uses(proposed, hidden + examples(corpus(f"{name}-dev")))
+    judged = [term for term in proposed if term.term in gold]
+    return [
+        len(proposed),
+        len(judged),
+        *(sum(right(t, gold[t.term], merge) for t in judged) for merge in (False, True)),
+    ]
+
+
 def terms(workspace: Workspace) -> None:
-    rows, pool = [], [post["text"] for post in corpus("pool")]
+    rows = []
     for name in TARGETS:
-        posts = examples(corpus(f"{name}-train"))
-        texts = dict(enumerate([*(post.text for post in posts[100:]), *pool]))
-        report = run_round(Data(posts[:100], texts, starter_dictionaries()), SETTINGS, State(), workspace)[1]
-        gold = uses(report.terms[:100], posts[100:] + examples(corpus(f"{name}-dev")))
-        judged = [term for term in report.terms if term.term in gold]
-        counts = [sum(right(term, gold[term.term], merge) for term in judged) for merge in (False, True)]
-        rows.append([name, len(report.terms[:100]), len(judged), *(f"{n} ({n / len(judged):.0%})" for n in counts)])
-        print(*(f"{t.term} {t.label} {dict(gold.get(t.term, {}))};" for t in report.terms[:100]), file=sys.stderr)
+        found = np.array([verdicts(name, first, workspace) for first in range(0, 400, 100)])
+        for title, (proposed, judged, *counts) in (("first 100 posts", found[0]), ("four samples", found.sum(axis=0))):
+            rows.append([f"{name}, {title}", proposed, judged, *(f"{n} ({n / judged:.0%})" for n in counts)])
     print_table(["", "proposed", "of which gold has a use", "right (target 90%)", "right, SYM and SD merged"], rows)
 
 

@@ -17,6 +17,8 @@ ALPHA = 0.5
 _Z = 1.96
 _LONGEST_PHRASE = 4
 _CONTEXTS = 5
+# The larger the pool, the more of its rare phrases pass the bound by chance, and the less each is worth a decision.
+_TOKENS_A_USE, _ENOUGH_USES = 100_000, 10
 # A phrase that ends in one of these was cut short, as *ringing in* is. *Throwing up* and *passing out* are whole.
 _DANGLING = frozenset({"an", "and", "at", "for", "from", "in", "my", "of", "or", "the", "to", "with"})
 
@@ -37,10 +39,12 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
     names, votes = _phrase_votes(pool) if settings.phrases else _word_votes(pool)
     counts, hits, winners = votes.sum(axis=1), votes.max(axis=1), votes.argmax(axis=1)
     bounds = (wilson if settings.wilson else wald)(hits, counts.clip(1))
-    terms = []
-    for index in np.flatnonzero((bounds > ALPHA) & (winners > 0)).tolist():
+    fewest, terms = min(len(pool.corpus) // _TOKENS_A_USE, _ENOUGH_USES) if settings.phrases else 0, []
+    for index in np.flatnonzero((bounds > ALPHA) & (winners > 0) & (counts >= fewest)).tolist():
         term, label, count = names[index], pool.labels[winners[index] - 1], int(counts[index])
-        lists = [dictionaries.terms.get(label, ())] if settings.phrases else dictionaries.terms.values()
+        # Where the model and a dictionary disagree between SYM and SD, the model is right only half the time.
+        rivals = (EFFECTS if label in EFFECTS else [label]) if settings.phrases else dictionaries.terms
+        lists = [dictionaries.terms.get(name, ()) for name in rivals]
         wanted = label in EFFECTS or (settings.phrases and label == "D")
         meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
         if wanted and meaningful and not any(term in listed for listed in lists) and not _denial(term, dictionaries):

@@ -15,7 +15,7 @@ from training.engine.selftraining import lesson_tokens, run, run_round
 from training.engine.sentences import doubtful
 from training.engine.tagged_pool import TaggedPool
 from training.engine.tagger import Example
-from training.engine.terms import wald, wilson
+from training.engine.terms import learn_terms, wald, wilson
 from training.engine.workspace import Workspace
 
 both_methods = pytest.mark.parametrize("method", METHODS)
@@ -63,6 +63,19 @@ def test_only_the_papers_method_uses_its_terms_at_once(data, no_encoder):
     paper, default = (model_file.load(first_round(data, method)[0].model) for method in ("paper", "default"))
     assert paper.dictionaries.terms["SD"] == set(LEARNT)
     assert "SD" not in default.dictionaries.terms and "SD" not in data.dictionaries.terms
+
+
+def test_a_listed_symptom_is_not_proposed_as_a_side_effect(data, no_encoder):
+    lists = replace(data.dictionaries, terms={"SYM": frozenset(LEARNT[:1]), "N": frozenset(LEARNT[1:2])})
+    assert {term.term for term in first_round(replace(data, dictionaries=lists), "default")[1].terms} == {*LEARNT[1:]}
+
+
+@pytest.mark.parametrize(("tokens", "proposed"), [(1000, ["zib"]), (1_000_000, [])])
+def test_a_large_pool_asks_for_more_uses(tokens, proposed):
+    corpus = encode(["zib"] * 5 + ["so " * tokens])
+    path = (corpus.word_ids == corpus.vocabulary["zib"]).astype(np.uint8)
+    pool = TaggedPool(corpus, np.arange(6), ["SD"], path, np.ones(len(corpus.bounds) - 1))
+    assert [term.term for term in learn_terms(pool, Dictionaries({}), settings_for())] == proposed
 
 
 def ending_in(word, data):
