@@ -86,7 +86,7 @@ def train_classifier(
     labels: Sequence[str],
     *,
     encoder: str = "",
-    effort: float = 900,
+    effort: float = 1700,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Classifier:
