@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -28,6 +29,12 @@ TRACES_SECONDS = 30
 IDLE_SECONDS = 60  # then a worker that has loaded heavy libraries ends, and its memory returns
 WARM_UP = timedelta(seconds=2)  # a worker starts this long before a job is due
 RESTART_SECONDS = 5  # between starts, so that a worker that cannot start does not spin
+
+
+def stop_on_signals() -> None:
+    """Make both signals raise KeyboardInterrupt. A process that a script starts with `&` would ignore the first."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 @dataclass

@@ -1,5 +1,4 @@
 import logging
-import signal
 import threading
 from argparse import ArgumentParser
 from typing import Any
@@ -13,7 +12,7 @@ from annotate.jobs.kinds import Queue
 from annotate.models import Project
 from medlabel.accounts.links import first_account_link
 from medlabel.serving.children import start_module
-from medlabel.serving.supervisor import Supervisor
+from medlabel.serving.supervisor import Supervisor, stop_on_signals
 from medlabel.serving.web import DEFAULT_PORT, address, listen
 
 
@@ -36,7 +35,7 @@ class Command(UserCommand):
         connection.close()
         supervisor = Supervisor.of(Queue)
         supervising = threading.Thread(target=supervisor.run, daemon=True)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stop_on_signals()
         try:
             if not no_worker:
                 supervising.start()

@@ -1,12 +1,11 @@
 import logging
-import signal
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
 from annotate.commands import UserCommand
 from annotate.jobs.kinds import Queue
-from medlabel.serving.supervisor import Supervisor
+from medlabel.serving.supervisor import Supervisor, stop_on_signals
 
 
 class Command(UserCommand):
@@ -18,7 +17,7 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, queues: list[str], **options: Any) -> None:
         logging.getLogger("annotate.jobs").setLevel(logging.INFO)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stop_on_signals()
         self.report(f"Waiting for jobs: {', '.join(queues)}. Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             Supervisor.of(dict.fromkeys(queues)).run()
