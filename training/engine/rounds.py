@@ -50,6 +50,7 @@ class Settings:
     rounds: int = 3  # at most
     fixed_rounds: int = 2  # when there is nothing to validate on
     stop_early: bool = True  # once a round does not help
+    learn_validation: bool = True  # once tuning is over; an experiment's are for validation only
     seed: int = 0
     encoder: str | None = None  # by default MEDLABEL_ENCODER, else all-MiniLM-L6-v2
     rich_features: bool = True  # else the paper's, trained by crfsuite
@@ -61,8 +62,8 @@ class Settings:
 
 
 PAPER = Settings(
-    method="paper", rounds=100, fixed_rounds=10, stop_early=False, rich_features=False, taught_tokens=0,
-    moved_sentences=5, doubtful_sentences=0, wilson=False, phrases=False,
+    method="paper", rounds=100, fixed_rounds=10, stop_early=False, learn_validation=False, rich_features=False,
+    taught_tokens=0, moved_sentences=5, doubtful_sentences=0, wilson=False, phrases=False,
 )  # fmt: skip
 METHODS = {"default": Settings(), "paper": PAPER}
 

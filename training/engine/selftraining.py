@@ -86,7 +86,7 @@ def run_round(
     stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
     if settings.stop_early:  # a few posts cannot tell that the first lesson did not help, unless it clearly harmed
         stop |= record.taught <= taught or not (helped or record.best_round == record.round == 1)
-    if stop and lesson and data.validation:
+    if stop and lesson and settings.learn_validation and data.validation:
         # Tuning is over, and the validation posts are too dear to leave unlearnt.
         last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)
         best = model_file.pack(last.model)
@@ -109,7 +109,7 @@ def run_round(
 
 def lesson_tokens(data: Data, settings: Settings) -> int:
     """Return what a round adds to the lesson. More gold makes a better teacher, with more to pass on."""
-    characters = sum(len(post.text) for post in (*data.gold, *data.validation))
+    characters = sum(len(post.text) for post in (data.untuned() if settings.learn_validation else data).gold)
     return int(settings.taught_tokens * min(max(characters / _CHARACTERS_A_LESSON, 1), _MOST_LESSONS))
 
 

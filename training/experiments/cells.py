@@ -55,7 +55,9 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
 
         return train_tagger(contender, data.gold, data.dictionaries, seed=design.seed, progress=progress)
     method = contender.removesuffix("-base")
-    settings = settings_for(method, design.rounds if method == "paper" else None, seed=design.seed)
+    settings = settings_for(
+        method, design.rounds if method == "paper" else None, seed=design.seed, learn_validation=False
+    )
     if contender != method:
         return train_base(data, settings, progress)
     return model_file.load(selftraining.run(data, settings, workspace, progress)[0].best)

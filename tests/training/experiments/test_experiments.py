@@ -8,6 +8,10 @@ from annotate.dictionaries import store
 from annotate.jobs.running import run_task
 from annotate.models import Job, Post
 from annotate.projects.erasing import erase_post
+from annotate.text.dictionary import Dictionaries
+from training.engine.rounds import Data
+from training.engine.tagger import silent
+from training.engine.workspace import Workspace
 from training.experiments import cells, managing, snapshots, splits, working
 from training.experiments.design import design_for
 from training.experiments.models import Experiment
@@ -61,6 +65,14 @@ def test_no_test_post_duplicate_or_learnt_term_reaches_training(project, corpus,
 def test_the_leak_test_fails_when_a_leak_is_put_in(project, corpus, examples, monkeypatch, owner, name, leak):
     monkeypatch.setattr(owner, name, leak)
     assert leaks(project, examples, monkeypatch)
+
+
+@pytest.mark.parametrize("contender", ["paper", "default"])
+def test_validation_posts_are_not_learnt(examples, no_encoder, contender):
+    data = Data(examples[:10], {}, Dictionaries({}), validation=examples[10:])
+    model = cells._train(contender, data, design_for(**SMALL), Workspace(), silent)
+    known = {word for word in model.weights["word"].names if word.startswith("zz")}
+    assert known == {post.text.split()[-1].strip(".") for post in examples[:10]}
 
 
 def test_workers_in_any_order_give_the_commands_numbers_on_the_snapshot(project, corpus, add_labels, run_jobs, capsys):
