@@ -90,7 +90,6 @@ ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "without the teacher": lambda: patch.object(learning, "lessons", lambda *_: []),
     "without bags": lambda: _without(slots=(features.BEFORE, features.AFTER)),
     "without the words beside a listed effect": lambda: _without("beside"),
-    "without the sentence's place and form": lambda: _without("sentence"),
     "without dictionaries": lambda: _without("match", "beside"),
     "without the B and I biases": lambda: patch.multiple(fitting, _B_BIAS=0, _I_BIAS=0),
     "teacher without dropout": lambda: patch.object(teacher, "_SCHEDULE", replace(teacher._SCHEDULE, dropout={})),

@@ -21,7 +21,7 @@ from training.engine.targets import Targets
 from training.engine.weights import Weights
 
 # Features that many words share learn faster than those of one word, and bags slower, since they add up.
-_RATES = {"word": 0.15, "spelling": 0.15, "beside": 0.15, "sentence": 0.3, "context": 0.3}
+_RATES = {"word": 0.15, "spelling": 0.15, "beside": 0.15, "context": 0.3}
 _RATE, _BAG_RATE = 0.6, 0.05
 _TRANSITION_DECAY = 0.1
 _ILLEGAL = -30.0

@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,7 +28,6 @@ RICH_FEATURES: Template = {
     "spelling": (0,),
     "match": (-1, 0, 1, BEFORE, AFTER),
     "beside": (-1, 0, 1),
-    "sentence": (0,),
 }
 EVERY_WORD = "any word"
 _SHAPES = str.maketrans(string.ascii_letters + string.digits, "x" * 26 + "X" * 26 + "9" * 10)
@@ -84,25 +83,6 @@ def _shape(letters: str) -> str:
     return "shape " + re.sub(r"(?<=x)x|(?<=9)9|(?<=XX)X", "", letters)
 
 
-def _sentences(corpus: Corpus) -> Channel:
-    """Where the sentence stands in its post, and how much it looks like a list."""
-    firsts, lengths = corpus.bounds[:-1], np.diff(corpus.bounds)
-    texts = corpus.text_of(firsts)
-    commas = np.add.reduceat(corpus.word_ids == corpus.vocabulary.get(",", -1), firsts) * 100 // lengths
-    measures = {
-        "at least {} sentences into the post": (
-            np.arange(len(texts)) - np.searchsorted(texts, texts),
-            (0, 1, 2, 3, 5, 8),
-        ),
-        "in a sentence of at least {} tokens": (lengths, (1, 4, 7, 12, 20)),
-        "in a sentence of at least {}% commas": (commas, (0, 1, 8, 15, 22)),
-    }
-    bands = [np.digitize(values, steps) - 1 for values, steps in measures.values()]
-    names = [[name.format(step) for step in steps] for name, (_, steps) in measures.items()]
-    kinds = np.ravel_multi_index(bands, [len(own) for own in names]).astype(np.int32) + 1
-    return _channel(kinds[corpus.sentence_ids], [[], *map(list, product(*names))])
-
-
 def _dictionaries(corpus: Corpus, lists: Lists, bio: bool) -> Channel:
     """Tokens are of one type when the same dictionaries hold them in the same way."""
     ids, types = np.zeros(len(corpus), np.int32), [list[str]()]
@@ -143,7 +123,6 @@ _TEXT_CHANNELS: dict[str, Callable[[Corpus], Channel]] = {
     "word": _words,
     "number": _numbers,
     "spelling": _spellings,
-    "sentence": _sentences,
     "bias": lambda corpus: _channel(np.zeros(len(corpus), np.int32), [[EVERY_WORD]]),
 }
 _DICTIONARY_CHANNELS: dict[str, Callable[[Corpus, Lists], Channel]] = {

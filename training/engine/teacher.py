@@ -25,7 +25,7 @@ _SCHEDULE = descent.Schedule(
     epochs=10,
     steps=400,
     miss_cost=0.5,
-    decay={"word": 3, "spelling": 3, "beside": 3, "sentence": 3, "match": 0.3},
+    decay={"word": 3, "spelling": 3, "beside": 3, "match": 0.3},
     dropout={"word": 0.4, "spelling": 0.4, "beside": 0.4, "context": 0.4},
 )
 _MOST_CHARACTERS = 600_000  # of people's labels. It bounds the time and memory; the CRF still learns from them all.

@@ -18,7 +18,7 @@ from training.engine.targets import certain
 
 WORDS = ["dry", "mouth", "Gave", "me", "a", "rash", "20", ",", ".", "new"]
 DICTIONARIES = Dictionaries({"SD": frozenset({"dry mouth", "rash"}), "CD": frozenset()})
-TEMPLATE = {"word": (-2, -1, 0, 1), "spelling": (0,), "match": (-1, 0), "beside": (0,), "sentence": (0,)}
+TEMPLATE = {"word": (-2, -1, 0, 1), "spelling": (0,), "match": (-1, 0), "beside": (0,)}
 seeds = st.integers(0, 2**32)
 
 
