@@ -2,16 +2,16 @@
 
 from training.experiments.design import FOLDS, POOL_POSTS, Design
 
-# Seconds of one core, fitted to `python -m benchmarks.experiments speed`: for a cell, for each training post,
-# and for each pool post. The paper's self-training pays them in every round.
+# Seconds of one core, fitted to benchmarks/experiments.py and benchmarks/neural.py: for a cell, for each training
+# post, and for each pool post. The paper's self-training pays them in every round.
 _COSTS = {
-    "paper-base": (0.1, 0.002, 0.0),
-    "paper": (0.1, 0.002, 0.000015),
+    "paper-base": (0.1, 0.003, 0.0),
+    "paper": (0.03, 0.003, 0.000008),
     "default-base": (0.2, 0.01, 0.0),
-    "default": (5.0, 0.05, 0.001),
-    "lstm": (5.0, 0.6, 0.0),
-    "bert": (10.0, 0.8, 0.0),
-    "bert-crf": (10.0, 0.8, 0.0),
+    "default": (2.0, 0.02, 0.0004),
+    "lstm": (10.0, 0.04, 0.0),
+    "bert": (150.0, 1.5, 0.0),
+    "bert-crf": (150.0, 1.5, 0.0),
 }
 
 
