@@ -49,7 +49,7 @@ class Settings:
     method: str = "default"
     rounds: int = 3  # at most
     fixed_rounds: int = 2  # when there is nothing to validate on
-    stop_early: bool = True  # once a round does not help
+    stop_early: bool = True  # once a round is clearly worse, or has no more of the pool to teach
     learn_validation: bool = True  # once tuning is over; an experiment's are for validation only
     seed: int = 0
     encoder: str | None = None  # by default MEDLABEL_ENCODER, else all-MiniLM-L6-v2

@@ -20,7 +20,7 @@ from training.engine.workspace import Workspace
 
 _TERMS_A_ROUND = 200
 _CLASHES_A_ROUND = 25
-_CHARACTERS_A_LESSON, _MOST_LESSONS = 100_000, 2
+_CHARACTERS_A_LESSON, _MOST_LESSONS = 70_000, 2
 
 
 @dataclass
@@ -84,8 +84,8 @@ def run_round(
         best, record.best_round = packed, record.round
     record.scores.append(f1)
     stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
-    if settings.stop_early:  # a few posts cannot tell that the first lesson did not help, unless it clearly harmed
-        stop |= record.taught <= taught or not (helped or record.best_round == record.round == 1)
+    if settings.stop_early:  # a few posts cannot tell that a lesson did not help, unless it clearly harmed
+        stop |= record.taught <= taught or record.best_round < record.round
     if stop and lesson and settings.learn_validation and data.validation:
         # Tuning is over, and the validation posts are too dear to leave unlearnt.
         last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)

@@ -194,7 +194,7 @@ def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
     assert (first.place.key, second.place.key) == (1, 0) and first.usefulness > second.usefulness > 0
 
 
-@pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (150_000, 105_000), (900_000, 140_000)])
+@pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (105_000, 105_000), (900_000, 140_000)])
 def test_the_lesson_grows_with_the_gold_up_to_a_limit(data, characters, tokens):
     data = replace(data, gold=[replace(data.gold[0], text="x" * characters)], validation=())
     assert (lesson_tokens(data, settings_for()), lesson_tokens(data, settings_for("paper"))) == (tokens, 0)
