@@ -88,6 +88,7 @@ def check_accessible():
     def check_accessible(page):
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)
+            page.evaluate("new Promise(requestAnimationFrame)")  # a page hears of the change at its next frame
             results = Axe().run(page)
             assert not results.violations_count, f"{page.url} ({scheme})\n{results.generate_report()}"
 
