@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from medlabel.cli import main
+from medlabel.site.cli import main
 
 if __name__ == "__main__":
     main()

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotate.access import membership
-from annotate.errors import Conflict, UserError
 from annotate.models import Member, Project, Role
+from medlabel.errors import Conflict, UserError
 
 
 class ProjectView(GenericAPIView):

@@ -1,17 +1,11 @@
-from django import apps
-
-from annotate.features import feature_modules
+from django.apps import AppConfig
 
 
-class FeatureApp(apps.AppConfig):
-    """An app whose features declare their job kinds and signal receivers in `hooks.py`."""
-
-    default = False
+class AnnotateConfig(AppConfig):
+    name = "annotate"
 
     def ready(self) -> None:
-        feature_modules(self.name, "hooks")
-
-
-class AnnotateConfig(FeatureApp):
-    default = True
-    name = "annotate"
+        """Load the job kinds and signal receivers."""
+        import annotate.dictionaries.hooks
+        import annotate.imports.hooks
+        import annotate.projects.hooks  # noqa: F401

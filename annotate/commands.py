@@ -6,9 +6,9 @@ import orjson
 from django.core.management import BaseCommand, CommandError
 
 from annotate.access import project_slug
-from annotate.errors import UserError
 from annotate.models import Project
 from annotate.projects.settings import slug_for
+from medlabel.errors import UserError
 
 
 class UserCommand(BaseCommand):

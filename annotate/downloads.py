@@ -6,7 +6,7 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from annotate.formats.tables import csv_chunks
+from medlabel.formats.tables import csv_chunks
 
 
 def download(chunks: Iterable[bytes], filename: str, content_type: str) -> StreamingHttpResponse:

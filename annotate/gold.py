@@ -9,18 +9,19 @@ from django.db import connection, transaction
 from django.dispatch import Signal
 
 from annotate.models import Post, State
+from annotate.models.fields import SpansField, StatementsField
 from annotate.sql import listed, rows
-from annotate.text.gold import Labelled, agreed
-from annotate.text.spans import from_rows
+from medlabel.text.gold import Labelled, agreed
 
-# Sent with `project_id` once new or changed labels, posts or terms are committed. It is how `training` hears of them.
+# Sent once new or changed labels, posts or terms are committed. It is how the other apps hear of them. It gives
+# `project_id`, and `post_ids` if only those posts have changed.
 labels_changed = Signal()
 
 BATCH = 5000
 
 
-def announce(project_id: int) -> None:
-    transaction.on_commit(lambda: labels_changed.send(Post, project_id=project_id), robust=True)
+def announce(project_id: int, post_ids: Sequence[int] | None = None) -> None:
+    transaction.on_commit(lambda: labels_changed.send(Post, project_id=project_id, post_ids=post_ids), robust=True)
 
 
 def refresh_gold(post_ids: Iterable[int]) -> None:
@@ -30,11 +31,11 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
         batch = ids[start : start + BATCH]
         own: dict[int, list[Labelled]] = defaultdict(list)
         adjudications: dict[int, Labelled] = {}
-        for post_id, adjudicated, spans, covers in rows(
-            "SELECT post_id, adjudicated, spans, covers FROM annotate_annotation"
+        for post_id, adjudicated, spans, covers, statements in rows(
+            "SELECT post_id, adjudicated, spans, covers, statements FROM annotate_annotation"
             f" WHERE post_id IN ({listed(batch)}) AND status = 'done' ORDER BY id"
         ):
-            labels = Labelled(from_rows(orjson.loads(spans)), orjson.loads(covers))
+            labels = Labelled(SpansField.parse(spans) or [], orjson.loads(covers), StatementsField.parse(statements))
             if adjudicated:
                 adjudications[post_id] = labels
             else:
@@ -42,17 +43,18 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
         with connection.cursor() as cursor:
             cursor.executemany(
                 'UPDATE annotate_post SET state = CASE WHEN "double" THEN %s ELSE %s END,'
-                " finished = %s, gold = %s, gold_covers = %s WHERE id = %s",
+                " finished = %s, gold = %s, gold_covers = %s, gold_statements = %s WHERE id = %s",
                 [(*derived(own[post_id], adjudications.get(post_id)), post_id) for post_id in batch],
             )
 
 
 def derived(own: Sequence[Labelled], adjudication: Labelled | None) -> tuple[Any, ...]:
-    """Return the state if double labelled, the state if not, how many finished, and gold's spans and covers."""
+    """Return the state if double labelled, the state if not, how many finished, and gold's three columns."""
     gold = adjudication or (agreed(own) if own else None)
     if gold is None:
         state = State.DISPUTED if own else State.OPEN
-        return state.value, state.value, len(own), None, None
+        return state.value, state.value, len(own), None, None, None
     if_double = State.HALF if len(own) == 1 and not adjudication else State.GOLD
-    spans, covers = (orjson.dumps(part, default=list).decode() for part in gold)
-    return if_double.value, State.GOLD.value, len(own), spans, covers
+    parts = (gold.spans, gold.covers, gold.statements)
+    columns = (None if part is None else orjson.dumps(part).decode() for part in parts)
+    return if_double.value, State.GOLD.value, len(own), *columns

@@ -8,8 +8,8 @@ from typing import IO
 
 from django.core.files import File
 
-from annotate.home import project_cache
 from annotate.models import Project, Upload, UploadChunk
+from medlabel.home import project_cache
 
 CHUNK_BYTES = 4 << 20
 

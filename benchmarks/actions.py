@@ -22,13 +22,13 @@ import numpy as np
 from django.core.management import call_command
 from django.test import Client
 
-from annotate.text.spans import Span
-from annotate.text.tokens import tokenise
 from benchmarks.gestures import Annotator, snapped
 from benchmarks.harness import Site, corpus, print_table, scratch_site
-from training.engine import model_file
-from training.engine.metrics import score
-from training.engine.tagger import Example, Tagger
+from medlabel.learning import model_file
+from medlabel.learning.tagger import Example, Tagger
+from medlabel.statistics.scores import score
+from medlabel.text.spans import Span
+from medlabel.text.tokens import tokenise
 
 POSTS, RETRAIN_EVERY = 200, 20
 KINDS = ("click", "drag", "take", "flip", "delete", "finish")
@@ -131,7 +131,7 @@ def main() -> None:
     parser.add_argument("--only-first", action="store_true", help="import only the file's first 200 posts")
     options = parser.parse_args()
     with scratch_site() as site:
-        os.environ.update(MEDLABEL_HOME=str(site.home), DJANGO_SETTINGS_MODULE="medlabel.settings")
+        os.environ.update(MEDLABEL_HOME=str(site.home), DJANGO_SETTINGS_MODULE="medlabel.site.settings")
         django.setup()
         call_command("migrate", verbosity=0)
         results = {

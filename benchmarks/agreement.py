@@ -11,9 +11,9 @@ from itertools import combinations
 from statistics import fmean, median
 from typing import Any
 
-from annotate.text.spans import Span
-from annotate.text.tokens import tokenise
 from benchmarks.harness import DATA, Site, corpus, print_table, scratch_site, timed
+from medlabel.text.spans import Span
+from medlabel.text.tokens import tokenise
 
 CORPUS = "agreement-pico"
 Pair = tuple[str, str]

@@ -16,11 +16,11 @@ from subprocess import DEVNULL
 
 import requests
 
-from annotate.dictionaries.starter import starter_dictionaries
-from annotate.lexicons import sider
-from annotate.lexicons.files import Lexicon
-from annotate.text.dictionary import Dictionaries, normalise
 from benchmarks.harness import DATA, SHARED, Site, corpus, print_table, scratch_site, timed
+from medlabel.formats.lexicons import sider
+from medlabel.formats.lexicons.files import Lexicon
+from medlabel.text.dictionary import Dictionaries, normalise
+from medlabel.text.starter import starter_dictionaries
 
 SIDER = DATA / "lexicons" / "meddra_all_se.tsv.gz"
 MPQA = DATA / "lexicons" / "subjclueslen1-HLTEMNLP05.tff"

@@ -18,10 +18,10 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from annotate.dictionaries.starter import starter_dictionaries
 from benchmarks.harness import corpus, print_table
-from training.filtering.choices import FILTERS
-from training.filtering.filters import Report, load_filter, train_filter
+from medlabel.learning.filter.choices import FILTERS
+from medlabel.learning.filter.filters import Report, load_filter, train_filter
+from medlabel.text.starter import starter_dictionaries
 
 BASELINES = ("word-svm", "tuned-word-svm")
 THIN, DEV_SAMPLES = 0.08, 200

@@ -21,10 +21,10 @@ from typing import Any
 import requests
 from sklearn.metrics import accuracy_score, f1_score
 
-from annotate.dictionaries.starter import starter_dictionaries
 from benchmarks.concepts import psytar_phrases
 from benchmarks.harness import DATA, Site, corpus, print_table, repeated, scratch_site, timed
-from training.concepts.drugs import drug_of
+from medlabel.text.drugs import drug_of
+from medlabel.text.starter import starter_dictionaries
 
 Post = dict[str, Any]
 
@@ -45,7 +45,7 @@ def negation() -> None:
         posts = corpus(f"webmd-{split}")
         counted = {(case["post"], int(case["start"])) for case in case_listing(posts) if case["kind"] == "side_effect"}
         spans = [(post, span) for post in posts for span in post["label"] if span[2] == "SD"]
-        tally = Counter((span[:2] in post["negated"], (post["id"], span[0]) in counted) for post, span in spans)
+        tally = Counter((span.edges in post["negated"], (post["id"], span[0]) in counted) for post, span in spans)
         right = [
             (tally[negated, not negated], tally[negated, True] + tally[negated, False]) for negated in (True, False)
         ]

@@ -5,10 +5,11 @@ key press is one action. tests/browser/test_editor.py plays their gestures in Ch
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from annotate.text.spans import Span, overlaps
-from annotate.text.tokens import Token, token_range
+from medlabel.text.spans import Span, overlaps
+from medlabel.text.tokens import Token, token_range
 
 TWINS = {"SYM": "SD", "SD": "SYM"}
 
@@ -23,7 +24,7 @@ def snapped(tokens: Sequence[Token], spans: Iterable[Span]) -> list[Span]:
     result: list[Span] = []
     for span in sorted(spans):
         covered = token_range(tokens, span)
-        whole = span._replace(start=tokens[covered[0]][0], end=tokens[covered[-1]][1])
+        whole = replace(span, start=tokens[covered[0]][0], end=tokens[covered[-1]][1])
         if not (result and overlaps(result[-1], whole)):
             result.append(whole)
     return result
@@ -34,10 +35,10 @@ class Annotator:
         self.hand = ""  # the editor keeps it from post to post
 
     def gestures(self, tokens: Sequence[Token], suggested: Sequence[Span], gold: Sequence[Span]) -> list[Gesture]:
-        shown = {span[:3] for span in suggested}
+        shown = {span.mark for span in suggested}
         spurious = [span for span in suggested if not any(overlaps(span, right) for right in gold)]
         made = []
-        for span in sorted([*spurious, *(span for span in gold if span[:3] not in shown)]):
+        for span in sorted([*spurious, *(span for span in gold if span.mark not in shown)]):
             if span in spurious:
                 made.append(Gesture("delete", span))
             elif (span.start, span.end, TWINS.get(span.label)) in shown:

@@ -20,13 +20,13 @@ from typing import Any
 
 import transformers
 
-from annotate.dictionaries.starter import starter_dictionaries
-from annotate.text.dictionary import Dictionaries
 from benchmarks.harness import DATA, corpus, print_table, scratch_site, timed
 from benchmarks.tagging import examples, score, shown, through_commands
-from training.engine import model_file
-from training.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
-from training.neural.taggers import NeuralTagger, load_tagger, train_tagger
+from medlabel.learning import model_file
+from medlabel.learning.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
+from medlabel.learning.neural.taggers import NeuralTagger, load_tagger, train_tagger
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.starter import starter_dictionaries
 
 
 @dataclass(frozen=True)

@@ -17,19 +17,19 @@ from typing import Any
 import numpy as np
 
 from annotate.charts import svg
-from annotate.dictionaries.starter import starter_dictionaries
-from annotate.text.classes import merge_effects
-from annotate.text.dictionary import Dictionaries
-from annotate.text.tokens import tokenise, words
 from benchmarks.harness import ROOT, corpus, print_table
 from benchmarks.tagging import TARGETS, examples, scored
-from training.engine import model_file
-from training.engine.learning import train
-from training.engine.metrics import token_classes
-from training.engine.rounds import Data, Flagged, Report, State, Term, settings_for
-from training.engine.selftraining import run_round
-from training.engine.tagger import Example
-from training.engine.workspace import Workspace
+from medlabel.learning import model_file
+from medlabel.learning.crf.train import train
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.selftraining.rounds import run_round
+from medlabel.learning.selftraining.settings import Data, Flagged, Report, State, Term, settings_for
+from medlabel.learning.tagger import Example
+from medlabel.statistics.scores import token_classes
+from medlabel.text.classes import merge_effects
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.starter import starter_dictionaries
+from medlabel.text.tokens import tokenise, words
 
 SETTINGS = settings_for(rounds=1)
 STEP, STEPS = 50, 3
@@ -79,7 +79,7 @@ def terms(workspace: Workspace) -> None:
 def corrected(sentence: Flagged, post: Example) -> Example:
     _, start, end = sentence.place
     inside = [span for span in post.spans if span.start < end and span.end > start]
-    spans = [span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start) for span in inside]
+    spans = [replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start) for span in inside]
     return Example(post.text[start:end], tuple(spans), post.covers)
 
 

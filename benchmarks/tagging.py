@@ -18,13 +18,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from annotate.dictionaries.starter import starter_dictionaries
-from annotate.text.spans import from_rows
 from benchmarks.harness import DATA, SHARED, Site, corpus, print_table, scratch_site
-from training.engine import features, fitting, learning, teacher
-from training.engine.rounds import Data, Settings
-from training.engine.tagger import Example, Tagger
-from training.engine.workspace import Workspace
+from medlabel.learning.crf import features, fit, teacher, train
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.selftraining.settings import Data, Settings
+from medlabel.learning.tagger import Example, Tagger
+from medlabel.text.starter import starter_dictionaries
 
 Post = dict[str, Any]
 
@@ -39,7 +38,7 @@ def shown(scores: Sequence[float]) -> str:
 
 def examples(posts: Sequence[Post]) -> list[Example]:
     covers = frozenset(span[2] for post in posts for span in post["label"])
-    return [Example(post["text"], tuple(sorted(from_rows(post["label"]))), covers) for post in posts]
+    return [Example(post["text"], tuple(sorted(post["label"])), covers) for post in posts]
 
 
 def scored(model: Tagger, posts: Sequence[Post]) -> np.ndarray:
@@ -87,11 +86,11 @@ def _without(*channels: str, slots: Sequence[int] = ()) -> AbstractContextManage
 
 ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "the default": nullcontext,
-    "without the teacher": lambda: patch.object(learning, "lessons", lambda *_: []),
+    "without the teacher": lambda: patch.object(train, "lessons", lambda *_: []),
     "without bags": lambda: _without(slots=(features.BEFORE, features.AFTER)),
     "without the words beside a listed effect": lambda: _without("beside"),
     "without dictionaries": lambda: _without("match", "beside"),
-    "without the B and I biases": lambda: patch.multiple(fitting, _B_BIAS=0, _I_BIAS=0),
+    "without the B and I biases": lambda: patch.multiple(fit, _B_BIAS=0, _I_BIAS=0),
     "teacher without dropout": lambda: patch.object(teacher, "_SCHEDULE", replace(teacher._SCHEDULE, dropout={})),
 }
 
@@ -107,7 +106,7 @@ def ablations(*only: str) -> None:
             for name in TARGETS:  # they alternate, so the workspace never offers a teacher from another ablation
                 data = Data(examples(posts[name][:100]), pool, starter_dictionaries())
                 with ABLATIONS[ablation]():
-                    model = learning.train(data, Settings(), workspace, taught_tokens=2 * Settings.taught_tokens).model
+                    model = train.train(data, Settings(), workspace, taught_tokens=2 * Settings.taught_tokens).model
                 rows[-1].append(shown(scored(model, posts[name][100:])))
             print(*rows[-1], file=sys.stderr, flush=True)
     print_table(["", *TARGETS], rows)

@@ -1,3 +1,3 @@
-from medlabel.cli import main
+from medlabel.site.cli import main
 
 main()

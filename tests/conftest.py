@@ -6,12 +6,12 @@ from hypothesis import settings
 from rest_framework.test import APIClient
 
 from annotate.gold import refresh_gold
-from annotate.home import home
-from annotate.jobs.running import run_task
+from annotate.jobs.work import run_task
 from annotate.models import Annotation, Job, Member, Post, Project, Role, Status
-from annotate.text.classes import LABELS
-from annotate.text.digest import digest
-from annotate.text.spans import Span
+from medlabel.home import home
+from medlabel.text.classes import LABELS
+from medlabel.text.digest import digest
+from medlabel.text.spans import Span
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

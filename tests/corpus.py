@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from annotate.text.digest import digest, is_held_out
+from medlabel.text.digest import digest, is_held_out
 
 WORDS = ["".join(letters) for letters in product("bdfgklmnpt", ["lor", "rum", "zan", "vik"], ["bex", "gos", "tul"])]
 LEARNT = ["zorbles", "quindle", "mibbets"]  # in no dictionary and no gold post

@@ -6,7 +6,7 @@ import tempfile
 os.environ["MEDLABEL_HOME"] = tempfile.mkdtemp(prefix="medlabel-tests-")
 atexit.register(shutil.rmtree, os.environ["MEDLABEL_HOME"], ignore_errors=True)
 
-from medlabel.settings import *  # noqa: E402, F403
+from medlabel.site.settings import *  # noqa: E402, F403
 
 ALLOWED_HOSTS = ["*"]
 CELERY_BROKER_URL = "memory://"

@@ -1,1 +1,1 @@
-"""What the machine does: runs, models, suggestions, review, experiments and findings."""
+"""What the machine does: runs and models, review, and experiments."""

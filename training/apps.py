@@ -1,6 +1,15 @@
-from annotate.apps import FeatureApp
+from django.apps import AppConfig
 
 
-class TrainingConfig(FeatureApp):
-    default = True
+class TrainingConfig(AppConfig):
     name = "training"
+
+    def ready(self) -> None:
+        """Load the job kinds and signal receivers."""
+        import training.concepts.hooks
+        import training.experiments.hooks
+        import training.filter.hooks
+        import training.registry.hooks
+        import training.review.hooks
+        import training.runs.hooks
+        import training.suggestions.hooks  # noqa: F401

@@ -1,5 +1,9 @@
-"""Each feature keeps its tables in its own `models.py`."""
+"""Each feature keeps its tables in its own `models.py`. Django finds them through this module."""
 
-from annotate.features import feature_modules
-
-feature_modules("training", "models")
+import training.concepts.models
+import training.experiments.models
+import training.filter.models
+import training.registry.models
+import training.review.models
+import training.runs.models
+import training.suggestions.models  # noqa: F401

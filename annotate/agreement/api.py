@@ -4,7 +4,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotate.agreement.measuring import agreement
+from annotate.agreement.report import agreement
 from annotate.agreement.views import chosen, report_download
 from annotate.api import ProjectView
 from annotate.models import Role

@@ -1,105 +1,70 @@
-"""What the κ report holds, and its JSON and CSV forms."""
+"""A project's κ report."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import combinations
 
+from django.db.models import Count, Max, QuerySet, Sum
 
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval, or the reason why there is none."""
+from annotate.models import Annotation, Post, Project, Status
+from medlabel.errors import UserError
+from medlabel.statistics.agreement_report import Estimate, PairRow, Report
+from medlabel.text.gold import Labelled
+from medlabel.text.spans import Span
 
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    undefined: str | None = None
-
-    def fields(self, name: str) -> dict[str, Any]:
-        interval = None if self.low is None else [self.low, self.high]
-        return {name: self.value, "interval": interval, "undefined": self.undefined}
-
-
-@dataclass(frozen=True)
-class PairRow:
-    annotators: tuple[str, str]
-    posts: int
-    tokens: int
-    kappa: Estimate
-    merged: Estimate
-    span_f1: float | None
-
-    def fields(self) -> dict[str, Any]:
-        counts = {"posts": self.posts, "tokens": self.tokens}
-        return {**counts, **self.kappa.fields("kappa"), "merged": self.merged.fields("kappa"), "span_f1": self.span_f1}
+# In a crowd most pairs never meet, and listing them would bury the rest.
+MOST_ANNOTATORS_FOR_EMPTY_PAIRS = 12
 
 
-@dataclass(frozen=True)
-class ClassRow:
-    label: str
-    kappa: Estimate
-    span_f1: float | None
-    spans: int  # on either side, over all pairs
+def annotators(project: Project) -> list[str]:
+    return sorted(_finished(project.pk).filter(adjudicated=False).values_list("annotator", flat=True).distinct())
 
 
-@dataclass(frozen=True)
-class Disagreement:
-    id: int
-    key: str
-    annotators: int
-    tokens: float  # on which a pair differs, on average
-    settled: bool
+def agreement(project: Project, among: Sequence[str] = ()) -> Report:
+    """Report on everyone, or on the named annotators alone.
+
+    It reads only posts that two have finished or a curator has settled, so it shows a curator no blind label.
+    """
+    everyone = annotators(project)
+    if unknown := set(among) - set(everyone):
+        raise UserError(f"“{min(unknown)}” has finished no post in this project.")
+    # The versions show a save that committed after a later one.
+    stamp = _finished(project.pk).aggregate(Count("pk"), Max("pk"), Max("updated"), Sum("version"))
+    return _report(project.pk, tuple(sorted(set(among)) or everyone), tuple(stamp.values()))
 
 
-@dataclass(frozen=True)
-class Report:
-    posts: int
-    mean: Estimate
-    merged: Estimate
-    alpha: Estimate | None  # for three or more annotators
-    span_f1: float | None
-    pairs: list[PairRow]
-    against_gold: list[PairRow]
-    classes: list[ClassRow]
-    labels: list[str]
-    confusion: list[list[int]]
-    disagreements: list[Disagreement]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "posts": self.posts,
-            "pairs": [{"annotators": pair.annotators, **pair.fields()} for pair in self.pairs],
-            "mean": self.mean.fields("kappa"),
-            "merged": self.merged.fields("kappa"),
-            "alpha": self.alpha and self.alpha.fields("alpha"),
-            "span_f1": self.span_f1,
-            "classes": [
-                {"label": row.label, **row.kappa.fields("kappa"), "span_f1": row.span_f1} for row in self.classes
-            ],
-            "against_gold": [{"annotator": row.annotators[0], **row.fields()} for row in self.against_gold],
-            "confusion": {"labels": self.labels, "tokens": self.confusion},
-            "disagreements": [asdict(post) for post in self.disagreements],
-        }
-
-    def csv_rows(self) -> Iterator[list[Any]]:
-        """Yield rows under CSV_HEADER."""
-
-        def row(measure: str, who: tuple[str, str], posts: int, estimate: Estimate, f1: float | None = None) -> list:
-            return [measure, *who, posts, estimate.value, estimate.low, estimate.high, f1, estimate.undefined]
-
-        nobody = ("", "")
-        yield row("mean kappa", nobody, self.posts, self.mean, self.span_f1)
-        yield row("mean kappa, SYM and SD merged", nobody, self.posts, self.merged)
-        if self.alpha:
-            yield row("Krippendorff's alpha", nobody, self.posts, self.alpha)
-        for entry in self.classes:
-            yield row("class kappa", (entry.label, ""), self.posts, entry.kappa, entry.span_f1)
-        for measure, pairs in (("pair kappa", self.pairs), ("kappa against gold", self.against_gold)):
-            for pair in pairs:
-                yield row(measure, pair.annotators, pair.posts, pair.kappa, pair.span_f1)
-                yield row(f"{measure}, SYM and SD merged", pair.annotators, pair.posts, pair.merged)
-        for first, tokens in zip(self.labels, self.confusion, strict=True):
-            for second, number in zip(self.labels, tokens, strict=True):
-                yield row("confusion tokens", (first, second), self.posts, Estimate(number))
+def _finished(project_id: int) -> QuerySet[Annotation]:
+    return Annotation.objects.filter(project=project_id, status=Status.DONE)
 
 
-CSV_HEADER = ("measure", "first", "second", "posts", "value", "low", "high", "span_f1", "undefined")
+@lru_cache(maxsize=8)
+def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> Report:
+    from medlabel.statistics.agreement_counts import SharedPost
+    from medlabel.statistics.kappa import measure
+
+    shared = _finished(project_id).values("post").alias(versions=Count("pk")).filter(versions__gt=1).values("post")
+    versions: dict[int, dict[str, Labelled]] = defaultdict(dict)
+    left_out: dict[int, list[Span]] = defaultdict(list)
+    own = Annotation.objects.filter(post__in=shared, status=Status.DONE, adjudicated=False)
+    for pk, name, spans, covers in own.values_list("post", "annotator", "spans", "covers"):
+        if name in names:
+            versions[pk][name] = Labelled(spans, covers)
+        else:
+            left_out[pk] += spans
+    rows = Post.objects.filter(pk__in=shared).order_by("pk").values_list("pk", "key", "text", "gold", "gold_covers")
+    posts = [
+        SharedPost(pk, key, text, versions[pk], None if gold is None else Labelled(gold, covers or ()), left_out[pk])
+        for pk, key, text, gold, covers in rows
+        if pk in versions
+    ]
+    return _with_empty_pairs(measure(posts), names)
+
+
+def _with_empty_pairs(report: Report, names: Sequence[str]) -> Report:
+    if len(names) > MOST_ANNOTATORS_FOR_EMPTY_PAIRS:
+        return report
+    none = Estimate(undefined="they have finished no post in common")
+    met = {pair.annotators: pair for pair in report.pairs}
+    return replace(report, pairs=[met.get(p) or PairRow(p, 0, 0, none, none, None) for p in combinations(names, 2)])

@@ -2,11 +2,11 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
 from annotate.access import project_page
-from annotate.agreement.measuring import agreement, annotators
-from annotate.agreement.report import CSV_HEADER
+from annotate.agreement.report import agreement, annotators
 from annotate.downloads import csv_download
 from annotate.models import Member, Post, Role, State
-from annotate.paging import page_of
+from annotate.pagination import page_of
+from medlabel.statistics.agreement_report import CSV_HEADER
 
 
 def chosen(request: HttpRequest) -> list[str]:

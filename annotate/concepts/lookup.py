@@ -1,16 +1,18 @@
 """Looking up concepts: a span's, a code's name, and those that match a search."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
-from annotate.bulk import batches, insert_rows
-from annotate.concepts.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, phrase_of, starter_vocabulary
+from annotate.bulk import insert_rows
 from annotate.models import Coding, Concept, Project, Synonym
-from annotate.text.classes import EFFECTS
-from annotate.text.spans import Span
+from medlabel.batches import batches
+from medlabel.text.classes import EFFECTS
+from medlabel.text.spans import Span
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, phrase_of, starter_vocabulary
 
 _BATCH = 5000
 
@@ -65,7 +67,7 @@ def with_codes(
     known = phrase_codes(project, uncoded_phrases(posts)) if codes is None else codes
 
     def coded(text: str, span: Span) -> Span:
-        return span._replace(code=known.get(phrase_of(text[span.start : span.end]), "")) if _needs_code(span) else span
+        return replace(span, code=known.get(phrase_of(text[span.start : span.end]), "")) if _needs_code(span) else span
 
     result = [[coded(text, span) for span in spans] for text, spans in posts]
     return result, concept_names(project, {span.code for spans in result for span in spans if span.code})

@@ -10,14 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
-from annotate.dictionaries.browsing import Listing, spelt, summaries
 from annotate.dictionaries.hooks import IMPORT
 from annotate.dictionaries.importing import start_import, start_undo
+from annotate.dictionaries.search import Listing, spelt, summaries
 from annotate.dictionaries.store import DICTIONARIES, add_terms, move_terms, remove_terms
 from annotate.dictionaries.views import dictionary_download
 from annotate.jobs.api import JobSerializer
-from annotate.lexicons.lists import parse_dictionary
 from annotate.models import Job, Role
+from medlabel.formats.lexicons.lists import parse_dictionary
 
 MAX_TERMS_A_CALL = 10_000
 

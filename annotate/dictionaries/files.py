@@ -7,12 +7,12 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
-from annotate.errors import UserError
-from annotate.formats.limits import check_size
-from annotate.jobs.running import Work
-from annotate.lexicons.files import Lexicon
+from annotate.jobs.work import Work
 from annotate.models import Job, Project, Upload
 from annotate.uploads import fetched, store_upload
+from medlabel.errors import UserError
+from medlabel.formats.lexicons.files import Lexicon
+from medlabel.formats.limits import check_size
 
 
 def uploaded_files(project: Project, files: Sequence[UploadedFile]) -> dict[str, Any]:

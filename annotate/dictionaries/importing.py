@@ -21,15 +21,15 @@ from django.shortcuts import get_object_or_404
 from annotate.bulk import insert_rows
 from annotate.dictionaries.files import drop_uploads, local_files, opened_files, uploaded_files
 from annotate.dictionaries.hooks import IMPORT, UNDO
-from annotate.dictionaries.starter import not_drugs
 from annotate.dictionaries.store import BATCH, MAX_WORDS, is_term, publish, starter_terms
-from annotate.errors import Conflict, UserError
-from annotate.jobs.queueing import start_job
-from annotate.jobs.running import Work
-from annotate.lexicons.sources import RXNORM, Source, sources
+from annotate.jobs.queue import start_job
+from annotate.jobs.work import Work
 from annotate.models import Job, Member, Term
-from annotate.text.classes import LABELS
-from annotate.text.dictionary import normalise
+from medlabel.errors import Conflict, UserError
+from medlabel.formats.lexicons.sources import RXNORM, Source, sources
+from medlabel.text.classes import LABELS
+from medlabel.text.dictionary import normalise
+from medlabel.text.starter import not_drugs
 
 MAX_TERMS = 10_000_000  # in one import, repeats included
 _READING = 0.6  # of the progress bar

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 
 from annotate.models import Post, Project
 from annotate.sql import rows
-from annotate.text.classes import EFFECTS
-from annotate.text.dictionary import normalise
+from medlabel.text.classes import EFFECTS
+from medlabel.text.dictionary import normalise
 
 ALWAYS_FRESH = 50  # gold posts, which take about a millisecond to count
 GROWTH = 1.25
@@ -17,10 +17,10 @@ GROWTH = 1.25
 
 def gold_preference(project_id: int) -> dict[str, str]:
     typed = Counter(
-        (text[start:end], label)
+        (text[span.start : span.end], span.label)
         for text, spans in _gold(project_id).values_list("text", "gold").iterator()
-        for start, end, label, *_ in spans or ()
-        if label in EFFECTS
+        for span in spans or ()
+        if span.label in EFFECTS
     )
     lead: Counter[str] = Counter()
     for (phrase, label), count in typed.items():

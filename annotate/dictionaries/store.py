@@ -14,15 +14,15 @@ from django.db.models import Count, QuerySet
 
 from annotate.bulk import insert_rows
 from annotate.dictionaries.preference import gold_preference, recent_preference
-from annotate.dictionaries.starter import starter_dictionaries
 from annotate.dictionaries.umls import umls_groups
-from annotate.errors import UserError
 from annotate.gold import announce
 from annotate.models import Project, Term
-from annotate.text.classes import LABELS
-from annotate.text.dictionary import UMLS_GROUPS, Dictionaries, normalise
-from annotate.text.spans import Span
-from annotate.text.tokens import tokenise, words
+from medlabel.errors import UserError
+from medlabel.text.classes import LABELS
+from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries, normalise
+from medlabel.text.spans import Span
+from medlabel.text.starter import starter_dictionaries
+from medlabel.text.tokens import tokenise, words
 
 DICTIONARIES = (*LABELS, *UMLS_GROUPS)
 MAX_WORDS, MAX_LENGTH = 10, 255

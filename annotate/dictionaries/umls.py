@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.db.models import QuerySet
 
 from annotate.models import Post, Project, Term
-from annotate.text.dictionary import UMLS_GROUPS, normalise
+from medlabel.text.dictionary import UMLS_GROUPS, normalise
 
 
 def umls_groups(project: Project, terms: QuerySet[Term]) -> dict[str, frozenset[str]]:

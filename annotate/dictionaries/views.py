@@ -8,17 +8,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
-from annotate.dictionaries.browsing import Listing, export_terms, summaries
 from annotate.dictionaries.hooks import IMPORT, UNDO
 from annotate.dictionaries.importing import describe, start_import, start_undo
+from annotate.dictionaries.search import Listing, export_terms, summaries
 from annotate.dictionaries.store import DICTIONARIES, add_terms, move_terms, remove_terms
 from annotate.downloads import download
-from annotate.errors import UserError
-from annotate.formats.limits import MAX_FILE_BYTES, MEGABYTE
-from annotate.lexicons.lists import parse_dictionary
 from annotate.models import Job, Member, Project, Role
-from annotate.paging import page_of
-from annotate.text.classes import BY_CODE, LABELS
+from annotate.pagination import page_of
+from medlabel.errors import UserError
+from medlabel.formats.lexicons.lists import parse_dictionary
+from medlabel.formats.limits import MAX_FILE_BYTES, MEGABYTE
+from medlabel.text.classes import BY_CODE, LABELS
 
 CLASSES = [BY_CODE[label] for label in LABELS]
 

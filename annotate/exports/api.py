@@ -8,9 +8,9 @@ from rest_framework.request import Request
 
 from annotate.api import ProjectView, validated
 from annotate.downloads import download
-from annotate.exports.exporting import GOLD, LABEL_SETS, export
-from annotate.formats.writing import WRITERS
+from annotate.exports.export import GOLD, LABEL_SETS, export
 from annotate.models import Role
+from medlabel.formats.writers import WRITERS
 
 
 class ExportSerializer(serializers.Serializer):

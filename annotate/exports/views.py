@@ -4,10 +4,10 @@ from django.shortcuts import render
 from annotate.access import project_page
 from annotate.blind import hidden_from
 from annotate.downloads import download
-from annotate.exports.exporting import ALL, GOLD, LABEL_SETS, MODEL, count_labelled, export, labelled
-from annotate.formats.writing import WRITERS
+from annotate.exports.export import ALL, GOLD, LABEL_SETS, MODEL, count_labelled, export, labelled
 from annotate.models import Member, Role
-from annotate.text.classes import LABELS
+from medlabel.formats.writers import WRITERS
+from medlabel.text.classes import LABELS
 
 _ABOUT = {
     GOLD: "What was adjudicated, or what all who finished a post agree on.",

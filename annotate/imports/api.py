@@ -11,15 +11,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
-from annotate.formats import jsonl
-from annotate.formats.dates import ORDERS
-from annotate.formats.reading import FORMATS
-from annotate.imports import importing, undoing
-from annotate.imports.checking import Options, pairs
+from annotate.imports import job, undo
+from annotate.imports.checks import Options, pairs
 from annotate.imports.models import Import
 from annotate.imports.preview import preview
 from annotate.jobs.api import JobSerializer
 from annotate.models import Project, Role
+from medlabel.formats import jsonl
+from medlabel.formats.dates import ORDERS
+from medlabel.formats.readers import FORMATS
 
 
 class ImportOptionsSerializer(serializers.Serializer):
@@ -100,9 +100,9 @@ class Imports(ImportView, ListAPIView):
         """Upload files and import them. Ask for the import until its status is no longer `running`."""
         given = validated(ImportFilesSerializer, request.data)
         options = _options(self.project, given)
-        record = importing.receive(self.member, given["files"])
+        record = job.receive(self.member, given["files"])
         if given["start"]:
-            importing.start(self.member, record, options)
+            job.start(self.member, record, options)
         return Response(ImportSerializer(record).data, status=202 if given["start"] else 201)
 
 
@@ -113,7 +113,7 @@ class ImportDetail(ImportView):
 
     def delete(self, request: Request, pk: int) -> Response:
         """Discard files that were not imported."""
-        importing.discard(self.find(pk))
+        job.discard(self.find(pk))
         return Response(status=204)
 
 
@@ -132,7 +132,7 @@ class ImportStart(ImportView):
         """Import waiting files. If that fails they are kept for an hour, for a start with other options."""
         record = self.find(pk)
         options = _options(self.project, validated(ImportOptionsSerializer, request.data))
-        importing.start(self.member, record, options, retry=True)
+        job.start(self.member, record, options, retry=True)
         return Response(ImportSerializer(record).data, status=202)
 
 
@@ -141,5 +141,5 @@ class ImportUndo(ImportView):
     def post(self, request: Request, pk: int) -> Response:
         """Undo an import. 409 if someone has worked on its posts."""
         record = self.find(pk)
-        undoing.start_undo(self.member, record)
+        undo.start_undo(self.member, record)
         return Response(ImportSerializer(record).data, status=202)

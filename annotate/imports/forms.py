@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from annotate.formats.dates import DAY_FIRST, MONTH_FIRST
-from annotate.formats.reading import FORMATS
-from annotate.formats.records import FIELDS
-from annotate.imports.checking import UNNAMED, Options
+from annotate.imports.checks import UNNAMED, Options
 from annotate.imports.preview import Preview
-from annotate.text.classes import BY_CODE, LABELS, OUTSIDE
+from medlabel.formats.dates import DAY_FIRST, MONTH_FIRST
+from medlabel.formats.readers import FORMATS
+from medlabel.formats.records import FIELDS
+from medlabel.text.classes import BY_CODE, LABELS, OUTSIDE
 
 _NONE = "-"  # no column name is spelt so
 _COLUMN, _CLASS = "column:", "class:"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
-from annotate.formats.records import Source
+from medlabel.formats.records import Source
 
 
 class Meter:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from annotate.errors import UserError
-from annotate.formats.headers import column_name
-from annotate.formats.labels import flattened
-from annotate.formats.records import Columns, Problem, Record
-from annotate.imports.checking import Checker, Options, foreign_classes
-from annotate.imports.importing import uploaded
+from annotate.imports.checks import Checker, Options, foreign_classes
+from annotate.imports.job import uploaded
 from annotate.imports.models import Import
 from annotate.imports.report import LISTED_CLASSES, Report
+from medlabel.errors import UserError
+from medlabel.formats.headers import column_name
+from medlabel.formats.labels import flattened
+from medlabel.formats.records import Columns, Problem, Record
 
 ROWS = 3000
 SHOWN = 5

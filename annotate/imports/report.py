@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotate.formats.records import Notice, Problem, place
+from medlabel.formats.records import Notice, Problem, place
 
 LISTED_PROBLEMS = 1000
 LISTED_PLACES = 5

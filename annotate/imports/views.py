@@ -8,21 +8,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
-from annotate.formats import limits
-from annotate.imports import importing, undoing
-from annotate.imports.checking import Options, foreign_classes
+from annotate.imports import job
+from annotate.imports.checks import Options, foreign_classes
 from annotate.imports.forms import OptionsForm, options_from
 from annotate.imports.models import Import
 from annotate.imports.preview import likely_class, preview
 from annotate.imports.report import figures
+from annotate.imports.undo import obstacle, start_undo
 from annotate.models import Member, Role
-from annotate.paging import page_of
+from annotate.pagination import page_of
+from medlabel.formats import limits
 
 
 @project_page(Role.MANAGER)
 def imports(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST":
-        record = importing.receive(member, request.FILES.getlist("files"))
+        record = job.receive(member, request.FILES.getlist("files"))
         return redirect("import", member.project.slug, record.pk)
     earlier = Import.objects.filter(project=member.project).select_related("job").defer("concepts").order_by("-pk")
     context = {
@@ -37,14 +38,14 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
 def one_import(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     record = get_object_or_404(Import, project=member.project, pk=pk)
     if request.method == "POST" and "start" in request.POST:
-        importing.start(member, record, options_from(request.POST), retry=True)
+        job.start(member, record, options_from(request.POST), retry=True)
         return redirect("import", member.project.slug, record.pk)
-    if record.status in ("previewed", "failed") and importing.has_files(record):
+    if record.status in ("previewed", "failed") and job.has_files(record):
         return _preview(request, record)
     context = {
         "record": record,
         "figures": record.report and figures(record.report),
-        "obstacle": undoing.obstacle(record),
+        "obstacle": obstacle(record),
     }
     return render(request, "imports/import.html", context)
 
@@ -72,12 +73,12 @@ def _preview(request: HttpRequest, record: Import) -> HttpResponse:
 @project_page(Role.MANAGER)
 @require_POST
 def discard(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    importing.discard(get_object_or_404(Import, project=member.project, pk=pk))
+    job.discard(get_object_or_404(Import, project=member.project, pk=pk))
     return redirect("imports", member.project.slug)
 
 
 @project_page(Role.MANAGER)
 @require_POST
 def undo(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    undoing.start_undo(member, get_object_or_404(Import, project=member.project, pk=pk))
+    start_undo(member, get_object_or_404(Import, project=member.project, pk=pk))
     return redirect("import", member.project.slug, pk)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView
-from annotate.jobs.queueing import cancel_job, stalled
+from annotate.jobs.queue import cancel_job, stalled
 from annotate.models import Job, Role
 
 

@@ -2,7 +2,7 @@ import logging
 
 from celery import shared_task
 
-from annotate.jobs.running import run_task
+from annotate.jobs.work import run_task
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.access import project_page
-from annotate.jobs.queueing import cancel_job
+from annotate.jobs.queue import cancel_job
 from annotate.models import Job, Member, Role
 
 

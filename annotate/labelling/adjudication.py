@@ -7,13 +7,12 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from annotate.blind import is_hidden
-from annotate.errors import UserError
 from annotate.labelling.alignment import aligned
-from annotate.labelling.saving import save_annotation
-from annotate.labelling.sheets import Sheet, find_annotation, with_suggestions, work_so_far
+from annotate.labelling.editor_payload import Sheet, find_annotation, with_suggestions, work_so_far
+from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Member, Post, State, Status
-from annotate.text.gold import Labelled
-from annotate.text.spans import from_rows
+from medlabel.errors import UserError
+from medlabel.text.gold import Labelled
 
 
 def require_sight(member: Member, post: Post) -> None:
@@ -35,8 +34,7 @@ def adjudication_data(member: Member, post: Post) -> dict[str, Any]:
     project = member.project
     finished = list(post.annotations.filter(status=Status.DONE, adjudicated=False).order_by("annotator"))
     versions = [
-        Labelled([span for span in from_rows(entry.spans) if span.label in project.classes], entry.covers)
-        for entry in finished
+        Labelled([span for span in entry.spans if span.label in project.classes], entry.covers) for entry in finished
     ]
     merged, differences = aligned(versions)
     every_span = [span for version in versions for span in version.spans]
@@ -51,7 +49,7 @@ def adjudication_data(member: Member, post: Post) -> dict[str, Any]:
     return sheet.data(cuts=every_span) | {
         "annotators": [entry.annotator for entry in finished],
         "differences": [
-            {"start": start, "end": end, "readings": [[span._asdict() for span in spans] for spans in readings]}
+            {"start": start, "end": end, "readings": [[span.as_json() for span in spans] for spans in readings]}
             for start, end, readings in differences
         ],
     }
@@ -63,7 +61,7 @@ def take_version(member: Member, post: Post, annotator: str) -> Annotation:
     taken = post.annotations.filter(annotator=annotator, status=Status.DONE, adjudicated=False).first()
     if taken is None:
         raise UserError(f"“{annotator}” has not finished this post.")
-    return replace_labels(member, post, Labelled(from_rows(taken.spans), taken.covers), adjudicated=True)
+    return replace_labels(member, post, Labelled(taken.spans, taken.covers), adjudicated=True)
 
 
 def replace_labels(member: Member, post: Post, labels: Labelled, adjudicated: bool) -> Annotation:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from annotate.text.gold import Labelled, agreed
-from annotate.text.spans import Span, overlaps
+from medlabel.text.gold import Labelled, agreed
+from medlabel.text.spans import Span, overlaps
 
 
 class Difference(NamedTuple):

@@ -9,14 +9,14 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.labelling import serializers as shapes
 from annotate.labelling.adjudication import adjudication_data, next_dispute, require_sight, take_version
-from annotate.labelling.choosing import next_sheet
 from annotate.labelling.concepts import concept_choices
+from annotate.labelling.editor_payload import find_post, open_post
 from annotate.labelling.flags import flag_post, resolve_flag, visible_flags
 from annotate.labelling.guidelines import set_guidelines
 from annotate.labelling.history import post_history, restore_version
 from annotate.labelling.models import Flag
-from annotate.labelling.saving import Stale, save_annotation
-from annotate.labelling.sheets import find_post, open_post
+from annotate.labelling.next_post import next_sheet
+from annotate.labelling.save import Stale, save_annotation
 from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Annotation, Member, Post, Role
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from annotate.concepts.lookup import concept_names, phrase_codes, search_concepts
-from annotate.concepts.vocabulary import phrase_of
 from annotate.models import Project
+from medlabel.text.vocabulary import phrase_of
 
 
 def concept_choices(project: Project, phrase: str, code: str, search: str) -> dict[str, Any]:

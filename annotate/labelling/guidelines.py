@@ -1,7 +1,7 @@
 """A project's own guidelines for its annotators."""
 
-from annotate.errors import UserError
 from annotate.models import Project
+from medlabel.errors import UserError
 
 MAX_GUIDELINES = 100_000
 

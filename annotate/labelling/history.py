@@ -10,8 +10,8 @@ from annotate.access import require
 from annotate.blind import is_hidden
 from annotate.labelling.adjudication import replace_labels, require_sight
 from annotate.models import Annotation, Member, Post, Role, Version
-from annotate.text.gold import Labelled
-from annotate.text.spans import Span, from_rows
+from medlabel.text.gold import Labelled
+from medlabel.text.spans import Span
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def post_history(member: Member, post: Post) -> list[Change]:
     latest: dict[str | None, list[Span]] = {}
     for version in _visible(member, post).order_by("pk"):
         hand = None if version.kind == Version.Kind.ADJUDICATED else version.annotator
-        spans, before = from_rows(version.spans), latest.get(hand, [])
+        spans, before = version.spans, latest.get(hand, [])
         changes.append(Change(version, spans, _lacking(before, spans), _lacking(spans, before), hand not in latest))
         if version.kind != Version.Kind.CONFLICT:
             latest[hand] = spans
@@ -44,7 +44,7 @@ def restore_version(member: Member, post: Post, version_id: int, as_gold: bool =
         require_sight(member, post)
     elif version.annotator != member.name:
         raise PermissionDenied("That version is someone else’s. A curator can make it the post’s gold.")
-    return replace_labels(member, post, Labelled(from_rows(version.spans), version.covers), as_gold)
+    return replace_labels(member, post, Labelled(version.spans, version.covers), as_gold)
 
 
 def _visible(member: Member, post: Post) -> QuerySet[Version]:
@@ -52,5 +52,5 @@ def _visible(member: Member, post: Post) -> QuerySet[Version]:
 
 
 def _lacking(spans: list[Span], others: list[Span]) -> list[Span]:
-    held = {(*span[:3], span.code) for span in spans}
-    return [span for span in others if (*span[:3], span.code) not in held]
+    held = {(*span.mark, span.code) for span in spans}
+    return [span for span in others if (*span.mark, span.code) not in held]

@@ -4,13 +4,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotate.formats.limits import MAX_POST_LENGTH
 from annotate.labelling.models import Flag
-from annotate.labelling.saving import UNSTATED
+from annotate.labelling.save import UNSTATED
 from annotate.labelling.terms import OUTCOMES
 from annotate.models import Status
-from annotate.text.classes import LABELS
-from annotate.text.spans import ORIGINS, Span
+from medlabel.formats.limits import MAX_POST_LENGTH
+from medlabel.text.classes import LABELS
+from medlabel.text.spans import ORIGINS, Span
 
 LARGEST = 2**31 - 1
 

@@ -1,11 +1,11 @@
 """Adding words of a post to a dictionary."""
 
 from annotate.dictionaries.store import add_terms, has_term, is_term
-from annotate.errors import UserError
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Member, Post
-from annotate.text.dictionary import normalise
-from annotate.text.spans import Span, checked
+from medlabel.errors import UserError
+from medlabel.text.dictionary import normalise
+from medlabel.text.spans import Span, checked
 
 KNOWN, ADDED, PROPOSED = OUTCOMES = ("known", "added", "proposed")
 

@@ -10,13 +10,13 @@ from django.views.decorators.http import require_POST
 from annotate.access import project_page, require
 from annotate.blind import is_hidden
 from annotate.labelling.adjudication import disputed_posts, require_sight
+from annotate.labelling.editor_payload import find_annotation, find_post
 from annotate.labelling.flags import resolve_flag, visible_flags
 from annotate.labelling.guidelines import MAX_GUIDELINES, set_guidelines
 from annotate.labelling.history import post_history, restore_version
-from annotate.labelling.sheets import find_annotation, find_post
 from annotate.models import Annotation, Member, Post, Role, State, Status
-from annotate.paging import page_of
-from annotate.text.classes import CLASSES, OUTSIDE
+from annotate.pagination import page_of
+from medlabel.text.classes import CLASSES, OUTSIDE
 
 
 @project_page()

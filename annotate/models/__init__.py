@@ -1,6 +1,9 @@
 """The tables that every feature shares. A feature keeps its own in its `models.py`."""
 
-from annotate.features import feature_modules
+import annotate.checks.models
+import annotate.imports.models
+import annotate.labelling.models
+import annotate.projects.models  # noqa: F401
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.concepts import Coding, Concept, Synonym
 from annotate.models.jobs import Job, Upload, UploadChunk, Worker
@@ -27,5 +30,3 @@ __all__ = [
     "Version",
     "Worker",
 ]
-
-feature_modules("annotate", "models")

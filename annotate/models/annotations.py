@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from annotate.models.fields import SpansField, StatementsField
 from annotate.models.posts import Post
 from annotate.models.projects import Project
 
@@ -22,9 +23,11 @@ class Annotation(models.Model):
     annotator = models.CharField(max_length=150)
     adjudicated = models.BooleanField(default=False)
     status = models.CharField(max_length=8, choices=Status)
-    spans = models.JSONField(default=list)  # as last finished
+    spans = SpansField(default=list)  # as last finished
     covers = models.JSONField(default=list)
-    draft = models.JSONField(null=True, blank=True)  # unfinished work, which leaves `spans` alone
+    statements = StatementsField(null=True, blank=True)  # None if it does not cover them
+    draft = SpansField(null=True, blank=True)  # unfinished work, which leaves the finished labels alone
+    draft_statements = StatementsField(null=True, blank=True)
     version = models.PositiveIntegerField(default=0)
     # The opening of the post in an editor that saved last, and that save's number within it.
     sitting = models.CharField(max_length=64, blank=True)
@@ -53,6 +56,7 @@ class Version(models.Model):
     post = models.ForeignKey(Post, models.CASCADE, related_name="versions")
     annotator = models.CharField(max_length=150)
     kind = models.CharField(max_length=12, choices=Kind)
-    spans = models.JSONField()
+    spans = SpansField()
     covers = models.JSONField()
+    statements = StatementsField(null=True, blank=True)
     created = models.DateTimeField(default=timezone.now)

@@ -1,7 +1,8 @@
 from django.db import models
 
+from annotate.models.fields import SpansField, StatementsField
 from annotate.models.projects import Project
-from annotate.text.spans import Span, from_rows
+from medlabel.text.spans import Span
 
 
 class State(models.TextChoices):
@@ -34,17 +35,20 @@ class Post(models.Model):
     date = models.DateField(null=True, blank=True)
     source = models.CharField(max_length=255, blank=True)
     author = models.CharField(max_length=32, blank=True)  # a keyed hash, never the name
+    parent = models.CharField(max_length=255, blank=True)  # the id of the post that it replies to
+    secondhand = models.CharField(max_length=16, blank=True)  # “retweet” or “bot”: not its writer's experience
     side_effect = models.BooleanField(null=True, blank=True)  # an imported flag
     extra = models.JSONField(null=True, blank=True)  # the file's other columns, which annotators never see
 
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     finished = models.PositiveSmallIntegerField(default=0)  # annotators who are done with it
-    gold = models.JSONField(null=True, blank=True)
+    gold = SpansField(null=True, blank=True)
     gold_covers = models.JSONField(null=True, blank=True)
+    gold_statements = StatementsField(null=True, blank=True)  # None unless the gold covers them
 
     claimed_by = models.CharField(max_length=150, blank=True)
     claimed_until = models.DateTimeField(null=True, blank=True)
-    offered = models.JSONField(null=True, blank=True)  # what was suggested to its claimant, so none passes as drawn
+    offered = SpansField(null=True, blank=True)  # what was suggested to its claimant, so none passes as drawn
 
     objects = PostQuerySet.as_manager()
 
@@ -61,7 +65,7 @@ class Post(models.Model):
 
     @property
     def gold_spans(self) -> list[Span]:
-        return from_rows(self.gold or ())
+        return self.gold or []
 
 
 class Suggestion(models.Model):
@@ -69,15 +73,16 @@ class Suggestion(models.Model):
 
     post = models.OneToOneField(Post, models.CASCADE, primary_key=True, related_name="suggestion")
     project = models.ForeignKey(Project, models.CASCADE, related_name="suggestions", db_index=False)
-    spans = models.JSONField(null=True, blank=True)  # None until a tagger or a file gives some
+    spans = SpansField(null=True, blank=True)  # None until a tagger or a file gives some
     covers = models.JSONField(default=list)
+    statements = StatementsField(null=True, blank=True)  # None until a reader or a file gives some
     model = models.CharField(max_length=150, blank=True)  # its name, as exports show it
     priority = models.FloatField(default=0)  # how much the model would learn from the post
     passed = models.BooleanField(default=False)  # the choice of the next post need not look at it again
     side_effect = models.FloatField(null=True, blank=True)  # the filter's probability
     # How sure a model that never saw the post is that its gold is wrong, and what that model marks instead.
     mistake = models.FloatField(null=True, blank=True)
-    mistake_spans = models.JSONField(null=True, blank=True)
+    mistake_spans = SpansField(null=True, blank=True)
 
     class Meta:
         indexes = [

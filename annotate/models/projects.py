@@ -3,7 +3,7 @@ import secrets
 from django.conf import settings
 from django.db import models
 
-from annotate.text.classes import LABELS
+from medlabel.text.classes import CLASSES, LABELS, OUTSIDE, SpanClass
 
 
 class Role(models.IntegerChoices):
@@ -28,11 +28,18 @@ class Project(models.Model):
         NEAREST = "nearest", "By the nearest known phrases"
         BERT = "bert", "By a fine-tuned BERT, which needs the neural extra and minutes to train"
 
+    class Layers(models.TextChoices):
+        BOTH = "both", "Spans and statements"
+        SPANS = "spans", "Spans only"
+        STATEMENTS = "statements", "Statements only"
+
     slug = models.SlugField(max_length=80, unique=True, allow_unicode=True)
     name = models.CharField(max_length=80)
     created = models.DateTimeField(auto_now_add=True)
     guidelines = models.TextField(blank=True)
-    classes = models.JSONField(default=all_labels)  # the active ones
+    classes = models.JSONField(default=all_labels)  # the codes of the active ones
+    own_classes = models.JSONField(default=list, blank=True)  # those that a manager added, each a `SpanClass`
+    layers = models.CharField(max_length=10, choices=Layers, default=Layers.BOTH)  # what its annotators label
     double_percent = models.PositiveSmallIntegerField(default=10)
     order = models.CharField(max_length=12, choices=Order, default=Order.RANDOM)
     coder = models.CharField(max_length=8, choices=Coder, default=Coder.NEAREST)
@@ -46,6 +53,20 @@ class Project(models.Model):
     class Meta:
         ordering = ["slug"]
         constraints = [models.CheckConstraint(condition=models.Q(double_percent__lte=100), name="double_percent")]
+
+    @property
+    def span_classes(self) -> dict[str, SpanClass]:
+        """Every class that a span can have here, active or not, by code."""
+        own = (SpanClass(**entry) for entry in self.own_classes)
+        return {entry.code: entry for entry in (*CLASSES, *own) if entry.code != OUTSIDE}
+
+    @property
+    def labels_spans(self) -> bool:
+        return self.layers != self.Layers.STATEMENTS
+
+    @property
+    def labels_statements(self) -> bool:
+        return self.layers != self.Layers.SPANS
 
 
 class Member(models.Model):

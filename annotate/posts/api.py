@@ -11,7 +11,6 @@ from annotate.api import ProjectView
 from annotate.posts.progress import annotator_progress, post_counts
 from annotate.posts.search import Filters, Found, find_posts, shown_to
 from annotate.posts.views import found_or_404
-from annotate.text.spans import from_rows
 
 FILTERS = [
     OpenApiParameter(
@@ -41,7 +40,7 @@ class PostSerializer(serializers.Serializer):
     extra = serializers.JSONField(source="post.extra", allow_null=True, required=False)
 
     def get_gold(self, found: Found) -> list[dict] | None:
-        return None if found.gold is None else [span._asdict() for span in from_rows(found.gold)]
+        return None if found.gold is None else [span.as_json() for span in found.gold]
 
     def to_representation(self, found: Found) -> dict[str, Any]:
         hidden = () if self.context["view"].member.curates else FOR_CURATORS

@@ -12,10 +12,10 @@ from django.db.models.functions import Cast, Collate, Lower
 
 from annotate.access import require
 from annotate.blind import hidden_from
-from annotate.errors import UserError
 from annotate.models import Annotation, Member, Post, Role, State, Status, Suggestion
 from annotate.models.posts import GOLD_STATES
-from annotate.text.classes import LABELS
+from medlabel.errors import UserError
+from medlabel.text.classes import LABELS
 
 MOST_WORDS = 20
 

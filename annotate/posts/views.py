@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from annotate.access import project_page
 from annotate.models import Annotation, Member, Post, Role
-from annotate.paging import page_of
+from annotate.pagination import page_of
 from annotate.posts.search import ORDERS, STATES, Found, find_posts, shown_to
 
 

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 
 from annotate.access import projects_of
 from annotate.api import ProjectView, validated
-from annotate.errors import UserError
 from annotate.models import Post, Project, Role
-from annotate.projects.erasing import erase_post, erase_project
+from annotate.projects.erase import erase_post, erase_project
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
-from annotate.text.classes import LABELS
+from medlabel.errors import UserError
+from medlabel.text.classes import LABELS
 
 
 class ProjectSerializer(serializers.ModelSerializer):

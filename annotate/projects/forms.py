@@ -2,7 +2,7 @@ from django import forms
 
 from annotate.models import Project
 from annotate.projects.settings import MAX_NAME
-from annotate.text.classes import CLASSES, OUTSIDE
+from medlabel.text.classes import CLASSES, OUTSIDE
 
 
 class NameForm(forms.Form):

@@ -7,10 +7,10 @@ from django.db import transaction
 
 from annotate.access import project_slug
 from annotate.blind import set_aside
-from annotate.errors import UserError
 from annotate.gold import announce
 from annotate.models import Member, Project, Role
-from annotate.text.classes import LABELS
+from medlabel.errors import UserError
+from medlabel.text.classes import LABELS
 
 FIELDS = ("name", "classes", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
 MAX_NAME = 80

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.db import OperationalError, connection
 
-from annotate.home import home, project_cache
 from annotate.projects.models import Erasure
+from medlabel.home import home, project_cache
 
 logger = logging.getLogger(__name__)
 

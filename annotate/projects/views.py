@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotate.access import project_page, projects_of
 from annotate.models import Member, Post, Role
-from annotate.projects import erasing
+from annotate.projects import erase as erasing
 from annotate.projects.forms import NameForm, SettingsForm
 from annotate.projects.settings import FIELDS, configure, create_project, may_create
 

@@ -1,11 +1,11 @@
 from django import template
 
-from annotate.jobs import queueing
+from annotate.jobs import queue
 from annotate.jobs.kinds import KINDS
 from annotate.models import Job
 
 register = template.Library()
-register.filter("stalled", queueing.stalled)
+register.filter("stalled", queue.stalled)
 
 
 @register.filter

@@ -1,24 +1,24 @@
 """Showing labelled text and figures. Every template has these without loading them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from annotate.text.classes import BY_CODE
+from medlabel.text.classes import BY_CODE
+from medlabel.text.spans import Span
 
 register = template.Library()
 
 
 @register.simple_tag
-def marked(text: str, spans: Iterable[Sequence[Any]] | None, start: int = 0, end: int | None = None) -> SafeString:
+def marked(text: str, spans: Iterable[Span] | None, start: int = 0, end: int | None = None) -> SafeString:
     """Show `text[start:end]` with its spans, each with its class's code. The spans must not overlap."""
     end = len(text) if end is None else end
     parts, position = [], start
-    for first, last, label, *_ in sorted(spans or (), key=lambda span: span[0]):
-        first, last = max(first, position), min(last, end)
+    for span in sorted(spans or ()):
+        first, last, label = max(span.start, position), min(span.end, end), span.label
         if first < last:
             parts.append(escape(text[position:first]))
             parts.append(format_html('<mark class="span {0}">{1}<small>{0}</small></mark>', label, text[first:last]))

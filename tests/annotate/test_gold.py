@@ -2,10 +2,10 @@ import pytest
 
 from annotate.blind import is_hidden, set_aside
 from annotate.bulk import insert_rows
-from annotate.errors import Conflict
-from annotate.labelling.saving import save_annotation
+from annotate.labelling.save import save_annotation
 from annotate.models import Post, Role, Suggestion
-from annotate.text.spans import Span
+from medlabel.errors import Conflict
+from medlabel.text.spans import Span
 
 RASH, FEVER = (0, 4, "SD"), (9, 14, "SD")
 

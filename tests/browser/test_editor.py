@@ -4,8 +4,8 @@ import random
 
 from playwright.sync_api import expect
 
-from annotate.text.spans import Span
 from benchmarks.gestures import Annotator
+from medlabel.text.spans import Span
 
 # Each post, the first and last word of each span in the order of marking, and the offsets that must come out.
 OFFSETS = {
@@ -173,4 +173,4 @@ def test_the_benchmarks_gestures_turn_suggestions_into_gold(editor):
     }
     for kind, span in gestures:
         play[kind](span)
-    assert editor.gold() == {text: [list(span[:3]) for span in gold]}
+    assert editor.gold() == {text: [list(span.mark) for span in gold]}

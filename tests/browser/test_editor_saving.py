@@ -106,7 +106,7 @@ def test_a_save_that_is_refused_for_good_holds_up_no_other(editor):
 def test_ten_calls_at_once_get_ten_posts(site, slug):
     site.run("import", slug, site.file(slug, [{"text": f"post {number}"} for number in range(10)]))
     tokens = site.python(
-        "from medlabel.accounts.tokens import make_token\n"
+        "from medlabel.site.accounts.tokens import make_token\n"
         f"project = Project.objects.get(slug={slug!r})\n"
         "for number in range(10):\n"
         "    user = User.objects.create_user(f'one-of-{number}')\n"

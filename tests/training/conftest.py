@@ -1,8 +1,8 @@
 import pytest
 
-from annotate.text.digest import digest, is_held_out
+from medlabel.learning.encoder import EncoderMissing, load_encoder
+from medlabel.text.digest import digest, is_held_out
 from tests import corpus
-from training.engine.encoder import EncoderMissing, load_encoder
 from training.runs.options import Options
 from training.runs.queueing import run_now
 

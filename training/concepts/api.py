@@ -7,9 +7,9 @@ from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
 from annotate.concepts.lookup import search_concepts
-from annotate.concepts.vocabulary import MAX_PHRASE_LENGTH
 from annotate.jobs.api import JobSerializer
 from annotate.models import Coding, Role
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH
 from training.concepts import phrases
 from training.concepts.importing import remove_source, start_import, vocabulary_sources
 from training.registry.tagging_process import TAGGING_PROCESS

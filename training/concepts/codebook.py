@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection
 
-from annotate.bulk import batches, insert_rows
-from annotate.home import project_cache
-from annotate.jobs.running import Work
+from annotate.bulk import insert_rows
+from annotate.jobs.work import Work
 from annotate.models import Coding, Post
-from training.concepts.coder import Guess
+from medlabel.batches import batches
+from medlabel.home import project_cache
+from medlabel.learning.coder.nearest import Guess
+from medlabel.progress import Progress
 from training.concepts.coding import chosen_coder, vocabulary_names
-from training.engine.tagger import Progress
 
 _BATCH = 1000
 _FIELDS = ["guess", "confidence", "posts", "example"]

@@ -6,14 +6,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from annotate.concepts.lookup import concept_names, phrase_codes, uncoded_phrases, with_codes
-from annotate.concepts.vocabulary import Votes, phrase_of, phrase_of_name, starter_vocabulary
-from annotate.home import project_cache
 from annotate.models import Coding, Concept, Post, Project, Synonym
-from annotate.text.spans import MODEL, Span, from_rows
-from training.neural.choices import require_extra
+from medlabel.home import project_cache
+from medlabel.learning.neural.choices import require_extra
+from medlabel.text.spans import MODEL, Span
+from medlabel.text.vocabulary import Votes, phrase_of, phrase_of_name, starter_vocabulary
 
 if TYPE_CHECKING:
-    from training.concepts.coder import Coder
+    from medlabel.learning.coder.nearest import Coder
 
 _DECISION_VOTES = 1_000_000  # a decision overrules any list
 
@@ -39,7 +39,7 @@ def project_votes(project: Project) -> Votes:
     # A name has one vote, and no second where a row already gives it.
     votes |= Counter((phrase_of_name(name), code) for code, name in names.items())
     for text, gold in Post.objects.filter(project=project).gold().values_list("text", "gold").iterator():
-        coded = (span for span in from_rows(gold) if span.code and span.origin != MODEL)
+        coded = (span for span in gold if span.code and span.origin != MODEL)
         votes.update((phrase_of(text[span.start : span.end]), span.code) for span in coded)
     for phrase, code in Coding.objects.filter(project=project).exclude(decision="").values_list("phrase", "decision"):
         votes[phrase, code] += _DECISION_VOTES
@@ -48,7 +48,7 @@ def project_votes(project: Project) -> Votes:
 
 def project_coder(project: Project, report: Callable[[str], None] = lambda notice: None) -> "Coder":
     """Return the project's coder. If it has to do without the encoder, `report` hears why."""
-    from training.engine.encoder import EncoderMissing, load_encoder
+    from medlabel.learning.encoder import EncoderMissing, load_encoder
 
     try:
         encoder = load_encoder()
@@ -63,14 +63,14 @@ def chosen_coder(project: Project, report: Callable[[str], None], kind: str = ""
     if (kind or project.coder) != Project.Coder.BERT:
         return project_coder(project, report)
     require_extra("Coding concepts with BERT")
-    from training.concepts.fine_tuned import FineTunedCoder
+    from medlabel.learning.coder.fine_tuned import FineTunedCoder
 
     return FineTunedCoder(project_votes(project), encoder, project_cache(project.pk))
 
 
 @lru_cache(maxsize=1)
 def _coder(project_id: int, votes: frozenset, encoder: object) -> "Coder":
-    from training.concepts.coder import Coder
+    from medlabel.learning.coder.nearest import Coder
 
     return Coder(Counter(dict(votes)), encoder, project_cache(project_id))  # type: ignore[arg-type]
 

@@ -8,19 +8,19 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import models, transaction
 from django.db.models import Count
 
-from annotate.bulk import batches, insert_rows
-from annotate.concepts.vocabulary import MAX_PHRASE_LENGTH, Vocabulary
+from annotate.bulk import insert_rows
 from annotate.dictionaries.files import local_files, opened_files, uploaded_files
-from annotate.errors import UserError
-from annotate.jobs.queueing import start_job
-from annotate.jobs.running import Work
-from annotate.lexicons.sources import SIDER
+from annotate.jobs.queue import start_job
+from annotate.jobs.work import Work
 from annotate.models import Annotation, Coding, Concept, Job, Member, Project, Synonym
-from annotate.text.spans import from_rows
-from training.concepts.drugs import drug_of
+from medlabel.batches import batches
+from medlabel.errors import UserError
+from medlabel.formats.lexicons.sources import SIDER
+from medlabel.formats.lexicons.vocabularies import MEDDRA_FILES, read_vocabularies
+from medlabel.text.drugs import drug_of
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, Vocabulary
 from training.concepts.hooks import IMPORT, codes_changed
 from training.concepts.models import SiderDrug
-from training.concepts.readers import MEDDRA_FILES, read_vocabularies
 
 _BATCH = 5000
 
@@ -115,7 +115,7 @@ def remove_source(project: Project, source: str) -> None:
     if not source or source not in (each.name for each in vocabulary_sources(project)):
         raise UserError(f"The project has no vocabulary “{source}”.")
     labelled = Annotation.objects.filter(project=project).values_list("spans", flat=True)
-    used = {span.code for rows in labelled.iterator() for span in from_rows(rows)}
+    used = {span.code for rows in labelled.iterator() for span in rows}
     used.update(Coding.objects.filter(project=project).exclude(decision="").values_list("decision", flat=True))
     synonyms, concepts = Synonym.objects.filter(project=project), Concept.objects.filter(project=project, source=source)
     heirs = dict.fromkeys(used, "") | dict(synonyms.exclude(source=source).values_list("code", "source"))

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from annotate.blind import hidden_from
 from annotate.concepts.lookup import concept_names, search_concepts
-from annotate.concepts.vocabulary import phrase_of
-from annotate.errors import UserError
 from annotate.models import Coding, Member, Post, Project
+from medlabel.errors import UserError
+from medlabel.text.vocabulary import phrase_of
 from training.concepts.hooks import codes_changed
 
 MIN_POSTS = 2

@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
 from annotate.concepts.lookup import search_concepts
-from annotate.concepts.vocabulary import starter_vocabulary
-from annotate.errors import UserError
 from annotate.models import Job, Member, Role
-from annotate.paging import page_of
+from annotate.pagination import page_of
+from medlabel.errors import UserError
+from medlabel.text.vocabulary import starter_vocabulary
 from training.concepts import phrases
 from training.concepts.hooks import IMPORT
 from training.concepts.importing import remove_source, start_import, vocabulary_sources

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
 from annotate.models import Role
+from medlabel.learning.experiments.design import CONTENDERS, DICTIONARY_SHARES, PRESETS, TRAINING_SHARES, design_for
 from training.experiments import managing
-from training.experiments.design import CONTENDERS, DICTIONARY_SHARES, PRESETS, TRAINING_SHARES, design_for
 from training.experiments.downloads import report_file
 from training.experiments.models import Cell, Experiment
 

@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from annotate.charts import svg, svg_response
 from annotate.downloads import csv_download, download
-from annotate.text.classes import LABELS, MERGED
+from medlabel.text.classes import LABELS, MERGED
 from training.experiments.managing import about, report_of
 from training.experiments.models import Experiment
 

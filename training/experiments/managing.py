@@ -9,20 +9,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.bulk import insert_rows
-from annotate.jobs.queueing import stalled, start_job
-from annotate.jobs.running import run_here
+from annotate.jobs.queue import stalled, start_job
+from annotate.jobs.work import run_here
 from annotate.models import Job, Project
 from annotate.posts.progress import post_counts
 from annotate.projects.models import Erasure
-from training.experiments.design import NEURAL, Design, Setting
-from training.experiments.estimate import estimated_seconds, worded
+from medlabel.learning.experiments.design import NEURAL, Design, Setting
+from medlabel.learning.experiments.estimate import estimated_seconds, worded
+from medlabel.learning.neural.choices import require_extra
 from training.experiments.hooks import EXPERIMENT
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
-from training.neural.choices import require_extra
 
 if TYPE_CHECKING:
-    from training.experiments.report import Report
+    from medlabel.learning.experiments.report import Report
 
 MOST_WORKERS = 128  # an experiment has this many jobs, each of which takes one cell at a time
 
@@ -135,8 +135,8 @@ def cautions(experiment: Experiment) -> list[str]:
 
 
 def report_of(experiment: Experiment) -> "Report":
-    from training.experiments.report import report
-    from training.experiments.tally import Tally
+    from medlabel.learning.experiments.report import report
+    from medlabel.learning.experiments.tally import Tally
 
     rows = SettingTally.objects.filter(experiment=experiment).values_list(*Setting._fields, "data")
     return report(experiment.design, {Setting(*row[:3]): Tally.from_bytes(row[3]) for row in rows})

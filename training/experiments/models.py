@@ -1,7 +1,7 @@
 from django.db import models
 
 from annotate.models import Job, Project
-from training.experiments.design import Design
+from medlabel.learning.experiments.design import Design
 
 
 class Experiment(models.Model):

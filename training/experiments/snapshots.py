@@ -7,20 +7,20 @@ from typing import Any
 import orjson
 
 from annotate.dictionaries.store import published_dictionaries
-from annotate.errors import UserError
 from annotate.models import Post, Project
-from annotate.text.dictionary import Dictionaries
-from annotate.text.spans import from_rows
-from training.engine.tagger import Example
-from training.experiments.design import FEWEST_POSTS, POOL_POSTS
-from training.experiments.splits import Snapshot
+from medlabel.errors import UserError
+from medlabel.learning.experiments.design import FEWEST_POSTS, POOL_POSTS
+from medlabel.learning.experiments.splits import Snapshot
+from medlabel.learning.tagger import Example
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.spans import Span
 
 
 def take_snapshot(project: Project) -> tuple[bytes, dict[str, Any]]:
     """Return the snapshot and what a report says about it. Its order comes from the texts, not from the import."""
     posts = Post.objects.filter(project=project).order_by("digest", "pk")
     gold = sorted(
-        (digest, held_out, [span[:3] for span in spans if span[2] in active], active)
+        (digest, held_out, [span.mark for span in spans if span.label in active], active)
         for digest, held_out, spans, covers in posts.gold().values_list("digest", "held_out", "gold", "gold_covers")
         if (active := sorted({*covers}.intersection(project.classes)))
     )
@@ -57,7 +57,10 @@ def open_snapshot(project_id: int, stored: bytes) -> Snapshot:
         )
     gold = content["gold"]
     return Snapshot(
-        [Example(texts[digest], tuple(from_rows(spans)), frozenset(covers)) for digest, _, spans, covers in gold],
+        [
+            Example(texts[digest], tuple(Span(*mark) for mark in spans), frozenset(covers))
+            for digest, _, spans, covers in gold
+        ],
         frozenset(index for index, row in enumerate(gold) if row[1]),
         {index: texts[digest] for index, digest in enumerate(content["pool"])},
         Dictionaries({label: frozenset(terms) for label, terms in content["terms"].items()}, content["preferred"]),

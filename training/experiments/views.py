@@ -5,14 +5,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
-from annotate.errors import UserError
 from annotate.models import Member, Post, Role
-from annotate.paging import page_of
-from annotate.text.classes import EFFECTS, LABELS, MERGED
+from annotate.pagination import page_of
+from medlabel.errors import UserError
+from medlabel.learning.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for
+from medlabel.learning.experiments.estimate import worded
+from medlabel.text.classes import EFFECTS, LABELS, MERGED
 from training.experiments import managing
-from training.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for
 from training.experiments.downloads import report_file
-from training.experiments.estimate import worded
 from training.experiments.models import Experiment
 
 

@@ -6,17 +6,17 @@ from functools import lru_cache
 
 from django.db.models import F
 
-from annotate.home import project_cache
-from annotate.jobs.running import AGAIN, Work
+from annotate.jobs.work import AGAIN, Work
 from annotate.projects.models import Erasure
-from training.engine.workspace import Workspace
-from training.experiments.cells import run_cell
-from training.experiments.design import Setting
+from medlabel.home import project_cache
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.experiments.cells import run_cell
+from medlabel.learning.experiments.design import Setting
+from medlabel.learning.experiments.splits import Snapshot
+from medlabel.learning.experiments.tally import Tally
+from medlabel.learning.experiments.versions import versions
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import open_snapshot
-from training.experiments.splits import Snapshot
-from training.experiments.tally import Tally
-from training.experiments.versions import versions
 
 
 def next_cell(work: Work) -> object:

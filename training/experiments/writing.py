@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from training.experiments.design import Design
-from training.experiments.report import MEASURES, POOLED_FROM, Entry, Report
+from medlabel.learning.experiments.design import Design
+from medlabel.learning.experiments.report import MEASURES, POOLED_FROM, Entry, Report
 
 CSV_HEADER = (
     *("measure", "class", "sym_and_sd_merged", "dictionary_share", "training_share", "cells"),

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
-from annotate.formats.jsonl import as_json
-from annotate.formats.limits import MAX_POST_LENGTH
-from annotate.formats.records import Record
 from annotate.models import Role
+from medlabel.formats.jsonl import as_json
+from medlabel.formats.limits import MAX_POST_LENGTH
+from medlabel.formats.records import Record
 from training.registry.files import model_download
 from training.registry.models import TrainedModel
 from training.registry.serializers import ModelDetailSerializer, ModelSerializer

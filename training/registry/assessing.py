@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from annotate.errors import UserError
-from annotate.text.classes import LABELS
-from annotate.text.spans import Span
-from training.engine import metrics, model_file
-from training.engine.crf import Crf
-from training.engine.tagger import Tagger
+from medlabel.errors import UserError
+from medlabel.learning import model_file
+from medlabel.learning.crf.model import Crf
+from medlabel.learning.tagger import Tagger
+from medlabel.statistics import scores as metrics
+from medlabel.text.classes import LABELS
+from medlabel.text.spans import Span
 from training.registry.files import read_file
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE
-from training.runs.gathering import ENOUGH_GOLD, Material
+from training.runs.training_data import ENOUGH_GOLD, Material
 
 _FEWEST_TO_COMPARE = 3
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from django.http import StreamingHttpResponse
 
 from annotate.downloads import download
-from annotate.errors import Conflict
-from annotate.jobs.running import Work
+from annotate.jobs.work import Work
 from annotate.models import Job
-from training.engine import model_file
+from medlabel.errors import Conflict
+from medlabel.learning import model_file
 from training.registry.models import ModelChunk, ModelFile, TrainedModel
 
 CHUNK_BYTES = 4 * 2**20

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from annotate.jobs.running import Work
-from training.engine import model_file
-from training.filtering.learning import ModelFilter, filter_gain
+from annotate.jobs.work import Work
+from medlabel.learning import model_file
+from training.filter.learning import ModelFilter, filter_gain
 from training.registry.assessing import Verdict, report_on, verdict_on, verdict_on_filter
 from training.registry.files import write_file
 from training.registry.models import TrainedModel
 from training.registry.store import current_model, lock_project, make_current, models_of, prune
-from training.runs.gathering import Material
+from training.runs.training_data import Material
 
 
 def register(

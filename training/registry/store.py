@@ -3,9 +3,9 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotate.errors import UserError
-from annotate.jobs.queueing import start_job
+from annotate.jobs.queue import start_job
 from annotate.models import Post, Project
+from medlabel.errors import UserError
 from training.registry.models import ModelFile, TrainedModel
 from training.suggestions.hooks import SUGGEST, schedule_update
 

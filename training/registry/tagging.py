@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from annotate.bulk import batches
-from annotate.formats.records import Record
 from annotate.models import Project
-from annotate.text.classes import LABELS
+from medlabel.batches import batches
+from medlabel.formats.records import Record
+from medlabel.learning.model import Predictor
+from medlabel.text.classes import LABELS
 from training.concepts.coding import code_spans
 from training.registry.files import whole_file
-from training.registry.predicting import Predictor
 from training.registry.store import required_model
 
 _AT_ONCE = 20_000

@@ -14,8 +14,8 @@ from multiprocessing.connection import Connection
 import django
 from django.utils.module_loading import import_string
 
-from annotate.errors import UserError
-from annotate.formats.records import Record
+from medlabel.errors import UserError
+from medlabel.formats.records import Record
 
 IDLE_SECONDS = 120
 

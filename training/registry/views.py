@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
 from annotate.models import Member, Role
-from annotate.paging import page_of
+from annotate.pagination import page_of
 from training.registry.files import model_download
 from training.registry.store import choose_model, models_of
 

@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
 from annotate.models import Role
-from annotate.text.classes import LABELS
-from annotate.text.spans import Span
+from medlabel.text.classes import LABELS
+from medlabel.text.spans import Span
 from training.review.deciding import correct_sentence, decide_sentences, decide_terms
 from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm
 from training.review.queue import sentences_in, terms_in

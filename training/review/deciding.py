@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from django.db import transaction
@@ -9,11 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.dictionaries.store import add_terms, remove_terms
-from annotate.errors import UserError
 from annotate.gold import announce
 from annotate.models import Member, Project
-from annotate.text.dictionary import normalise
-from annotate.text.spans import ACCEPTED, DRAWN, Span, checked, from_rows
+from medlabel.errors import UserError
+from medlabel.text.dictionary import normalise
+from medlabel.text.spans import ACCEPTED, DRAWN, Span, checked
 from training.registry.store import lock_project
 from training.review.models import Decision, Item, Outcome, ReviewSentence, ReviewTerm
 from training.review.queue import visible_sentences
@@ -65,7 +66,7 @@ def decide_sentences(
         raise UserError("A correction needs its spans. Send them to the sentence's own address.")
     sentences = _fetch(visible_sentences(project, member), ids, "sentence")
     for sentence in sentences:
-        shown = [span._replace(origin=ACCEPTED, confidence=1.0) for span in from_rows(sentence.spans)]
+        shown = [replace(span, origin=ACCEPTED, confidence=1.0) for span in sentence.spans]
         sentence.status, sentence.final_spans = status, shown if status == Outcome.ACCEPTED else None
     _store(project, sentences, member)
     return sentences
@@ -75,7 +76,7 @@ def decide_sentences(
 def correct_sentence(project: Project, pk: int, spans: Iterable[Span], member: Member | None = None) -> ReviewSentence:
     """Store other spans than those shown. Their offsets count from the start of the sentence."""
     (sentence,) = _fetch(visible_sentences(project, member), [pk], "sentence")
-    text, shown = sentence.post.text[sentence.start : sentence.end], {span[:3] for span in from_rows(sentence.spans)}
+    text, shown = sentence.post.text[sentence.start : sentence.end], {span.mark for span in sentence.spans}
     places = [
         (span.start + sentence.start, span.end + sentence.start, span.label)
         for span in checked(text, spans, list(dict.fromkeys([*project.classes, *sentence.covers])))

@@ -9,7 +9,7 @@ from annotate.imports.hooks import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
 from annotate.projects.hooks import erasing_post
-from annotate.text.tokens import tokenise, words
+from medlabel.text.tokens import tokenise, words
 from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
 
 _PROPOSED_USEFULNESS = 1e9  # a person took the trouble to ask, so theirs come first

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from annotate.models import Project
-from annotate.text.spans import from_rows
-from training.engine.rounds import Data, Place
-from training.engine.tagger import Example
+from medlabel.learning.selftraining.settings import Data, Place
+from medlabel.learning.tagger import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
@@ -33,5 +32,5 @@ def with_lessons(data: Data, project: Project) -> Data:
 
 
 def _example(text: str, start: int, end: int, rows: Any, covers: list[str]) -> Example:
-    spans = [span._replace(start=span.start - start, end=span.end - start) for span in from_rows(rows)]
+    spans = [replace(span, start=span.start - start, end=span.end - start) for span in rows]
     return Example(text[start:end], tuple(spans), frozenset(covers).union(span.label for span in spans))

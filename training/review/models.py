@@ -1,6 +1,7 @@
 from django.db import models
 
 from annotate.models import Job, Post, Project
+from annotate.models.fields import SpansField
 from training.runs.models import Round
 
 
@@ -62,7 +63,7 @@ class ReviewSentence(Item):
     post = models.ForeignKey(Post, models.CASCADE, related_name="+", db_index=False)
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
-    spans = models.JSONField()  # as shown
+    spans = SpansField()  # as shown
     covers = models.JSONField()
     why = models.TextField()
     term = models.CharField(max_length=255, blank=True)  # if a term is why
@@ -70,7 +71,7 @@ class ReviewSentence(Item):
     round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="sentences")
 
     status = models.CharField(max_length=10, choices=Outcome, default=Outcome.WAITING)
-    final_spans = models.JSONField(null=True, blank=True)  # once accepted or corrected
+    final_spans = SpansField(null=True, blank=True)  # once accepted or corrected
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["post", "start"], name="one_review_sentence")]

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from annotate.bulk import insert_rows
 from annotate.dictionaries.store import is_term
 from annotate.models import Job, Post
-from training.engine.rounds import Flagged, Term
+from medlabel.learning.selftraining.settings import Flagged, Term
 from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm, Use
 from training.runs.models import Round
 

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotate.text.classes import LABELS
+from medlabel.text.classes import LABELS
 from training.review.models import ReviewSentence, ReviewTerm
 
 _CONTEXT = 70  # characters on each side of a term
@@ -69,5 +69,5 @@ class ReviewSentenceSerializer(serializers.ModelSerializer):
 
 def _within(sentence: ReviewSentence, rows: list) -> list[dict[str, Any]]:
     return [
-        {"start": start - sentence.start, "end": end - sentence.start, "label": label} for start, end, label, *_ in rows
+        {"start": span.start - sentence.start, "end": span.end - sentence.start, "label": span.label} for span in rows
     ]

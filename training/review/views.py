@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotate.access import project_page
-from annotate.labelling.sheets import editor_data
+from annotate.labelling.editor_payload import editor_data
 from annotate.models import Member, Project, Role
-from annotate.paging import page_of
-from annotate.text.classes import BY_CODE
-from annotate.text.spans import MODEL, Span
+from annotate.pagination import page_of
+from medlabel.text.classes import BY_CODE
+from medlabel.text.spans import MODEL, Span
 from training.review.queue import sentences_in, terms_in
 from training.review.serializers import ReviewSentenceSerializer, ReviewTermSerializer
 

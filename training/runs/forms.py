@@ -1,6 +1,6 @@
 from django import forms
 
-from training.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
+from medlabel.learning.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
 from training.runs.options import Options
 
 _NETWORKS = [("lstm", "BiLSTM-CRF"), ("bert", "BERT"), ("bert-crf", "BERT-CRF")]

@@ -1,15 +1,15 @@
 """The neural parts of a run: the tagger that will serve, or the CRF's teacher."""
 
-from training.engine import model_file
-from training.engine.learning import examples_of
-from training.engine.rounds import Data
-from training.engine.tagger import Progress
+from medlabel.learning import model_file
+from medlabel.learning.crf.train import examples_of
+from medlabel.learning.selftraining.settings import Data
+from medlabel.progress import Progress
 from training.runs.options import Options
 
 
 def train_network(options: Options, data: Data, progress: Progress) -> bytes:
     """Return the model file of the run's network."""
-    from training.neural.taggers import train_tagger
+    from medlabel.learning.neural.taggers import train_tagger
 
     # The tuning posts choose between the CRF's rounds, so its teacher must not know them.
     examples = examples_of(data if options.teacher else data.untuned())

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from annotate.errors import UserError
-from training.engine.rounds import Settings, settings_for
-from training.filtering import choices as filters
-from training.neural import choices as neural
+from medlabel.errors import UserError
+from medlabel.learning.filter import choices as filters
+from medlabel.learning.neural import choices as neural
+from medlabel.learning.selftraining.settings import Settings, settings_for
 
 TAGGERS = ("crf", *neural.TAGGERS)
 TEACHERS = neural.TAGGERS

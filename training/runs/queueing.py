@@ -7,10 +7,10 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate.errors import Conflict, UserError
-from annotate.jobs.queueing import end_job, stalled, start_job
-from annotate.jobs.running import run_here
+from annotate.jobs.queue import end_job, stalled, start_job
+from annotate.jobs.work import run_here
 from annotate.models import Job, Post, Project
+from medlabel.errors import Conflict, UserError
 from training.registry.files import drop_loose_files
 from training.registry.store import lock_project
 from training.runs.hooks import RUN

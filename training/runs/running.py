@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from annotate.errors import Conflict, UserError
-from annotate.home import project_cache
-from annotate.jobs.running import AGAIN, Work
+from annotate.jobs.work import AGAIN, Work
 from annotate.models import Job
-from training.engine import model_file
-from training.engine.rounds import Data, Report, State
-from training.engine.selftraining import run_round
-from training.engine.tagger import Progress, stage
-from training.engine.workspace import Workspace
-from training.filtering.learning import filter_for_run
-from training.neural.choices import require_extra
+from medlabel.errors import Conflict, UserError
+from medlabel.home import project_cache
+from medlabel.learning import model_file
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.neural.choices import require_extra
+from medlabel.learning.selftraining.rounds import run_round
+from medlabel.learning.selftraining.settings import Data, Report, State
+from medlabel.progress import Progress, stage
+from training.filter.learning import filter_for_run
 from training.registry.files import drop_loose_files, read_file, write_file
 from training.registry.models import TrainedModel
 from training.registry.registering import register
 from training.review.offering import demote_unconfirmed, offer
-from training.runs.gathering import Material, gather, with_decisions
 from training.runs.models import Checkpoint, Round
 from training.runs.networks import train_network
 from training.runs.options import Options
 from training.runs.queueing import BUSY, NO_LABELS, active_run, has_flags
+from training.runs.training_data import Material, gather, with_decisions
 from training.suggestions.hooks import stop_updates
 from training.suggestions.writing import write_suggestions
 

@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from annotate.models import Job
-from training.engine.rounds import METHODS
+from medlabel.learning.selftraining.settings import METHODS
 from training.registry.serializers import ModelSerializer
 from training.runs.models import Round
 from training.runs.options import FILTERS, TAGGERS, TEACHERS

@@ -6,17 +6,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotate.access import project_page
 from annotate.charts import svg, svg_response
-from annotate.errors import UserError
 from annotate.models import Member, Post, Role
-from annotate.paging import page_of
+from annotate.pagination import page_of
+from medlabel.errors import UserError
 from training.registry.models import TrainedModel
 from training.registry.store import current_model
 from training.review.models import ReviewTerm
 from training.review.queue import waiting_count
 from training.runs.forms import RunForm
-from training.runs.gathering import ENOUGH_GOLD
 from training.runs.models import Round
 from training.runs.queueing import active_run, has_labels, runs_of, start_run
+from training.runs.training_data import ENOUGH_GOLD
 from training.suggestions.queueing import asked_retraining
 from training.suggestions.updating import FIRST_MODEL_POSTS
 

@@ -6,17 +6,17 @@ from typing import Any
 from django.utils import timezone
 
 from annotate.bulk import insert_rows
-from annotate.errors import UserError
-from annotate.jobs.running import Work
+from annotate.jobs.work import Work
 from annotate.models import Post, Suggestion
-from annotate.text.digest import digest
-from annotate.text.spans import Span
-from training.engine import metrics
-from training.engine.learning import out_of_fold, train_base
-from training.engine.rounds import Settings
-from training.engine.tagger import Progress, stage
-from training.runs.gathering import Material, gather_taught
+from medlabel.errors import UserError
+from medlabel.learning.crf.train import out_of_fold, train_base
+from medlabel.learning.selftraining.settings import Settings
+from medlabel.progress import Progress, stage
+from medlabel.statistics import scores as metrics
+from medlabel.text.digest import digest
+from medlabel.text.spans import Span
 from training.runs.queueing import NO_LABELS
+from training.runs.training_data import Material, gather_taught
 from training.suggestions.models import Check
 
 CONFIDENT = 0.9

@@ -4,7 +4,7 @@ from django.dispatch import Signal, receiver
 
 from annotate.gold import labels_changed
 from annotate.jobs.kinds import JobKind, Queue
-from annotate.jobs.queueing import cancel_job, schedule_job
+from annotate.jobs.queue import cancel_job, schedule_job
 from annotate.models import Job, Project
 
 UPDATE = JobKind(

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from annotate.errors import Conflict
-from annotate.jobs.queueing import start_job
-from annotate.jobs.running import run_here
+from annotate.jobs.queue import start_job
+from annotate.jobs.work import run_here
 from annotate.models import Job, Project
+from medlabel.errors import Conflict
 from training.registry.store import current_model, unsuggested
 from training.runs.queueing import BUSY, active_run, require_labels
 from training.suggestions.hooks import CHECK, SUGGEST, UPDATE

@@ -6,17 +6,17 @@ Most calls find little to do, so the engine is imported only where it is needed.
 import time
 from typing import Any
 
-from annotate.errors import Conflict, UserError
-from annotate.home import project_cache
-from annotate.jobs.queueing import schedule_job
-from annotate.jobs.running import Work
+from annotate.jobs.queue import schedule_job
+from annotate.jobs.work import Work
 from annotate.models import Job, Post, Project, Suggestion
-from training.engine.tagger import stage
+from medlabel.errors import Conflict, UserError
+from medlabel.home import project_cache
+from medlabel.progress import stage
 from training.registry.files import drop_loose_files
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of, unsuggested
-from training.runs.gathering import QUICK_POOL, gather_taught, with_pool
 from training.runs.queueing import BUSY, NO_LABELS, active_run
+from training.runs.training_data import QUICK_POOL, gather_taught, with_pool
 from training.suggestions.hooks import CHECK, PAUSE_SECONDS, UPDATE, schedule_update
 from training.suggestions.models import Check
 from training.suggestions.queueing import active_check
@@ -71,10 +71,10 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
     if taught.basis == models_of(project).values_list("basis", flat=True).first():
         return None
 
-    from training.engine import model_file
-    from training.engine.learning import train_quickly
-    from training.engine.workspace import Workspace
-    from training.filtering.learning import filter_for_update
+    from medlabel.learning import model_file
+    from medlabel.learning.crf.train import train_quickly
+    from medlabel.learning.crf.workspace import Workspace
+    from training.filter.learning import filter_for_update
     from training.registry.registering import register
 
     progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)

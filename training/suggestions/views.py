@@ -8,7 +8,7 @@ from annotate.access import project_page
 from annotate.blind import hidden_from
 from annotate.charts import svg, svg_response
 from annotate.models import Job, Member, Role, Suggestion
-from training.runs.gathering import ENOUGH_GOLD
+from training.runs.training_data import ENOUGH_GOLD
 from training.suggestions.hooks import CHECK
 from training.suggestions.models import Check
 from training.suggestions.queueing import start_check, start_retraining

@@ -1,18 +1,18 @@
 """Writing what the current model says of each post."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
 from annotate.bulk import insert_rows
-from annotate.jobs.running import Work
+from annotate.jobs.work import Work
 from annotate.models import Post, Suggestion
-from annotate.text.spans import MODEL
-from training.engine.tagger import Progress
+from medlabel.learning.model import Prediction, Predictor
+from medlabel.progress import Progress
+from medlabel.text.spans import MODEL, Span
 from training.registry.files import read_file
 from training.registry.models import TrainedModel
-from training.registry.predicting import Prediction, Predictor
 from training.registry.store import current_model, unsuggested
 from training.suggestions.hooks import suggestions_changed
 
@@ -75,18 +75,18 @@ def _write(work: Work, model: TrainedModel, predictions: dict[int, Prediction]) 
     return len(rows)
 
 
-def _rows(prediction: Prediction) -> list[tuple] | None:
+def _rows(prediction: Prediction) -> list[Span] | None:
     if prediction.spans is None:
         return None
-    return [(start, end, label, MODEL, "", round(sure, 2)) for start, end, label, _, _, sure in prediction.spans]
+    return [replace(span, origin=MODEL, confidence=round(span.confidence, 2)) for span in prediction.spans]
 
 
-def _is_alike(new: Prediction, spans: Sequence[Any] | None, priority: float) -> bool:
+def _is_alike(new: Prediction, spans: Sequence[Span] | None, priority: float) -> bool:
     if spans is None or new.spans is None or len(spans) != len(new.spans):
         return False
     if abs(priority - new.priority) > _PRIORITY_STEP:
         return False
     return all(
-        tuple(row[:3]) == span[:3] and len(row) == len(span) and abs(row[5] - span.confidence) < _CONFIDENCE_STEP
+        row.mark == span.mark and abs(row.confidence - span.confidence) < _CONFIDENCE_STEP
         for row, span in zip(spans, new.spans, strict=True)
     )

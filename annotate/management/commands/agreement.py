@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotate.agreement.measuring import agreement
-from annotate.agreement.report import Estimate
+from annotate.agreement.report import agreement
 from annotate.commands import UserCommand, find_project
+from medlabel.statistics.agreement_report import Estimate
 
 
 def worded(estimate: Estimate) -> str:

@@ -3,13 +3,13 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_or_create_project, find_project
-from annotate.dictionaries.browsing import export_terms
 from annotate.dictionaries.hooks import IMPORT
 from annotate.dictionaries.importing import describe, local_import
+from annotate.dictionaries.search import export_terms
 from annotate.dictionaries.store import DICTIONARIES
-from annotate.errors import UserError
-from annotate.jobs.running import run_here
-from annotate.lexicons.lists import parse_dictionary
+from annotate.jobs.work import run_here
+from medlabel.errors import UserError
+from medlabel.formats.lexicons.lists import parse_dictionary
 
 
 class Command(UserCommand):

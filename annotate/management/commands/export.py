@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.exports.exporting import GOLD, LABEL_SETS, count_labelled, export
-from annotate.formats.writing import WRITERS
+from annotate.exports.export import GOLD, LABEL_SETS, count_labelled, export
+from medlabel.formats.writers import WRITERS
 
 
 class Command(UserCommand):

@@ -4,14 +4,14 @@ from typing import Any
 
 from annotate.access import project_slug
 from annotate.commands import UserCommand, find_or_create_project
-from annotate.errors import UserError
-from annotate.formats.dates import ORDERS
-from annotate.formats.reading import FORMATS
-from annotate.formats.records import FIELDS
-from annotate.imports.checking import Options, pairs
-from annotate.imports.importing import import_paths
+from annotate.imports.checks import Options, pairs
+from annotate.imports.job import import_paths
 from annotate.imports.report import LISTED_PLACES, figures
 from annotate.models import Project
+from medlabel.errors import UserError
+from medlabel.formats.dates import ORDERS
+from medlabel.formats.readers import FORMATS
+from medlabel.formats.records import FIELDS
 
 
 class Command(UserCommand):

@@ -2,8 +2,8 @@ import json
 
 from django.core.management import call_command
 
-from annotate.agreement.measuring import agreement
-from annotate.labelling.saving import save_annotation
+from annotate.agreement.report import agreement
+from annotate.labelling.save import save_annotation
 
 RASH = (0, 4, "SD")
 

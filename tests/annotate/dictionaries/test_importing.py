@@ -15,9 +15,9 @@ from annotate.dictionaries.store import (
     published_dictionaries,
     remove_terms,
 )
-from annotate.errors import Conflict
-from annotate.jobs.queueing import cancel_job
+from annotate.jobs.queue import cancel_job
 from annotate.models import Job, Project, Term, Upload
+from medlabel.errors import Conflict
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from annotate.dictionaries.browsing import spelt
-from annotate.dictionaries.drug_package import medicines, plain_generic
-from annotate.dictionaries.starter import expand, generic_name, starter_dictionaries
+from annotate.dictionaries.search import spelt
 from annotate.dictionaries.store import is_term
-from annotate.text.classes import LABELS
-from annotate.text.dictionary import normalise
+from medlabel.text.classes import LABELS
+from medlabel.text.dictionary import normalise
+from medlabel.text.drug_package import medicines, plain_generic
+from medlabel.text.starter import expand, generic_name, starter_dictionaries
 
 
 def labelled(text):
@@ -94,6 +94,6 @@ def test_formulas_foods_and_proteins_are_not_medicines():
 
 
 def test_the_starter_loads_neither_django_nor_the_drug_package():
-    code = "import sys; from annotate.dictionaries.starter import *; starter_dictionaries(); print(*sys.modules)"
+    code = "import sys; from medlabel.text.starter import *; starter_dictionaries(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"django", "drug_named_entity_recognition"} & set(modules)

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate.dictionaries import preference, store
-from annotate.dictionaries.browsing import Listing, spelt, summaries
+from annotate.dictionaries.search import Listing, spelt, summaries
 from annotate.dictionaries.store import (
     add_terms,
     dictionary_spans,
@@ -13,9 +13,9 @@ from annotate.dictionaries.store import (
     remove_terms,
     starter_terms,
 )
-from annotate.errors import UserError
 from annotate.models import Project, Term
-from annotate.text.dictionary import normalise
+from medlabel.errors import UserError
+from medlabel.text.dictionary import normalise
 
 
 @pytest.fixture(params=["in memory", "in the database"])

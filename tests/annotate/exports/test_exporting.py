@@ -5,13 +5,12 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.errors import UserError
-from annotate.exports import exporting
-from annotate.exports.exporting import export
-from annotate.formats.writing import WRITERS
-from annotate.imports.checking import Options
-from annotate.imports.importing import import_paths
+from annotate.exports.export import export
+from annotate.imports.checks import Options
+from annotate.imports.job import import_paths
 from annotate.models import Annotation, Post, Project, Role, Suggestion
+from medlabel.errors import UserError
+from medlabel.formats.writers import WRITERS
 
 RASH = [(0, 4, "SD")]
 LOSSLESS = ["csv", "jsonl", "brat", "doccano", "label-studio"]
@@ -66,7 +65,7 @@ def test_everyones_labels_move_to_another_project_as_they_are(project, posts, tm
     def state(project):
         done = Annotation.objects.filter(project=project, status="done").order_by("post__key", "annotator")
         fields = ("post__key", "post__text", "post__state", "annotator", "adjudicated", "covers")
-        return list(done.values_list(*fields)), [[span[:3] for span in a.spans] for a in done]
+        return list(done.values_list(*fields)), [[span.mark for span in a.spans] for a in done]
 
     path = tmp_path / f"out{WRITERS[kind].suffix}"
     path.write_bytes(content(project, kind, "all"))
@@ -101,7 +100,7 @@ def test_spans_carry_their_phrases_concept(project, add_post):
 
 
 def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch):
-    monkeypatch.setattr(exporting, "_BATCH", 2)
+    monkeypatch.setattr("annotate.exports.export._BATCH", 2)
     other = Project.objects.create(slug="other")
     for number in range(5):
         add_post(str(number))
@@ -138,7 +137,7 @@ def test_the_command_writes_a_whole_file_or_leaves_the_old_one(project, posts, t
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(exporting, "with_codes", fail)
+    monkeypatch.setattr("annotate.exports.export.with_codes", fail)
     with pytest.raises(CommandError, match="No space"):
         call_command("export", "trial", "--format", "jsonl", "-o", path)
     assert [file.read_bytes()[3:6] for file in tmp_path.iterdir()] == [b"id,"]

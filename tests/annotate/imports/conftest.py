@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from annotate.imports.checking import Options
-from annotate.imports.importing import import_paths
+from annotate.imports.checks import Options
+from annotate.imports.job import import_paths
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import sqlite3
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.errors import UserError
-from annotate.formats.limits import MAX_POST_LENGTH
-from annotate.imports import importing, staging, storing
-from annotate.imports.checking import Options
-from annotate.jobs.running import Work
-from annotate.labelling.saving import save_annotation
+from annotate.imports import job, scratch_database, store
+from annotate.imports.checks import Options
+from annotate.jobs.work import Work
+from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Concept, Job, Post, Project, State, Suggestion, Version
-from annotate.text.spans import Span
+from medlabel.errors import UserError
+from medlabel.formats.limits import MAX_POST_LENGTH
+from medlabel.text.spans import Span
 
 RASH = {"id": "1", "text": "rash and itch", "label": [[0, 4, "SD"]]}
 
@@ -21,7 +21,7 @@ def notices(report):
 
 
 def marks(spans):
-    return [tuple(span[:3]) for span in spans]
+    return [tuple(span.mark) for span in spans]
 
 
 def test_a_labelled_line_is_gold_and_covers_the_classes_in_its_file(load):
@@ -35,7 +35,7 @@ def test_a_labelled_line_is_gold_and_covers_the_classes_in_its_file(load):
 def test_each_file_covers_only_its_own_classes(project, tmp_path):
     (tmp_path / "a.csv").write_text("text,start,end,label\nrash,0,4,SD\n")
     (tmp_path / "b.csv").write_text("text,start,end,label\nZoloft,0,6,D\n")
-    importing.import_paths(project, [tmp_path], Options())
+    job.import_paths(project, [tmp_path], Options())
     assert dict(Post.objects.values_list("text", "gold_covers")) == {"rash": ["SD"], "Zoloft": ["D"]}
 
 
@@ -189,7 +189,7 @@ def test_a_failure_while_storing_leaves_nothing(load, monkeypatch):
     def fail(*_):
         raise sqlite3.OperationalError("database or disk is full")
 
-    monkeypatch.setattr(storing, "set_aside", fail)
+    monkeypatch.setattr(store, "set_aside", fail)
     with pytest.raises(UserError, match="disk is full"):
         load(RASH)
     assert not Post.objects.exists() and not Annotation.objects.exists()
@@ -197,11 +197,11 @@ def test_a_failure_while_storing_leaves_nothing(load, monkeypatch):
 
 def test_a_job_that_runs_again_after_storing_only_reports(load):
     report = load(RASH)
-    assert importing.run(Work(Job.objects.get(kind="import"))) == report
+    assert job.run(Work(Job.objects.get(kind="import"))) == report
 
 
 def test_a_post_that_another_import_adds_meanwhile_is_not_doubled(load, add_post, monkeypatch):
-    match = storing._match
+    match = store._match
 
     def match_then_race(*arguments):
         extent = match(*arguments)
@@ -209,12 +209,12 @@ def test_a_post_that_another_import_adds_meanwhile_is_not_doubled(load, add_post
             add_post(RASH["text"], key="1")
         return extent
 
-    monkeypatch.setattr(storing, "_match", match_then_race)
+    monkeypatch.setattr(store, "_match", match_then_race)
     assert (load(RASH)["known"], Post.objects.get().state) == (1, State.GOLD)
 
 
 def test_labels_reach_their_own_posts_across_batches(load, monkeypatch):
-    monkeypatch.setattr(staging, "BATCH", 3)
+    monkeypatch.setattr(scratch_database, "BATCH", 3)
     rows = [{"text": "a" * size, **({"label": [[0, size, "SD"]]} if size % 3 else {})} for size in range(1, 20)]
     load(*rows[::4])
     load(*rows)

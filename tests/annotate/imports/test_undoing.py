@@ -1,12 +1,12 @@
 import pytest
 from django.utils import timezone
 
-from annotate.errors import Conflict
 from annotate.imports.models import Import
-from annotate.imports.undoing import start_undo
+from annotate.imports.undo import start_undo
 from annotate.labelling.models import Flag
-from annotate.labelling.saving import save_annotation
+from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Concept, Post, Suggestion, Version
+from medlabel.errors import Conflict
 from training.review.models import ReviewSentence
 
 RASH = {"id": "1", "text": "rash and itch", "label": [[0, 4, "SD"]]}

@@ -1,9 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.formats import limits
 from annotate.imports.models import Import
 from annotate.models import Post, Role, Upload
+from medlabel.formats import limits
 
 CSV = b"Review,start,end,label\nrash <b>,0,4,ADR\nitch,0,4,Skin\n"
 API = "/api/projects/trial/imports/"

@@ -5,14 +5,15 @@ from unittest.mock import Mock
 import pytest
 from django.utils import timezone
 
-from annotate.errors import UserError
-from annotate.jobs import queueing, running
+from annotate.jobs import queue
+from annotate.jobs import work as running
 from annotate.jobs.kinds import JobKind, Queue
-from annotate.jobs.queueing import cancel_job, schedule_job, stalled, start_job, sweep
-from annotate.jobs.running import AGAIN, run_here, run_task
+from annotate.jobs.queue import cancel_job, schedule_job, stalled, start_job, sweep
+from annotate.jobs.work import AGAIN, run_here, run_task
 from annotate.models import Job
+from medlabel.errors import UserError
 
-KIND = JobKind("trial", "Trial", Queue.FILES, "annotate.jobs.running.trial_handler")
+KIND = JobKind("trial", "Trial", Queue.FILES, "annotate.jobs.work.trial_handler")
 
 
 @pytest.fixture
@@ -94,7 +95,7 @@ def test_progress_is_shown_and_can_be_cancelled(project, manager, client_of):
 
 def test_a_burst_of_changes_schedules_one_job_which_is_sent_once_it_is_due(project, monkeypatch):
     sent = []
-    monkeypatch.setattr(queueing, "send", sent.append)
+    monkeypatch.setattr(queue, "send", sent.append)
     for _ in range(3):
         schedule_job(project.pk, KIND, 60)
     sweep()
@@ -122,7 +123,7 @@ def test_a_slow_scheduled_job_waits_longer_and_old_ones_do_not_pile_up(project, 
 
 
 def test_a_job_is_queued_whatever_the_broker_raises(project, monkeypatch, django_capture_on_commit_callbacks):
-    monkeypatch.setattr("medlabel.celery.app.send_task", Mock(side_effect=sqlite3.IntegrityError))
+    monkeypatch.setattr("medlabel.site.celery.app.send_task", Mock(side_effect=sqlite3.IntegrityError))
     with django_capture_on_commit_callbacks(execute=True):
         job = start_job(project, KIND)
     assert fresh(job).status == "queued"

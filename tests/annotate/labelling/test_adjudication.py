@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate.labelling.alignment import aligned
-from annotate.text.classes import LABELS
-from annotate.text.gold import Labelled, agreed
-from annotate.text.spans import Span
+from medlabel.text.classes import LABELS
+from medlabel.text.gold import Labelled, agreed
+from medlabel.text.spans import Span
 
 AGREED, ANNS, BOBS = (0, 3, "D"), (4, 12, "SD"), (8, 12, "SYM")
 

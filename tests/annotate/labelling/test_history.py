@@ -15,7 +15,7 @@ def test_history_shows_who_changed_what_and_restores_without_losing_a_version(an
     assert (latest["annotator"], latest["added"][0]["label"], latest["removed"][0]["label"]) == ("ann", "SYM", "SD")
     page = ann.client.post(f"/projects/trial/label/{post.pk}/history/{first['id']}/restore/", follow=True)
     post.refresh_from_db()
-    assert ([span[:3] for span in post.gold_spans], Version.objects.count()) == ([RASH], 3)
+    assert ([span.mark for span in post.gold_spans], Version.objects.count()) == ([RASH], 3)
     assert "Removed" in page.text
 
 
@@ -28,7 +28,7 @@ def test_only_a_curator_restores_someone_elses_version_and_only_as_gold(ann, bob
     assert [answer.status_code for answer in refused] == [403] * 3
     curator.post(path, {"as_gold": True})
     post.refresh_from_db()
-    assert [span[:3] for span in post.gold_spans] == [RASH]
+    assert [span.mark for span in post.gold_spans] == [RASH]
 
 
 def test_history_is_blind_until_the_viewer_has_finished(ann, bob, add_post):

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from annotate.models import Annotation, Project, Suggestion, Version
-from annotate.text.spans import Span
+from medlabel.text.spans import Span
 
 RASH, FEVER = (0, 4, "SD"), (9, 14, "SYM")
 
@@ -16,7 +16,7 @@ def post(add_post):
 
 def gold(post):
     post.refresh_from_db()
-    return post.gold and [span[:3] for span in post.gold_spans]
+    return post.gold and [span.mark for span in post.gold_spans]
 
 
 def test_only_a_finished_post_is_gold(ann, post):

@@ -1,8 +1,8 @@
 import pytest
 
-from annotate.labelling.sheets import editor_data
+from annotate.labelling.editor_payload import editor_data
 from annotate.models import Project, Suggestion
-from annotate.text.spans import Span
+from medlabel.text.spans import Span
 
 TEXT = "Zoloft blarg nausea"
 BY_DICTIONARY = [(0, 6, "D", "model"), (13, 19, "SD", "model")]
@@ -36,7 +36,7 @@ def test_the_model_speaks_for_its_classes_and_dictionaries_for_the_rest(ann, sug
 
 
 def test_dictionaries_add_doubtful_spans_only_while_the_model_is_young(ann, suggested, add_post, monkeypatch):
-    monkeypatch.setattr("annotate.labelling.sheets.YOUNG_MODEL_POSTS", 1)
+    monkeypatch.setattr("annotate.labelling.editor_payload.YOUNG_MODEL_POSTS", 1)
     post = suggested()
     Suggestion.objects.update(priority=0.1)
     assert [span["confidence"] for span in ann.open(post)["spans"]] == [1, 0.4, 0]

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.labelling.saving import save_annotation
+from annotate.labelling.save import save_annotation
 from annotate.models import Suggestion
 
 

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from annotate.concepts.vocabulary import starter_vocabulary
 from annotate.models import Coding
-from training.concepts.coder import Coder
-from training.concepts.drugs import generic_of
+from medlabel.learning.coder.nearest import Coder
+from medlabel.text.drugs import generic_of
+from medlabel.text.vocabulary import starter_vocabulary
 
 VOTES = Counter({("nausea", "N"): 1, ("sick", "N"): 3, ("sick", "V"): 1, ("vomiting", "V"): 1, ("insomnia", "I"): 1})
 

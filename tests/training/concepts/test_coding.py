@@ -5,11 +5,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
 from annotate.concepts.lookup import add_concepts, search_concepts, with_codes
-from annotate.jobs.running import run_here
+from annotate.jobs.work import run_here
 from annotate.models import Concept, Synonym, Upload
-from annotate.text.spans import Span
+from findings.hooks import UPDATE
+from medlabel.text.spans import Span
 from training.concepts.coding import code_spans
-from training.findings.hooks import UPDATE
 
 API = "/api/projects/trial/"
 

@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from annotate.errors import UserError
-from annotate.lexicons.files import Lexicon
-from training.concepts.readers import read_vocabularies
+from medlabel.errors import UserError
+from medlabel.formats.lexicons.files import Lexicon
+from medlabel.formats.lexicons.vocabularies import read_vocabularies
 
 LLT = "10000001$Nausea$10000001$$$$$$$Y$$\r\n10000002$Feeling queasy$10000001$$$$$$$Y$$\r\n"
 PT = "10000001$Nausea$$10000009$$$$$$$$\r\n"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from annotate.text.spans import Span
-from training.engine.tagger import Example
+from medlabel.learning.tagger import Example
+from medlabel.text.spans import Span
 
 
 @pytest.fixture

@@ -5,15 +5,16 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotate.dictionaries import store
-from annotate.jobs.running import run_task
+from annotate.jobs.work import run_task
 from annotate.models import Job, Post
-from annotate.projects.erasing import erase_post
-from annotate.text.dictionary import Dictionaries
-from training.engine.rounds import Data
-from training.engine.tagger import silent
-from training.engine.workspace import Workspace
-from training.experiments import cells, managing, snapshots, splits, working
-from training.experiments.design import design_for
+from annotate.projects.erase import erase_post
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.experiments import cells, splits
+from medlabel.learning.experiments.design import design_for
+from medlabel.learning.selftraining.settings import Data
+from medlabel.progress import silent
+from medlabel.text.dictionary import Dictionaries
+from training.experiments import managing, snapshots, working
 from training.experiments.models import Experiment
 
 SMALL = {"folds": 1, "rounds": 2, "training_shares": [100], "dictionary_shares": [0, 100]}

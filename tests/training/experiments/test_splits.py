@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from annotate.errors import UserError
-from annotate.text.dictionary import Dictionaries
-from training.engine.metrics import score
-from training.experiments.design import PRESETS, Plan, Setting, design_for
-from training.experiments.report import mcnemar
-from training.experiments.splits import Snapshot, split
+from medlabel.errors import UserError
+from medlabel.learning.experiments.design import PRESETS, Plan, Setting, design_for
+from medlabel.learning.experiments.report import mcnemar
+from medlabel.learning.experiments.splits import Snapshot, split
+from medlabel.statistics.scores import score
+from medlabel.text.dictionary import Dictionaries
 
 TERMS = Dictionaries({"SD": frozenset("abcd"), "SYM": frozenset("efgh"), "D": frozenset("x")})
 

@@ -1,6 +1,6 @@
 import pytest
 
-from training.neural.choices import has_extra
+from medlabel.learning.neural.choices import has_extra
 
 
 @pytest.fixture(scope="session")

@@ -3,14 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from training.neural.choices import has_extra
+from medlabel.learning.neural.choices import has_extra
 
 if not has_extra():
     pytest.skip("needs the neural extra: pip install '.[neural]'", allow_module_level=True)
 
-from training.concepts.fine_tuned import FineTunedCoder
-from training.neural import classifier as module
-from training.neural.classifier import load_classifier, train_classifier
+from medlabel.learning.coder.fine_tuned import FineTunedCoder
+from medlabel.learning.neural import classifier as module
+from medlabel.learning.neural.classifier import load_classifier, train_classifier
 
 PHRASES = {"cannot sleep": "insomnia", "awake all night": "insomnia", "sick stomach": "nausea", "skin rash": "rash"}
 

@@ -3,12 +3,12 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.home import project_cache
-from annotate.jobs.queueing import cancel_job
-from annotate.jobs.running import Work
+from annotate.jobs.queue import cancel_job
+from annotate.jobs.work import Work
 from annotate.models import Job, Suggestion
+from medlabel.home import project_cache
+from medlabel.learning.neural import choices
 from tests import corpus
-from training.neural import choices
 from training.registry.models import ModelFile, TrainedModel
 from training.runs import running
 from training.runs.options import Options

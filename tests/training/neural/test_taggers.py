@@ -4,22 +4,22 @@ import shutil
 
 import pytest
 
-from annotate.errors import UserError
-from annotate.text.dictionary import Dictionaries
-from annotate.text.spans import MODEL, Span
-from annotate.text.tokens import tokenise
-from training.engine import model_file
-from training.engine.tagger import Example
-from training.neural.choices import TAGGERS, has_extra
+from medlabel.errors import UserError
+from medlabel.learning import model_file
+from medlabel.learning.neural.choices import TAGGERS, has_extra
+from medlabel.learning.tagger import Example
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.spans import MODEL, Span
+from medlabel.text.tokens import tokenise
 
 if not has_extra():
     pytest.skip("needs the neural extra: pip install '.[neural]'", allow_module_level=True)
 
 import torch
 
-from training.neural import fitting
-from training.neural.network import Network
-from training.neural.taggers import COLUMNS, allowed_tags, train_tagger, word_features
+from medlabel.learning.neural import train_loop
+from medlabel.learning.neural.network import Network
+from medlabel.learning.neural.taggers import COLUMNS, allowed_tags, train_tagger, word_features
 
 DICTIONARIES = Dictionaries({"SD": frozenset(["dry mouth", "rash"]), "D": frozenset(["zoloft"])})
 
@@ -35,7 +35,7 @@ EXAMPLES = [*map(example, ["nausea", "dry mouth", "hives", "leg cramps"]), Examp
 def small_batches():
     """A few sentences would make one batch, and so too few steps."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "BATCH_PIECES", 24)
+        patch.setattr(train_loop, "BATCH_PIECES", 24)
         yield
 
 
@@ -45,7 +45,7 @@ def tagger(request, encoder):
 
 
 def edges(tagged):
-    return [[span[:3] for span in spans] for spans in tagged]
+    return [[span.mark for span in spans] for spans in tagged]
 
 
 def test_it_learns_its_examples(tagger):

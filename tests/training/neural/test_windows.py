@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.text.tokens import tokenise
-from training.neural.choices import has_extra
+from medlabel.learning.neural.choices import has_extra
+from medlabel.text.tokens import tokenise
 
 if not has_extra():
     pytest.skip("needs the neural extra: pip install '.[neural]'", allow_module_level=True)
 
-from training.neural.pretrained import fetch
-from training.neural.windows import Cutter, batches
+from medlabel.learning.neural.pretrained import fetch
+from medlabel.learning.neural.windows import Cutter, batches
 
 WORDS = [
     "pain",

@@ -2,7 +2,7 @@ import pytest
 
 from annotate.gold import refresh_gold
 from annotate.models import Annotation, Post, Role, Suggestion
-from annotate.projects.erasing import erase_post
+from annotate.projects.erase import erase_post
 from training.registry.models import ModelChunk, ModelFile, TrainedModel
 from training.registry.store import RECENT_KEPT, choose_model, current_model, prune
 from training.suggestions.queueing import retrain_now

@@ -6,18 +6,18 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotate.dictionaries.store import add_terms, has_term
-from annotate.errors import UserError
 from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Post, Project
-from annotate.projects.erasing import erase_post
-from annotate.text.spans import Span
+from annotate.projects.erase import erase_post
+from medlabel.errors import UserError
+from medlabel.learning import model_file
+from medlabel.text.spans import Span
 from tests import corpus
-from training.engine import model_file
 from training.registry.files import read_file
 from training.review.deciding import correct_sentence, decide_sentences, decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm, Use
 from training.review.queue import sentences_in, terms_in
-from training.runs.gathering import gather
+from training.runs.training_data import gather
 
 API = "/api/projects/trial/review"
 

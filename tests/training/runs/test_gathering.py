@@ -1,5 +1,5 @@
 from annotate.models import Project
-from training.runs.gathering import gather, pool_texts
+from training.runs.training_data import gather, pool_texts
 
 
 def texts(examples):

@@ -3,10 +3,10 @@ import json
 import pytest
 from django.core.management import call_command
 
-from annotate.errors import UserError
-from training.engine import model_file
+from medlabel.errors import UserError
+from medlabel.learning import model_file
+from medlabel.learning.model import Predictor
 from training.registry.files import read_file
-from training.registry.predicting import Predictor
 from training.runs.options import Options
 from training.runs.queueing import run_now
 

@@ -5,10 +5,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from annotate.errors import Conflict
-from annotate.jobs.queueing import cancel_job, sweep
-from annotate.jobs.running import run_task
+from annotate.jobs.queue import cancel_job, sweep
+from annotate.jobs.work import run_task
 from annotate.models import Job, Post, Suggestion
+from medlabel.errors import Conflict
 from tests import corpus
 from training.registry.files import read_file
 from training.registry.models import ModelFile, TrainedModel

@@ -4,14 +4,14 @@ import pytest
 from django.core.management import call_command
 
 from annotate.gold import labels_changed
-from annotate.jobs.running import run_task
-from annotate.labelling.saving import save_annotation
+from annotate.jobs.work import run_task
+from annotate.labelling.save import save_annotation
 from annotate.models import Job, Post, Project, Suggestion
-from annotate.text.spans import Span
+from medlabel.learning.model import Predictor
+from medlabel.text.spans import Span
 from tests import corpus
 from training.registry import registering
 from training.registry.models import ModelFile, TrainedModel
-from training.registry.predicting import Predictor
 from training.registry.store import choose_model, make_current
 from training.review.deciding import decide_terms, find_terms
 from training.runs.options import Options
@@ -105,7 +105,7 @@ def test_a_wrong_label_is_doubted_until_the_post_is_saved_again(manager, add_gol
     update()
     run_jobs()
     doubted = Suggestion.objects.get(mistake__isnull=False)
-    assert (doubted.post, [span[:3] for span in doubted.mistake_spans]) == (missed, spans)
+    assert (doubted.post, [span.mark for span in doubted.mistake_spans]) == (missed, spans)
     save_annotation(manager, missed, 1, "done", [Span(*spans[0])])
     update()
     assert not Suggestion.objects.filter(mistake__isnull=False).exists()

@@ -3,10 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.errors import UserError
-from annotate.formats.limits import check_size
-from annotate.formats.tables import cell_text, read_rows
 from annotate.models import Project
+from medlabel.errors import UserError
+from medlabel.formats.limits import check_size
+from medlabel.formats.tables import cell_text, read_rows
 from training.concepts.coding import chosen_coder, code_texts
 
 COLUMNS = ("text", "phrase", "term")

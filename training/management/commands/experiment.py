@@ -3,9 +3,9 @@ from dataclasses import fields
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
+from medlabel.learning.experiments.design import CONTENDERS, PRESETS, Design, design_for
+from medlabel.learning.experiments.estimate import worded
 from training.experiments import managing
-from training.experiments.design import CONTENDERS, PRESETS, Design, design_for
-from training.experiments.estimate import worded
 
 
 class Command(UserCommand):

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.errors import UserError
 from annotate.models import Project
-from annotate.text.classes import parse_label
+from medlabel.errors import UserError
+from medlabel.text.classes import parse_label
 from training.concepts.phrases import unsure_phrases
 from training.review.deciding import decide_sentences, decide_terms, find_terms
 from training.review.models import Decision, Outcome

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.errors import UserError
-from annotate.formats import jsonl
-from annotate.formats.reading import read_posts
 from annotate.models import Project
-from annotate.text.digest import digest, stand_in_id
-from training.registry.predicting import Predictor
+from medlabel.errors import UserError
+from medlabel.formats import jsonl
+from medlabel.formats.readers import read_posts
+from medlabel.learning.model import Predictor
+from medlabel.text.digest import digest, stand_in_id
 from training.registry.tagging import tag_in_project, tag_with
 
 

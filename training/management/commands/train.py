@@ -3,9 +3,9 @@ from dataclasses import fields
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.errors import UserError
 from annotate.models import Job
-from training.engine.rounds import METHODS
+from medlabel.errors import UserError
+from medlabel.learning.selftraining.settings import METHODS
 from training.registry.models import TrainedModel
 from training.runs.options import FILTERS, TAGGERS, TEACHERS, Options
 from training.runs.queueing import run_now

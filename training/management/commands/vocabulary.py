@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_or_create_project
-from annotate.jobs.running import run_here
+from annotate.jobs.work import run_here
 from training.concepts.hooks import IMPORT
 from training.concepts.importing import local_import
 

@@ -1,0 +1,1 @@
+"""Checks: what people decide about single statements."""

@@ -1,0 +1,135 @@
+"""Doing a job's work, on a worker or in a command's own process."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotate.jobs.kinds import KINDS, JobKind
+from annotate.jobs.queue import end_job, send, worker_name
+from annotate.models import Job, Project
+from annotate.projects.traces import drop_cache_if_erased
+from medlabel.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+AGAIN = object()  # a handler's answer when the job has another step, which becomes another task
+HEARTBEAT_SECONDS = 4
+PROGRESS_SECONDS = 0.5
+
+
+class Stopped(Exception):
+    """The job was cancelled, erased or handed to another worker."""
+
+
+class Work:
+    """A handler's hold on its job. A handler can be cut off at any line, and must be safe to run again."""
+
+    def __init__(self, job: Job, report: Callable[[str], None] | None = None) -> None:
+        self.job, self.project, self.params = job, job.project, job.params
+        self.row = Job.objects.filter(pk=job.pk, claim=job.claim, status=Job.Status.RUNNING)
+        self._report = report
+        self._written = 0.0
+
+    def progress(self, share: float, message: str = "") -> None:
+        """Record how far the job is, and stop it here if it was cancelled. Cheap enough for a tight loop."""
+        news = bool(message) and message != self.job.message
+        if news:
+            self.job.message = message
+            if self._report:
+                self._report(message)
+        if news or time.monotonic() - self._written > PROGRESS_SECONDS:
+            self._hold(progress=share, message=self.job.message)
+            self._written = time.monotonic()
+
+    @contextmanager
+    def commit(self) -> Iterator[None]:
+        """A transaction that goes through only while this worker holds the job and nobody has cancelled it."""
+        with transaction.atomic():
+            self._hold()
+            yield
+            self.row.update(heartbeat=timezone.now())  # the transaction kept the heartbeat out
+
+    def _hold(self, **fields: Any) -> None:
+        if not self.row.filter(cancelling=False).update(heartbeat=timezone.now(), **fields):
+            raise Stopped
+
+
+def run_task(job_id: int) -> None:
+    """Do a queued job's next step. A second delivery finds nothing to claim."""
+    queued = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED)
+    job = queued.select_related("project").first()
+    claim = {"status": Job.Status.RUNNING, "claim": F("claim") + 1, "heartbeat": timezone.now(), "due": None}
+    if job is None or not queued.filter(claim=job.claim).update(**claim, worker=worker_name(os.getpid())):
+        return
+    job.claim += 1
+    work = Work(job)
+    if _step(work) and work.row.update(status=Job.Status.QUEUED, deaths=0, heartbeat=timezone.now()):
+        send(job)
+
+
+def run_here(
+    project: Project, kind: JobKind, params: dict[str, Any] | None = None, report: Callable[[str], None] | None = None
+) -> Job:
+    """Run a job to its end in this process, as commands do. Raises UserError unless it gets done."""
+    job = Job.objects.create(
+        project=project, kind=kind.name, queue=kind.queue, params=params or {}, status=Job.Status.RUNNING
+    )
+    work = Work(job, report)
+    try:
+        while _step(work):
+            pass
+    except KeyboardInterrupt:
+        end_job(job, work.row, Job.Status.CANCELLED, message="")
+    if job.status != Job.Status.DONE:
+        raise UserError(job.message if job.status == Job.Status.FAILED else "The job was cancelled.")
+    return job
+
+
+def _step(work: Work) -> bool:
+    """Call the handler once, and return whether it wants to be called again."""
+    job = work.job
+    try:
+        with _heartbeat(work):
+            work.progress(job.progress)
+            result = import_string(KINDS[job.kind].handler)(work)
+    except Stopped:
+        drop_cache_if_erased(job.project_id, since=job.created)
+        end_job(job, work.row, Job.Status.CANCELLED, message="")
+    except UserError as error:
+        end_job(job, work.row, Job.Status.FAILED, message=str(error))
+    except (OperationalError, InterfaceError):
+        raise  # the database is away or full: the heartbeat stops, and a sweep resumes the job
+    except Exception as error:
+        logger.exception("Job %s (%s) met an unexpected error.", job.pk, job.kind)
+        end_job(job, work.row, Job.Status.FAILED, message=f"An unexpected error: {type(error).__name__}: {error}")
+    else:
+        if result is AGAIN:
+            return True
+        end_job(job, work.row, Job.Status.DONE, result=result, progress=1, message="")
+    return False
+
+
+@contextmanager
+def _heartbeat(work: Work) -> Iterator[None]:
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(HEARTBEAT_SECONDS):
+            with suppress(Error):  # the next beat tries again
+                work.row.update(heartbeat=timezone.now())
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

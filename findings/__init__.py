@@ -1,0 +1,1 @@
+"""What is concluded: counts, checking, audits and the study report."""

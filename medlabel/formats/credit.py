@@ -1,0 +1,56 @@
+"""Who made an annotation and what it covers, written as JSON and read back."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from medlabel.formats.labels import flag, origin_of
+from medlabel.formats.records import Record
+from medlabel.formats.tables import cell_text
+from medlabel.text.spans import MODEL
+
+
+def written(record: Record) -> dict[str, Any]:
+    result: dict[str, Any] = {"annotator": record.annotator} if record.annotator else {}
+    origins = [span.origin for span in record.spans or ()]
+    if record.by_model:
+        result["origin"] = MODEL
+    elif len(set(origins)) == 1:
+        result["origin"] = origins[0]
+    elif origins:
+        result["origins"] = origins
+    others = {"adjudicated": record.adjudicated, "covers": record.covers, "guessed_codes": record.guessed}
+    return result | {key: value for key, value in others.items() if value}
+
+
+def read(record: Record, cells: Mapping[str, Any]) -> None:
+    record.annotator = cell_text(cells.get("annotator")).strip()
+    record.adjudicated = bool(flag(cells, "adjudicated"))
+    covers, origins, guessed = cells.get("covers"), cells.get("origins"), cells.get("guessed_codes")
+    record.covers = tuple(map(cell_text, covers) if isinstance(covers, list) else cell_text(covers).split())
+    if record.spans and isinstance(origins, list) and len(origins) == len(record.spans):
+        record.spans = [replace(span, origin=origin_of(o)) for span, o in zip(record.spans, origins, strict=True)]
+    if record.spans and isinstance(guessed, list):  # a model's choice must not come back as a person's
+        record.spans = [replace(span, code="") if at in guessed else span for at, span in enumerate(record.spans)]
+
+
+def stamped(record: Record) -> dict[str, Any]:
+    """Return the credit for a file that goes to another tool, where the spans may be edited."""
+    return {} if record.spans is None else {**written(record), "stamp": _stamp(record)}
+
+
+def restore(record: Record, credit: Mapping[str, Any]) -> bool:
+    """Give the credit back if the spans are as they left. Edited ones are the work of whoever edited them."""
+    spans = sorted(record.spans or ())
+    if credit.get("stamp") != _stamp(record):
+        record.spans = [replace(span, code="") for span in spans] if credit.get("guessed_codes") else spans
+        return False
+    origin = origin_of(credit.get("origin"))
+    record.spans, record.by_model = [replace(span, origin=origin) for span in spans], origin == MODEL
+    read(record, credit)
+    return True
+
+
+def _stamp(record: Record) -> str:
+    return f"{zlib.crc32(repr(sorted(span.mark for span in record.spans or ())).encode()):08x}"

@@ -1,0 +1,76 @@
+"""Write spaCy's DocBin, with our tokens and sentences."""
+
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import Any
+
+from medlabel.formats.records import Record
+from medlabel.text.tokens import sentences, tokenise
+
+_ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID")
+_ARRAYS = ("tokens", "spaces", "lengths")
+_LISTS = ("cats", "flags", "span_groups", "user_data")
+_BINARY, _LIST = 0xC6, 0xDD  # msgpack's marks, each followed by a 32-bit length
+
+
+def write(records: Iterable[Record]) -> Iterator[bytes]:
+    packer = zlib.compressobj(1)
+    yield from map(packer.compress, _message(record for record in records if record.spans is not None))
+    yield packer.flush()
+
+
+def _message(records: Iterator[Record]) -> Iterator[bytes]:
+    """A DocBin is one msgpack map, which spaCy builds in memory. This joins those of small batches on disk."""
+    import srsly
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    vocabulary, strings, count = Vocab(), set(), 0
+    with ExitStack() as stack:
+        parts = {key: stack.enter_context(TemporaryFile()) for key in (*_ARRAYS, *_LISTS)}
+        while batch := list(islice(records, 500)):
+            docs = DocBin(_ATTRIBUTES, store_user_data=True, docs=(_doc(vocabulary, record) for record in batch))
+            message = srsly.msgpack_loads(zlib.decompress(docs.to_bytes()))
+            strings.update(message["strings"])
+            count += len(batch)
+            for key, part in parts.items():
+                part.writelines([message[key]] if key in _ARRAYS else map(srsly.msgpack_dumps, message[key]))
+        whole = srsly.msgpack_loads(zlib.decompress(DocBin(_ATTRIBUTES, store_user_data=True).to_bytes()))
+        whole["strings"] = sorted(strings)
+        yield bytes([0x80 + len(whole)])
+        for key, value in whole.items():
+            yield srsly.msgpack_dumps(key)
+            if key in parts:
+                yield struct.pack(">BI", *((_BINARY, parts[key].tell()) if key in _ARRAYS else (_LIST, count)))
+                parts[key].seek(0)
+                yield from iter(partial(parts[key].read, 1 << 16), b"")
+            else:
+                yield srsly.msgpack_dumps(value)
+
+
+def _doc(vocabulary: Any, record: Record) -> Any:
+    from spacy.tokens import Doc
+
+    text, spans = record.text, record.spans or []
+    tokens = tokenise(text, spans)
+    firsts = {tokens[sentence.start][0] for sentence in sentences(text, tokens, spans)[1:]}
+    words, spaces, starts, position = [], [], [], 0
+    for start, end in [*tokens, (len(text), len(text))]:
+        if start > position:  # spaCy keeps any white space beyond one blank as a token
+            words.append(text[position:start])
+            spaces.append(False)
+            starts.append(position == 0)
+        if end > start:
+            words.append(text[start:end])
+            spaces.append(text[end : end + 1] == " ")
+            starts.append(start == 0 or start in firsts)
+            position = end + spaces[-1]
+    doc = Doc(vocabulary, words=words, spaces=spaces, sent_starts=starts)
+    doc.ents = [doc.char_span(span.start, span.end, span.label, kb_id=span.code) for span in spans]
+    doc.user_data.update(id=record.id, annotator=record.annotator, origins=[span.origin for span in spans])
+    return doc

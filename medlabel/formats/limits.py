@@ -1,0 +1,31 @@
+"""How much input is taken. docs/formats.md states the same figures."""
+
+import zipfile
+from typing import IO
+
+from medlabel.errors import UserError
+
+MEGABYTE = 1 << 20
+MAX_POST_LENGTH = 50_000
+MAX_ROW_LENGTH = 4_000_000  # of a line, a cell or an item of a JSON list, in characters
+MAX_FILE_BYTES = 500 * MEGABYTE
+MAX_UNPACKED_BYTES = 1000 * MEGABYTE
+MAX_ZIP_ENTRIES = 500_000
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"{name} is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB. Split it.")
+
+
+def open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
+    """Open a zip of bearable size. zipfile never unpacks more than an entry declares."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise UserError(f"{name} is damaged, or is not what its name says: {error}.") from error
+    if len(archive.infolist()) > MAX_ZIP_ENTRIES:
+        raise UserError(f"{name} holds more than the limit of {MAX_ZIP_ENTRIES:,} files. Split it.")
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise UserError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. Split it.")
+    return archive

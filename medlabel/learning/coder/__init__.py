@@ -1,0 +1,1 @@
+"""Mapping a phrase to a concept."""

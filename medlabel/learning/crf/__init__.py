@@ -1,0 +1,1 @@
+"""The CRF: its features, training and decoding."""

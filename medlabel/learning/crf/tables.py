@@ -1,0 +1,95 @@
+"""Summing a CRF's table rows over a corpus, and the reverse for training.
+
+A table is type × slot × tag. A slot is an offset from the token, or one of the three bags below.
+Type 0 stands beyond the sentence's edges.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import float32, intp, uint64, void
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from medlabel.learning.crf.chain import Floats, compiled, unrolled
+
+# What comes before the token in its sentence and what comes after, fading with distance; and the sentence's mean.
+BEFORE, AFTER, AROUND = BAGS = 100, 101, 102
+_FADE = 0.85
+
+
+def add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
+    flat = np.ascontiguousarray(table, np.float32).reshape(-1)
+    _add_rows(scores.reshape(-1), ids, flat, slots, bounds, unrolled(scores.shape[1]))
+
+
+@compiled
+def _add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray, width: tuple) -> None:
+    tags, bag = len(width), np.empty(len(width), np.float32)
+    stride = len(slots) * tags
+    for sentence in range(len(bounds) - 1):
+        first, last = bounds[sentence], bounds[sentence + 1]
+        for slot, offset in enumerate(slots):
+            for tag in range(tags):
+                bag[tag] = 0
+            if offset < BEFORE:
+                for token in range(first, last):
+                    kind = ids[uint64(token + offset)] if first <= token + offset < last else 0
+                    _mix(scores, token * tags, 1, table, kind * stride + slot * tags, 1, width)
+            elif offset == AROUND:
+                for token in range(first, last):
+                    _mix(bag, 0, 1, table, ids[token] * stride + slot * tags, 1, width)
+                for token in range(first, last):
+                    _mix(scores, token * tags, 1, bag, 0, 1 / (last - first), width)
+            else:
+                for step in range(last - first):
+                    token = last - 1 - step if offset == AFTER else first + step
+                    _mix(scores, token * tags, 1, bag, 0, 1, width)
+                    _mix(bag, 0, _FADE, table, ids[token] * stride + slot * tags, 1, width)
+
+
+@intrinsic
+def _mix(_: Any, target: Any, at: Any, kept: Any, source: Any, start: Any, factor: Any, width: Any) -> Any:
+    """`target[at:] = kept * target[at:] + factor * source[start:]` for one row. numba would do it number by number."""
+    row = ir.VectorType(ir.FloatType(), len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        places, terms = [], []
+        for first in (0, 3):
+            data = context.make_array(signature.args[first])(context, builder, values[first]).data
+            places.append(builder.bitcast(builder.gep(data, [values[first + 1]]), row.as_pointer()))
+            factors = ir.Constant(row, None)
+            for lane in range(row.count):
+                factors = builder.insert_element(factors, values[first + 2], ir.IntType(32)(lane))
+            terms.append(builder.fmul(builder.load(places[-1], align=4), factors))
+        builder.store(builder.fadd(*terms), places[0], align=4)
+
+    return void(target, intp, float32, source, intp, float32, width), generate
+
+
+@compiled
+def add_gradients(errors: Floats, ids: NDArray, table: Floats, slots: NDArray, bounds: NDArray) -> None:
+    """Add each token's errors to the rows that `add_rows` summed for it."""
+    tags = errors.shape[1]
+    bag = np.empty(tags, np.float32)
+    for sentence in range(len(bounds) - 1):
+        first, last = bounds[sentence], bounds[sentence + 1]
+        for slot, offset in enumerate(slots):
+            bag[:] = 0
+            for step in range(last - first):
+                token = last - 1 - step if offset == BEFORE else first + step
+                if offset < BEFORE:
+                    kind = ids[token + offset] if first <= token + offset < last else 0
+                    for tag in range(tags):
+                        table[kind, slot, tag] += errors[token, tag]
+                elif offset == AROUND:
+                    for tag in range(tags):
+                        bag[tag] += errors[token, tag] / np.float32(last - first)
+                else:
+                    for tag in range(tags):
+                        table[ids[token], slot, tag] += bag[tag]
+                        bag[tag] = np.float32(_FADE) * bag[tag] + errors[token, tag]
+            for token in range(first, last if offset == AROUND else first):
+                for tag in range(tags):
+                    table[ids[token], slot, tag] += bag[tag]

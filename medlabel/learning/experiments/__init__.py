@@ -1,0 +1,1 @@
+"""The paper's evaluation: its grid, splits, cells and tables."""

@@ -1,0 +1,119 @@
+"""The paper's tables and tests, from the tallies."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from medlabel.learning.experiments.design import CONTENDERS, Design, Setting
+from medlabel.learning.experiments.tally import UNIT, Tally
+from medlabel.statistics.scores import with_interval
+from medlabel.text.classes import LABELS, MERGED
+
+POOLED_FROM = 50
+
+# Each measure's title, and where a tally holds it for both contenders.
+MEASURES = {
+    "macro_f1": ("Token F1, macro", "scores", (0, 0, 2)),
+    "micro_f1": ("Token F1, micro", "scores", (0, 1, 2)),
+    "macro_only": ("Tokens that only one got right, macro", "shares", (0,)),
+    "micro_only": ("Tokens that only one got right, micro", "shares", (1,)),
+    "strict_f1": ("Strict span F1", "scores", (1, 1, 2)),
+    "relaxed_f1": ("Relaxed span F1", "scores", (2, 1, 2)),
+    "macro_precision": ("Token precision, macro", "scores", (0, 0, 0)),
+    "macro_recall": ("Token recall, macro", "scores", (0, 0, 1)),
+    "micro_precision": ("Token precision, micro", "scores", (0, 1, 0)),
+    "micro_recall": ("Token recall, micro", "scores", (0, 1, 1)),
+}
+
+
+class Value(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One measure under one setting, in percent. The shares from 50% up are pooled as 50."""
+
+    measure: str
+    setting: Setting
+    cells: int
+    first: Value
+    second: Value
+    gain: Value
+
+    @property
+    def clear(self) -> bool:
+        return self.gain.low > 0 or self.gain.high < 0
+
+
+@dataclass(frozen=True)
+class McNemar:
+    """One class under one setting: the mean tokens that only one contender got right."""
+
+    label: str
+    setting: Setting
+    cells: int
+    x12: Value
+    x21: Value
+    p: float
+    cautious_p: float  # on the minima
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: str
+    gain: Value | None
+    entries: list[Entry]
+    tests: list[McNemar]
+
+
+def report(design: Design, tallies: Mapping[Setting, Tally]) -> Report:
+    pooled = defaultdict(list)
+    for setting, tally in sorted(tallies.items()):
+        shares = min(setting.dictionary_share, POOLED_FROM), min(setting.training_share, POOLED_FROM)
+        pooled[Setting(setting.merged, *shares)].append(tally)
+    entries = [_entry(measure, setting, own) for measure in MEASURES for setting, own in sorted(pooled.items())]
+    tests = [test for setting, tally in sorted(tallies.items()) for test in _tests(setting, tally)]
+    unmerged = [tally for setting, tally in sorted(tallies.items()) if not setting.merged]
+    gain = _entry("micro_f1", Setting(False, 0, 0), unmerged).gain if unmerged else None
+    return Report(_verdict(design, gain), gain, entries, tests)
+
+
+def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:
+    """Each setting weighs the same, however many subsets it has."""
+    _, array, place = MEASURES[measure]
+    first, second = np.mean([getattr(t, array)[:, *place] / t.cells for t in tallies], axis=0) * 100 / UNIT
+    values = (Value(*with_interval(side)) for side in (first, second, second - first))
+    return Entry(measure, setting, sum(tally.cells for tally in tallies), *values)
+
+
+def _tests(setting: Setting, tally: Tally) -> list[McNemar]:
+    tests = []
+    for at in np.flatnonzero(tally.support):
+        x12, x21 = (Value(*with_interval(side / tally.cells)) for side in tally.tokens[:, at])
+        label = MERGED if setting.merged and LABELS[at] == "SD" else LABELS[at]
+        p_values = mcnemar(x12.value, x21.value), mcnemar(*tally.fewest[:, at])
+        tests.append(McNemar(label, setting, tally.cells, x12, x21, *p_values))
+    return tests
+
+
+def mcnemar(x12: float, x21: float) -> float:
+    """Return the p-value of McNemar's χ², without a continuity correction."""
+    return float(chdtrc(1, (x12 - x21) ** 2 / (x12 + x21))) if x12 + x21 else 1.0
+
+
+def _verdict(design: Design, gain: Value | None) -> str:
+    if gain is None:
+        return "No result has come in yet."
+    judgement = "The gain is real" if gain.low > 0 else "The loss is real" if gain.high < 0 else "No gain is shown"
+    return (
+        f"{judgement}: {CONTENDERS[design.second]} scores {abs(gain.value):.2f} points of token F1 "
+        f"{'above' if gain.value >= 0 else 'below'} {CONTENDERS[design.first]} "
+        f"(95% interval {gain.low:+.2f} to {gain.high:+.2f})."
+    )

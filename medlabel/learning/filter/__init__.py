@@ -1,0 +1,1 @@
+"""The side-effect filter: whether a post reports a side effect at all."""

@@ -1,0 +1,1 @@
+"""Patterns that read what a labelled post says of each drug."""

@@ -1,0 +1,184 @@
+"""The one round of self-training. The paper's method and the default one are settings of it."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import orjson
+
+from medlabel.learning import model_file
+from medlabel.learning.crf.model import Crf, load_crf
+from medlabel.learning.crf.train import train, train_base
+from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.selftraining import sentences
+from medlabel.learning.selftraining.settings import Data, Flagged, Report, Settings, State, Term
+from medlabel.learning.selftraining.tagged_pool import TaggedPool
+from medlabel.learning.selftraining.terms import learn_terms, with_contexts
+from medlabel.learning.tagger import Example, Tagger
+from medlabel.progress import Progress, silent, stage
+from medlabel.statistics.scores import Scores, gain, score
+from medlabel.text.classes import LABELS
+from medlabel.text.spans import Span
+
+_TERMS_A_ROUND = 200
+_CLASHES_A_ROUND = 25
+_CHARACTERS_A_LESSON, _MOST_LESSONS = 70_000, 2
+
+
+@dataclass
+class _Record:
+    """What a run remembers, as JSON holds it. It points into the pool and holds no sentence's text."""
+
+    round: int = 0
+    best_round: int = 0
+    scores: list[float | None] = field(default_factory=list)  # on validation, from round 0
+    taught: int = 0  # sentences
+    moved: list[list] = field(default_factory=list)  # key, start, end and spans within the sentence
+    flagged: list[list[int]] = field(default_factory=list)  # key and start
+    learnt: dict[str, str] = field(default_factory=dict)
+    offered_terms: list[str] = field(default_factory=list)
+    offered_sentences: list[list] = field(default_factory=list)  # key, start and term
+
+
+def run(
+    data: Data, settings: Settings, workspace: Workspace, progress: Progress = silent, teacher: Tagger | None = None
+) -> tuple[State, list[Report]]:
+    """Run all the rounds in this process."""
+    state, reports, most = State(), list[Report](), settings.rounds if data.validation else settings.fixed_rounds
+    while not (reports and reports[-1].stop):
+        own = stage(progress, len(reports) / most, (len(reports) + 1) / most)
+        state, report = run_round(data, settings, state, workspace, own, teacher)
+        reports.append(report)
+    return state, reports
+
+
+def run_round(
+    data: Data,
+    settings: Settings,
+    state: State,
+    workspace: Workspace,
+    progress: Progress = silent,
+    teacher: Tagger | None = None,
+) -> tuple[State, Report]:
+    """Run the round that follows `state`. The same arguments always give the same state."""
+    started, record = time.perf_counter(), _Record(**orjson.loads(orjson.dumps(dict(state.record))))
+    record.round += 1
+    moved, learnt, taught = len(record.moved), set(record.learnt), record.taught
+    if state.model:
+        model, best = load_crf(model_file.part(state.model, "tagger")), state.best
+    else:
+        model = train_base(data, settings, stage(progress, 0, 0.1))
+        best, record.scores = model_file.pack(model), [_f1(model, data)]
+    lacks, lesson = "", lesson_tokens(data, settings)
+    if lesson:
+        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), record.round * lesson, teacher)
+        model, record.taught, lacks = trained.model, trained.taught, trained.lacks
+
+    pool, tagging_seconds = _tag_pool(model, data, workspace)
+    progress(0.75)
+    terms, flagged = _learn_terms(pool, data, settings, record), _sort_sentences(pool, data, settings, record)
+    if settings.moved_sentences:
+        model = train_base(_enlarged(data, record, model.classes), settings, stage(progress, 0.75, 1))
+
+    packed, f1 = model_file.pack(model), _f1(model, data)
+    helped = f1 is None or f1 > max(earlier or 0 for earlier in record.scores)
+    if helped or (lesson and not _clearly_worse(model, best, data)):
+        best, record.best_round = packed, record.round
+    record.scores.append(f1)
+    stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
+    if settings.stop_early:  # a few posts cannot tell that a lesson did not help, unless it clearly harmed
+        stop |= record.taught <= taught or record.best_round < record.round
+    if stop and lesson and settings.learn_validation and data.validation:
+        # Tuning is over, and the validation posts are too dear to leave unlearnt.
+        last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)
+        best = model_file.pack(last.model)
+    report = Report(
+        round=record.round,
+        seconds=time.perf_counter() - started,
+        tagging_seconds=tagging_seconds,
+        validation_f1=f1,
+        base_f1=record.scores[0],
+        sentences_added=len(record.moved) - moved + max(record.taught - taught, 0),
+        terms_learnt=len(record.learnt.keys() - learnt),
+        terms=terms,
+        flagged=flagged,
+        stop=stop,
+        best_round=record.best_round,
+        notes=(lacks,) if lacks else (),
+    )
+    return State(vars(record), packed, best), report
+
+
+def lesson_tokens(data: Data, settings: Settings) -> int:
+    """Return what a round adds to the lesson. More gold makes a better teacher, with more to pass on."""
+    characters = sum(len(post.text) for post in (data.untuned() if settings.learn_validation else data).gold)
+    return int(settings.taught_tokens * min(max(characters / _CHARACTERS_A_LESSON, 1), _MOST_LESSONS))
+
+
+def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool, float]:
+    """Time the model's pass. Encoding the pool is paid once for all rounds, and counts towards the round's seconds."""
+    corpus, keys = workspace.pool(data.pool), np.array(sorted(data.pool), dtype=np.int64)
+    model.channels(corpus)
+    started = time.perf_counter()
+    return TaggedPool(corpus, keys, model.labels, *model.decode(corpus)), time.perf_counter() - started
+
+
+def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Term, ...]:
+    """Step 3. Note what was learnt in the record, and return what goes to review."""
+    # A person's decision stands, also where they moved the term to another class than the model gives it.
+    decided = {term for term, _ in (*data.rejected, *data.approved)}
+    terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in decided]
+    record.learnt = {term.term: term.label for term in terms} | record.learnt
+    record.learnt = {term: label for term, label in record.learnt.items() if term not in decided}
+    seen = {*record.offered_terms, *(term for term, _ in data.waiting)}
+    new = [term for term in terms if term.count > 1 and term.term not in seen]
+    record.offered_terms += [term.term for term in new[:_TERMS_A_ROUND]]
+    return with_contexts(pool, new[:_TERMS_A_ROUND])
+
+
+def _sort_sentences(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Flagged, ...]:
+    """Steps 2, 4 and 5. Note what was moved and flagged in the record, and return what goes to review."""
+    clashes = sentences.find_clashes(pool, [*record.learnt.items(), *data.waiting, *data.approved])
+    free = ~pool.holding([*record.moved, *data.settled])
+    if settings.moved_sentences:
+        earlier = pool.holding(record.flagged)
+        for among in (sentences.confident(pool) & ~earlier, earlier):
+            chosen = sentences.most_probable(pool, among & free & ~clashes.flagged, settings.moved_sentences)
+            for sentence, (key, start, end) in zip(chosen, pool.sentence_places(chosen), strict=True):
+                spans = [[span.start - start, span.end - start, span.label] for span in pool.spans(sentence)]
+                record.moved.append([key, start, end, spans])
+        record.flagged += [[*place[:2]] for place in pool.sentence_places(np.flatnonzero(clashes.flagged & ~earlier))]
+    free &= sentences.reviewable(pool) & ~pool.holding(record.offered_sentences)
+    shown = {term for _, _, term in record.offered_sentences}
+    flagged = sentences.clashing(pool, clashes, free, shown, _CLASHES_A_ROUND)
+    flagged += sentences.doubtful(pool, free & ~clashes.flagged, settings.doubtful_sentences)
+    record.offered_sentences += [[*sentence.place[:2], sentence.term] for sentence in flagged]
+    return tuple(sorted(flagged, key=lambda sentence: -sentence.usefulness))
+
+
+def _enlarged(data: Data, record: _Record, covers: frozenset[str]) -> Data:
+    """Return the data with the run's own sentences and terms."""
+    moved = [
+        Example(data.pool[key][start:end], tuple(Span(*mark) for mark in spans), covers)
+        for key, start, end, spans in record.moved
+        if key in data.pool  # it may have been labelled or erased since
+    ]
+    terms = dict(data.dictionaries.terms)
+    for label in sorted(set(record.learnt.values())):
+        terms[label] = terms.get(label, frozenset()) | {term for term, own in record.learnt.items() if own == label}
+    return replace(data, reviewed=[*data.reviewed, *moved], dictionaries=replace(data.dictionaries, terms=terms))
+
+
+def _scores(model: Crf, data: Data) -> Scores:
+    posts = [replace(post, covers=post.covers & model.classes) for post in data.validation]
+    trained_only = replace(model, classes=frozenset(LABELS))
+    return score(posts, trained_only.tag([post.text for post in posts]))
+
+
+def _f1(model: Crf, data: Data) -> float | None:
+    return _scores(model, data).micro().f1 if data.validation else None
+
+
+def _clearly_worse(model: Crf, best: bytes, data: Data) -> bool:
+    """A longer lesson is better on average, and a few validation posts are too noisy to overrule that lightly."""
+    return gain(_scores(load_crf(model_file.part(best, "tagger")), data), _scores(model, data)).high < 0

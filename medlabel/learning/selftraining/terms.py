@@ -1,0 +1,94 @@
+"""Step 3 of a round: the words and phrases that the model keeps giving one class."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medlabel.learning.crf.matcher import Trie
+from medlabel.learning.selftraining.settings import Settings, Term
+from medlabel.learning.selftraining.tagged_pool import TaggedPool
+from medlabel.text.classes import EFFECTS
+from medlabel.text.dictionary import Dictionaries
+
+ALPHA = 0.5
+_Z = 1.96
+_LONGEST_PHRASE = 4
+_CONTEXTS = 5
+# The larger the pool, the more of its rare phrases pass the bound by chance, and the less each is worth a decision.
+_TOKENS_A_USE, _ENOUGH_USES = 100_000, 10
+# A phrase that ends in one of these was cut short, as *ringing in* is. *Throwing up* and *passing out* are whole.
+_DANGLING = frozenset({"an", "and", "at", "for", "from", "in", "my", "of", "or", "the", "to", "with"})
+
+
+def wald(hits: NDArray, counts: NDArray) -> NDArray:
+    share = hits / counts
+    return share - _Z * np.sqrt(share * (1 - share) / counts)
+
+
+def wilson(hits: NDArray, counts: NDArray) -> NDArray:
+    return (hits + _Z**2 / 2 - _Z * np.sqrt(hits * (counts - hits) / counts + _Z**2 / 4)) / (counts + _Z**2)
+
+
+def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings) -> list[Term]:
+    """Return the new terms whose lower bound passes α, the most useful first and as yet without contexts."""
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    names, votes = _phrase_votes(pool) if settings.phrases else _word_votes(pool)
+    counts, hits, winners = votes.sum(axis=1), votes.max(axis=1), votes.argmax(axis=1)
+    bounds = (wilson if settings.wilson else wald)(hits, counts.clip(1))
+    fewest, terms = min(len(pool.corpus) // _TOKENS_A_USE, _ENOUGH_USES) if settings.phrases else 0, []
+    for index in np.flatnonzero((bounds > ALPHA) & (winners > 0) & (counts >= fewest)).tolist():
+        term, label, count = names[index], pool.labels[winners[index] - 1], int(counts[index])
+        # Where the model and a dictionary disagree between SYM and SD, the model is right only half the time.
+        rivals = (EFFECTS if label in EFFECTS else [label]) if settings.phrases else dictionaries.terms
+        lists = [dictionaries.terms.get(name, ()) for name in rivals]
+        wanted = label in EFFECTS or (settings.phrases and label == "D")
+        meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
+        if wanted and meaningful and not any(term in listed for listed in lists) and not _denial(term, dictionaries):
+            bound = float(bounds[index])
+            terms.append(Term(term, label, count, int(hits[index]) / count, bound, count * bound, ()))
+    return sorted(terms, key=lambda term: (-term.usefulness, term.term))
+
+
+def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
+    """Add uses from all over the pool, however the model tagged them."""
+    firsts, lengths, owners = Trie(term.term for term in terms).find(pool.corpus)
+    order = np.argsort(owners, kind="stable")
+    groups = np.split(order, np.searchsorted(owners[order], np.arange(1, len(terms))))
+    spread = [group[:: max(len(group) // _CONTEXTS, 1)][:_CONTEXTS] for group in groups]
+    places = [tuple(pool.places(firsts[uses], firsts[uses] + lengths[uses])) for uses in spread]
+    return tuple(replace(term, contexts=own) for term, own in zip(terms, places, strict=False))
+
+
+def _denial(term: str, dictionaries: Dictionaries) -> bool:
+    """*No nausea* denies a side effect, whereas *no appetite* is one."""
+    first, _, rest = term.partition(" ")
+    return first in dictionaries.terms.get("NG", ()) and any(
+        rest in dictionaries.terms.get(name, ()) for name in EFFECTS
+    )
+
+
+def _word_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:
+    return pool.corpus.words, _votes(pool.corpus.word_ids, pool.classes, pool.corpus.words, pool)
+
+
+def _phrase_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:
+    """A use votes for a class only where the phrase is a whole span: *gain* alone is no term."""
+    firsts, lengths, _ = pool.stretches
+    short = lengths <= _LONGEST_PHRASE
+    seen = Counter(map(pool.corpus.phrase, firsts[short].tolist(), (firsts + lengths)[short].tolist()))
+    phrases = [phrase for phrase, count in seen.items() if count > 1 and phrase.rpartition(" ")[2] not in _DANGLING]
+    span_lengths = np.zeros(len(pool.corpus), np.int32)
+    span_lengths[firsts] = lengths
+    uses = Trie(phrases).find(pool.corpus)
+    classes = np.where(span_lengths[uses.firsts] == uses.lengths, pool.classes[uses.firsts], 0)
+    return phrases, _votes(uses.terms, classes, phrases, pool)
+
+
+def _votes(owners: NDArray, classes: NDArray, names: Collection[str], pool: TaggedPool) -> NDArray:
+    """Return term × class, with O first."""
+    width = len(pool.labels) + 1
+    return np.bincount(owners * width + classes, minlength=len(names) * width).reshape(-1, width)

@@ -1,0 +1,1 @@
+"""The site: settings, URLs, accounts, serving, backups, the demo and the `medlabel` command."""

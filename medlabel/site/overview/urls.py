@@ -1,0 +1,5 @@
+from django.urls import path
+
+from medlabel.site.overview import views
+
+pages = [path("", views.overview, name="project")]

@@ -1,0 +1,72 @@
+"""The web server."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from waitress import create_server
+
+from medlabel.errors import UserError
+from medlabel.formats.limits import MAX_FILE_BYTES, MEGABYTE
+
+DEFAULT_PORT = 8000
+THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
+# Django REST framework imports these if they are installed, for features that we do not use. They would take a
+# third of the start-up time and 20 MB.
+UNUSED_INTEGRATIONS = ("django.contrib.postgres", "jinja2", "pygments", "requests")
+EVERYWHERE = ("0.0.0.0", "::")
+
+
+def listen(host: str, port: int) -> Any:
+    """Return a server that is ready to `run`."""
+    if not 0 < port < 2**16:
+        raise UserError(f"There is no port {port}. Choose one from 1 to 65535.")
+    if host not in settings.LOOPBACK and not settings.PUBLIC_URL:
+        settings.ALLOWED_HOSTS = ["*"]  # we cannot know by what name others reach this machine
+    options: dict[str, Any] = {
+        "threads": THREADS,
+        "connection_limit": 900,  # a browser keeps up to six open
+        "asyncore_use_poll": True,
+        "max_request_body_size": MAX_FILE_BYTES + MEGABYTE,
+        "ident": "medlabel",
+    }
+    if settings.HTTPS:
+        # The login limit needs the visitor's address, which only the proxy may tell us.
+        forwarded = {"x-forwarded-for", "x-forwarded-proto"}
+        options |= {"url_scheme": "https", "trusted_proxy": settings.PROXY, "trusted_proxy_headers": forwarded}
+    try:
+        server = create_server(_application(), host=host, port=port, **options)
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
+    # A server that was killed leaves uploads behind. The folder may hold others' files too.
+    for upload in Path(settings.FILE_UPLOAD_TEMP_DIR).glob("tmp*.upload*"):
+        upload.unlink(missing_ok=True)
+    _remember(host, port)
+    return server
+
+
+def _application() -> Any:
+    hidden = [name for name in UNUSED_INTEGRATIONS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail
+    try:
+        import_module("drf_spectacular.openapi")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    reverse("login")  # loads the pages now, and not in ten first requests at once
+    return get_wsgi_application()
+
+
+def _remember(host: str, port: int) -> None:
+    name = "127.0.0.1" if host in EVERYWHERE else f"[{host}]" if ":" in host else host
+    (settings.HOME / "address").write_text(f"http://{name}:{port}")
+
+
+def address() -> str:
+    """Where people reach the site, or did when it last ran."""
+    last = settings.HOME / "address"
+    return settings.PUBLIC_URL or (last.read_text() if last.exists() else f"http://127.0.0.1:{DEFAULT_PORT}")

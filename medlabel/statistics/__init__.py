@@ -1,0 +1,1 @@
+"""κ, scores, the bootstrap, odds ratios and estimates."""

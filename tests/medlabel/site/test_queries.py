@@ -1,0 +1,30 @@
+"""No page or API call asks the database more often as a project grows."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from tests.medlabel.site.url_rules import path_values, routes
+
+MOST = 30  # a page that is full at both sizes would hide a query a row from the comparison
+
+
+def queries(client, ids):
+    counts = {}
+    for name, parts in routes():
+        if "slug" in parts or name.endswith(("projects", "tokens")):
+            url = reverse(name, kwargs=path_values(name, parts, ids))
+            if client.get(url).status_code == 200:  # which also fills the caches
+                with CaptureQueriesContext(connection) as made:
+                    client.get(url).getvalue()
+                counts[name] = len(made)
+    return counts
+
+
+def test_three_times_the_work_takes_the_same_queries(fill, manager, client_of):
+    client = client_of(manager)
+    small = queries(client, fill())
+    fill()
+    large = queries(client, fill())
+    assert {"project", "posts", "review", "findings", "api-posts", "api-runs"} <= small.keys() == large.keys()
+    assert not {name: (small[name], count) for name, count in large.items() if count > min(small[name], MOST)}

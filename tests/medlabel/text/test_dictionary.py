@@ -1,0 +1,24 @@
+from medlabel.text.dictionary import Dictionaries, normalise
+
+TERMS = {
+    "SD": frozenset({"dry mouth", "pain"}),
+    "SYM": frozenset({"pain"}),
+    "BPOC": frozenset({"mouth"}),
+    "SOSY_DSYN": frozenset({"and"}),
+}
+
+
+def labelled(dictionaries, text):
+    return [(text[span.start : span.end], span.label) for span in dictionaries.label(text)]
+
+
+def test_the_longest_match_wins_then_the_order_of_classes():
+    assert labelled(Dictionaries(TERMS), "Dry  mouth and pain") == [("Dry  mouth", "SD"), ("pain", "SD")]
+
+
+def test_gold_decides_between_symptom_and_side_effect():
+    assert labelled(Dictionaries(TERMS, {"pain": "SYM"}), "pain") == [("pain", "SYM")]
+
+
+def test_a_term_is_its_folded_tokens():
+    assert normalise(" Can’t  SLEEP/rest ") == "can't sleep / rest"

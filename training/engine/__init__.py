@@ -1,1 +1,0 @@
-"""The mathematics of learning and tagging. It knows nothing of Django."""

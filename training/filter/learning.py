@@ -1,0 +1,143 @@
+"""Training a project's filter from its gold and its imported flags, and scoring it on the held-out posts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotate.models import Post, Project
+from medlabel.errors import UserError
+from medlabel.home import project_cache
+from medlabel.learning import model_file
+from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST
+from medlabel.learning.filter.filters import Filter, Report, cleaned, load_filter, train_filter
+from medlabel.learning.rules.kinds import Kind
+from medlabel.learning.rules.reading import complaints_in, read_post
+from medlabel.learning.tagger import Example
+from medlabel.progress import Progress, stage
+from medlabel.statistics.scores import Gain, Scores, gain, score
+from medlabel.text.classes import LABELS
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.spans import Span, filled
+from training.registry.files import read_file
+from training.registry.models import TrainedModel
+from training.registry.store import MILESTONE, current_model, models_of
+from training.runs.training_data import ENOUGH_GOLD, Material
+
+TOO_FEW = (
+    f"A side-effect filter needs {FEWEST} posts that report a side effect and {FEWEST} that do not, "
+    "from gold or from an imported side_effect column."
+)
+
+
+@dataclass(frozen=True)
+class ModelFilter:
+    """A new model's filter: one just trained, or an earlier model's, whose file it shares."""
+
+    kind: str
+    report: Mapping[str, Any]  # what the model's page shows
+    trained: Filter | None = None
+    file_id: int | None = None
+    held_out: Sequence[Report] = field(default=(), repr=False)
+
+
+def filter_for_run(
+    project: Project, material: Material, kind: str, encoder: str, progress: Progress
+) -> ModelFilter | None:
+    """With no kind asked for, train the kind that is in use. BERT takes minutes, so that one is kept as it is."""
+    serving = _shared(current_model(project))
+    if not kind and serving and serving.kind == BERT:
+        return serving
+    learnt = _learn(project, material, kind or (serving.kind if serving else DEFAULT), encoder, progress)
+    if learnt is None and (kind or not material.has_spans):
+        raise UserError(TOO_FEW)
+    return learnt
+
+
+def filter_for_update(project: Project, material: Material, progress: Progress) -> ModelFilter | None:
+    """A new filter must score every post again, so live retraining makes one only when the labels have grown."""
+    latest = models_of(project).first()
+    last = _shared(latest if latest and latest.automatic else None) or _shared(current_model(project))
+    flagged = Post.objects.filter(project=project).exclude(side_effect=None).count()
+    if last is None and not flagged and project.order != Project.Order.SIDE_EFFECT:
+        return None
+    if last and (last.kind == BERT or len(material.posts) + flagged < MILESTONE * last.report["sources"]):
+        return last
+    return _learn(project, material, last.kind if last else DEFAULT, "", progress) or last
+
+
+def _shared(model: TrainedModel | None) -> ModelFilter | None:
+    if model is None or model.filter_file_id is None:
+        return None
+    return ModelFilter(model.filter, model.report["filter"], file_id=model.filter_file_id)
+
+
+def _learn(project: Project, material: Material, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
+    terms = material.data.dictionaries.terms
+    dictionaries = Dictionaries({label: terms[label] for label in LABELS if label in terms})
+    flags = Post.objects.filter(project=project, pk__lte=material.last_post).exclude(side_effect=None)
+    flagged = list(flags.order_by("pk").values_list("text", "side_effect", "held_out"))
+    training, held_out = _split(_answers(material, dictionaries, flagged))
+    cache, own = project_cache(project.pk), stage(progress, 0, 0.9)
+    found = train_filter(kind, training, dictionaries, encoder=encoder, cache=cache, progress=own)
+    if found is None:
+        return None
+    report = {
+        "posts": len(training),
+        "reporting": sum(report.side_effect for report in training),
+        "sources": len(material.posts) + len(flagged),
+        "held_out_posts": len(held_out),
+        "threshold": found.threshold,
+        "note": found.note,
+        "score": None,
+    }
+    if any(report.side_effect for report in held_out):
+        report["score"] = _scores(project, found, held_out, stage(progress, 0.9, 1)).micro()._asdict()
+    return ModelFilter(kind, report, found, held_out=held_out)
+
+
+def _answers(
+    material: Material, dictionaries: Dictionaries, flagged: Sequence[tuple[str, Any, bool]]
+) -> list[tuple[str, bool, bool]]:
+    """Return each text, its answer and whether it is held out. A flag answers the very question, so it beats gold."""
+    answered, complaints = {text for text, _, _ in flagged}, complaints_in(dictionaries)
+
+    def reports(post: Example) -> bool:
+        if not any(span.label == "SD" for span in post.spans):
+            return False
+        # "No nausea" has an SD span, and is no report.
+        spans = filled(post.spans, post.covers, dictionaries.label(post.text, ["NG", "PRE"]))
+        return any(
+            said.kind in (Kind.SIDE_EFFECT, Kind.BENEFIT) for said in read_post(post.text, spans, "", complaints)
+        )
+
+    gold = [post for post in material.posts if "SD" in post.example.covers and post.example.text not in answered]
+    return [*flagged, *((post.example.text, reports(post.example), post.held_out) for post in gold)]
+
+
+def _split(answers: Sequence[tuple[str, bool, bool]]) -> tuple[list[Report], list[Report]]:
+    """Return the posts to train on and those to score on. A retweet of a held-out post is in neither."""
+    spared = len({text for text, _, _ in answers}) >= ENOUGH_GOLD
+    held_out = list(dict.fromkeys(Report(text, flag) for text, flag, held in answers if held and spared))
+    barred = {cleaned(report.text) for report in held_out}
+    return [Report(text, flag) for text, flag, _ in answers if cleaned(text) not in barred], held_out
+
+
+def _scores(project: Project, found: Filter, posts: Sequence[Report], progress: Progress) -> Scores:
+    """To the one scorer, a yes is a span on a text of one token."""
+    scores = found.scores([post.text for post in posts], project_cache(project.pk), progress)
+    yes = (Span(0, 1, "SD"),)
+    gold = [Example("x", yes if post.side_effect else (), frozenset(["SD"])) for post in posts]
+    return score(gold, [yes if value >= found.threshold else () for value in scores])
+
+
+def filter_gain(new: ModelFilter, rival: TrainedModel, progress: Progress) -> Gain | None:
+    """Compare two filters on the held-out posts, if neither saw them."""
+    theirs = _shared(rival)
+    if not (new.trained and new.report["score"] and theirs and theirs.file_id and theirs.report["held_out_posts"]):
+        return None
+    try:
+        old = load_filter(model_file.part(read_file(theirs.file_id), "filter"))
+    except UserError:  # a filter that this install cannot load
+        return None
+    before, after = (_scores(rival.project, found, new.held_out, progress) for found in (old, new.trained))
+    return gain(before, after)

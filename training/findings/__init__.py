@@ -1,1 +1,0 @@
-"""Findings: what patients say about each drug."""

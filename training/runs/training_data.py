@@ -1,0 +1,121 @@
+"""Reading from the database all that a model may learn from, and keeping the held-out posts apart."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import NamedTuple
+
+import orjson
+
+from annotate.dictionaries.store import project_dictionaries
+from annotate.models import Post, Project, State
+from annotate.models.posts import GOLD_STATES
+from medlabel.learning.selftraining.settings import Data, split_for_tuning
+from medlabel.learning.tagger import Example
+from medlabel.text.dictionary import Dictionaries
+from training.review.lessons import with_lessons
+
+ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score
+QUICK_POOL = 20_000  # posts: enough for quick training to choose its lesson from
+
+
+class GoldPost(NamedTuple):
+    pk: int
+    example: Example
+    held_out: bool
+    blind: bool  # it waits for a second annotator, who must not see its labels
+
+
+@dataclass(frozen=True)
+class Material:
+    data: Data
+    posts: Sequence[GoldPost]  # all the gold, held out or not
+    last_post: int
+    stamp: str  # of the dictionaries
+
+    @property
+    def held_out(self) -> list[GoldPost]:
+        """The posts that score the model."""
+        return [post for post in self.posts if post.held_out and len(self.posts) >= ENOUGH_GOLD]
+
+    @property
+    def training(self) -> list[GoldPost]:
+        return [post for post in self.posts if not post.held_out or len(self.posts) < ENOUGH_GOLD]
+
+    @property
+    def seen_held_out(self) -> list[int]:
+        return [post.pk for post in self.training if post.held_out]
+
+    @property
+    def classes(self) -> frozenset[str]:
+        """The classes that can be trained."""
+        return frozenset().union(*(post.example.covers for post in self.training))
+
+    @property
+    def has_spans(self) -> bool:
+        return any(post.example.spans for post in self.training)
+
+    @property
+    def basis(self) -> str:
+        """A hash that changes whenever people have taught something new."""
+        examples = [*(post.example for post in self.training), *self.data.reviewed]
+        taught = [(e.text, [span.mark for span in e.spans], sorted(e.covers)) for e in examples]
+        return blake2b(orjson.dumps([taught, self.stamp, self.data.labels]), digest_size=16).hexdigest()
+
+
+def gold_posts(project: Project) -> list[GoldPost]:
+    """Return the gold in the active classes, each text once, in the order of import."""
+    found: dict[int, GoldPost] = {}
+    rows = Post.objects.gold().filter(project=project).order_by("pk")
+    for pk, text, digest, spans, covers, held_out, state in rows.values_list(
+        "pk", "text", "digest", "gold", "gold_covers", "held_out", "state"
+    ):
+        if active := frozenset(covers).intersection(project.classes):
+            example = Example(text, tuple(span for span in spans if span.label in active), active)
+            found.setdefault(digest, GoldPost(pk, example, held_out, state == State.HALF))
+    return list(found.values())
+
+
+def pool_texts(project: Project, most: int | None = None) -> dict[int, str]:
+    """Return each text that is neither gold nor held out, under its first post. `most` takes a stable sample."""
+    posts = Post.objects.filter(project=project)
+    seen = set(posts.gold().values_list("digest", flat=True))
+    pool = {}
+    rows = posts.filter(held_out=False).exclude(state__in=GOLD_STATES).order_by("pk")
+    if most and (last := posts.order_by("digest").values_list("digest", flat=True)[most : most + 1]):
+        rows = rows.filter(digest__lt=last[0])
+    for pk, digest, text in rows.values_list("pk", "digest", "text").iterator(5000):
+        if digest not in seen:
+            seen.add(digest)
+            pool[pk] = text
+    return pool
+
+
+def gather(project: Project, among: Collection[int] | None = None) -> Material:
+    """Return all that there is to learn from. `among` limits the gold to those posts."""
+    return with_pool(gather_taught(project, among), project)
+
+
+def gather_taught(project: Project, among: Collection[int] | None = None) -> Material:
+    """Return what people have taught, with an empty pool."""
+    posts = [post for post in gold_posts(project) if among is None or post.pk in among]
+    material = Material(Data([], {}, Dictionaries({})), posts, last_post=0, stamp="")
+    examples = [post.example for post in material.training]
+    gold, validation = split_for_tuning(examples) if len(posts) >= ENOUGH_GOLD else (examples, [])
+    data = replace(material.data, gold=gold, validation=validation, labels=list(project.classes))
+    return with_decisions(replace(material, data=data), project)
+
+
+def with_pool(material: Material, project: Project, most: int | None = None) -> Material:
+    data = replace(material.data, pool=pool_texts(project, most))
+    last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
+    return replace(material, data=data, last_post=last_post)
+
+
+def with_decisions(material: Material, project: Project) -> Material:
+    """Bring the dictionaries and the review decisions up to date, as each round does."""
+    project.refresh_from_db(fields=["dictionary_stamp"])
+    data = material.data
+    if material.stamp != project.dictionary_stamp:
+        data = replace(data, dictionaries=project_dictionaries(project, umls=True))
+    return replace(material, data=with_lessons(data, project), stamp=project.dictionary_stamp)
