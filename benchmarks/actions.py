@@ -25,8 +25,9 @@ from django.test import Client
 from benchmarks.gestures import Annotator, snapped
 from benchmarks.harness import Site, corpus, print_table, scratch_site
 from medlabel.learning import model_file
-from medlabel.learning.tagger import Example, Tagger
+from medlabel.learning.tagger import Tagger
 from medlabel.statistics.scores import score
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 from medlabel.text.tokens import tokenise
 

@@ -24,10 +24,10 @@ from medlabel.learning.crf.train import train
 from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, Flagged, Report, State, Term, settings_for
-from medlabel.learning.tagger import Example
 from medlabel.statistics.scores import token_classes
 from medlabel.text.classes import merge_effects
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.starter import starter_dictionaries
 from medlabel.text.tokens import tokenise, words
 

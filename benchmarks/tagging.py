@@ -22,7 +22,8 @@ from benchmarks.harness import DATA, SHARED, Site, corpus, print_table, scratch_
 from medlabel.learning.crf import features, fit, teacher, train
 from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.selftraining.settings import Data, Settings
-from medlabel.learning.tagger import Example, Tagger
+from medlabel.learning.tagger import Tagger
+from medlabel.text.gold import Example
 from medlabel.text.starter import starter_dictionaries
 
 Post = dict[str, Any]

@@ -9,6 +9,7 @@ from annotate.gold import refresh_gold
 from annotate.jobs.work import run_task
 from annotate.models import Annotation, Job, Member, Post, Project, Role, Status
 from medlabel.home import home
+from medlabel.learning.encoder import EncoderMissing, load_encoder
 from medlabel.text.classes import LABELS
 from medlabel.text.digest import digest
 from medlabel.text.spans import Span
@@ -62,6 +63,10 @@ def add_post(project):
     return add_post
 
 
+def as_spans(spans):
+    return [span if isinstance(span, Span) else Span(*span) for span in spans]
+
+
 def label(post, annotator, spans, covers=LABELS, adjudicated=False):
     Annotation.objects.create(
         project=post.project,
@@ -69,7 +74,7 @@ def label(post, annotator, spans, covers=LABELS, adjudicated=False):
         annotator=annotator,
         adjudicated=adjudicated,
         status=Status.DONE,
-        spans=[Span(*span) for span in spans],
+        spans=as_spans(spans),
         covers=list(covers),
         version=1,
     )
@@ -93,3 +98,17 @@ def run_jobs(db):
             run_task(job.pk)
 
     return run_jobs
+
+
+@pytest.fixture
+def no_encoder(monkeypatch, tmp_path):
+    """Runs go on without their teacher, so they are quick and download nothing."""
+    monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))
+
+
+@pytest.fixture
+def encoder():
+    try:
+        return load_encoder()
+    except EncoderMissing as missing:
+        pytest.skip(str(missing))

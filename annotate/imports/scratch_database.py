@@ -36,7 +36,7 @@ CREATE TABLE post (
 CREATE TABLE part (digest, key, annotator, adjudicated, spans, covers, file, row);
 CREATE TABLE labels (n, annotator, adjudicated, spans, covers);
 CREATE INDEX labels_of_post ON labels (n);
-CREATE TABLE gold (n INTEGER PRIMARY KEY, state, finished, spans, covers);
+CREATE TABLE gold (n INTEGER PRIMARY KEY, state, finished, spans, covers, statements);
 CREATE TABLE present (id INTEGER PRIMARY KEY, key, digest);
 """
 _FILL_BLANKS = ", ".join(

@@ -68,7 +68,7 @@ def _derive_gold(stage: Stage) -> None:
             own = [Labelled(labels.spans, labels.covers) for labels in people if not labels.adjudicated]
             settled = next((Labelled(labels.spans, labels.covers) for labels in people if labels.adjudicated), None)
             rows.append((n, *derived(own, settled)[1:]))
-        stage.db.executemany("INSERT INTO gold VALUES (?, ?, ?, ?, ?)", rows)
+        stage.db.executemany("INSERT INTO gold VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def _extent(project: Project) -> dict[str, Any]:

@@ -101,7 +101,12 @@ def _results(record: Record) -> list[dict[str, Any]]:
             "from_name": "label",
             "to_name": "text",
             "type": "labels",
-            "value": {"start": span.start, "end": span.end, "text": record.text[span.start : span.end], "labels": [span.label]},
+            "value": {
+                "start": span.start,
+                "end": span.end,
+                "text": record.text[span.start : span.end],
+                "labels": [span.label],
+            },
             **({"meta": {"code": span.code, "concept": record.names.get(span.code, "")}} if span.code else {}),
         }
         for span in record.spans or ()

@@ -1,19 +1,9 @@
-"""The one tagger interface, and what a tagger learns from."""
+"""The one tagger interface."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from medlabel.text.spans import Span
-
-
-@dataclass(frozen=True)
-class Example:
-    """A labelled post or sentence. It says nothing of the classes that it does not cover."""
-
-    text: str
-    spans: tuple[Span, ...]
-    covers: frozenset[str]
 
 
 class Tagger(Protocol):

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medlabel.learning.tagger import Example
 from medlabel.text.classes import LABELS, OUTSIDE, merge_effects
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span, overlaps
 from medlabel.text.tokens import Token, token_range, tokenise
 

@@ -18,6 +18,15 @@ class Labelled:
     statements: Sequence[Statement] | None = None  # None if it does not cover them
 
 
+@dataclass(frozen=True)
+class Example:
+    """A labelled post or sentence. It says nothing of the classes that it does not cover."""
+
+    text: str
+    spans: tuple[Span, ...]
+    covers: frozenset[str]
+
+
 def agreed(versions: Sequence[Labelled]) -> Labelled | None:
     """Return what all the versions say, or None if two of them differ on something that both cover."""
     spans: dict[tuple[int, int, str], Span] = {}

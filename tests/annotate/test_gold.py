@@ -30,7 +30,7 @@ def test_a_stale_save_keeps_its_work(add_post, manager):
     save_annotation(manager, post, 0, "done", [Span(*RASH)])
     with pytest.raises(Conflict):
         save_annotation(manager, post, 0, "done", [Span(*FEVER)])
-    assert [(v.kind, v.spans[0][0]) for v in post.versions.order_by("pk")] == [("labelled", 0), ("conflict", 9)]
+    assert [(v.kind, v.spans[0].start) for v in post.versions.order_by("pk")] == [("labelled", 0), ("conflict", 9)]
 
 
 def test_double_labelling_starts_with_a_second_member_and_is_blind(project, add_post, add_labels, join):
@@ -51,4 +51,4 @@ def test_rows_are_inserted_and_then_updated(project, add_post):
     for label in ("SD", "SYM"):
         rows = [(post.pk, project.pk, [Span(0, 4, label)])]
         insert_rows(Suggestion, ["post", "project", "spans"], rows, unique=["post"], update=["spans"])
-    assert list(Suggestion.objects.values_list("spans", "covers")) == [([[0, 4, "SYM", "drawn", "", 1.0]], [])]
+    assert list(Suggestion.objects.values_list("spans", "covers")) == [([Span(0, 4, "SYM")], [])]

@@ -12,6 +12,7 @@ from annotate.models import Coding, Job, Post, Suggestion
 from findings.models import Name, Reading
 from findings.odds import reporting_odds
 from medlabel.home import project_cache
+from medlabel.text.spans import Span
 
 NAUSEA = ("sertraline", "Nausea", "side_effect")
 
@@ -37,7 +38,9 @@ def test_one_text_under_two_drugs_counts_for_each(add_post, update, counts):
 
 def test_gold_comes_before_the_model_and_the_model_before_dictionaries(project, add_post, update, counts, api):
     def suggest(post):
-        Suggestion.objects.create(post=post, project=project, spans=[[8, 12, "SD"]], covers=["SD", "SYM"], model="m1")
+        Suggestion.objects.create(
+            post=post, project=project, spans=[Span(8, 12, "SD")], covers=["SD", "SYM"], model="m1"
+        )
 
     suggest(add_post("Zoloft: rash, nausea, headache", [(14, 20, "SD")], covers=["SD", "SYM"]))
     suggest(add_post("Zoloft: rash, nausea, headache", duplicate=True))

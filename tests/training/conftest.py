@@ -1,16 +1,9 @@
 import pytest
 
-from medlabel.learning.encoder import EncoderMissing, load_encoder
 from medlabel.text.digest import digest, is_held_out
 from tests import corpus
 from training.runs.options import Options
 from training.runs.queueing import run_now
-
-
-@pytest.fixture
-def no_encoder(monkeypatch, tmp_path):
-    """Runs go on without their teacher, so they are quick and download nothing."""
-    monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))
 
 
 @pytest.fixture
@@ -40,11 +33,3 @@ def trained(add_gold, pool, train):
     """A run on twenty posts, which leaves the corpus's learnt words and their sentences waiting."""
     add_gold(20)
     return train()
-
-
-@pytest.fixture
-def encoder():
-    try:
-        return load_encoder()
-    except EncoderMissing as missing:
-        pytest.skip(str(missing))

@@ -11,8 +11,8 @@ from annotate.models import Post, Project
 from medlabel.errors import UserError
 from medlabel.learning.experiments.design import FEWEST_POSTS, POOL_POSTS
 from medlabel.learning.experiments.splits import Snapshot
-from medlabel.learning.tagger import Example
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 

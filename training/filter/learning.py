@@ -12,11 +12,11 @@ from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST
 from medlabel.learning.filter.filters import Filter, Report, cleaned, load_filter, train_filter
 from medlabel.learning.rules.kinds import Kind
 from medlabel.learning.rules.reading import complaints_in, read_post
-from medlabel.learning.tagger import Example
 from medlabel.progress import Progress, stage
 from medlabel.statistics.scores import Gain, Scores, gain, score
 from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span, filled
 from training.registry.files import read_file
 from training.registry.models import TrainedModel

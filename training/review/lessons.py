@@ -5,7 +5,7 @@ from typing import Any
 
 from annotate.models import Project
 from medlabel.learning.selftraining.settings import Data, Place
-from medlabel.learning.tagger import Example
+from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 

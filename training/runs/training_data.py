@@ -11,8 +11,8 @@ from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
 from annotate.models.posts import GOLD_STATES
 from medlabel.learning.selftraining.settings import Data, split_for_tuning
-from medlabel.learning.tagger import Example
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from training.review.lessons import with_lessons
 
 ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score

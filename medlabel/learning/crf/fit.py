@@ -14,10 +14,10 @@ from medlabel.learning.crf.features import EVERY_WORD, PAPER_FEATURES, RICH_FEAT
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tags import path_of, tag_count
 from medlabel.learning.crf.targets import Targets, certain
-from medlabel.learning.tagger import Example
 from medlabel.progress import Progress
 from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import filled
 
 ALONE = adagrad.Schedule(batch_tokens=500, epochs=4, steps=200, miss_cost=0.5)

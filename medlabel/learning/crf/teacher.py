@@ -16,9 +16,9 @@ from medlabel.learning.crf.tables import AROUND
 from medlabel.learning.crf.targets import Targets
 from medlabel.learning.crf.weights import Weights, emissions
 from medlabel.learning.encoder import Encoder
-from medlabel.learning.tagger import Example
 from medlabel.progress import Progress, stage
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 
 _CONTEXT = {"context": (-1, 0, 1, AROUND)}
 _SCHEDULE = adagrad.Schedule(

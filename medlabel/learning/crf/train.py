@@ -19,9 +19,10 @@ from medlabel.learning.crf.teacher import fit_teacher, lessons
 from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
 from medlabel.learning.selftraining.settings import Data, Settings
-from medlabel.learning.tagger import Example, Tagger
+from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.classes import LABELS
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 from medlabel.text.tokens import token_range, tokenise
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from medlabel.learning.experiments.design import FOLDS, Plan
 from medlabel.learning.selftraining.settings import Data
-from medlabel.learning.tagger import Example
 from medlabel.text.classes import EFFECTS
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 
 
 def wording(text: str) -> str:

@@ -23,10 +23,10 @@ from medlabel.learning.neural.choices import LSTM, SMALL_ENCODER
 from medlabel.learning.neural.network import Network
 from medlabel.learning.neural.train_loop import HEAD_RATE, epochs_for, fit
 from medlabel.learning.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
-from medlabel.learning.tagger import Example
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.classes import LABELS, OUTSIDE
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span, filled
 from medlabel.text.tokens import Token, bio_tags, sentences, tokenise, words
 

@@ -14,10 +14,11 @@ from medlabel.learning.selftraining import sentences
 from medlabel.learning.selftraining.settings import Data, Flagged, Report, Settings, State, Term
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, with_contexts
-from medlabel.learning.tagger import Example, Tagger
+from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
 from medlabel.statistics.scores import Scores, gain, score
 from medlabel.text.classes import LABELS
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 _TERMS_A_ROUND = 200

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from medlabel.errors import UserError
-from medlabel.learning.tagger import Example
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 _TUNING_ONE_IN = 6

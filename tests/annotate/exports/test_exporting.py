@@ -11,6 +11,7 @@ from annotate.imports.job import import_paths
 from annotate.models import Annotation, Post, Project, Role, Suggestion
 from medlabel.errors import UserError
 from medlabel.formats.writers import WRITERS
+from medlabel.text.spans import Span
 
 RASH = [(0, 4, "SD")]
 LOSSLESS = ["csv", "jsonl", "brat", "doccano", "label-studio"]
@@ -34,7 +35,9 @@ def posts(project, add_post, add_labels):
     add_post("=1+1", [], key="empty")
     for status in ("skipped", "draft"):
         post = add_post(status, key=status)
-        Annotation.objects.create(project=project, post=post, annotator="model-a", status=status, draft=RASH)
+        Annotation.objects.create(
+            project=project, post=post, annotator="model-a", status=status, draft=[Span(*RASH[0])]
+        )
     add_post("untouched", key="untouched")
 
 
@@ -87,7 +90,7 @@ def test_the_models_labels_say_so(project, add_post):
     post = add_post("rash", [], side_effect=True)
     with pytest.raises(UserError, match="Train one first"):
         export(project, "csv", "model")
-    Suggestion.objects.create(project=project, post=post, spans=[[0, 4, "SD", "model", "", 0.9]], model="run-1")
+    Suggestion.objects.create(project=project, post=post, spans=[Span(0, 4, "SD", "model", "", 0.9)], model="run-1")
     (row,) = lines(content(project, "jsonl", "model"))
     assert (row["label"], row["origin"], row["annotator"]) == ([[0, 4, "SD"]], "model", "run-1")
     assert "side_effect" not in row
@@ -112,7 +115,7 @@ def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch)
 @pytest.mark.parametrize("labels", ["gold", "all", "model"])
 def test_a_curator_gets_no_labels_of_a_post_that_they_may_label_blind(project, add_post, join, client_of, url, labels):
     for post in add_post("rash", RASH, double=True), add_post("itch", RASH):
-        Suggestion.objects.create(project=project, post=post, spans=RASH)
+        Suggestion.objects.create(project=project, post=post, spans=[Span(*RASH[0])])
     reply = client_of(join("curator", Role.CURATOR)).get(url, {"format": "jsonl", "labels": labels})
     assert [(row["text"], "label" in row) for row in lines(reply.getvalue())] == [("rash", False), ("itch", True)]
 

@@ -104,7 +104,8 @@ def test_changed_spans_are_counted(load):
 @pytest.mark.parametrize("how", [{"origin": "model"}, {}])
 def test_a_models_output_becomes_suggestions_only(load, how):
     load({**RASH, **how, "side_effect": 1}, {"text": "fine", "label": [], **how}, by_model=not how)
-    assert [spans and spans[0][:4] for spans in Suggestion.objects.order_by("pk").values_list("spans", flat=True)] == [
+    suggested = Suggestion.objects.order_by("pk").values_list("spans", flat=True)
+    assert [spans and [*spans[0].mark, spans[0].origin] for spans in suggested] == [
         [0, 4, "SD", "model"], [],
     ]  # fmt: skip
     assert set(Post.objects.values_list("state", "side_effect")) == {(State.OPEN, None)}
@@ -218,7 +219,9 @@ def test_labels_reach_their_own_posts_across_batches(load, monkeypatch):
     rows = [{"text": "a" * size, **({"label": [[0, size, "SD"]]} if size % 3 else {})} for size in range(1, 20)]
     load(*rows[::4])
     load(*rows)
-    assert {(len(a.post.text), a.spans[0][1]) for a in Annotation.objects.all()} == {(n, n) for n in range(20) if n % 3}
+    assert {(len(a.post.text), a.spans[0].end) for a in Annotation.objects.all()} == {
+        (n, n) for n in range(20) if n % 3
+    }
 
 
 def test_the_command_makes_its_project_unless_it_fails(db, tmp_path, capsys):

@@ -40,7 +40,7 @@ def test_a_stale_save_gets_409_and_is_kept_once(ann, post):
         answer = ann.save(post.pk, [FEVER])
         assert (answer.status_code, answer.json()["version"]) == (409, 1)
     assert gold(post) == [RASH]
-    assert [tuple(version.spans[0][:3]) for version in Version.objects.filter(kind="conflict")] == [FEVER]
+    assert [version.spans[0].mark for version in Version.objects.filter(kind="conflict")] == [FEVER]
 
 
 def test_a_sitting_may_repeat_itself_but_never_goes_backwards(ann, post):
@@ -77,13 +77,13 @@ def test_a_suggestion_never_passes_as_drawn_though_the_model_has_changed(ann, pr
 def test_a_suggestion_on_a_post_opened_directly_is_accepted_too(ann, add_post):
     post = add_post("Zoloft")
     ann.save(post.pk, [(0, 6, "D")])
-    assert Annotation.objects.get().spans[0][3] == "accepted"
+    assert Annotation.objects.get().spans[0].origin == "accepted"
 
 
 def test_an_imported_span_that_is_sent_back_keeps_its_origin_and_concept(ann, add_post):
     post = add_post("xxxx", [(*RASH, "imported", "C1")], annotator="ann")
     ann.save(post.pk, [RASH], version=1)
-    assert Annotation.objects.get().spans[0][3:5] == ["imported", "C1"]
+    assert Annotation.objects.get().spans == [Span(0, 4, "SD", "imported", "C1")]
 
 
 def test_a_class_that_was_switched_off_keeps_its_labels(ann, post):

@@ -23,7 +23,7 @@ def test_renaming_keeps_the_address_and_switching_a_class_off_keeps_its_labels(m
     add_post("rash", [(0, 4, "SD")])
     changed = client_of(manager).patch("/api/projects/trial/", {"name": "New", "classes": ["SYM", "D", "D"]}).json()
     assert (changed["slug"], changed["name"], changed["classes"]) == ("trial", "New", ["D", "SYM"])
-    assert Annotation.objects.get().spans[0][:3] == [0, 4, "SD"]
+    assert Annotation.objects.get().spans[0].mark == (0, 4, "SD")
 
 
 def test_the_page_saves_unticked_boxes_as_off(manager, client_of):

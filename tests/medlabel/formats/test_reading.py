@@ -97,7 +97,7 @@ def test_a_cell_can_hold_a_list_of_spans(read, cell):
     ids=["drawn there", "imported there in code points", "with relations"],
 )
 def test_doccano_offsets_after_emoji(read, row):
-    assert read({"a.jsonl": lines({"text": EMOJI, **row})}, Record)[0].spans[0][:2] == (7, 13)
+    assert read({"a.jsonl": lines({"text": EMOJI, **row})}, Record)[0].spans[0].edges == (7, 13)
 
 
 def test_doccano_names_annotators_by_file_and_does_not_say_what_is_done(read):
@@ -109,7 +109,7 @@ def test_doccano_names_annotators_by_file_and_does_not_say_what_is_done(read):
 @pytest.mark.parametrize("edges", [(7, 13), (9, 15)], ids=["code points", "UTF-16"])
 def test_label_studio_offsets_after_emoji(read, edges):
     (record,) = read({"a.json": json.dumps([task(*edges, "nausea")], indent=2)}, Record)
-    assert (record.id, record.annotator, record.spans[0][:2]) == ("4", "label-studio-2", (7, 13))
+    assert (record.id, record.annotator, record.spans[0].edges) == ("4", "label-studio-2", (7, 13))
 
 
 def test_label_studio_skips_are_unlabelled_and_predictions_a_models(read):

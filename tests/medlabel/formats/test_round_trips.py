@@ -42,7 +42,7 @@ def by_post(records):
     found = {}
     for r in records:
         spans = found.setdefault((r.id, r.text, r.annotator, r.by_model, r.covers, r.drug, r.date), [])
-        spans += [(*span, r.names.get(span.code)) for span in r.spans]
+        spans += [(span, r.names.get(span.code)) for span in r.spans]
     return found
 
 

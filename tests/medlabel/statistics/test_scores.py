@@ -1,7 +1,7 @@
 import pytest
 
-from medlabel.learning.tagger import Example
 from medlabel.statistics.scores import Mistake, gain, mistakes, score
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 GOLD = Example("bad dry mouth and tremor on Zoloft", (Span(4, 13, "SD"), Span(18, 24, "SYM")), frozenset({"SD", "SYM"}))

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from medlabel.learning.tagger import Example
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 

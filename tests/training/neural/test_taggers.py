@@ -7,8 +7,8 @@ import pytest
 from medlabel.errors import UserError
 from medlabel.learning import model_file
 from medlabel.learning.neural.choices import TAGGERS, has_extra
-from medlabel.learning.tagger import Example
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import MODEL, Span
 from medlabel.text.tokens import tokenise
 

@@ -28,7 +28,7 @@ def tag(tmp_path, capsys):
 
 
 def effects(post):
-    return [span for span in post["label"] if span[2] == "SD"]
+    return [span for span in post["label"] if span.label == "SD"]
 
 
 def test_tag_prints_a_models_labels_and_stores_nothing(trained, tag):

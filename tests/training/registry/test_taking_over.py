@@ -3,6 +3,7 @@ import pytest
 from annotate.gold import refresh_gold
 from annotate.models import Annotation, Post, Role, Suggestion
 from annotate.projects.erase import erase_post
+from medlabel.text.spans import Span
 from training.registry.models import ModelChunk, ModelFile, TrainedModel
 from training.registry.store import RECENT_KEPT, choose_model, current_model, prune
 from training.suggestions.queueing import retrain_now
@@ -10,7 +11,7 @@ from training.suggestions.queueing import retrain_now
 
 def spoil_training_labels():
     spoilt = Annotation.objects.filter(post__held_out=False)
-    spoilt.update(spans=[[0, 2, "SD"]])
+    spoilt.update(spans=[Span(0, 2, "SD")])
     refresh_gold(spoilt.values_list("post", flat=True))
 
 

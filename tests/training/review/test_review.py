@@ -96,7 +96,7 @@ def test_rejecting_a_term_withdraws_the_sentences_that_it_flagged(project, sente
 
 def test_accepted_and_corrected_sentences_train_but_are_not_gold(project, sentence):
     def taught():
-        return [[span[:4] for span in example.spans] for example in gather(project).data.reviewed]
+        return [[(*span.mark, span.origin) for span in example.spans] for example in gather(project).data.reviewed]
 
     decide_sentences(project, [sentence.pk], "accepted")
     assert taught() == [[(17, 24, "SD", "accepted")]]

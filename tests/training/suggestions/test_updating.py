@@ -47,7 +47,7 @@ def test_a_model_trains_by_itself_from_ten_posts_and_only_on_news(add_gold, pool
     add_gold(1, first=9)
     assert update().result["model"] == TrainedModel.objects.get(current=True, automatic=True).pk
     suggestion = Suggestion.objects.get(post=pool[0])
-    assert [span[:4] for span in suggestion.spans if span[2] == "SD"] == [[29, 36, "SD", "model"]]
+    assert [[*span.mark, span.origin] for span in suggestion.spans if span.label == "SD"] == [[29, 36, "SD", "model"]]
     assert suggestion.priority > 0
     assert update().result["model"] is None
 
@@ -105,7 +105,7 @@ def test_a_wrong_label_is_doubted_until_the_post_is_saved_again(manager, add_gol
     update()
     run_jobs()
     doubted = Suggestion.objects.get(mistake__isnull=False)
-    assert (doubted.post, [span.mark for span in doubted.mistake_spans]) == (missed, spans)
+    assert (doubted.post, [list(span.mark) for span in doubted.mistake_spans]) == (missed, spans)
     save_annotation(manager, missed, 1, "done", [Span(*spans[0])])
     update()
     assert not Suggestion.objects.filter(mistake__isnull=False).exists()

@@ -11,7 +11,7 @@ from medlabel.learning import model_file
 from medlabel.learning.crf.train import out_of_fold, train, train_base
 from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.selftraining.settings import METHODS, Settings
-from medlabel.learning.tagger import Example
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 TEXT = "The pills gave me zorbles again."

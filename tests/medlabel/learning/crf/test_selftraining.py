@@ -13,8 +13,8 @@ from medlabel.learning.selftraining.sentences import doubtful
 from medlabel.learning.selftraining.settings import METHODS, State, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, wald, wilson
-from medlabel.learning.tagger import Example
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 from tests.corpus import LEARNT
 
