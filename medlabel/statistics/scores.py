@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from medlabel.statistics.bootstrap import resampling, with_interval
 from medlabel.text.classes import LABELS, OUTSIDE, merge_effects
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span, overlaps
@@ -15,7 +16,6 @@ from medlabel.text.tokens import Token, token_range, tokenise
 
 Level = Literal["token", "strict", "relaxed"]
 LEVELS: tuple[Level, ...] = ("token", "strict", "relaxed")
-_RESAMPLES = 1000
 
 
 class Score(NamedTuple):
@@ -100,22 +100,9 @@ def token_classes(example: Example, spans: Iterable[Span], merge: bool = False) 
 
 def gain(before: Scores, after: Scores, level: Level = "token", seed: int = 0) -> Gain:
     """Compare two models on the same posts by a paired bootstrap over posts."""
-    weights = resampling(len(before.counts), _RESAMPLES, seed)
+    weights = resampling(len(before.counts), seed=seed)
     differences = (after.resampled(weights) - before.resampled(weights))[LEVELS.index(level), 1, 2]
     return Gain(*with_interval(differences))
-
-
-def resampling(posts: int, resamples: int, seed: int) -> NDArray[np.int64]:
-    """Return how often each resample draws each post. Row 0 takes each once, and so gives the plain score."""
-    random = np.random.default_rng(seed)
-    draws = (np.bincount(random.integers(max(posts, 1), size=posts), minlength=posts) for _ in range(resamples))
-    return np.array([np.ones(posts, np.int64), *draws])
-
-
-def with_interval(values: NDArray) -> tuple[float, float, float]:
-    """Return the plain value and its 95% interval, from one value for each row of `resampling`."""
-    low, high = np.quantile(values[1:], [0.025, 0.975]).tolist()
-    return float(values[0]), low, high
 
 
 def mistakes(gold: Sequence[Example], predicted: Sequence[Sequence[Span]], limit: int = 20) -> list[Mistake]:

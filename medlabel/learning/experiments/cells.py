@@ -16,6 +16,7 @@ from medlabel.learning.selftraining.settings import Data, settings_for
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, stage
 from medlabel.statistics import scores as metrics
+from medlabel.statistics.bootstrap import resampling
 from medlabel.text.classes import LABELS, MERGED, OUTSIDE
 from medlabel.text.spans import Span
 
@@ -33,7 +34,7 @@ def run_cell(
         tagger = _train(contender, cell.data, design, workspace, stage(progress, side / 2, (side + 1) / 2))
         predictions.append(tagger.tag(texts) if tagger else [[] for _ in texts])
     scores = [metrics.score(cell.test, predicted) for predicted in predictions]
-    weights = metrics.resampling(len(snapshot.gold), RESAMPLES, design.seed)[:, cell.tested]
+    weights = resampling(len(snapshot.gold), RESAMPLES, design.seed)[:, cell.tested]
     tally = _tally(cell, predictions, scores, weights)
 
     names = {label: MERGED if plan.setting.merged and label == "SD" else label for label in LABELS}

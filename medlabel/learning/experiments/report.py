@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from medlabel.learning.experiments.design import CONTENDERS, Design, Setting
 from medlabel.learning.experiments.tally import UNIT, Tally
-from medlabel.statistics.scores import with_interval
+from medlabel.statistics.bootstrap import Interval, with_interval
 from medlabel.text.classes import LABELS, MERGED
 
 POOLED_FROM = 50
@@ -30,12 +29,6 @@ MEASURES = {
 }
 
 
-class Value(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
 @dataclass(frozen=True)
 class Entry:
     """One measure under one setting, in percent. The shares from 50% up are pooled as 50."""
@@ -43,9 +36,9 @@ class Entry:
     measure: str
     setting: Setting
     cells: int
-    first: Value
-    second: Value
-    gain: Value
+    first: Interval
+    second: Interval
+    gain: Interval
 
     @property
     def clear(self) -> bool:
@@ -59,8 +52,8 @@ class McNemar:
     label: str
     setting: Setting
     cells: int
-    x12: Value
-    x21: Value
+    x12: Interval
+    x21: Interval
     p: float
     cautious_p: float  # on the minima
 
@@ -68,7 +61,7 @@ class McNemar:
 @dataclass(frozen=True)
 class Report:
     verdict: str
-    gain: Value | None
+    gain: Interval | None
     entries: list[Entry]
     tests: list[McNemar]
 
@@ -89,14 +82,14 @@ def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:
     """Each setting weighs the same, however many subsets it has."""
     _, array, place = MEASURES[measure]
     first, second = np.mean([getattr(t, array)[:, *place] / t.cells for t in tallies], axis=0) * 100 / UNIT
-    values = (Value(*with_interval(side)) for side in (first, second, second - first))
+    values = (with_interval(side) for side in (first, second, second - first))
     return Entry(measure, setting, sum(tally.cells for tally in tallies), *values)
 
 
 def _tests(setting: Setting, tally: Tally) -> list[McNemar]:
     tests = []
     for at in np.flatnonzero(tally.support):
-        x12, x21 = (Value(*with_interval(side / tally.cells)) for side in tally.tokens[:, at])
+        x12, x21 = (with_interval(side / tally.cells) for side in tally.tokens[:, at])
         label = MERGED if setting.merged and LABELS[at] == "SD" else LABELS[at]
         p_values = mcnemar(x12.value, x21.value), mcnemar(*tally.fewest[:, at])
         tests.append(McNemar(label, setting, tally.cells, x12, x21, *p_values))
@@ -108,7 +101,7 @@ def mcnemar(x12: float, x21: float) -> float:
     return float(chdtrc(1, (x12 - x21) ** 2 / (x12 + x21))) if x12 + x21 else 1.0
 
 
-def _verdict(design: Design, gain: Value | None) -> str:
+def _verdict(design: Design, gain: Interval | None) -> str:
     if gain is None:
         return "No result has come in yet."
     judgement = "The gain is real" if gain.low > 0 else "The loss is real" if gain.high < 0 else "No gain is shown"
