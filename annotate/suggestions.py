@@ -1,0 +1,28 @@
+"""Asking for what the models say of posts.
+
+The models tag only the posts that are about to be served. Whoever needs others asks here, and `training` answers.
+"""
+
+from collections.abc import Sequence
+
+from django.dispatch import Signal
+
+from annotate.models import Project, Suggestion
+
+suggestions_needed = Signal()  # gives `project`, `post_ids`, `spans` and `statements`
+suggestions_wanted = Signal()  # gives `project_id` and `everywhere`
+
+
+def refresh_suggestions(project: Project, post_ids: Sequence[int], spans: bool = True, statements: bool = True) -> None:
+    """Bring these posts' `Suggestion` rows up to date before returning. Call it outside any transaction."""
+    suggestions_needed.send(Suggestion, project=project, post_ids=post_ids, spans=spans, statements=statements)
+
+
+def suggest_ahead(project_id: int) -> None:
+    """Have a worker tag the posts that will be served next. It costs one query."""
+    suggestions_wanted.send(Suggestion, project_id=project_id, everywhere=False)
+
+
+def suggest_everywhere(project_id: int) -> None:
+    """Have a worker bring every post's suggested spans and side-effect score up to date, for a search by them."""
+    suggestions_wanted.send(Suggestion, project_id=project_id, everywhere=True)

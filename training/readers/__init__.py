@@ -1,0 +1,1 @@
+"""A project's statement readers: reading posts with one, and training the next."""

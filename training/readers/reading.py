@@ -1,0 +1,97 @@
+"""Reading the statements of stored posts, for the findings and the suggestions alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from annotate.dictionaries.store import project_dictionaries
+from annotate.models import Post, Project
+from annotate.posts.parents import parent_texts
+from medlabel.batches import batches
+from medlabel.home import project_cache
+from medlabel.learning import model_file
+from medlabel.learning.reader.examples import Passage
+from medlabel.progress import Progress, silent
+from medlabel.text.gold import Labelled
+from medlabel.text.statements import Statement
+from training.readers.models import LanguageModelReading
+from training.registry.files import read_file
+from training.registry.models import TrainedReader
+
+if TYPE_CHECKING:
+    from medlabel.learning.reader.model import Reader
+
+STARTER_NAME = "the starter reader"
+# All that reading needs of a post, for `only`.
+POST_FIELDS = ("text", "drug", "parent", "secondhand", "gold", "gold_covers")
+
+
+@dataclass(frozen=True)
+class ProjectReader:
+    """A reader at work in a project. Its weights are loaded when it first reads."""
+
+    project: Project
+    id: int | None = None  # None for the starter
+    name: str = STARTER_NAME
+    file_id: int | None = None
+
+    @property
+    def loaded(self) -> "Reader":
+        return _load(self.file_id)
+
+    def read(self, posts: Sequence[Post], progress: Progress = silent) -> list[list[Statement]]:
+        """Return what models say of each post, with no gold statements or checks over it.
+
+        A language model's reading serves the post that it read. A retweet or a bot's post says nothing.
+        """
+        own = [post for post in posts if not post.secondhand]
+        found = {pk: reading.statements for pk, reading in language_model_readings(own).items()}
+        if unread := [post for post in own if post.pk not in found]:
+            read = self.read_passages(passages_of(self.project, unread), progress)
+            found |= zip((post.pk for post in unread), read, strict=True)
+        return [found.get(post.pk, []) for post in posts]
+
+    def read_passages(self, passages: Sequence[Passage], progress: Progress = silent) -> list[list[Statement]]:
+        dictionaries = project_dictionaries(self.project, umls=True)
+        return self.loaded.read(passages, dictionaries, project_cache(self.project.pk), progress)
+
+
+def newest_reader_id(project: Project) -> int | None:
+    """Return the reader in use: the last to take over. None is the starter."""
+    return TrainedReader.objects.filter(project=project, current=True).values_list("pk", flat=True).first()
+
+
+def open_reader(project: Project, reader_id: int | None) -> ProjectReader:
+    """Return that reader, or the starter if there is none, as after the erasure of a post that it had seen."""
+    stored = TrainedReader.objects.filter(project=project, pk=reader_id or 0).only("number", "file").first()
+    return ProjectReader(project, stored.pk, stored.name, stored.file_id) if stored else ProjectReader(project)
+
+
+def hold_reader(project: Project, *reader_ids: int | None) -> None:
+    """Keep these readers from being pruned, and let go of those that were held before."""
+    own, held = TrainedReader.objects.filter(project=project), [pk for pk in reader_ids if pk]
+    own.filter(pk__in=held).update(held=True)
+    own.filter(held=True).exclude(pk__in=held).update(held=False)
+
+
+def passages_of(project: Project, posts: Sequence[Post]) -> list[Passage]:
+    parents = parent_texts(project.pk, (post.parent for post in posts))
+    return [Passage(post.text, post.drug, parents.get(post.parent, ""), _gold_spans(post)) for post in posts]
+
+
+def language_model_readings(posts: Sequence[Post]) -> dict[int, LanguageModelReading]:
+    """Return the readings that serve, by post."""
+    serving = LanguageModelReading.objects.filter(serves=True)
+    return {reading.post_id: reading for batch in batches(posts, 5000) for reading in serving.filter(post__in=batch)}
+
+
+def _gold_spans(post: Post) -> Labelled | None:
+    return Labelled(post.gold_spans, post.gold_covers) if post.gold_covers else None
+
+
+@lru_cache(maxsize=2)
+def _load(file_id: int | None) -> "Reader":
+    from medlabel.learning.reader.model import load_reader
+
+    return load_reader(model_file.part(read_file(file_id), "reader") if file_id else None)
