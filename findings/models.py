@@ -1,5 +1,7 @@
 from django.db import models
 
+import findings.checks.models
+import findings.mentions.models  # noqa: F401
 from annotate.models import Post, Project
 
 

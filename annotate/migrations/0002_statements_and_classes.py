@@ -7,103 +7,118 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0001_initial'),
+        ("annotate", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='annotation',
-            name='draft_statements',
+            model_name="annotation",
+            name="draft_statements",
             field=annotate.models.fields.StatementsField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='statements',
+            model_name="annotation",
+            name="statements",
             field=annotate.models.fields.StatementsField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='post',
-            name='gold_statements',
+            model_name="post",
+            name="gold_statements",
             field=annotate.models.fields.StatementsField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='post',
-            name='parent',
+            model_name="post",
+            name="parent",
             field=models.CharField(blank=True, max_length=255),
         ),
         migrations.AddField(
-            model_name='post',
-            name='secondhand',
+            model_name="post",
+            name="secondhand",
             field=models.CharField(blank=True, max_length=16),
         ),
         migrations.AddField(
-            model_name='project',
-            name='layers',
-            field=models.CharField(choices=[('both', 'Spans and statements'), ('spans', 'Spans only'), ('statements', 'Statements only')], default='both', max_length=10),
+            model_name="project",
+            name="layers",
+            field=models.CharField(
+                choices=[("both", "Spans and statements"), ("spans", "Spans only"), ("statements", "Statements only")],
+                default="both",
+                max_length=10,
+            ),
         ),
         migrations.AddField(
-            model_name='project',
-            name='own_classes',
+            model_name="project",
+            name="own_classes",
             field=models.JSONField(blank=True, default=list),
         ),
         migrations.AddField(
-            model_name='suggestion',
-            name='statements',
+            model_name="suggestion",
+            name="statements",
             field=annotate.models.fields.StatementsField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='version',
-            name='statements',
+            model_name="version",
+            name="statements",
             field=annotate.models.fields.StatementsField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='annotation',
-            name='draft',
+            model_name="annotation",
+            name="draft",
             field=annotate.models.fields.SpansField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='annotation',
-            name='spans',
+            model_name="annotation",
+            name="spans",
             field=annotate.models.fields.SpansField(default=list),
         ),
         migrations.AlterField(
-            model_name='post',
-            name='gold',
+            model_name="post",
+            name="gold",
             field=annotate.models.fields.SpansField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='post',
-            name='offered',
+            model_name="post",
+            name="offered",
             field=annotate.models.fields.SpansField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='suggestion',
-            name='mistake_spans',
+            model_name="suggestion",
+            name="mistake_spans",
             field=annotate.models.fields.SpansField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='suggestion',
-            name='spans',
+            model_name="suggestion",
+            name="spans",
             field=annotate.models.fields.SpansField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='version',
-            name='spans',
+            model_name="version",
+            name="spans",
             field=annotate.models.fields.SpansField(),
         ),
         migrations.CreateModel(
-            name='StatementCheck',
+            name="StatementCheck",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('seen', annotate.models.fields.StatementField(blank=True, null=True)),
-                ('right', annotate.models.fields.StatementField(blank=True, null=True)),
-                ('by', models.CharField(max_length=150)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('undone_by', models.CharField(blank=True, max_length=150)),
-                ('post', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='statement_checks', to='annotate.post')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='statement_checks', to='annotate.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seen", annotate.models.fields.StatementField(blank=True, null=True)),
+                ("right", annotate.models.fields.StatementField(blank=True, null=True)),
+                ("by", models.CharField(max_length=150)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("undone_by", models.CharField(blank=True, max_length=150)),
+                (
+                    "post",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="statement_checks", to="annotate.post"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="statement_checks",
+                        to="annotate.project",
+                    ),
+                ),
             ],
         ),
     ]

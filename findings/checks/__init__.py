@@ -1,0 +1,1 @@
+"""The Check queue: curators confirm, change and reject the statements that the findings count."""
