@@ -40,15 +40,16 @@ class ProjectReader:
     def loaded(self) -> "Reader":
         return _load(self.file_id)
 
-    def read(self, posts: Sequence[Post], progress: Progress = silent) -> list[list[Statement]]:
+    def read(self, posts: Sequence[Post], progress: Progress = silent, bound: bool = True) -> list[list[Statement]]:
         """Return what models say of each post, with no gold statements or checks over it.
 
         A language model's reading serves the post that it read. A retweet or a bot's post says nothing.
+        A post's gold spans bind the reader unless `bound` is false.
         """
         own = [post for post in posts if not post.secondhand]
         found = {pk: reading.statements for pk, reading in language_model_readings(own).items()}
         if unread := [post for post in own if post.pk not in found]:
-            read = self.read_passages(passages_of(self.project, unread), progress)
+            read = self.read_passages(passages_of(self.project, unread, bound), progress)
             found |= zip((post.pk for post in unread), read, strict=True)
         return [found.get(post.pk, []) for post in posts]
 
@@ -75,9 +76,12 @@ def hold_reader(project: Project, *reader_ids: int | None) -> None:
     own.filter(held=True).exclude(pk__in=held).update(held=False)
 
 
-def passages_of(project: Project, posts: Sequence[Post]) -> list[Passage]:
+def passages_of(project: Project, posts: Sequence[Post], bound: bool = True) -> list[Passage]:
     parents = parent_texts(project.pk, (post.parent for post in posts))
-    return [Passage(post.text, post.drug, parents.get(post.parent, ""), _gold_spans(post)) for post in posts]
+    return [
+        Passage(post.text, post.drug, parents.get(post.parent, ""), _gold_spans(post) if bound else None)
+        for post in posts
+    ]
 
 
 def language_model_readings(posts: Sequence[Post]) -> dict[int, LanguageModelReading]:
