@@ -7,7 +7,7 @@ import numpy as np
 
 from findings.counting import Counts, Selection, months
 from findings.ledger import Ints, Mask
-from findings.odds import MIN_POSTS, reporting_odds
+from medlabel.statistics.odds import MIN_POSTS, reporting_odds
 from medlabel.learning.rules.kinds import EFFECT_KINDS, OUTCOMES, OVERALL, STRENGTHS, Kind
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from scipy.stats.contingency import odds_ratio
 
 from annotate.models import Coding, Job, Post, Suggestion
 from findings.models import Name, Reading
-from findings.odds import reporting_odds
+from medlabel.statistics.odds import reporting_odds
 from medlabel.home import project_cache
 from medlabel.text.spans import Span
 

@@ -3,20 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-
-from findings.ledger import Ints
+from numpy.typing import NDArray
 
 MIN_POSTS = 3
 _Z = 1.959964  # for 95%
 
 
 class Odds(NamedTuple):
-    ratio: Ints
-    low: Ints
-    high: Ints
+    ratio: NDArray
+    low: NDArray
+    high: NDArray
 
 
-def reporting_odds(a: Ints, b: Ints, c: Ints, d: Ints) -> Odds:
+def reporting_odds(a: NDArray, b: NDArray, c: NDArray, d: NDArray) -> Odds:
     """Return ad/bc with Woolf's interval, or NaN under three posts or with nothing to compare with.
 
     `a` and `b` count the drug's posts with and without the effect, `c` and `d` the comparators'. A table with an
