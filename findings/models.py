@@ -1,7 +1,8 @@
 from django.db import models
 
 import findings.checks.models
-import findings.mentions.models  # noqa: F401
+import findings.mentions.models
+import findings.scope.models  # noqa: F401
 from annotate.models import Post, Project
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from findings.counting import Counts, Selection, months
 from findings.ledger import Ints, Mask
-from medlabel.statistics.odds import MIN_POSTS, reporting_odds
 from medlabel.learning.rules.kinds import EFFECT_KINDS, OUTCOMES, OVERALL, STRENGTHS, Kind
+from medlabel.statistics.odds import MIN_POSTS, reporting_odds
 
 T = TypeVar("T")
 STRONG = STRENGTHS.index("strong")

@@ -10,8 +10,8 @@ from scipy.stats.contingency import odds_ratio
 
 from annotate.models import Coding, Job, Post, Suggestion
 from findings.models import Name, Reading
-from medlabel.statistics.odds import reporting_odds
 from medlabel.home import project_cache
+from medlabel.statistics.odds import reporting_odds
 from medlabel.text.spans import Span
 
 NAUSEA = ("sertraline", "Nausea", "side_effect")
