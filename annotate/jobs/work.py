@@ -16,7 +16,7 @@ from django.utils.module_loading import import_string
 from annotate.jobs.kinds import KINDS, JobKind
 from annotate.jobs.queue import end_job, send, worker_name
 from annotate.models import Job, Project
-from annotate.projects.traces import drop_cache_if_erased
+from annotate.traces import drop_cache_if_erased
 from medlabel.errors import UserError
 
 logger = logging.getLogger(__name__)

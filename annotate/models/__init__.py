@@ -2,10 +2,10 @@
 
 import annotate.checks.models
 import annotate.imports.models
-import annotate.labelling.models
-import annotate.projects.models  # noqa: F401
+import annotate.labelling.models  # noqa: F401
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.concepts import Coding, Concept, Synonym
+from annotate.models.erasures import Erasure
 from annotate.models.jobs import Job, Upload, UploadChunk, Worker
 from annotate.models.posts import Post, State, Suggestion
 from annotate.models.projects import Member, Project, Role
@@ -15,6 +15,7 @@ __all__ = [
     "Annotation",
     "Coding",
     "Concept",
+    "Erasure",
     "Job",
     "Member",
     "Post",

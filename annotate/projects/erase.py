@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
 from annotate.models import Job, Member, Post, Project
+from annotate.models.erasures import Erasure
 from annotate.projects.hooks import erasing_post
-from annotate.projects.models import Erasure
-from annotate.projects.traces import remove_traces
+from annotate.traces import remove_traces
 from medlabel.errors import UserError
 
 BATCH = 5000

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotate.access import project_page, projects_of
 from annotate.models import Member, Post, Role
-from annotate.projects import erase as erasing
+from annotate.projects import erase
 from annotate.projects.forms import NameForm, SettingsForm
 from annotate.projects.settings import FIELDS, configure, create_project, may_create
 
@@ -42,7 +42,7 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
 def erase_project(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method != "POST":
         return render(request, "projects/erase.html")
-    erasing.erase_project(member, request.POST.get("confirm", ""))
+    erase.erase_project(member, request.POST.get("confirm", ""))
     messages.success(request, "The project is erased.")
     return redirect("projects")
 
@@ -51,7 +51,7 @@ def erase_project(request: HttpRequest, member: Member) -> HttpResponse:
 def erase_post(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     post = get_object_or_404(Post, project=member.project, pk=pk)
     if request.method != "POST":
-        return render(request, "projects/erase_post.html", {"post": post, "others": erasing.copies(post).count() - 1})
-    erasing.erase_post(member, post)
+        return render(request, "projects/erase_post.html", {"post": post, "others": erase.copies(post).count() - 1})
+    erase.erase_post(member, post)
     messages.success(request, "The post is erased.")
     return redirect("posts", member.project.slug)

@@ -8,15 +8,15 @@ It works in the demo as a team would, and writes what the API then answers to an
 
 import json
 
+from annotate.jobs.running import run_task
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from medlabel.accounts.tokens import make_token
 from rest_framework.test import APIClient
 
-from annotate.jobs.running import run_task
 from annotate.models import Job, Member, Post, Project
-from medlabel.accounts.tokens import make_token
 
 project = Project.objects.get()
 user = User.objects.create_user("model-c", password="correct horse battery")
@@ -46,8 +46,19 @@ def lines(*rows):
 
 
 run_jobs()
-upload("imports/", "a.csv", "id,text,drug,Reviewer name,rating\nu1,I didn&#039;t sleep on it.,Requip,Someone,2\nu2,Requip gave me a rash.,Requip,Else,1\n")
-upload("imports/", "b.jsonl", lines({"id": "u2", "text": "Requip gave me a rash.", "label": [[17, 21, "SD"]]}, {"id": "u3", "text": "Azilect helped my tremor."}))
+upload(
+    "imports/",
+    "a.csv",
+    "id,text,drug,Reviewer name,rating\nu1,I didn&#039;t sleep on it.,Requip,Someone,2\nu2,Requip gave me a rash.,Requip,Else,1\n",
+)
+upload(
+    "imports/",
+    "b.jsonl",
+    lines(
+        {"id": "u2", "text": "Requip gave me a rash.", "label": [[17, 21, "SD"]]},
+        {"id": "u3", "text": "Azilect helped my tremor."},
+    ),
+)
 upload("dictionaries/imports/", "terms.csv", "term,label\nfizzy knees,SD\nwobbly gait,SYM\n")
 call("post", "dictionaries/terms/", {"action": "add", "label": "SD", "terms": ["purple toes"]})
 call("post", "dictionaries/terms/", {"action": "remove", "label": "SD", "terms": ["hiccups"]})
@@ -65,7 +76,11 @@ call("post", "review/terms/", {"ids": [terms[0]["id"]], "status": "approved"})
 call("post", "review/terms/", {"ids": [term["id"] for term in terms[1:2]] or [0], "status": "rejected"}, status=400)
 call("post", "review/sentences/", {"ids": [sentences[0]["id"]], "status": "accepted"})
 call("put", f"review/sentences/{sentences[1]['id']}/", {"spans": sentences[1]["spans"][:1]})
-upload("vocabulary/", "concepts.csv", "code,name,synonyms\nX1,Nausea,queasy\nX2,Dizziness,dizzy\nX3,Somnolence,sleepy\nX4,Rash,\n")
+upload(
+    "vocabulary/",
+    "concepts.csv",
+    "code,name,synonyms\nX1,Nausea,queasy\nX2,Dizziness,dizzy\nX3,Somnolence,sleepy\nX4,Rash,\n",
+)
 for phrase, concept in zip(call("get", "review/phrases/")["results"], ("X2", ""), strict=False):
     call("put", f"review/phrases/{phrase['id']}/decision/", {"concept": concept})
 call("put", "findings/serious-events/", {"events": ["Nausea", "X3"]})

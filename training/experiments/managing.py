@@ -12,8 +12,8 @@ from annotate.bulk import insert_rows
 from annotate.jobs.queue import stalled, start_job
 from annotate.jobs.work import run_here
 from annotate.models import Job, Project
+from annotate.models.erasures import Erasure
 from annotate.posts.progress import post_counts
-from annotate.projects.models import Erasure
 from medlabel.learning.experiments.design import NEURAL, Design, Setting
 from medlabel.learning.experiments.estimate import estimated_seconds, worded
 from medlabel.learning.neural.choices import require_extra

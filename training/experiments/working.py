@@ -7,7 +7,7 @@ from functools import lru_cache
 from django.db.models import F
 
 from annotate.jobs.work import AGAIN, Work
-from annotate.projects.models import Erasure
+from annotate.models.erasures import Erasure
 from medlabel.home import project_cache
 from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.experiments.cells import run_cell

@@ -17,7 +17,7 @@ from django.utils import timezone
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import release, sweep, worker_name
 from annotate.models import Job, Worker
-from annotate.projects.traces import remove_traces
+from annotate.traces import remove_traces
 from medlabel.site.serving.children import start_module
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,5 @@
 """The web server."""
 
-import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +13,6 @@ from medlabel.formats.limits import MAX_FILE_BYTES, MEGABYTE
 
 DEFAULT_PORT = 8000
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
-# Django REST framework imports these if they are installed, for features that we do not use. They would take a
-# third of the start-up time and 20 MB.
-UNUSED_INTEGRATIONS = ("django.contrib.postgres", "jinja2", "pygments", "requests")
 EVERYWHERE = ("0.0.0.0", "::")
 
 
@@ -50,13 +45,6 @@ def listen(host: str, port: int) -> Any:
 
 
 def _application() -> Any:
-    hidden = [name for name in UNUSED_INTEGRATIONS if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail
-    try:
-        import_module("drf_spectacular.openapi")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
     reverse("login")  # loads the pages now, and not in ten first requests at once
     return get_wsgi_application()
 

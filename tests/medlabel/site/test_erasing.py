@@ -10,8 +10,8 @@ import pytest
 from django.apps import apps
 
 from annotate.models import Job, Post, Project
-from annotate.projects.models import Erasure
-from annotate.projects.traces import drop_caches
+from annotate.models.erasures import Erasure
+from annotate.traces import drop_caches
 from medlabel.home import home, project_cache
 from tests import corpus
 from tests.site import Site

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.db import OperationalError, connection
 
-from annotate.projects.models import Erasure
+from annotate.models.erasures import Erasure
 from medlabel.home import home, project_cache
 
 logger = logging.getLogger(__name__)
