@@ -34,11 +34,18 @@ class UserCommand(BaseCommand):
 
 
 def find_project(name: str) -> Project:
-    project = Project.objects.filter(slug=project_slug(name)).first()
+    project = _named(name)
     if project is None:
         raise UserError(f"There is no project “{name}”. `medlabel import {name} FILE` makes it.")
     return project
 
 
 def find_or_create_project(name: str) -> Project:
-    return Project.objects.get_or_create(slug=slug_for(name), defaults={"name": name})[0]
+    return _named(name) or Project.objects.get_or_create(slug=slug_for(name), defaults={"name": name})[0]
+
+
+def _named(name: str) -> Project | None:
+    """A renamed project answers to its address and to its new name."""
+    slug, projects = project_slug(name), list(Project.objects.all())
+    matches = [each for each in projects if each.slug == slug] or [p for p in projects if project_slug(p.name) == slug]
+    return next(iter(matches), None)

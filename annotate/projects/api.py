@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -9,15 +11,17 @@ from rest_framework.response import Response
 from annotate.access import projects_of
 from annotate.api import ProjectView, validated
 from annotate.models import Post, Project, Role
+from annotate.projects.classes import MAX_CLASSES, add_class, change_class, delete_class, listed_classes
 from annotate.projects.erase import erase_post, erase_project
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
 from medlabel.errors import UserError
-from medlabel.text.classes import LABELS
 
 
 class ProjectSerializer(serializers.ModelSerializer):
     slug = serializers.CharField(read_only=True, help_text="What commands and addresses call it.")
-    classes = serializers.ListField(child=serializers.ChoiceField(LABELS), min_length=1, max_length=len(LABELS))
+    classes = serializers.ListField(
+        child=serializers.CharField(), min_length=1, max_length=MAX_CLASSES, help_text="The active ones."
+    )
     double_percent = serializers.IntegerField(min_value=0, max_value=100)
 
     class Meta:
@@ -28,6 +32,22 @@ class ProjectSerializer(serializers.ModelSerializer):
 
 class NewProjectSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=MAX_NAME)
+
+
+class ClassChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(required=False)
+    definition = serializers.CharField(required=False, allow_blank=True)
+    key = serializers.CharField(required=False, allow_blank=True, help_text="A digit or a capital.")
+    colour = serializers.CharField(required=False, help_text="Such as #2a9d8f.")
+    active = serializers.BooleanField(required=False)
+
+
+class ClassSerializer(ClassChangeSerializer):
+    code = serializers.CharField()
+    name = serializers.CharField()
+    colour = serializers.CharField(required=False, allow_blank=True, help_text="Such as #2a9d8f.")
+    active = serializers.BooleanField(read_only=True)
+    own = serializers.BooleanField(read_only=True, help_text="False for the 13 that every project starts with.")
 
 
 class ConfirmationSerializer(serializers.Serializer):
@@ -64,6 +84,42 @@ class ProjectDetail(ProjectView):
         changes.is_valid(raise_exception=True)
         configure(self.project, changes.validated_data)
         return self.get(request)
+
+
+def _class_data(project: Project, code: str) -> dict[str, Any]:
+    return ClassSerializer(next(each for each in listed_classes(project) if each["code"] == code.strip().upper())).data
+
+
+class Classes(ProjectView):
+    write_role = Role.MANAGER
+    pagination_class = None
+
+    @extend_schema(responses=ClassSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The project's classes, active or not."""
+        return Response(ClassSerializer(listed_classes(self.project), many=True).data)
+
+    @extend_schema(request=ClassSerializer, responses={201: ClassSerializer})
+    def post(self, request: Request) -> Response:
+        """Add a class of the project's own."""
+        added = add_class(self.project, **validated(ClassSerializer, request.data))
+        return Response(_class_data(self.project, added.code), status=201)
+
+
+class ClassDetail(ProjectView):
+    role = Role.MANAGER
+
+    @extend_schema(request=ClassChangeSerializer, responses=ClassSerializer)
+    def patch(self, request: Request, code: str) -> Response:
+        """Switch a class on or off, or change one of the project's own."""
+        change_class(self.project, code, **validated(ClassChangeSerializer, request.data))
+        return Response(_class_data(self.project, code))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, code: str) -> Response:
+        """Delete one of the project's own classes, unless it has labels or terms."""
+        delete_class(self.project, code)
+        return Response(status=204)
 
 
 class ProjectErase(ProjectView):

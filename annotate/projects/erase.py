@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotate.access import project_slug
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
 from annotate.models import Job, Member, Post, Project
@@ -34,7 +35,7 @@ def erase_post(manager: Member, post: Post) -> None:
 
 def erase_project(manager: Member, confirmation: str) -> None:
     project: Project = manager.project
-    if confirmation.strip().casefold() not in (project.name.casefold(), project.slug):
+    if project_slug(confirmation) not in (project_slug(project.name), project.slug):
         raise UserError(f"To erase this project, confirm with its name: {project.name}")
     with transaction.atomic():
         _begin(manager)

@@ -1,8 +1,10 @@
+from typing import Any
+
 from django import forms
 
 from annotate.models import Project
+from annotate.projects import classes
 from annotate.projects.settings import MAX_NAME
-from medlabel.text.classes import CLASSES, OUTSIDE
 
 
 class NameForm(forms.Form):
@@ -10,11 +12,13 @@ class NameForm(forms.Form):
 
 
 class SettingsForm(NameForm):
-    classes = forms.MultipleChoiceField(
-        choices=[(each.code, f"{each.code}: {each.name}") for each in CLASSES if each.code != OUTSIDE],
-        widget=forms.CheckboxSelectMultiple(attrs={"class": "choices columns"}),
-        help_text="Switching a class off keeps its labels.",
-        error_messages={"required": "Keep at least one class."},
+    """Each field remembers what it showed, so that an old tab saves only what was changed in it."""
+
+    layers = forms.ChoiceField(
+        label="What annotators label",
+        choices=Project.Layers.choices,
+        widget=forms.RadioSelect(attrs={"class": "choices"}),
+        help_text="Statements give the findings, and spans train the tagger. Statements alone is the quick way.",
     )
     double_percent = forms.IntegerField(
         label="Posts labelled twice, in percent",
@@ -38,5 +42,29 @@ class SettingsForm(NameForm):
         label="Mask identifiers on import",
         required=False,
         label_suffix="",
-        help_text="E-mail addresses, phone numbers, @handles and links. Posts already imported stay as they are.",
+        help_text="Names, addresses, birth dates, phone numbers, handles and links. Stored posts stay as they are.",
     )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class ClassForm(forms.Form):
+    code = forms.CharField(max_length=12, help_text="A few capitals, such as WD. Files and exports use it.")
+    name = forms.CharField(max_length=classes.MAX_NAME)
+    definition = forms.CharField(
+        max_length=classes.MAX_DEFINITION,
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text="Annotators see this, and a language model is given it.",
+    )
+    key = forms.CharField(
+        max_length=1, required=False, help_text="Optional: a digit, or a capital for Shift and that letter."
+    )
+    colour = forms.CharField(widget=forms.ColorInput)

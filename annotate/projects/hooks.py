@@ -3,3 +3,6 @@ from django.dispatch import Signal
 # Sent with `project` and `post` in the transaction that erases the post, just before its row goes and after the
 # project's jobs are cancelled. Receivers drop whatever could hold its words and has no foreign key to it.
 erasing_post = Signal()
+
+# Sent with `project` and `code` before a class is deleted. A receiver that keeps people's labels of it returns True.
+deleting_class = Signal()

@@ -4,15 +4,16 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.access import project_slug
 from annotate.blind import set_aside
 from annotate.gold import announce
 from annotate.models import Member, Project, Role
+from annotate.projects.classes import active_classes
 from medlabel.errors import UserError
-from medlabel.text.classes import LABELS
 
-FIELDS = ("name", "classes", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
+FIELDS = ("name", "classes", "layers", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
 MAX_NAME = 80
 
 
@@ -32,25 +33,32 @@ def may_create(user: Any) -> bool:
 def create_project(user: Any, name: str) -> Project:
     if not may_create(user):
         raise PermissionDenied("Only the site's owner and managers can make a project.")
+    _refuse_taken(name, Project.objects.all())
     project, new = Project.objects.get_or_create(slug=slug_for(name), defaults={"name": name})
-    if not new:
-        raise UserError(f"The name “{name}” is taken. Choose another.")
+    if not new:  # someone else was a moment earlier
+        _refuse_taken(name, Project.objects.all())
     Member.objects.create(project=project, user=user, role=Role.MANAGER)
     return project
+
+
+def _refuse_taken(name: str, others: QuerySet[Project]) -> None:
+    """Names that differ only in case or punctuation count as one, since commands could not tell them apart."""
+    if any(slug_for(name) in (slug, project_slug(other)) for slug, other in others.values_list("slug", "name")):
+        raise UserError(f"The name “{name}” is taken. Choose another.")
 
 
 @transaction.atomic
 def configure(project: Project, changes: dict[str, Any]) -> None:
     """Change any of FIELDS. The slug stays, so that links and scripts keep working."""
     if "classes" in changes:
-        changes = {**changes, "classes": [label for label in LABELS if label in changes["classes"]]}
-        if not changes["classes"]:
-            raise UserError("Keep at least one class.")
+        changes = {**changes, "classes": active_classes(project, changes["classes"])}
+    if changes.get("name", project.name) != project.name:
+        _refuse_taken(changes["name"], Project.objects.exclude(pk=project.pk))
     changed = [name for name, value in changes.items() if getattr(project, name) != value]
     for name in changed:
         setattr(project, name, changes[name])
     project.save(update_fields=changed)
     if "double_percent" in changed:
         set_aside(project)
-    if {"classes", "coder", "auto_train"}.intersection(changed):
+    if {"classes", "layers", "coder", "auto_train"}.intersection(changed):
         announce(project.pk)

@@ -32,7 +32,7 @@ def projects(request: Any) -> HttpResponse:
 def settings(request: HttpRequest, member: Member) -> HttpResponse:
     form = SettingsForm(request.POST or None, initial={name: getattr(member.project, name) for name in FIELDS})
     if form.is_valid():
-        configure(member.project, form.cleaned_data)
+        configure(member.project, form.changes)
         messages.success(request, "The settings are saved.")
         return redirect("project-settings", member.project.slug)
     return render(request, "projects/settings.html", {"form": form})

@@ -1,5 +1,6 @@
-"""The tabs of a project, in the order of the loop."""
+"""The top bar: the steps of the loop, and under the current one its pages."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
@@ -7,26 +8,53 @@ from django.urls import reverse
 
 from annotate.models import Role
 
-TABS = (
-    ("project", "Overview", Role.ANNOTATOR),
-    ("imports", "Import", Role.MANAGER),
-    ("label", "Label", Role.ANNOTATOR),
-    ("posts", "Posts", Role.ANNOTATOR),
-    ("agreement", "Agreement", Role.CURATOR),
-    ("dictionaries", "Dictionaries", Role.ANNOTATOR),
-    ("runs", "Train", Role.CURATOR),
-    ("review", "Review", Role.CURATOR),
-    ("findings", "Findings", Role.CURATOR),
-    ("experiments", "Experiments", Role.CURATOR),
-    ("exports", "Export", Role.CURATOR),
-    ("project-settings", "Settings", Role.MANAGER),
-)
+
+@dataclass(frozen=True)
+class Tab:
+    page: str  # a URL's name
+    title: str
+    role: Role = Role.CURATOR
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    title: str
+    current: bool
+
+
+STEPS = {
+    "Overview": [Tab("project", "Overview", Role.ANNOTATOR)],
+    "Data": [Tab("posts", "Posts", Role.ANNOTATOR), Tab("imports", "Import", Role.MANAGER), Tab("exports", "Export")],
+    "Annotate": [
+        Tab("label", "Label", Role.ANNOTATOR),
+        Tab("agreement", "Agreement"),
+        Tab("dictionaries", "Dictionaries", Role.ANNOTATOR),
+    ],
+    "Models": [Tab("runs", "Train"), Tab("review", "Review"), Tab("experiments", "Experiments")],
+    "Results": [Tab("findings", "Findings")],
+    "Settings": [
+        Tab("project-settings", "Project", Role.MANAGER),
+        Tab("classes", "Classes", Role.MANAGER),
+        Tab("members", "Members", Role.MANAGER),
+        Tab("project-erase", "Erase", Role.MANAGER),
+    ],
+}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
     if member is None:
         return {}
-    tabs = [(reverse(name, args=[member.project.slug]), title) for name, title, role in TABS if member.role >= role]
-    current = max((url for url, _ in tabs if request.path.startswith(url)), key=len, default="")
-    return {"member": member, "project": member.project, "tabs": tabs, "current_tab": current}
+    allowed = {
+        step: {reverse(tab.page, args=[member.project.slug]): tab.title for tab in tabs if member.role >= tab.role}
+        for step, tabs in STEPS.items()
+    }
+    here = max((url for tabs in allowed.values() for url in tabs if request.path.startswith(url)), key=len, default="")
+    tabs = next((tabs for tabs in allowed.values() if here in tabs and len(tabs) > 1), {})
+    return {
+        "member": member,
+        "project": member.project,
+        "steps_bar": [Link(next(iter(own)), step, here in own) for step, own in allowed.items() if own],
+        "tabs": [Link(url, title, url == here) for url, title in tabs.items()],
+    }

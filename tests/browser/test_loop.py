@@ -8,6 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from medlabel.site.navigation import STEPS
 from tests import corpus
 from tests.site import Site
 
@@ -26,7 +27,10 @@ def press(page, name):
 
 
 def open_tab(page, name):
-    page.get_by_role("navigation", name="Project").get_by_role("link", name=name, exact=True).click()
+    step = next(step for step, tabs in STEPS.items() if name in (tab.title for tab in tabs))
+    page.get_by_role("navigation", name="Steps").get_by_role("link", name=step, exact=True).click()
+    if len(STEPS[step]) > 1:
+        page.get_by_role("navigation", name="Project").get_by_role("link", name=name, exact=True).click()
 
 
 def sign_up(page, link, name):

@@ -49,7 +49,8 @@ run_jobs()
 upload(
     "imports/",
     "a.csv",
-    "id,text,drug,Reviewer name,rating\nu1,I didn&#039;t sleep on it.,Requip,Someone,2\nu2,Requip gave me a rash.,Requip,Else,1\n",
+    "id,text,drug,Reviewer name,rating\nu1,I didn&#039;t sleep on it.,Requip,Someone,2\n"
+    "u2,Requip gave me a rash.,Requip,Else,1\n",
 )
 upload(
     "imports/",

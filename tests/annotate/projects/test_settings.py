@@ -27,6 +27,28 @@ def test_renaming_keeps_the_address_and_switching_a_class_off_keeps_its_labels(m
 
 
 def test_the_page_saves_unticked_boxes_as_off(manager, client_of):
-    form = {"name": "Trial", "classes": ["D"], "double_percent": 25, "order": "random", "coder": "nearest"}
+    form = {"name": "Trial", "layers": "both", "double_percent": 25, "order": "random", "coder": "nearest"}
+    form |= {"initial-auto_train": "True", "initial-mask_identifiers": "True"}
     client_of(manager).post("/projects/trial/settings/", form, "multipart")
     assert Project.objects.values_list("double_percent", "auto_train", "mask_identifiers").get() == (25, False, False)
+
+
+def test_an_old_tab_saves_only_what_was_changed_in_it(manager, client_of):
+    shown = {"name": "Trial", "layers": "both", "double_percent": 10, "order": "random", "coder": "nearest"}
+    Project.objects.update(order="model")
+    form = shown | {f"initial-{name}": value for name, value in shown.items()} | {"double_percent": 25}
+    client_of(manager).post("/projects/trial/settings/", form, "multipart")
+    assert Project.objects.values_list("double_percent", "order").get() == (25, "model")
+
+
+def test_two_projects_never_share_a_name(manager, client_of):
+    client = client_of(manager)
+    client.post("/api/projects/", {"name": "Other"})
+    assert client.patch("/api/projects/trial/", {"name": "other"}).status_code == 400
+    assert client.patch("/api/projects/trial/", {"name": "New name"}).status_code == 200
+    assert client.post("/api/projects/", {"name": "New name"}).status_code == 400
+
+
+def test_erasing_takes_the_name_with_a_keyboards_apostrophe(manager, client_of):
+    Project.objects.update(name="Parkinson’s demo")
+    assert client_of(manager).post("/api/projects/trial/erase/", {"confirm": "Parkinson's demo"}).status_code == 204

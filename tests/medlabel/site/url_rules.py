@@ -14,6 +14,7 @@ LOWEST = {
         projects password tokens token-revoke:token docs api-projects api-password api-tokens api-token:token api-schema
     """,
     ANNOTATOR: """
+        class-colours api-classes
         project posts dictionaries label post:post post-history:post post-restore:post
         guidelines flags api-project api-posts api-post:post api-progress api-dictionaries api-dictionary-terms
         api-next api-annotation:post api-history:post api-restore:post api-flag-post:post
@@ -42,6 +43,7 @@ LOWEST = {
         api-experiment-cancel:experiment api-experiment-resume:experiment api-experiment-file:experiment
     """,
     MANAGER: """
+        classes class-change api-class
         project-settings project-erase post-erase:post api-project-erase api-post-erase:post
         members member-role:member member-remove:member member-password-link:member invitation-withdraw:invitation
         api-members api-member:member api-member-password-link:member api-invitations api-invitation:invitation
@@ -51,7 +53,7 @@ LOWEST = {
     """,
 }
 # Where writing needs more than reading.
-LOWEST_TO_WRITE = {"api-project": MANAGER, "guidelines": MANAGER, "api-guidelines": MANAGER}
+LOWEST_TO_WRITE = {"api-classes": MANAGER, "api-project": MANAGER, "guidelines": MANAGER, "api-guidelines": MANAGER}
 LOWEST_TO_WRITE |= {"api-dictionary-terms": CURATOR}
 
 RULES = {

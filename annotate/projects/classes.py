@@ -1,0 +1,164 @@
+"""A project's own classes, beside the 13 that it starts with."""
+
+import re
+import string
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from annotate.bulk import update_rows
+from annotate.gold import announce
+from annotate.models import Annotation, Post, Project, Term, Version
+from annotate.projects.hooks import deleting_class
+from medlabel.errors import Conflict, UserError
+from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, SpanClass, in_order
+from medlabel.text.dictionary import UMLS_GROUPS
+
+MAX_CLASSES = 40  # the 13 included
+MAX_NAME, MAX_DEFINITION = 60, 1000
+# The editor's commands and the 13 use every small letter, and Shift+U is redo.
+KEYS = frozenset(string.digits + string.ascii_uppercase) - {"U"}
+# Given in turn to classes that come with no colour. Their hues lie between those of the 13.
+COLOURS = ("#b8478f", "#7f9a1f", "#7b5cd6", "#1f9e78", "#c9831c", "#2b8fc4", "#d1495b")
+
+_CODE = re.compile(r"[A-Z][A-Z0-9_]{0,11}")
+_COLOUR = re.compile(r"#[0-9a-f]{6}")
+
+
+def listed_classes(project: Project) -> list[dict[str, Any]]:
+    """Return every class as the page, the API and the command show it."""
+    return [
+        {**asdict(entry), "own": entry.code not in BY_CODE, "active": entry.code in (*project.classes, OUTSIDE)}
+        for entry in _all(project)
+    ]
+
+
+def add_class(
+    project: Project, code: str, name: str, definition: str = "", key: str = "", colour: str = ""
+) -> SpanClass:
+    """Add a class and switch it on. Annotations that are finished already do not cover it."""
+    with _changing(project):
+        colour = colour or COLOURS[len(project.own_classes) % len(COLOURS)]
+        new = _checked(SpanClass(code.strip().upper(), name, key, definition, colour=colour))
+        if taken := next((entry for entry in _all(project) if entry.code == new.code), None):
+            raise UserError(f"The code {new.code} is taken by “{taken.name}”. Choose another.")
+        if len(_all(project)) >= MAX_CLASSES:
+            raise UserError(f"A project can have at most {MAX_CLASSES} classes. Delete one that has no labels.")
+        _refuse_clash(project, new)
+        project.own_classes = [*project.own_classes, _stored(new)]
+        project.classes = in_order([*project.classes, new.code])
+    return new
+
+
+def change_class(project: Project, code: str, active: bool | None = None, **changes: str) -> None:
+    """Switch a class on or off, or change the name, definition, key or colour of one of the project's own."""
+    with _changing(project):
+        entry = _find(project, code)
+        if changes:
+            if entry.code in BY_CODE:
+                raise UserError(f"{entry.code} is one of the 13 starter classes, which can only be switched off.")
+            entry = _checked(replace(entry, **changes))  # type: ignore[arg-type]
+            _refuse_clash(project, entry)
+            project.own_classes = [_stored(entry) if own["code"] == entry.code else own for own in project.own_classes]
+        if active is not None:
+            others = [label for label in project.classes if label != entry.code]
+            project.classes = active_classes(project, [*others, entry.code] if active else others)
+
+
+def delete_class(project: Project, code: str) -> None:
+    with _changing(project):
+        code = _find(project, code).code
+        if code in BY_CODE:
+            raise UserError(f"{code} is one of the 13 starter classes, which can only be switched off.")
+        if _is_used(project, code) or any(used for _, used in deleting_class.send(Project, project=project, code=code)):
+            raise Conflict(f"{code} has labels or terms, so it cannot be deleted. Switch it off instead.")
+        project.classes = active_classes(project, [label for label in project.classes if label != code])
+        project.own_classes = [own for own in project.own_classes if own["code"] != code]
+        # A later class with this code may mean something else, and nobody has looked for that one.
+        for rows, field in (
+            (Annotation.objects.filter(project=project), "covers"),
+            (Version.objects.filter(post__project=project), "covers"),
+            (Post.objects.filter(project=project), "gold_covers"),
+        ):
+            covering = list(_naming(rows, field, code).values_list(field, "pk"))
+            update_rows(rows.model, field, [([c for c in covers if c != code], pk) for covers, pk in covering])
+
+
+def active_classes(project: Project, codes: list[str]) -> list[str]:
+    """Return the codes as `Project.classes` holds them, or refuse them."""
+    if not codes:
+        raise UserError("Keep at least one class.")
+    return in_order(_find(project, code).code for code in codes)
+
+
+@contextmanager
+def _changing(project: Project) -> Iterator[None]:
+    """Two managers take turns, and each changes the classes as they then stand."""
+    with transaction.atomic():
+        project.refresh_from_db(fields=["classes", "own_classes"], from_queryset=Project.objects.select_for_update())
+        yield
+        project.save(update_fields=["classes", "own_classes"])
+        announce(project.pk)
+
+
+def _all(project: Project) -> list[SpanClass]:
+    return [*CLASSES, *(entry for entry in project.span_classes.values() if entry.code not in BY_CODE)]
+
+
+def _find(project: Project, code: str) -> SpanClass:
+    classes = project.span_classes
+    if code.strip().upper() not in classes:
+        raise UserError(f"“{code}” is not a class of this project. Its classes are {', '.join(classes)}.")
+    return classes[code.strip().upper()]
+
+
+def _checked(entry: SpanClass) -> SpanClass:
+    entry = replace(entry, name=" ".join(entry.name.split()), key=entry.key.strip(), colour=entry.colour.lower())
+    if not _CODE.fullmatch(entry.code) or entry.code in UMLS_GROUPS:
+        raise UserError(
+            f"“{entry.code}” cannot be a code. Use up to 12 letters, digits or underscores, starting with a letter."
+        )
+    if not 0 < len(entry.name) <= MAX_NAME:
+        raise UserError(f"Give the class a name of up to {MAX_NAME} characters.")
+    if len(entry.definition) > MAX_DEFINITION:
+        raise UserError(f"A definition can have up to {MAX_DEFINITION:,} characters. The guidelines can say more.")
+    if not _COLOUR.fullmatch(entry.colour):
+        raise UserError(f"“{entry.colour}” is not a colour. Write it like #2a9d8f.")
+    return entry
+
+
+def _refuse_clash(project: Project, entry: SpanClass) -> None:
+    """Files and commands name a class by its code or its name, so neither may be another's."""
+    for other in _all(project):
+        if other.code != entry.code:
+            if {entry.code.casefold(), entry.name.casefold()} & {other.code.casefold(), other.name.casefold()}:
+                raise UserError(f"That name or code is taken by {other.code}, “{other.name}”. Choose another.")
+            if entry.key and entry.key == other.key:
+                raise UserError(f"The key {entry.key} is taken by {other.code}. Choose a digit or a capital, or none.")
+    if entry.key and entry.key not in KEYS:
+        raise UserError(f"The key {entry.key} is the editor's own. Choose a digit or a capital other than U, or none.")
+
+
+def _stored(entry: SpanClass) -> dict[str, str]:
+    return {name: getattr(entry, name) for name in ("code", "name", "key", "definition", "colour")}
+
+
+def _is_used(project: Project, code: str) -> bool:
+    annotations = Annotation.objects.filter(project=project)
+    labelled = (annotations, "spans"), (annotations, "draft"), (Version.objects.filter(post__project=project), "spans")
+    return Term.objects.filter(project=project, label=code).exists() or any(
+        span.label == code
+        for rows, field in labelled
+        for spans in _naming(rows, field, code).values_list(field, flat=True).iterator()
+        for span in spans
+    )
+
+
+def _naming(rows: QuerySet, field: str, code: str) -> QuerySet:
+    """Narrow the rows to those whose JSON has the code somewhere."""
+    return rows.alias(written=Cast(field, TextField())).filter(written__contains=f'"{code}"')
