@@ -24,7 +24,7 @@ from django.test import Client
 
 from benchmarks.gestures import Annotator, snapped
 from benchmarks.harness import Site, corpus, print_table, scratch_site
-from medlabel.learning import model_file
+from medlabel.learning.model import load_tagger
 from medlabel.learning.tagger import Tagger
 from medlabel.statistics.scores import score
 from medlabel.text.gold import Example
@@ -66,7 +66,7 @@ class Project:
     def retrain(self) -> Tagger:
         self.command("train", self.slug, "--quick")
         [current] = [model for model in self.call("GET", "models/")["results"] if model["current"]]
-        return model_file.load(self.client.get(f"/api/projects/{self.slug}/models/{current['id']}/file/").getvalue())
+        return load_tagger(self.client.get(f"/api/projects/{self.slug}/models/{current['id']}/file/").getvalue())
 
 
 def gold_of(post: dict[str, Any]) -> list[Span]:

@@ -20,7 +20,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.harness import corpus, print_table
 from medlabel.learning.filter.choices import FILTERS
-from medlabel.learning.filter.filters import Report, load_filter, train_filter
+from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.filters import load_filter, train_filter
 from medlabel.text.starter import starter_dictionaries
 
 BASELINES = ("word-svm", "tuned-word-svm")
@@ -28,11 +29,11 @@ THIN, DEV_SAMPLES = 0.08, 200
 Decide = Callable[[Sequence[str]], np.ndarray]
 
 
-def reports(split: str) -> list[Report]:
-    return [Report(row["text"], bool(row["side_effect"])) for row in corpus(f"psytar-sentences-{split}")]
+def reports(split: str) -> list[FilterExample]:
+    return [FilterExample(row["text"], bool(row["side_effect"])) for row in corpus(f"psytar-sentences-{split}")]
 
 
-def thinned(rows: Sequence[Report], seed: int) -> np.ndarray:
+def thinned(rows: Sequence[FilterExample], seed: int) -> np.ndarray:
     """Return the indexes of all the negatives, and of enough positives to make up 8%."""
     flags = np.array([row.side_effect for row in rows])
     count = round((~flags).sum() * THIN / (1 - THIN))
@@ -43,7 +44,7 @@ def _word_svm() -> Pipeline:
     return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC(class_weight={False: 0.3, True: 0.7}))
 
 
-def train(kind: str, rows: Sequence[Report], encoder: str, cache: Path) -> Decide:
+def train(kind: str, rows: Sequence[FilterExample], encoder: str, cache: Path) -> Decide:
     if kind == "word-svm":  # the baseline: scikit-learn's parts with the paper's class weights
         return _word_svm().fit(*zip(*rows, strict=True)).predict
     if kind == "tuned-word-svm":  # the same, but fairer where positives are rare: its threshold is cross-validated

@@ -24,7 +24,7 @@ from benchmarks.harness import DATA, corpus, print_table, scratch_site, timed
 from benchmarks.tagging import examples, score, shown, through_commands
 from medlabel.learning import model_file
 from medlabel.learning.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
-from medlabel.learning.neural.taggers import NeuralTagger, load_tagger, train_tagger
+from medlabel.learning.neural.taggers import NeuralTagger, load_neural_tagger, train_tagger
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.starter import starter_dictionaries
 
@@ -58,7 +58,7 @@ def trained(name: str, row: Row, seed: int, folder: Path) -> tuple[NeuralTagger,
         tagger = train_tagger(row.kind, examples(corpus(f"{name}-train")), dictionaries, encoder=row.encoder, seed=seed)
         path.write_bytes(model_file.pack(tagger, {"cost": {"seconds": str(time.process_time() - start).encode()}}))
     stored = path.read_bytes()
-    return load_tagger(model_file.part(stored, "tagger")), float(model_file.part(stored, "cost")["seconds"])
+    return load_neural_tagger(model_file.part(stored, "tagger")), float(model_file.part(stored, "cost")["seconds"])
 
 
 def measured(name: str, row: Row, folder: Path) -> list[Any]:

@@ -19,11 +19,10 @@ import numpy as np
 from annotate.charts import svg
 from benchmarks.harness import ROOT, corpus, print_table
 from benchmarks.tagging import TARGETS, examples, scored
-from medlabel.learning import model_file
-from medlabel.learning.crf.train import train
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, Flagged, Report, State, Term, settings_for
+from medlabel.learning.selftraining.settings import Data, Flagged, RoundResult, State, Term, settings_for
+from medlabel.learning.selftraining.train import Workspace, train
 from medlabel.statistics.scores import token_classes
 from medlabel.text.classes import merge_effects
 from medlabel.text.dictionary import Dictionaries
@@ -83,7 +82,7 @@ def corrected(sentence: Flagged, post: Example) -> Example:
     return Example(post.text[start:end], tuple(spans), post.covers)
 
 
-def reviewed(data: Data, report: Report, hidden: Sequence[Example]) -> Data:
+def reviewed(data: Data, report: RoundResult, hidden: Sequence[Example]) -> Data:
     """Make STEP decisions: on every term that waits, and then on the sentences from the top."""
     gold, lists = uses(report.terms, hidden), dict(data.dictionaries.terms)
     decided = {(term.term, term.label): right(term, gold[term.term]) for term in report.terms[:STEP]}
@@ -107,7 +106,7 @@ def scores(name: str, count: int, workspace: Workspace) -> Iterator[tuple[float,
     data = start = Data(posts[:count], dict(enumerate(post.text for post in hidden)), starter_dictionaries())
     for step in range(STEPS + 1):
         state, report = run_round(data, SETTINGS, State(), workspace)
-        by_review = by_labels = scored(model_file.load(state.best), dev)[0]
+        by_review = by_labels = scored(load_tagger(state.best), dev)[0]
         if step:
             more = np.searchsorted(np.cumsum([len(post.spans) for post in hidden]), step * STEP) + 1
             longer = replace(start, gold=posts[: count + more])

@@ -19,9 +19,10 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.harness import DATA, SHARED, Site, corpus, print_table, scratch_site
-from medlabel.learning.crf import features, fit, teacher, train
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.crf import features, fit, teacher
+from medlabel.learning.selftraining import train
 from medlabel.learning.selftraining.settings import Data, Settings
+from medlabel.learning.selftraining.train import Workspace
 from medlabel.learning.tagger import Tagger
 from medlabel.text.gold import Example
 from medlabel.text.starter import starter_dictionaries

@@ -1,6 +1,11 @@
 """How long work says how far it has come."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 # Long work calls this with the share done, from 0 to 1. It raises when the work has been cancelled.
 Progress = Callable[[float], None]
@@ -13,3 +18,22 @@ def silent(share: float) -> None:
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """Return the progress of one step, which fills the whole's from `start` to `end`."""
     return lambda share: progress(start + share * (end - start))
+
+
+def bar_over(items: Iterable[T], title: str, shown: bool | None = None) -> Iterable[T]:
+    """Count the posts on a bar as they are taken."""
+    return items if shown is False else _bar(title, shown, iterable=items, unit=" posts")
+
+
+@contextmanager
+def progress_bar(title: str, shown: bool | None = None) -> Iterator[Progress]:
+    with _bar(title, shown, total=100, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+        yield lambda share: bar.update(max(round(100 * share) - bar.n, 0))
+
+
+def _bar(title: str, shown: bool | None, **options: Any) -> Any:
+    """Unless `shown` says otherwise, a bar appears in a terminal or a notebook once the work has taken a second."""
+    from tqdm import tqdm
+
+    hidden = not shown if shown is not None else False if "ipykernel" in sys.modules else None
+    return tqdm(desc=title, disable=hidden, delay=0 if shown else 1, **options)

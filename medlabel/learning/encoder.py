@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ from medlabel.text.tokens import tokenise
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_LAYER_END = re.compile(r"layer\.\d+\.(output\.LayerNorm|output_layer_norm)\.bias$")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
 _RETRY_SECONDS = 300
 _failures: dict[str, tuple[float, str]] = {}
@@ -48,8 +50,6 @@ class Encoder:
 
     @cached_property
     def _lower(self) -> Any:
-        from medlabel.learning.encoder_graph import lower_layers
-
         return _session(lower_layers(self._graph))
 
     def token_vectors(
@@ -162,3 +162,21 @@ def _windows(pieces: list[int]) -> list[list[int]]:
 def _in_threads(work: Callable[..., Vectors], items: Sequence[object]) -> list[Vectors]:
     with ThreadPoolExecutor(thread_count()) as threads:
         return list(threads.map(work, items))
+
+
+def lower_layers(graph: bytes) -> bytes:
+    """Return the graph of the first two thirds of the layers, or all of one whose layers are not named as BERT's.
+
+    The top layers of a sentence encoder blur each word into its sentence. Those below tag better, and cost less.
+    """
+    import onnx
+
+    model = onnx.load_from_string(graph)
+    nodes = model.graph.node
+    ends = [index for index, node in enumerate(nodes) if any(map(_LAYER_END.search, node.input))]
+    if len(ends) < 3:
+        return graph
+    del nodes[ends[len(ends) * 2 // 3 - 1] + 1 :]
+    del model.graph.output[:]
+    model.graph.output.add(name=nodes[-1].output[0])
+    return model.SerializeToString()

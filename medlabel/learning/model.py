@@ -1,63 +1,190 @@
-"""A model file put to work: all that it says of a text."""
+"""A model: its classes, its tagger, its side-effect filter and its statement reader.
 
-from collections.abc import Collection, Sequence
+Importing this loads no heavy library. Each part loads its own when it is first used.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
+from medlabel.batches import text_batches
 from medlabel.errors import UserError
+from medlabel.formats.records import Record
 from medlabel.learning import model_file
-from medlabel.learning.crf.model import Crf, Reading
-from medlabel.text.classes import LABELS
+from medlabel.learning.neural import choices as neural
+from medlabel.learning.reader.examples import Passage
+from medlabel.learning.tagger import DictionaryTagger, Prediction, Tagger
+from medlabel.progress import bar_over
+from medlabel.text.classes import BY_CODE, LABELS, SpanClass, in_order
+from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import Span
+from medlabel.text.starter import starter_dictionaries
+from medlabel.text.statements import Statement
 
 if TYPE_CHECKING:
     from medlabel.learning.filter.filters import Filter
-
-# Opening a post costs as much as reading this many tokens, so a doubtful one-word post does not come first.
-_OPENING_TOKENS = 10
+    from medlabel.learning.reader.model import Reader
 
 
-class Prediction(NamedTuple):
-    spans: list[Span] | None  # None from a model with no tagger
-    priority: float  # the tokens that it expects to get wrong, for each token read
+@dataclass(slots=True)
+class TaggedPost(Record):
+    """A post as a model labelled it. Every writer of files takes it as it takes any post."""
+
+    spans: list[Span] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
 
 
-class Predictor:
+class Model:
+    """Get one from `medlabel.train` or `medlabel.load`."""
+
     def __init__(self, content: bytes) -> None:
-        self.tagger = model_file.load(content) if model_file.kind_of(content) else None
-        self._filter_files = model_file.part(content, "filter")
+        self.content = content  # its file
+        self.tagger = load_tagger(content) if model_file.kind_of(content) else None
+
+    @classmethod
+    def untrained(cls, dictionaries: Dictionaries | None = None, classes: Iterable[SpanClass] = ()) -> "Model":
+        """Return the starter: its spans come from dictionaries, and its reader knows the model-written examples."""
+        return cls(model_file.pack(DictionaryTagger(dictionaries or starter_dictionaries()), classes=classes))
 
     @cached_property
-    def _filter(self) -> "Filter":
+    def classes(self) -> dict[str, SpanClass]:
+        """The classes that its spans can have, by code."""
+        described = BY_CODE | {entry.code: entry for entry in model_file.classes_of(self.content)}
+        codes = (*self.tagger.classes, *self.tagger.dictionaries.labels) if self.tagger else ()
+        return {code: described.get(code) or SpanClass(code, code) for code in in_order([*LABELS, *codes])}
+
+    @cached_property
+    def filter(self) -> "Filter | None":
+        if not (files := model_file.part(self.content, "filter")):
+            return None
         from medlabel.learning.filter.filters import load_filter
 
         try:
-            return load_filter(self._filter_files)
+            return load_filter(files)
         except UserError as error:
             if self.tagger is None:
                 raise
             raise UserError(f"{error} Only the filter is affected: `medlabel tag --no-filter` marks spans.") from error
 
+    @cached_property
+    def reader(self) -> "Reader":
+        """Its statement reader, or the starter's if it was saved without one."""
+        from medlabel.learning.reader.model import load_reader
+
+        return load_reader(model_file.part(self.content, "reader") or None)
+
+    def tag(
+        self,
+        posts: Iterable[str | Record],
+        *,
+        labels: Collection[str] | None = None,
+        dictionaries: Dictionaries | None = None,
+        side_effect: bool = True,
+        statements: bool = True,
+        progress: bool | None = None,
+    ) -> Iterator[TaggedPost]:
+        """Yield each text or post with its spans and statements, in order. Memory stays flat, however many they are.
+
+        `labels` keeps only the spans of those classes, and `dictionaries` replaces those that the reader finds drugs
+        by. `side_effect=False` and `statements=False` save the time of the filter and of the reader.
+        """
+        given = [posts] if isinstance(posts, str | Record) else posts
+        records = (_record(post, number) for number, post in enumerate(bar_over(given, "Tagging", progress)))
+        for batch in text_batches(records, lambda post: post.text):
+            texts = [post.text for post in batch]
+            flags = self.side_effects(texts) if side_effect else [None] * len(batch)
+            said = self._statements(batch, dictionaries) if statements else [[] for _ in batch]
+            for post, found, flag, own in zip(batch, self.predict(texts, labels), flags, said, strict=True):
+                kept = {name: getattr(post, name) for name in _POST_FIELDS}
+                yield TaggedPost(**kept, spans=found.spans or [], statements=own, side_effect=flag, by_model=True)
+
+    def predict(self, texts: Sequence[str], labels: Collection[str] | None = None) -> list[Prediction]:
+        """Return each text's spans alone, and how much it is worth labelling."""
+        if self.tagger is None:
+            return [Prediction(None) for _ in texts]
+        found = self.tagger.predict(texts)
+        if labels is None:
+            return found
+        return [replace(own, spans=[span for span in own.spans or () if span.label in labels]) for own in found]
+
     def side_effects(self, texts: Sequence[str]) -> Sequence[bool | None]:
         """Return whether each text reports a side effect, if the model has a filter."""
-        if not self._filter_files:
+        if self.filter is None:
             return [None] * len(texts)
-        return [score >= self._filter.threshold for score in self._filter.scores(texts)]
+        return [score >= self.filter.threshold for score in self.filter.scores(texts)]
 
-    def predict(self, texts: Sequence[str], labels: Collection[str] = LABELS) -> list[Prediction]:
-        if self.tagger is None:
-            return [Prediction(None, 0.0) for _ in texts]
-        if isinstance(self.tagger, Crf):
-            readings = self.tagger.read(texts)
-        else:
-            readings = list(map(_reading, texts, self.tagger.tag(texts)))
-        return [
-            Prediction([span for span in spans if span.label in labels], wrong / (tokens + _OPENING_TOKENS))
-            for spans, wrong, tokens in readings
-        ]
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model's file. If that fails, an older file of that name stays whole."""
+        target = Path(path).expanduser()
+        try:
+            with TemporaryDirectory(dir=target.parent) as folder:
+                (partial := Path(folder) / "model").write_bytes(self.content)
+                partial.replace(target)
+        except OSError as error:
+            raise UserError(f"The model could not be saved as {path}: {error.strerror}.") from error
+
+    def _statements(self, posts: Sequence[Record], dictionaries: Dictionaries | None) -> list[list[Statement]]:
+        texts = {post.id: post.text for post in posts if post.id}
+        passages = [Passage(post.text, post.drug, texts.get(post.parent, "")) for post in posts]
+        read = self.reader.read(passages, dictionaries or (self.tagger.dictionaries if self.tagger else None))
+        return [[statement for statement in own if statement.counted] for own in read]
 
 
-def _reading(text: str, spans: list[Span]) -> Reading:
-    """Estimate a tagger's doubt from its spans alone."""
-    wrong = sum((1 - span.confidence) * len(text[span.start : span.end].split()) for span in spans)
-    return Reading(spans, wrong, len(text.split()))
+# What a tagged post keeps of the post that it was made from: all but its labels.
+_LABEL_FIELDS = {
+    "spans",
+    "statements",
+    "side_effect",
+    "by_model",
+    "annotator",
+    "adjudicated",
+    "covers",
+    "names",
+    "guessed",
+}
+_POST_FIELDS = [entry.name for entry in fields(Record) if entry.name not in _LABEL_FIELDS]
+
+
+def _record(post: object, number: int) -> Record:
+    if isinstance(post, str):
+        return Record("", post)
+    if not isinstance(post, Record):
+        raise UserError(
+            f"Item {number} is a {type(post).__name__}, not a text or a post. Give strings, or what "
+            "`medlabel.read` yields; in a table, fill or drop the empty cells first."
+        )
+    return post
+
+
+def load(path: str | PathLike[str] | None = None) -> Model:
+    """Return the model in a file, or with no path the starter, which needs no labels."""
+    if path is None:
+        return Model.untrained()
+    try:
+        return Model(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise UserError(f"The model file {path} could not be read: {error.strerror}.") from error
+
+
+def load_tagger(content: bytes) -> Tagger:
+    """Return the tagger in a model's file."""
+    kind, files = model_file.kind_of(content), model_file.part(content, "tagger")
+    if kind is None:
+        raise UserError("This model has no tagger: it was trained on side-effect flags alone.")
+    with model_file.refusing_damage():
+        if kind == DictionaryTagger.kind:
+            return DictionaryTagger(model_file.read_dictionaries(files))
+        if kind == "crf":
+            from medlabel.learning.crf.model import load_crf
+
+            return load_crf(files)
+        if kind in neural.TAGGERS:
+            neural.require_extra(f"This model's {kind} tagger")
+            from medlabel.learning.neural.taggers import load_neural_tagger
+
+            return load_neural_tagger(files)
+    raise UserError(f"This model's tagger is of the kind “{kind}”, which this version of medlabel does not know.")

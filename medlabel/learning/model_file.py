@@ -3,29 +3,52 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import lru_cache
+from typing import Protocol
 
 from medlabel.errors import UserError
-from medlabel.learning.neural import choices as neural
-from medlabel.learning.tagger import Tagger
-from medlabel.text.classes import LABELS
-from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries
+from medlabel.text.classes import BY_CODE, SpanClass
+from medlabel.text.dictionary import Dictionaries
 
 Files = Mapping[str, bytes]
 
 _MANIFEST = "medlabel.json"
-_FORMAT = 1
+_FORMAT = 2  # format 1 had only the starter classes, and no reader
 MAX_UNPACKED_BYTES = 4 * 2**30
 
 
-def pack(tagger: Tagger | None, parts: Mapping[str, Files] | None = None) -> bytes:
-    """Return the file of a tagger, of other parts (such as "filter"), or of both."""
+class Part(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    def files(self) -> dict[str, bytes]: ...
+
+
+def pack(tagger: Part | None, parts: Mapping[str, Files] | None = None, classes: Iterable[SpanClass] = ()) -> bytes:
+    """Return the file of a tagger, of other parts ("filter", "reader"), or of both."""
     files = {_MANIFEST: json.dumps({"format": _FORMAT, "kind": tagger.kind if tagger else None}).encode()}
     for name, own in {"tagger": tagger.files() if tagger else {}, **(parts or {})}.items():
         files |= {f"{name}/{path}": content for path, content in own.items()}
-    return _zipped(files)
+    return _zipped(files | {f"classes/{path}": content for path, content in _class_files(classes).items()})
+
+
+def with_classes(model: bytes, classes: Iterable[SpanClass]) -> bytes:
+    """Return the model file with the names and definitions of a project's own classes."""
+    return with_part(model, "classes", _class_files(classes))
+
+
+def classes_of(model: bytes) -> list[SpanClass]:
+    with refusing_damage():
+        described = json.loads(part(model, "classes").get("own.json", "[]"))
+        return [SpanClass(**{**entry, "examples": tuple(entry["examples"])}) for entry in described]
+
+
+def _class_files(classes: Iterable[SpanClass]) -> Files:
+    own = [asdict(entry) for entry in classes if entry.code not in BY_CODE]
+    return {"own.json": json.dumps(own).encode()} if own else {}
 
 
 def with_part(model: bytes, name: str, files: Files) -> bytes:
@@ -48,31 +71,14 @@ def kind_of(model: bytes) -> str | None:
         return json.loads(archive.read(_MANIFEST))["kind"]
 
 
-def load(model: bytes) -> Tagger:
-    kind, files = kind_of(model), part(model, "tagger")
-    if kind is None:
-        raise UserError("This model has no tagger: it was trained on side-effect flags alone.")
-    with refusing_damage():
-        if kind == "crf":
-            from medlabel.learning.crf.model import load_crf
-
-            return load_crf(files)
-        if kind in neural.TAGGERS:
-            neural.require_extra(f"This model's {kind} tagger")
-            from medlabel.learning.neural.taggers import load_tagger
-
-            return load_tagger(files)
-        raise UserError(f"This model's tagger is of the kind “{kind}”, which this version of medlabel does not know.")
-
-
 def dictionary_files(dictionaries: Dictionaries) -> dict[str, bytes]:
     files = {f"dictionaries/{name}.json": _listed(terms) for name, terms in dictionaries.terms.items()}
     return files | {"preferred.json": json.dumps(dict(dictionaries.preferred), sort_keys=True).encode()}
 
 
 def read_dictionaries(files: Files) -> Dictionaries:
-    paths = {name: f"dictionaries/{name}.json" for name in (*LABELS, *UMLS_GROUPS)}
-    terms = {name: _unlisted(files[path]) for name, path in paths.items() if path in files}
+    paths = [path for path in files if path.startswith("dictionaries/")]
+    terms = {path.removeprefix("dictionaries/").removesuffix(".json"): _unlisted(files[path]) for path in paths}
     return Dictionaries(terms, dict(json.loads(files["preferred.json"])))
 
 
@@ -91,7 +97,7 @@ def _opened(model: bytes) -> Iterator[zipfile.ZipFile]:
     with refusing_damage(), zipfile.ZipFile(io.BytesIO(model)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise UserError(f"This model unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB.")
-        if json.loads(archive.read(_MANIFEST))["format"] != _FORMAT:
+        if json.loads(archive.read(_MANIFEST))["format"] not in range(1, _FORMAT + 1):
             raise UserError("This model was made by a later version of medlabel. Upgrade to use it.")
         yield archive
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from medlabel.text.classes import LABELS
+from medlabel.text.classes import in_order
 from medlabel.text.spans import MODEL, Span
 from medlabel.text.tokens import tokenise, words
 
@@ -27,6 +27,11 @@ class Dictionaries:
     preferred: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
+    def labels(self) -> list[str]:
+        """The classes that have a dictionary, in the order that breaks ties."""
+        return in_order(self.terms.keys() - UMLS_GROUPS)
+
+    @cached_property
     def _longest(self) -> dict[str, int]:
         """The most words in a term that starts with each word."""
         longest: dict[str, int] = {}
@@ -46,14 +51,19 @@ class Dictionaries:
                 phrase = " ".join(folded[start:end])
                 yield from ((start, end, name) for name, terms in self.terms.items() if phrase in terms)
 
-    def label(self, text: str, labels: Collection[str] = LABELS) -> list[Span]:
+    def label(self, text: str, labels: Collection[str] | None = None) -> list[Span]:
         """Label by dictionary: the longest match wins, then the class that gold prefers, then the order of classes."""
-        tokens = tokenise(text)
+        tokens, labels = tokenise(text), self.labels if labels is None else labels
         folded = words(text, tokens)
 
         def rank(match: tuple[int, int, str]) -> tuple[int, bool, int, int]:
             start, end, label = match
-            return start - end, self.preferred.get(" ".join(folded[start:end])) != label, LABELS.index(label), start
+            return (
+                start - end,
+                self.preferred.get(" ".join(folded[start:end])) != label,
+                self.labels.index(label),
+                start,
+            )
 
         spans: list[Span] = []
         taken: set[int] = set()

@@ -14,15 +14,14 @@ from annotate.jobs.work import run_here
 from annotate.models import Job, Project
 from annotate.models.erasures import Erasure
 from annotate.posts.progress import post_counts
-from medlabel.learning.experiments.design import NEURAL, Design, Setting
-from medlabel.learning.experiments.estimate import estimated_seconds, worded
+from medlabel.learning.experiments.design import NEURAL, Design, Setting, estimated_seconds, worded
 from medlabel.learning.neural.choices import require_extra
 from training.experiments.hooks import EXPERIMENT
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
 
 if TYPE_CHECKING:
-    from medlabel.learning.experiments.report import Report
+    from medlabel.learning.experiments.report import Results
 
 MOST_WORKERS = 128  # an experiment has this many jobs, each of which takes one cell at a time
 
@@ -134,7 +133,7 @@ def cautions(experiment: Experiment) -> list[str]:
     return found
 
 
-def report_of(experiment: Experiment) -> "Report":
+def report_of(experiment: Experiment) -> "Results":
     from medlabel.learning.experiments.report import report
     from medlabel.learning.experiments.tally import Tally
 

@@ -8,8 +8,7 @@ from annotate.access import project_page
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
-from medlabel.learning.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for
-from medlabel.learning.experiments.estimate import worded
+from medlabel.learning.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for, worded
 from medlabel.text.classes import EFFECTS, LABELS, MERGED
 from training.experiments import managing
 from training.experiments.downloads import report_file

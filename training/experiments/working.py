@@ -9,12 +9,11 @@ from django.db.models import F
 from annotate.jobs.work import AGAIN, Work
 from annotate.models.erasures import Erasure
 from medlabel.home import project_cache
-from medlabel.learning.crf.workspace import Workspace
-from medlabel.learning.experiments.cells import run_cell
+from medlabel.learning.experiments.cells import run_cell, versions
 from medlabel.learning.experiments.design import Setting
 from medlabel.learning.experiments.splits import Snapshot
 from medlabel.learning.experiments.tally import Tally
-from medlabel.learning.experiments.versions import versions
+from medlabel.learning.selftraining.train import Workspace
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import open_snapshot
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from medlabel.learning.experiments.design import Design
-from medlabel.learning.experiments.report import MEASURES, POOLED_FROM, Entry, Report
+from medlabel.learning.experiments.report import MEASURES, POOLED_FROM, Entry, Results
 
 CSV_HEADER = (
     *("measure", "class", "sym_and_sd_merged", "dictionary_share", "training_share", "cells"),
@@ -33,7 +33,7 @@ def share_name(share: int, among: tuple[int, ...]) -> str:
     return f"{pooled[0]}%" if len(pooled) == 1 else f"≥{pooled[0]}%"
 
 
-def table(design: Design, report: Report, measure: str) -> Table:
+def table(design: Design, report: Results, measure: str) -> Table:
     entries = {entry.setting: entry for entry in report.entries if entry.measure == measure}
     columns = sorted({setting.training_share for setting in entries})
     rows = [
@@ -46,7 +46,7 @@ def table(design: Design, report: Report, measure: str) -> Table:
     return Table(MEASURES[measure][0], 1, (design.first, design.second), names, rows)
 
 
-def csv_rows(design: Design, report: Report, about: Mapping[str, str]) -> Iterator[list[Any]]:
+def csv_rows(design: Design, report: Results, about: Mapping[str, str]) -> Iterator[list[Any]]:
     for entry in report.entries:
         merged, dictionary, training = entry.setting
         shares = share_name(dictionary, design.dictionary_shares), share_name(training, design.training_shares)
@@ -60,7 +60,7 @@ def csv_rows(design: Design, report: Report, about: Mapping[str, str]) -> Iterat
         yield [name, *[""] * (len(CSV_HEADER) - 2), value]
 
 
-def latex(design: Design, report: Report, about: Mapping[str, str]) -> str:
+def latex(design: Design, report: Results, about: Mapping[str, str]) -> str:
     lines = [f"% {name}: {value}" for name, value in {"verdict": report.verdict, **about}.items()]
     lines.append(r"% Needs \usepackage{booktabs,graphicx}.")
     for measure in (measure for measures in SECTIONS.values() for measure in measures):
@@ -92,7 +92,7 @@ def _latex_table(shown: Table) -> Iterator[str]:
     yield r"\bottomrule\end{tabular}}\end{table*}"
 
 
-def draw_tokens(panels: Any, design: Design, report: Report, label: str, merged: bool) -> None:
+def draw_tokens(panels: Any, design: Design, report: Results, label: str, merged: bool) -> None:
     """Plot X₁₂ and X₂₁ against the training share, with a panel for each dictionary share."""
     for panel, share in zip(panels.flat, design.dictionary_shares, strict=True):
         tests = [test for test in report.tests if test.label == label and test.setting[:2] == (merged, share)]

@@ -9,7 +9,8 @@ from medlabel.errors import UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST
-from medlabel.learning.filter.filters import Filter, Report, cleaned, load_filter, train_filter
+from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.filters import Filter, cleaned, load_filter, train_filter
 from medlabel.learning.rules.kinds import Kind
 from medlabel.learning.rules.reading import complaints_in, read_post
 from medlabel.progress import Progress, stage
@@ -37,7 +38,7 @@ class ModelFilter:
     report: Mapping[str, Any]  # what the model's page shows
     trained: Filter | None = None
     file_id: int | None = None
-    held_out: Sequence[Report] = field(default=(), repr=False)
+    held_out: Sequence[FilterExample] = field(default=(), repr=False)
 
 
 def filter_for_run(
@@ -114,15 +115,15 @@ def _answers(
     return [*flagged, *((post.example.text, reports(post.example), post.held_out) for post in gold)]
 
 
-def _split(answers: Sequence[tuple[str, bool, bool]]) -> tuple[list[Report], list[Report]]:
+def _split(answers: Sequence[tuple[str, bool, bool]]) -> tuple[list[FilterExample], list[FilterExample]]:
     """Return the posts to train on and those to score on. A retweet of a held-out post is in neither."""
     spared = len({text for text, _, _ in answers}) >= ENOUGH_GOLD
-    held_out = list(dict.fromkeys(Report(text, flag) for text, flag, held in answers if held and spared))
+    held_out = list(dict.fromkeys(FilterExample(text, flag) for text, flag, held in answers if held and spared))
     barred = {cleaned(report.text) for report in held_out}
-    return [Report(text, flag) for text, flag, _ in answers if cleaned(text) not in barred], held_out
+    return [FilterExample(text, flag) for text, flag, _ in answers if cleaned(text) not in barred], held_out
 
 
-def _scores(project: Project, found: Filter, posts: Sequence[Report], progress: Progress) -> Scores:
+def _scores(project: Project, found: Filter, posts: Sequence[FilterExample], progress: Progress) -> Scores:
     """To the one scorer, a yes is a span on a text of one token."""
     scores = found.scores([post.text for post in posts], project_cache(project.pk), progress)
     yes = (Span(0, 1, "SD"),)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from medlabel.errors import UserError
-from medlabel.learning import model_file
 from medlabel.learning.crf.model import Crf
+from medlabel.learning.model import load_tagger
 from medlabel.learning.tagger import Tagger
 from medlabel.statistics import scores as metrics
 from medlabel.text.classes import LABELS
@@ -122,7 +122,7 @@ def _gain_over(rival: TrainedModel, material: Material, predicted: Predicted) ->
     if len(gold) < _FEWEST_TO_COMPARE or not any(post.spans for post in gold):
         return None
     try:
-        theirs = model_file.load(read_file(rival.file_id)).tag([post.text for post in gold])
+        theirs = load_tagger(read_file(rival.file_id)).tag([post.text for post in gold])
     except UserError:  # a neural model that this install cannot load
         return None
     return metrics.gain(metrics.score(gold, theirs), metrics.score(gold, [predicted[index] for index in fair]))

@@ -5,6 +5,7 @@ from typing import Any
 
 from annotate.jobs.work import Work
 from medlabel.learning import model_file
+from medlabel.learning.model import load_tagger
 from training.filter.learning import ModelFilter, filter_gain
 from training.registry.assessing import Verdict, report_on, verdict_on, verdict_on_filter
 from training.registry.files import write_file
@@ -17,7 +18,7 @@ def register(
     work: Work, content: bytes, material: Material, found: ModelFilter | None, notes: Sequence[str] = (), **fields: Any
 ) -> TrainedModel:
     """Score and store the model, and let it take over if it should."""
-    tagger = model_file.load(content) if model_file.kind_of(content) else None
+    tagger = load_tagger(content) if model_file.kind_of(content) else None
     predicted = tagger.tag([post.example.text for post in material.held_out]) if tagger else []
     report: dict[str, Any] = report_on(tagger, material, predicted) | {"notes": list(notes)}
     if found:

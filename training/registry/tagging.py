@@ -7,7 +7,7 @@ from functools import lru_cache
 from annotate.models import Project
 from medlabel.batches import batches
 from medlabel.formats.records import Record
-from medlabel.learning.model import Predictor
+from medlabel.learning.model import Model
 from medlabel.text.classes import LABELS
 from training.concepts.coding import code_spans
 from training.registry.files import whole_file
@@ -27,7 +27,7 @@ def tag_in_project(project: Project, posts: Iterable[Record], filtering: bool = 
 
 
 def tag_with(
-    predictor: Predictor, posts: Iterable[Record], labels: Sequence[str] = LABELS, filtering: bool = True
+    predictor: Model, posts: Iterable[Record], labels: Sequence[str] = LABELS, filtering: bool = True
 ) -> Iterator[Record]:
     for batch in batches(posts, _AT_ONCE):
         texts = [post.text for post in batch]
@@ -37,5 +37,5 @@ def tag_with(
 
 
 @lru_cache(maxsize=1)
-def _stored(file_id: int, filter_file_id: int | None) -> Predictor:
-    return Predictor(whole_file(file_id, filter_file_id))
+def _stored(file_id: int, filter_file_id: int | None) -> Model:
+    return Model(whole_file(file_id, filter_file_id))

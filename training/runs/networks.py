@@ -1,8 +1,8 @@
 """The neural parts of a run: the tagger that will serve, or the CRF's teacher."""
 
 from medlabel.learning import model_file
-from medlabel.learning.crf.train import examples_of
 from medlabel.learning.selftraining.settings import Data
+from medlabel.learning.selftraining.train import examples_of
 from medlabel.progress import Progress
 from training.runs.options import Options
 

@@ -10,10 +10,11 @@ from annotate.models import Job
 from medlabel.errors import Conflict, UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, Report, State
+from medlabel.learning.selftraining.settings import Data, RoundResult, State
+from medlabel.learning.selftraining.train import Workspace
 from medlabel.progress import Progress, stage
 from training.filter.learning import filter_for_run
 from training.registry.files import drop_loose_files, read_file, write_file
@@ -99,7 +100,7 @@ def _do_round(work: Work, options: Options, desk: _Desk, checkpoint: Checkpoint 
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
     shares = _shares(options, material)
     teacher_file = _teacher_file(work, options, material, checkpoint)
-    teacher = model_file.load(read_file(teacher_file)) if teacher_file else None
+    teacher = load_tagger(read_file(teacher_file)) if teacher_file else None
     progress = stage(stage(shown, shares.teacher, shares.rounds), (number - 1) / most, number / most)
     progress(0)
     before = _state(checkpoint)
@@ -143,7 +144,7 @@ def _save_checkpoint(
     drop_loose_files(work.job, keep=(new.latest_id, new.best_id, teacher))
 
 
-def _save_round(run: Job, report: Report, material: Material) -> Round:
+def _save_round(run: Job, report: RoundResult, material: Material) -> Round:
     data: Data = material.data
     done = Round.objects.create(
         run=run,

@@ -9,8 +9,8 @@ from annotate.bulk import insert_rows
 from annotate.jobs.work import Work
 from annotate.models import Post, Suggestion
 from medlabel.errors import UserError
-from medlabel.learning.crf.train import out_of_fold, train_base
 from medlabel.learning.selftraining.settings import Settings
+from medlabel.learning.selftraining.train import out_of_fold, train_base
 from medlabel.progress import Progress, stage
 from medlabel.statistics import scores as metrics
 from medlabel.text.digest import digest

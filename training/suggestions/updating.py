@@ -72,8 +72,7 @@ def _retrain(work: Work, asked: bool) -> TrainedModel | None:
         return None
 
     from medlabel.learning import model_file
-    from medlabel.learning.crf.train import train_quickly
-    from medlabel.learning.crf.workspace import Workspace
+    from medlabel.learning.selftraining.train import Workspace, train_quickly
     from training.filter.learning import filter_for_update
     from training.registry.registering import register
 

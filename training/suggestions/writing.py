@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from annotate.bulk import insert_rows
 from annotate.jobs.work import Work
 from annotate.models import Post, Suggestion
-from medlabel.learning.model import Prediction, Predictor
+from medlabel.learning.model import Model
+from medlabel.learning.tagger import Prediction
 from medlabel.progress import Progress
 from medlabel.text.spans import MODEL, Span
 from training.registry.files import read_file
@@ -31,7 +32,7 @@ def write_suggestions(work: Work, progress: Progress) -> int:
     if model is None or not total:
         return 0
     progress(0)
-    predictor, posts = Predictor(read_file(model.file_id)), unsuggested(model).order_by("pk")
+    predictor, posts = Model(read_file(model.file_id)), unsuggested(model).order_by("pk")
     size = _TAGGED_AT_ONCE.get(model.tagger, _SLOWLY_TAGGED_AT_ONCE)
     after = done = changed = 0
     while batch := list(posts.filter(pk__gt=after).values_list("pk", "text")[:size]):

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -17,17 +16,12 @@ from medlabel.learning.crf.tables import BAGS
 from medlabel.learning.crf.tags import SUREST, Path, classes_of, renumbered, spans_of, tag_count
 from medlabel.learning.crf.weights import Weights, emissions
 from medlabel.learning.model_file import dictionary_files, read_dictionaries
+from medlabel.learning.tagger import Prediction, prediction
 from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import Span
 
 _TEXTS_AT_ONCE = 20_000
-
-
-class Reading(NamedTuple):
-    spans: list[Span]
-    expected_wrong: float  # how many tokens the model expects to have given the wrong class
-    tokens: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +34,11 @@ class Crf:
     kind = "crf"
 
     def tag(self, texts: Sequence[str]) -> list[list[Span]]:
-        return [reading.spans for reading in self.read(texts)]
+        return [found.spans or [] for found in self.predict(texts)]
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
+    def predict(self, texts: Sequence[str]) -> list[Prediction]:
         """Tag the texts. Classes that it was not trained on come from their dictionaries, on the tokens left free."""
-        readings: list[Reading] = []
+        found: list[Prediction] = []
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
             corpus = encode(texts[first : first + _TEXTS_AT_ONCE])
             path, sureness, doubts = self.weigh(corpus)
@@ -52,8 +46,8 @@ class Crf:
             path = renumbered(path, self.labels, LABELS) + listed
             spans = spans_of(corpus, path, LABELS, np.where(listed, 1, sureness.clip(max=SUREST)))
             wrong = np.diff(np.append(0, np.cumsum(doubts, dtype=float))[corpus.text_bounds])
-            readings += map(Reading, spans, wrong.tolist(), np.diff(corpus.text_bounds).tolist())
-        return readings
+            found += map(prediction, spans, wrong.tolist(), np.diff(corpus.text_bounds).tolist())
+        return found
 
     def weigh(self, corpus: Corpus) -> tuple[Path, Floats, Floats]:
         """Return each token's tag, the probability of that tag, and the probability of another class."""

@@ -1,18 +1,21 @@
 """Training and scoring one cell."""
 
+import platform
 from collections.abc import Sequence
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 import numpy as np
 
-from medlabel.learning import model_file
-from medlabel.learning.crf.train import train_base
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.encoder import load_encoder
 from medlabel.learning.experiments.design import NEURAL, Design, Plan
 from medlabel.learning.experiments.splits import Snapshot, Split, split
 from medlabel.learning.experiments.tally import RESAMPLES, UNIT, Tally
+from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining import rounds
 from medlabel.learning.selftraining.settings import Data, settings_for
+from medlabel.learning.selftraining.train import Workspace, train_base
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, stage
 from medlabel.statistics import scores as metrics
@@ -21,6 +24,9 @@ from medlabel.text.classes import LABELS, MERGED, OUTSIDE
 from medlabel.text.spans import Span
 
 Predicted = Sequence[Sequence[Span]]
+
+_LIBRARIES = ("medlabel", "python-crfsuite", "numpy", "scipy", "numba", "scikit-learn", "onnxruntime")
+_NEURAL_LIBRARIES = ("torch", "transformers")
 
 
 def run_cell(
@@ -64,7 +70,7 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
     )
     if contender != method:
         return train_base(data, settings, progress)
-    return model_file.load(rounds.run(data, settings, workspace, progress)[0].best)
+    return load_tagger(rounds.run(data, settings, workspace, progress)[0].best)
 
 
 def _tally(cell: Split, predictions: list[Predicted], scores: list[metrics.Scores], weights: np.ndarray) -> Tally:
@@ -94,3 +100,20 @@ def _tally(cell: Split, predictions: list[Predicted], scores: list[metrics.Score
         fewest=whole(only[:, :-1, 0]),
         support=whole(support),
     )
+
+
+def versions(design: Design) -> str:
+    """Return what the cells are computed with. A run goes on without the encoder, but a cell would measure another
+    method, so here its absence is a UserError.
+    """
+    sides = {design.first, design.second}
+    libraries = _LIBRARIES + (_NEURAL_LIBRARIES if sides & {*NEURAL} else ())
+    found = [f"Python {platform.python_version()}", *filter(None, map(_version, libraries))]
+    if "default" in sides:
+        found.append(f"encoder {load_encoder().fingerprint}")
+    return ", ".join(found)
+
+
+@cache
+def _version(library: str) -> str:
+    return next((f"{library} {found.version}" for found in metadata.distributions(name=library)), "")

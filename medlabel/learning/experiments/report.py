@@ -59,14 +59,14 @@ class McNemar:
 
 
 @dataclass(frozen=True)
-class Report:
+class Results:
     verdict: str
     gain: Interval | None
     entries: list[Entry]
     tests: list[McNemar]
 
 
-def report(design: Design, tallies: Mapping[Setting, Tally]) -> Report:
+def report(design: Design, tallies: Mapping[Setting, Tally]) -> Results:
     pooled = defaultdict(list)
     for setting, tally in sorted(tallies.items()):
         shares = min(setting.dictionary_share, POOLED_FROM), min(setting.training_share, POOLED_FROM)
@@ -75,7 +75,7 @@ def report(design: Design, tallies: Mapping[Setting, Tally]) -> Report:
     tests = [test for setting, tally in sorted(tallies.items()) for test in _tests(setting, tally)]
     unmerged = [tally for setting, tally in sorted(tallies.items()) if not setting.merged]
     gain = _entry("micro_f1", Setting(False, 0, 0), unmerged).gain if unmerged else None
-    return Report(_verdict(design, gain), gain, entries, tests)
+    return Results(_verdict(design, gain), gain, entries, tests)
 
 
 def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:

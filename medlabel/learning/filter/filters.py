@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from sklearn.metrics import precision_recall_curve
 from medlabel.formats.masking import FILLER, mask
 from medlabel.learning.encoder import EncoderMissing, load_encoder
 from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST, FILTERS
+from medlabel.learning.filter.examples import FilterExample
 from medlabel.learning.filter.linear import Features, Floats, load_linear, train_linear
 from medlabel.learning.model_file import refusing_damage
 from medlabel.learning.neural.choices import require_extra
@@ -32,11 +33,6 @@ if TYPE_CHECKING:
 MOST = 15_000
 BERT_SETS_ASIDE = 8  # one post in this many
 _NOISE = re.compile(rf"\bRT\b:?|{FILLER}{{3,}}:?")
-
-
-class Report(NamedTuple):
-    text: str
-    side_effect: bool
 
 
 class Scorer(Protocol):
@@ -83,7 +79,7 @@ def cleaned(text: str) -> str:
 
 def train_filter(
     kind: str,
-    reports: Sequence[Report],
+    examples: Sequence[FilterExample],
     dictionaries: Dictionaries,
     *,
     encoder: str = "",
@@ -92,7 +88,7 @@ def train_filter(
     progress: Progress = silent,
 ) -> Filter | None:
     """Return None if there are too few posts of either answer. `encoder` is the one that BERT starts from."""
-    sides = _sides(reports)
+    sides = _sides(examples)
     if min(map(len, sides)) < FEWEST:
         return None
     texts = [text for side in sides for text in side[:MOST]]
@@ -113,13 +109,13 @@ def train_filter(
     return Filter(kind, scorer, *_calibrate(margins, flags[unseen], stands_for[unseen]), note)
 
 
-def _sides(reports: Sequence[Report]) -> list[list[str]]:
+def _sides(examples: Sequence[FilterExample]) -> list[list[str]]:
     """Return the distinct texts without a side effect and those with one, each in a fixed random order.
 
     A retweet on both sides of the split would flatter the threshold. Copies that disagree go by their majority.
     """
     votes: Counter[str] = Counter()
-    for text, side_effect in reports:
+    for text, side_effect in examples:
         votes[cleaned(text)] += 1 if side_effect else -1
     texts = sorted(filter(None, votes), key=digest)
     return [[text for text in texts if votes[text] < 0], [text for text in texts if votes[text] > 0]]

@@ -23,6 +23,7 @@ from medlabel.learning.neural.choices import LSTM, SMALL_ENCODER
 from medlabel.learning.neural.network import Network
 from medlabel.learning.neural.train_loop import HEAD_RATE, epochs_for, fit
 from medlabel.learning.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
+from medlabel.learning.tagger import Prediction, prediction
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.classes import LABELS, OUTSIDE
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries
@@ -56,6 +57,15 @@ class NeuralTagger:
             for text, spans in zip(corpus.texts, self._decode(corpus), strict=True):
                 tagged.append(filled(spans, self.classes, self.dictionaries.label(text, untrained)))
         return tagged
+
+    def predict(self, texts: Sequence[str]) -> list[Prediction]:
+        """Its doubt is estimated from its spans alone."""
+        return [
+            prediction(
+                spans, sum((1 - s.confidence) * len(text[s.start : s.end].split()) for s in spans), len(text.split())
+            )
+            for text, spans in zip(texts, self.tag(texts), strict=True)
+        ]
 
     @torch.inference_mode()
     def _decode(self, corpus: Corpus) -> list[list[Span]]:
@@ -131,17 +141,17 @@ def train_tagger(
     most = MAX_UNPACKED_BYTES * 3 // 4 // (2 * sum(weight.numel() for weight in body.parameters()))
     if seeds > most:
         raise UserError(f"A model file has room for {most} seeds of this encoder, not {seeds}.")
-    lessons = _lessons(examples, labels, dictionaries, cutter)
+    prepared = _training_windows(examples, labels, dictionaries, cutter)
     networks = []
     for number in range(seeds):
         with pretrained.seeded(seed + number):
             networks.append(Network(kind, copy.deepcopy(body), FEATURES, tag_count(labels)))
-            _fit(networks[-1], lessons, cutter, seed + number, stage(progress, number / seeds, (number + 1) / seeds))
+            _fit(networks[-1], prepared, cutter, seed + number, stage(progress, number / seeds, (number + 1) / seeds))
     classes = frozenset(label for example in examples for label in example.covers)
     return NeuralTagger(kind, labels, classes, dictionaries, cutter, tuple(networks))
 
 
-class Lesson(NamedTuple):
+class TrainingWindow(NamedTuple):
     window: Window
     # Of the window's whole post.
     features: np.ndarray
@@ -149,43 +159,43 @@ class Lesson(NamedTuple):
     breaks: frozenset[int]  # the words that open a sentence
 
 
-def _lessons(
+def _training_windows(
     examples: Sequence[Example], labels: Sequence[str], dictionaries: Dictionaries, cutter: Cutter
-) -> list[Lesson]:
+) -> list[TrainingWindow]:
     tokens = [tokenise(example.text, example.spans) for example in examples]
     cut = cutter.cut([example.text for example in examples], tokens, [example.spans for example in examples])
-    lessons = []
+    prepared = []
     for example, own, windows in zip(examples, tokens, cut, strict=True):
         features, allowed = word_features(example.text, own, dictionaries), allowed_tags(example, own, labels)
         breaks = frozenset(sentence.start for sentence in sentences(example.text, own, example.spans))
-        lessons += [Lesson(window, features, allowed, breaks) for window in windows]
-    return lessons
+        prepared += [TrainingWindow(window, features, allowed, breaks) for window in windows]
+    return prepared
 
 
-def _cropped(lessons: Sequence[Lesson], cutter: Cutter, chance: random.Random) -> Iterator[Lesson]:
+def _cropped(prepared: Sequence[TrainingWindow], cutter: Cutter, chance: random.Random) -> Iterator[TrainingWindow]:
     """Cut the windows between random sentences. A network that always saw whole posts would learn them by heart."""
-    for lesson in lessons:
-        core, share = lesson.window.core, chance.choice(CROP_SHARES)
-        cuts = [word for word in core[1:] if word in lesson.breaks and chance.random() < share]
+    for own in prepared:
+        core, share = own.window.core, chance.choice(CROP_SHARES)
+        cuts = [word for word in core[1:] if word in own.breaks and chance.random() < share]
         for first, last in pairwise([core.start, *cuts, core.stop]):
-            yield lesson._replace(window=cutter.crop(lesson.window, range(first, last))) if cuts else lesson
+            yield own._replace(window=cutter.crop(own.window, range(first, last))) if cuts else own
 
 
-def _fit(network: Network, lessons: Sequence[Lesson], cutter: Cutter, seed: int, progress: Progress) -> None:
-    def loss(batch: list[Lesson]) -> Tensor:
-        scores = network([lesson.window for lesson in batch], [lesson.features for lesson in batch])
+def _fit(network: Network, prepared: Sequence[TrainingWindow], cutter: Cutter, seed: int, progress: Progress) -> None:
+    def loss(batch: list[TrainingWindow]) -> Tensor:
+        scores = network([own.window for own in batch], [own.features for own in batch])
         return network.loss(scores, [own.allowed[own.window.core.start : own.window.core.stop] for own in batch])
 
     effort, rate = (LSTM_EFFORT, LSTM_RATE) if network.kind == LSTM else (EFFORT, HEAD_RATE)
     chance = random.Random(seed)
     passes = (
-        [(len(lesson.window.ids), lesson) for lesson in _cropped(lessons, cutter, chance)]
-        for _ in range(epochs_for(network, [len(lesson.window.ids) for lesson in lessons], effort))
+        [(len(own.window.ids), own) for own in _cropped(prepared, cutter, chance)]
+        for _ in range(epochs_for(network, [len(own.window.ids) for own in prepared], effort))
     )
     fit(network, passes, loss, seed=seed, progress=progress, head_rate=rate)
 
 
-def load_tagger(files: Mapping[str, bytes]) -> NeuralTagger:
+def load_neural_tagger(files: Mapping[str, bytes]) -> NeuralTagger:
     about = json.loads(files["tagger.json"])
     dictionaries, labels, classes = read_dictionaries(files), tuple(about["labels"]), frozenset(about["classes"])
     if not set(labels) <= classes <= set(LABELS):

@@ -8,12 +8,11 @@ import orjson
 
 from medlabel.learning import model_file
 from medlabel.learning.crf.model import Crf, load_crf
-from medlabel.learning.crf.train import train, train_base
-from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.selftraining import sentences
-from medlabel.learning.selftraining.settings import Data, Flagged, Report, Settings, State, Term
+from medlabel.learning.selftraining.settings import Data, Flagged, RoundResult, Settings, State, Term
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, with_contexts
+from medlabel.learning.selftraining.train import Workspace, train, train_base
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
 from medlabel.statistics.scores import Scores, gain, score
@@ -43,9 +42,9 @@ class _Record:
 
 def run(
     data: Data, settings: Settings, workspace: Workspace, progress: Progress = silent, teacher: Tagger | None = None
-) -> tuple[State, list[Report]]:
+) -> tuple[State, list[RoundResult]]:
     """Run all the rounds in this process."""
-    state, reports, most = State(), list[Report](), settings.rounds if data.validation else settings.fixed_rounds
+    state, reports, most = State(), list[RoundResult](), settings.rounds if data.validation else settings.fixed_rounds
     while not (reports and reports[-1].stop):
         own = stage(progress, len(reports) / most, (len(reports) + 1) / most)
         state, report = run_round(data, settings, state, workspace, own, teacher)
@@ -60,7 +59,7 @@ def run_round(
     workspace: Workspace,
     progress: Progress = silent,
     teacher: Tagger | None = None,
-) -> tuple[State, Report]:
+) -> tuple[State, RoundResult]:
     """Run the round that follows `state`. The same arguments always give the same state."""
     started, record = time.perf_counter(), _Record(**orjson.loads(orjson.dumps(dict(state.record))))
     record.round += 1
@@ -93,7 +92,7 @@ def run_round(
         # Tuning is over, and the validation posts are too dear to leave unlearnt.
         last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)
         best = model_file.pack(last.model)
-    report = Report(
+    report = RoundResult(
         round=record.round,
         seconds=time.perf_counter() - started,
         tagging_seconds=tagging_seconds,

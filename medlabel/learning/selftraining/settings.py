@@ -113,7 +113,7 @@ class Flagged:
 
 
 @dataclass(frozen=True)
-class Report:
+class RoundResult:
     round: int
     seconds: float
     tagging_seconds: float

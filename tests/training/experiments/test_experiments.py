@@ -8,10 +8,10 @@ from annotate.dictionaries import store
 from annotate.jobs.work import run_task
 from annotate.models import Job, Post
 from annotate.projects.erase import erase_post
-from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.experiments import cells, splits
 from medlabel.learning.experiments.design import design_for
 from medlabel.learning.selftraining.settings import Data
+from medlabel.learning.selftraining.train import Workspace
 from medlabel.progress import silent
 from medlabel.text.dictionary import Dictionaries
 from training.experiments import managing, snapshots, working

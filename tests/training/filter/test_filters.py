@@ -5,15 +5,16 @@ import pytest
 
 from medlabel.errors import UserError
 from medlabel.learning.filter import filters
-from medlabel.learning.filter.filters import Report, cleaned, load_filter, train_filter
+from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.filters import cleaned, load_filter, train_filter
 from medlabel.progress import silent
 from medlabel.text.dictionary import Dictionaries
 
 DICTIONARIES = Dictionaries({"SD": frozenset(["nausea", "hives", "rash", "cramps"]), "D": frozenset(["zoloft"])})
 EFFECTS, ERRANDS = ["nausea", "hives", "cramps"], ["shopping", "walking", "fishing", "swimming"]
 REPORTS = [
-    *(Report(f"Zoloft gave me {effect} on day {day}", True) for effect in EFFECTS for day in range(3)),
-    *(Report(f"We went {errand} on day {day}", False) for errand in ERRANDS for day in range(20)),
+    *(FilterExample(f"Zoloft gave me {effect} on day {day}", True) for effect in EFFECTS for day in range(3)),
+    *(FilterExample(f"We went {errand} on day {day}", False) for errand in ERRANDS for day in range(20)),
 ]
 
 
@@ -49,7 +50,9 @@ def test_the_same_posts_in_any_order_give_the_same_filter(found):
 
 def test_the_threshold_comes_from_posts_that_the_scorer_never_saw():
     """Words seen once can be learnt by heart, which would promise an F1 of 1 and so a threshold of a half."""
-    noise = [Report("".join(chr(97 + int(digit)) for digit in str(7919 * n)), n % 10 == 0) for n in range(1, 300)]
+    noise = [
+        FilterExample("".join(chr(97 + int(digit)) for digit in str(7919 * n)), n % 10 == 0) for n in range(1, 300)
+    ]
     assert train_filter("svm", noise, DICTIONARIES).threshold < 0.15
 
 
@@ -58,7 +61,7 @@ def test_copies_of_one_post_are_too_few():
 
 
 def test_sampling_down_one_answer_keeps_the_scores_true_to_the_stream(monkeypatch):
-    alike = [Report(f"post {n}", n % 10 == 0) for n in range(400)]
+    alike = [FilterExample(f"post {n}", n % 10 == 0) for n in range(400)]
     monkeypatch.setattr(filters, "MOST", 40)
     assert train_filter("svm", alike, DICTIONARIES).scores(["post"])[0] == pytest.approx(0.1, abs=0.05)
 
@@ -75,7 +78,9 @@ def by_meaning():
     ills = "dizziness vomiting insomnia fatigue migraine diarrhea itching tremor sweating bloating fever seizure"
     things = "bicycle football guitar holiday museum airport garden laptop concert castle painting railway"
     sides = ((ills, True), (things, False))
-    return train_filter("default", [Report(word, flag) for side, flag in sides for word in side.split()], DICTIONARIES)
+    return train_filter(
+        "default", [FilterExample(word, flag) for side, flag in sides for word in side.split()], DICTIONARIES
+    )
 
 
 def test_the_encoder_settles_what_the_words_leave_in_doubt(by_meaning):
@@ -92,7 +97,7 @@ def test_the_encoder_does_not_read_what_the_words_settle(by_meaning, monkeypatch
 
 
 def test_an_encoder_that_adds_nothing_is_left_out():
-    noise = [Report(f"post {n}", n % 3 == 0) for n in range(60)]
+    noise = [FilterExample(f"post {n}", n % 3 == 0) for n in range(60)]
     assert train_filter("default", noise, DICTIONARIES).files()["encoder.json"] == b"null"
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from medlabel.errors import UserError
 from medlabel.learning import model_file
+from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import TAGGERS, has_extra
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
@@ -57,7 +58,7 @@ def test_it_learns_its_examples(tagger):
 def test_its_file_holds_no_code_and_tags_alike(tagger):
     texts = ["It gave me hives today.", "", " ", "😩 \ud83d nausea"]
     assert {name.rpartition(".")[2] for name in tagger.files()} == {"json", "safetensors"}
-    assert model_file.load(model_file.pack(tagger)).tag(texts) == tagger.tag(texts)
+    assert load_tagger(model_file.pack(tagger)).tag(texts) == tagger.tag(texts)
 
 
 def test_a_long_post_is_read_to_its_end(tagger):
@@ -117,7 +118,7 @@ def test_seeds_differ_and_each_is_repeatable(encoder):
     vote = train_tagger("lstm", EXAMPLES[:1], DICTIONARIES, encoder=encoder, seeds=2, progress=shares.append)
     second = train_tagger("lstm", EXAMPLES[:1], DICTIONARIES, encoder=encoder, seed=1).files()["seed-0.safetensors"]
     assert [vote.files()[f"seed-{seed}.safetensors"] == second for seed in (0, 1)] == [False, True]
-    assert edges(model_file.load(model_file.pack(vote)).tag([EXAMPLES[0].text])) == [[(11, 17, "SD")]]
+    assert edges(load_tagger(model_file.pack(vote)).tag([EXAMPLES[0].text])) == [[(11, 17, "SD")]]
     assert shares == sorted(shares) and shares[-1] == 1
 
 
@@ -133,13 +134,13 @@ def test_a_stored_configuration_cannot_name_code_to_run(tagger):
     stored = model_file.with_part(
         model_file.pack(tagger), "tagger", files | {"encoder.json": json.dumps(described).encode()}
     )
-    assert model_file.load(stored).tag(["It gave me hives."]) == tagger.tag(["It gave me hives."])
+    assert load_tagger(stored).tag(["It gave me hives."]) == tagger.tag(["It gave me hives."])
 
 
 def test_missing_weights_are_refused(tagger):
     damaged = model_file.with_part(model_file.pack(tagger), "tagger", tagger.files() | {"seed-0.safetensors": b""})
     with pytest.raises(UserError, match="damaged"):
-        model_file.load(damaged)
+        load_tagger(damaged)
 
 
 def test_a_checkpoint_that_lacks_weights_is_refused_and_not_drawn_at_random(encoder, tmp_path):

@@ -10,7 +10,7 @@ from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Post, Project
 from annotate.projects.erase import erase_post
 from medlabel.errors import UserError
-from medlabel.learning import model_file
+from medlabel.learning.model import load_tagger
 from medlabel.text.spans import Span
 from tests import corpus
 from training.registry.files import read_file
@@ -52,7 +52,7 @@ def test_a_run_offers_terms_with_their_figures_and_uses_and_adds_none_to_a_dicti
 def test_the_next_run_uses_approved_terms_and_offers_nothing_twice(project, trained, train):
     call_command("review", "trial", "--approve", "Zorbles")
     call_command("review", "trial", "--reject", "quindle")
-    model = model_file.load(read_file(train().trained_model.file_id))
+    model = load_tagger(read_file(train().trained_model.file_id))
     assert set(corpus.LEARNT) & model.dictionaries.terms["SD"] == {"zorbles"}
     assert (waiting(project), ReviewTerm.objects.count()) == (["mibbets"], 3)
     assert Use.objects.filter(term__term="mibbets").count() == 5

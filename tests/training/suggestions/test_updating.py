@@ -7,7 +7,7 @@ from annotate.gold import labels_changed
 from annotate.jobs.work import run_task
 from annotate.labelling.save import save_annotation
 from annotate.models import Job, Post, Project, Suggestion
-from medlabel.learning.model import Predictor
+from medlabel.learning.model import Model
 from medlabel.text.spans import Span
 from tests import corpus
 from training.registry import registering
@@ -139,13 +139,13 @@ def test_exporting_the_models_labels_tags_the_posts_that_no_worker_has(trained, 
 
 
 def test_a_pass_writes_nothing_once_another_model_has_taken_over(trained, train, monkeypatch):
-    first, second, real = trained.trained_model, train().trained_model, Predictor.predict
+    first, second, real = trained.trained_model, train().trained_model, Model.predict
 
     def overtaken(*arguments):
         make_current(second)
         return real(*arguments)
 
     choose_model(first)
-    monkeypatch.setattr(Predictor, "predict", overtaken)
+    monkeypatch.setattr(Model, "predict", overtaken)
     run_task(Job.objects.get(kind="suggest").pk)
     assert set(Suggestion.objects.values_list("model", flat=True)) == {"model 2"}

@@ -3,8 +3,7 @@ from dataclasses import fields
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from medlabel.learning.experiments.design import CONTENDERS, PRESETS, Design, design_for
-from medlabel.learning.experiments.estimate import worded
+from medlabel.learning.experiments.design import CONTENDERS, PRESETS, Design, design_for, worded
 from training.experiments import managing
 
 

@@ -8,7 +8,7 @@ from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.formats import jsonl
 from medlabel.formats.readers import read_posts
-from medlabel.learning.model import Predictor
+from medlabel.learning.model import Model
 from medlabel.text.digest import digest, stand_in_id
 from training.registry.tagging import tag_in_project, tag_with
 
@@ -27,7 +27,7 @@ class Command(UserCommand):
         rows = (post for post in read_posts([file]) if by_line or post.text.strip() or post.id or post.extra)
         posts = (post if post.id else replace(post, id=stand_in_id(digest(post.text))) for post in rows)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
-            tagged = tag_with(Predictor(Path(project).read_bytes()), posts, filtering=not no_filter)
+            tagged = tag_with(Model(Path(project).read_bytes()), posts, filtering=not no_filter)
         elif project.endswith(".medlabel"):
             raise UserError(f"There is no model file {project}.")
         else:

@@ -8,9 +8,9 @@ import pytest
 
 from medlabel.errors import UserError
 from medlabel.learning import model_file
-from medlabel.learning.crf.train import out_of_fold, train, train_base
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.settings import METHODS, Settings
+from medlabel.learning.selftraining.train import Workspace, out_of_fold, train, train_base
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
@@ -74,7 +74,7 @@ def test_the_frozen_teacher_gives_the_same_model_from_a_cold_and_a_warm_cache(da
     cold, warm = (train(data, Settings(), Workspace(tmp_path), taught_tokens=300) for _ in range(2))
     assert cold.taught > 0 and not cold.lacks
     assert model_file.pack(cold.model) == model_file.pack(warm.model)
-    assert model_file.load(model_file.pack(cold.model)).tag([TEXT]) == cold.model.tag([TEXT])
+    assert load_tagger(model_file.pack(cold.model)).tag([TEXT]) == cold.model.tag([TEXT])
     assert found(cold.model, TEXT)[-1] == ("zorbles", "SD")
 
 
@@ -105,7 +105,7 @@ def test_a_texts_vector_does_not_depend_on_its_neighbours(encoder):
 def test_a_model_survives_its_file(data, settings, no_encoder):
     model = train_base(data, settings)
     packed = model_file.with_part(model_file.pack(model), "filter", {"a.json": b"1"})
-    assert model_file.load(packed).tag([TEXT]) == model.tag([TEXT])
+    assert load_tagger(packed).tag([TEXT]) == model.tag([TEXT])
     assert model_file.part(packed, "filter") == {"a.json": b"1"}
     assert all(name.endswith((".json", ".safetensors")) for name in zipfile.ZipFile(io.BytesIO(packed)).namelist())
 
@@ -116,10 +116,10 @@ def test_a_model_whose_parts_do_not_fit_is_refused(data, change, no_encoder):
     files = model.files()
     files["crf.json"] = json.dumps(json.loads(files["crf.json"]) | change).encode()
     with pytest.raises(UserError, match="damaged"):
-        model_file.load(model_file.with_part(model_file.pack(model), "tagger", files))
+        load_tagger(model_file.with_part(model_file.pack(model), "tagger", files))
 
 
 @pytest.mark.parametrize("content", [b"", b"id,text\n", model_file.pack(None)[:-30], model_file.pack(None)])
 def test_a_file_that_holds_no_tagger_is_refused(content):
     with pytest.raises(UserError, match="model"):
-        model_file.load(content)
+        load_tagger(content)

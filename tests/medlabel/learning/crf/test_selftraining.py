@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from medlabel.errors import UserError
-from medlabel.learning import model_file
 from medlabel.learning.crf.corpus import encode
-from medlabel.learning.crf.workspace import Workspace
+from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.rounds import lesson_tokens, run, run_round
 from medlabel.learning.selftraining.sentences import doubtful
 from medlabel.learning.selftraining.settings import METHODS, State, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, wald, wilson
+from medlabel.learning.selftraining.train import Workspace
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
@@ -60,7 +60,7 @@ def test_rejected_and_waiting_terms_are_not_proposed(data, method, no_encoder):
 
 
 def test_only_the_papers_method_uses_its_terms_at_once(data, no_encoder):
-    paper, default = (model_file.load(first_round(data, method)[0].model) for method in ("paper", "default"))
+    paper, default = (load_tagger(first_round(data, method)[0].model) for method in ("paper", "default"))
     assert paper.dictionaries.terms["SD"] == set(LEARNT)
     assert "SD" not in default.dictionaries.terms and "SD" not in data.dictionaries.terms
 
@@ -173,7 +173,7 @@ def test_a_term_that_review_moved_keeps_its_new_class(data, method, no_encoder):
     assert state.record["learnt"][LEARNT[0]] == "SD"
     moved = replace(data, approved=[(LEARNT[0], "SYM")], dictionaries=Dictionaries({"SYM": frozenset(LEARNT[:1])}))
     state, _ = run_round(moved, settings_for(method, 2), state, Workspace())
-    terms = model_file.load(state.model).dictionaries.terms
+    terms = load_tagger(state.model).dictionaries.terms
     assert LEARNT[0] in terms["SYM"] and LEARNT[0] not in terms.get("SD", ())
     flagged = next(sentence for sentence in first_round(moved, method)[1].flagged if sentence.term == LEARNT[0])
     assert flagged.label == "SYM" and LEARNT[0] not in state.record["learnt"]
@@ -183,7 +183,7 @@ def test_a_later_round_learns_new_decisions_even_without_the_encoder(data, no_en
     state, _ = first_round(data, "default")
     data = replace(data, approved=[(LEARNT[0], "SD")], dictionaries=Dictionaries({"SD": frozenset(LEARNT[:1])}))
     state, _ = run_round(data, settings_for("default", 2), state, Workspace())
-    assert model_file.load(state.best).dictionaries.terms["SD"] == {LEARNT[0]}
+    assert load_tagger(state.best).dictionaries.terms["SD"] == {LEARNT[0]}
 
 
 def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():

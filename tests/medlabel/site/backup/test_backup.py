@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from annotate.models import Annotation, Member, Post, Project, Upload, UploadChunk
 from annotate.uploads import store_upload
 from medlabel.errors import UserError
-from medlabel.learning import model_file
+from medlabel.learning.model import load_tagger
 from medlabel.site.backup.archive import APPS, MANIFEST, tables
 from medlabel.site.backup.restore import restore_backup
 from medlabel.site.backup.write import write_backup
@@ -76,7 +76,7 @@ def test_the_demo_of_the_first_release_opens(client_of):
     for page in ("", "label/", "posts/", "agreement/", "train/models/1/", "review/", "findings/", "experiments/2/"):
         assert client.get(f"/projects/demo/{page}").status_code == 200
     assert "pramipexole" in client.get("/projects/demo/findings/").text
-    (spans,) = model_file.load(read_file(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
+    (spans,) = load_tagger(read_file(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
     assert [span.mark for span in spans] == [(0, 6, "D"), (15, 21, "SD")]
 
 

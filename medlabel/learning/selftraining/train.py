@@ -1,22 +1,22 @@
 """Training a CRF: on people's labels, and on what a teacher makes of the pool."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from medlabel.learning.crf import chain
-from medlabel.learning.crf.corpus import encode
+from medlabel.learning.crf.corpus import Corpus, Memory, encode
 from medlabel.learning.crf.fit import ALONE, TAUGHT, blank_crf, by_crfsuite, by_descent, completed, labelled
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tags import classes_of, path_of, tag_count
 from medlabel.learning.crf.targets import Targets, joined
 from medlabel.learning.crf.teacher import fit_teacher, lessons
-from medlabel.learning.crf.workspace import Workspace
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
 from medlabel.learning.selftraining.settings import Data, Settings
 from medlabel.learning.tagger import Tagger
@@ -29,6 +29,19 @@ from medlabel.text.tokens import token_range, tokenise
 _TAUGHT_WEIGHT = 0.5  # of a sentence, beside one that people labelled
 _QUICK_TOKENS = 20_000
 _FOLDS = 4
+
+
+class Workspace:
+    """What one process keeps between rounds, to save time. It holds posts' text, so drop it when the run ends."""
+
+    def __init__(self, cache: Path | None = None) -> None:
+        self.cache = cache  # the folder for the encoder's vectors
+        self.memory = Memory()
+
+    def pool(self, texts: Mapping[int, str]) -> Corpus:
+        """Return the pool, encoded in the order of its keys."""
+        ordered = [texts[key] for key in sorted(texts)]
+        return self.memory.recall("pool", ordered, lambda: encode(ordered))
 
 
 @dataclass(frozen=True)
