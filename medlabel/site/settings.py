@@ -83,6 +83,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "medlabel.site.middleware.whole_page_sign_in",
+    "medlabel.site.repeats.RepeatedForms",
     "medlabel.site.middleware.KnownErrors",
     "axes.middleware.AxesMiddleware",
 ]

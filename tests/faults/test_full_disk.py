@@ -28,7 +28,9 @@ def test_saves_and_uploads_are_refused_until_there_is_room(site, trial):
             wait_for(lambda: len(trial.failures) > 3)
             assert "disk is full" in trial.upload([{"text": "rash"}]).json()["detail"]
             assert trial.client.get(f"{trial.api}/posts/").ok
+            assert trial.client.get(f"{site.url}/health/").status_code == 503
         trial.wait_for_saves()
+    assert trial.client.get(f"{site.url}/health/").ok
     trial.assert_no_save_is_lost()
     assert set(trial.failures) == {503}
     assert site.sql("PRAGMA integrity_check") == [("ok",)]

@@ -50,9 +50,10 @@ def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 @project_page(Role.MANAGER)
-@require_POST
 def new_password_link(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     other = get_object_or_404(members_of(member.project), pk=pk)
+    if request.method != "POST":  # the link is shown at this address, so a refusal or a reload leads back here
+        return redirect("members", member.project.slug)
     return _page_with_link(request, member, Link.Purpose.PASSWORD, other.name, password_link(other.user, member.user))
 
 
