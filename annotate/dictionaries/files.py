@@ -7,9 +7,9 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
+from annotate.blobs import delete_uploads, open_blob, write_blob
 from annotate.jobs.work import Work
-from annotate.models import Job, Project, Upload
-from annotate.uploads import fetched, store_upload
+from annotate.models import Blob, Job, Project
 from medlabel.errors import UserError
 from medlabel.formats.lexicons.files import Lexicon
 from medlabel.formats.limits import check_size
@@ -19,7 +19,7 @@ def uploaded_files(project: Project, files: Sequence[UploadedFile]) -> dict[str,
     """Store the files, and return a job's parameters."""
     for file in files:
         check_size(file.name or "", file.size or 0)
-    uploads = [store_upload(project, file) for file in files]
+    uploads = [write_blob(Blob(project=project, name=str(file.name)[-255:], upload=True), file) for file in files]
     return {"uploads": [each.pk for each in uploads], "files": [each.name for each in uploads]}
 
 
@@ -37,11 +37,13 @@ def local_files(paths: Sequence[Path]) -> dict[str, Any]:
 def opened_files(work: Work) -> Iterator[list[Lexicon]]:
     with ExitStack() as stack:
         paths = [Path(path) for path in work.params.get("paths", ())]
-        paths += stack.enter_context(fetched(work.project.pk, work.params.get("uploads", ())))
-        if sum(path.exists() for path in paths) < len(work.params["files"]):
+        blobs = Blob.objects.filter(project=work.project, pk__in=work.params.get("uploads", ())).order_by("pk")
+        if sum(path.exists() for path in paths) + len(blobs) < len(work.params["files"]):
             raise UserError("Its files are no longer there. Import them again.")
-        yield [Lexicon(stack.enter_context(path.open("rb")), path.name) for path in paths]
+        yield [Lexicon(stack.enter_context(path.open("rb")), path.name) for path in paths] + [
+            Lexicon(stack.enter_context(open_blob(blob)), blob.name) for blob in blobs
+        ]
 
 
 def drop_uploads(job: Job) -> None:
-    Upload.objects.filter(project=job.project_id, pk__in=job.params.get("uploads", ())).delete()
+    delete_uploads(Blob.objects.filter(project=job.project_id, pk__in=job.params.get("uploads", ())))

@@ -13,6 +13,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotate.blobs import delete_uploads, open_blob, write_blob
 from annotate.imports.checks import Checker, Options, foreign_classes
 from annotate.imports.hooks import IMPORT
 from annotate.imports.meter import Meter
@@ -22,8 +23,7 @@ from annotate.imports.scratch_database import Stage
 from annotate.imports.store import store
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work, run_here
-from annotate.models import Job, Member, Project, Upload
-from annotate.uploads import open_upload, store_upload
+from annotate.models import Blob, Job, Member, Project
 from medlabel.batches import batches
 from medlabel.errors import Conflict, UserError
 from medlabel.formats import limits
@@ -41,7 +41,9 @@ def receive(member: Member, files: Sequence[File]) -> Import:
         raise UserError("Choose a file to import.")
     name = _name([str(file.name) for file in files])
     limits.check_size(name, sum(file.size for file in files))
-    uploads = [store_upload(member.project, file).pk for file in files]
+    uploads = [
+        write_blob(Blob(project=member.project, name=str(file.name)[-255:], upload=True), file).pk for file in files
+    ]
     options = asdict(Options(mask=member.project.mask_identifiers))
     return Import.objects.create(
         project=member.project, name=name, uploads=uploads, options=options, started_by=member.name
@@ -63,7 +65,7 @@ def start(member: Member, record: Import, options: Options, retry: bool = False)
 def discard(record: Import) -> None:
     if record.status in ("running", "done", "undone"):
         raise Conflict("Only files that were not imported can be discarded. Cancel or undo the import instead.")
-    _uploads(record).delete()
+    delete_uploads(_uploads(record))
     record.delete()
 
 
@@ -81,8 +83,8 @@ def _name(names: Sequence[str]) -> str:
     return ", ".join(names[:3])[:230] + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _uploads(record: Import) -> QuerySet[Upload]:
-    return Upload.objects.filter(project=record.project_id, pk__in=record.uploads).order_by("pk")
+def _uploads(record: Import) -> QuerySet[Blob]:
+    return Blob.objects.filter(project=record.project_id, pk__in=record.uploads).order_by("pk")
 
 
 def has_files(record: Import) -> bool:
@@ -92,7 +94,7 @@ def has_files(record: Import) -> bool:
 def uploaded(record: Import) -> list[Source]:
     if not has_files(record):
         raise UserError("These files are no longer kept. Upload them again.")
-    return [Source(upload.name, partial(open_upload, upload)) for upload in _uploads(record)]
+    return [Source(upload.name, partial(open_blob, upload)) for upload in _uploads(record)]
 
 
 def run(work: Work) -> dict[str, Any]:
@@ -145,4 +147,4 @@ def ended(job: Job) -> None:
     """Uploads are not masked, so they go as soon as they can."""
     record = Import.objects.filter(pk=job.params["import"]).first()
     if record and not (job.params.get("retry") and job.status == Job.Status.FAILED):
-        _uploads(record).delete()
+        delete_uploads(_uploads(record))

@@ -12,8 +12,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from annotate.blobs import delete_uploads
 from annotate.jobs.kinds import KINDS, JobKind, Queue
-from annotate.models import Job, Project, Upload, Worker
+from annotate.models import Blob, Job, Project, Worker
 from annotate.sql import rows
 
 logger = logging.getLogger(__name__)
@@ -111,10 +112,9 @@ def sweep() -> None:
         if head and waiting.filter(pk=head.pk, heartbeat__lt=now - RESEND_AFTER).update(heartbeat=now):
             send(head)
     reading = Job.objects.filter(status__in=Job.ACTIVE, queue=Queue.FILES).values("project")
-    unused = Upload.objects.filter(created__lt=now - KEPT).exclude(project__in=reading)
-    for stale in unused, Worker.objects.filter(seen__lt=now - KEPT):
-        if stale.exists():
-            stale.delete()
+    delete_uploads(Blob.objects.filter(created__lt=now - KEPT).exclude(project__in=reading))
+    if (stale := Worker.objects.filter(seen__lt=now - KEPT)).exists():
+        stale.delete()
 
 
 def worker_is_alive() -> bool:

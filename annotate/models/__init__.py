@@ -4,15 +4,18 @@ import annotate.checks.models
 import annotate.imports.models
 import annotate.labelling.models  # noqa: F401
 from annotate.models.annotations import Annotation, Status, Version
+from annotate.models.blobs import Blob, BlobChunk
 from annotate.models.concepts import Coding, Concept, Synonym
 from annotate.models.erasures import Erasure
-from annotate.models.jobs import Job, Upload, UploadChunk, Worker
+from annotate.models.jobs import Job, Worker
 from annotate.models.posts import Post, State, Suggestion
 from annotate.models.projects import Member, Project, Role
 from annotate.models.terms import Term
 
 __all__ = [
     "Annotation",
+    "Blob",
+    "BlobChunk",
     "Coding",
     "Concept",
     "Erasure",
@@ -26,8 +29,6 @@ __all__ = [
     "Suggestion",
     "Synonym",
     "Term",
-    "Upload",
-    "UploadChunk",
     "Version",
     "Worker",
 ]

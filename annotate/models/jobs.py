@@ -54,16 +54,3 @@ class Worker(models.Model):
 
     name = models.CharField(max_length=255, unique=True)
     seen = models.DateTimeField()
-
-
-class Upload(models.Model):
-    """A file on its way to a job. Workers share no disk with the web server, so it travels in the database."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
-    name = models.CharField(max_length=255)
-    created = models.DateTimeField(default=timezone.now)
-
-
-class UploadChunk(models.Model):
-    upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks")
-    data = models.BinaryField()

@@ -27,7 +27,7 @@ def erase_post(manager: Member, post: Post) -> None:
         for copy in copies(post):
             erasing_post.send(Post, project=project, post=copy)
             copy.delete()
-        project.uploads.all().delete()
+        project.blobs.filter(upload=True).delete()
         project.jobs.filter(status=Job.Status.FAILED).update(message="")  # an error can quote a post
         announce(project.pk)
     remove_traces()

@@ -8,8 +8,9 @@ from annotate.models import Project
 
 MANIFEST = "medlabel-backup.json"
 APPS = ("auth", "annotate", "training", "findings", "medlabel")
-# Uploads still hold the identifiers that an import masks. Sessions and failed logins are in apps that are not listed.
-LEFT_OUT = ("annotate.upload", "annotate.uploadchunk", "annotate.worker")
+LEFT_OUT = ("annotate.worker",)  # sessions and failed logins are in apps that are not listed
+# The rows to write, where that is not all. Uploads still hold the identifiers that an import masks.
+ONLY = {"annotate.blob": {"upload": False}, "annotate.blobchunk": {"blob__upload": False}}
 
 
 def tables(apps: Apps) -> dict[str, type[models.Model]]:

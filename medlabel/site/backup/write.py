@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from medlabel import __version__
 from medlabel.errors import UserError
-from medlabel.site.backup.archive import APPS, LEFT_OUT, MANIFEST, batch_size, is_unused, tables
+from medlabel.site.backup.archive import APPS, LEFT_OUT, MANIFEST, ONLY, batch_size, is_unused, tables
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
 
@@ -55,7 +55,7 @@ def _write(file: IO[bytes]) -> None:
             if label in LEFT_OUT:
                 continue
             columns[label] = [field.name for field in model._meta.concrete_fields]
-            rows = model._base_manager.order_by("pk").values_list(*columns[label])
+            rows = model._base_manager.filter(**ONLY.get(label, {})).order_by("pk").values_list(*columns[label])
             with archive.open(f"{label}.jsonl", "w", force_zip64=True) as entry:
                 for row in rows.iterator(batch_size(model)):
                     entry.write(encode(row).encode() + b"\n")

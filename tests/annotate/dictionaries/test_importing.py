@@ -16,7 +16,7 @@ from annotate.dictionaries.store import (
     remove_terms,
 )
 from annotate.jobs.queue import cancel_job
-from annotate.models import Job, Project, Term, Upload
+from annotate.models import Blob, Job, Project, Term
 from medlabel.errors import Conflict
 
 
@@ -46,7 +46,7 @@ def test_an_import_counts_what_it_added_knew_and_left_out(project, imported):
     job = imported(f"wobbles\nWOBBLES\nnausea\n{'word ' * 11}\n")
     assert job.result == {"added": {"SD": 1}, "known": 1, "left_out": 1}
     assert list(Term.objects.values_list("label", "text", "source")) == [("SD", "wobbles", "terms.csv")]
-    assert not Upload.objects.exists()
+    assert not Blob.objects.exists()
 
 
 def test_a_file_imported_twice_adds_nothing(imported):
@@ -68,7 +68,7 @@ def test_a_bad_file_adds_nothing(imported, monkeypatch, content, message):
     monkeypatch.setattr(importing, "MAX_TERMS", 2)
     job = imported(content)
     assert job.status == Job.Status.FAILED and message in job.message
-    assert not Term.objects.exists() and not Upload.objects.exists()
+    assert not Term.objects.exists() and not Blob.objects.exists()
 
 
 def test_a_cancelled_import_takes_its_terms_out_again(project, imported, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.imports.models import Import
-from annotate.models import Post, Role, Upload
+from annotate.models import Blob, Post, Role
 from medlabel.formats import limits
 
 CSV = b"Review,start,end,label\nrash <b>,0,4,ADR\nitch,0,4,Skin\n"
@@ -32,13 +32,13 @@ def test_a_failed_import_can_be_tried_again_and_then_its_upload_goes(client, run
     assert "Nothing was imported" in client.get(url).text
     client.post(url, {"start": "", "class:ADR": "SD", "class:Skin": "SYM"}, format="multipart")
     run_jobs()
-    assert (Post.objects.gold().count(), Upload.objects.count()) == (2, 0)
+    assert (Post.objects.gold().count(), Blob.objects.count()) == (2, 0)
     assert "Undo this import" in client.get(url).text
 
 
 def test_discarding_removes_the_upload(client):
     client.post(upload(client, "/projects/trial/imports/").url + "discard/")
-    assert not Upload.objects.exists() and not Import.objects.exists()
+    assert not Blob.objects.exists() and not Import.objects.exists()
 
 
 def test_one_api_call_imports_and_another_undoes(client, run_jobs):
@@ -47,7 +47,7 @@ def test_one_api_call_imports_and_another_undoes(client, run_jobs):
     run_jobs()
     url = f"{API}{reply.data['id']}/"
     report = client.get(url).data["report"]
-    assert (report["added"], report["bad_rows"], Upload.objects.count()) == (1, 1, 0)
+    assert (report["added"], report["bad_rows"], Blob.objects.count()) == (1, 1, 0)
     assert client.post(f"{url}start/").status_code == client.delete(url).status_code == 409
     assert client.post(f"{url}undo/").status_code == 202
     run_jobs()
@@ -74,12 +74,12 @@ def test_the_api_previews_before_it_starts(client, run_jobs):
 def test_a_failed_api_import_keeps_no_upload(client, run_jobs):
     upload(client, API)
     run_jobs()
-    assert (Import.objects.get().status, Upload.objects.count()) == ("failed", 0)
+    assert (Import.objects.get().status, Blob.objects.count()) == ("failed", 0)
 
 
 @pytest.mark.parametrize("fields", [{"map": ["ADR"]}, {"map": ["ADR=XX"]}, {"format": "pdf"}])
 def test_bad_options_are_refused_before_anything_is_kept(client, fields):
-    assert (upload(client, API, **fields).status_code, Upload.objects.count()) == (400, 0)
+    assert (upload(client, API, **fields).status_code, Blob.objects.count()) == (400, 0)
 
 
 def test_a_file_past_the_limit_is_refused(client, monkeypatch):

@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 
 from annotate.concepts.lookup import add_concepts, search_concepts, with_codes
 from annotate.jobs.work import run_here
-from annotate.models import Concept, Synonym, Upload
+from annotate.models import Blob, Concept, Synonym
 from findings.hooks import UPDATE
 from medlabel.text.spans import Span
 from training.concepts.coding import code_spans
@@ -111,7 +111,7 @@ def test_a_vocabulary_is_uploaded_and_removed_but_codes_in_use_stay(project, add
     run_jobs()
     assert client.get(API + "vocabulary/").json() == [{"name": "ours.csv", "concepts": 2, "synonyms": 1}]
     assert client.get(API + "concepts/", {"q": "Queasy"}).json() == [{"code": "1", "name": "Nausea"}]
-    assert not Upload.objects.exists()
+    assert not Blob.objects.exists()
     add_post("rash", [(0, 4, "SD", "drawn", "2")])
     client.post("/projects/trial/findings/vocabulary/", {"remove": "ours.csv"}, format="multipart")
     assert list(Concept.objects.values_list("name", flat=True)) == ["Rash"]

@@ -13,8 +13,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from annotate.models import Annotation, Member, Post, Project, Upload, UploadChunk
-from annotate.uploads import store_upload
+from annotate.blobs import write_blob
+from annotate.models import Annotation, Blob, BlobChunk, Member, Post, Project
 from medlabel.errors import UserError
 from medlabel.learning.model import load_tagger
 from medlabel.site.backup.archive import APPS, MANIFEST, tables
@@ -126,9 +126,9 @@ def test_an_unused_database_does_not_replace_a_backup(project, backup):
 
 
 def test_an_unmasked_upload_stays_out(project, backup):
-    store_upload(project, ContentFile(b"Write to ann@example.org", name="posts.txt"))
+    write_blob(Blob(project=project, upload=True), ContentFile(b"Write to ann@example.org"))
     restore_backup(backup())
-    assert (Project.objects.count(), Upload.objects.count(), UploadChunk.objects.count()) == (1, 0, 0)
+    assert (Project.objects.count(), Blob.objects.count(), BlobChunk.objects.count()) == (1, 0, 0)
 
 
 @pytest.mark.parametrize("from_team", [False, True])
