@@ -95,7 +95,7 @@ class _Joiner:
         annotation.covers = [label for label in LABELS if label in labels.covers or label in annotation.covers]
         annotation.annotator, annotation.status, annotation.updated = labels.annotator, Status.DONE, self.now
         annotation.version += 1
-        annotation.sitting = ""  # so that an editor which has the post open meets a conflict
+        annotation.editor_session = ""  # so that an editor which has the post open meets a conflict
         self.annotations.append(annotation)
         self.report.counts["spans"] += len(labels.spans)
         return True

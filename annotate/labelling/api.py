@@ -9,15 +9,14 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.labelling import serializers as shapes
 from annotate.labelling.adjudication import adjudication_data, next_dispute, require_sight, take_version
-from annotate.labelling.concepts import concept_choices
 from annotate.labelling.editor_payload import find_post, open_post
 from annotate.labelling.flags import flag_post, resolve_flag, visible_flags
 from annotate.labelling.guidelines import set_guidelines
 from annotate.labelling.history import post_history, restore_version
 from annotate.labelling.models import Flag
-from annotate.labelling.next_post import next_sheet
+from annotate.labelling.next_post import next_post
 from annotate.labelling.save import Stale, save_annotation
-from annotate.labelling.terms import add_to_dictionary
+from annotate.labelling.terms import add_to_dictionary, concept_choices
 from annotate.models import Annotation, Member, Post, Role
 
 # Building a serializer takes as long as using it, and these two are used for every post.
@@ -43,15 +42,15 @@ def _save(member: Member, post: Post, data: Any, adjudicated: bool) -> Response:
 
 
 class Next(ProjectView):
-    @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.SheetSerializer, 204: None})
+    @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.ShownPostSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Get your draft, or claim the next post to label. 204 when none is left for you."""
-        sheet = next_sheet(self.member, _HELD.run_validation(request.data).get("besides"))
-        return Response(sheet.data()) if sheet else Response(status=204)
+        payload = next_post(self.member, _HELD.run_validation(request.data).get("besides"))
+        return Response(payload.data()) if payload else Response(status=204)
 
 
 class OwnAnnotation(ProjectView):
-    @extend_schema(responses=shapes.SheetSerializer)
+    @extend_schema(responses=shapes.ShownPostSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Your labels on a post, or its suggestions if you have none."""
         return Response(open_post(self.member, find_post(self.member, pk)).data())

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from annotate.dictionaries.store import dictionary_spans
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
-from annotate.sql import find, rows
+from annotate.sql import rows
 from medlabel.text.classes import CLASSES, OUTSIDE
 from medlabel.text.spans import MODEL, Span, filled
 from medlabel.text.tokens import tokenise
@@ -24,7 +24,7 @@ OVERRULED = "A curator has settled this post, so a change here leaves its gold a
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Payload:
     post: Post
     classes: Sequence[str]
     spans: Sequence[Span]
@@ -60,26 +60,23 @@ def editor_data(project: Project, text: str, spans: Iterable[Span]) -> dict[str,
 
 
 def find_post(member: Member, pk: int) -> Post:
-    where = "id = %(id)s AND project_id = %(project)s"
-    if pk < 2**63 and (post := find(Post, where, id=pk, project=member.project.pk)):
-        return post
-    raise Http404("No such post.")
+    return get_object_or_404(Post, pk=pk, project=member.project.pk)
 
 
 def find_annotation(member: Member, post: Post, adjudicated: bool = False) -> Annotation | None:
     """Return the member's own annotation of the post, or its adjudication."""
-    whose = "adjudicated" if adjudicated else "NOT adjudicated AND annotator = %(name)s"
-    return find(Annotation, f"post_id = %(post)s AND {whose}", post=post.pk, name=member.name)
+    found = Annotation.objects.filter(post=post.pk, adjudicated=adjudicated)
+    return next((each for each in found if adjudicated or each.annotator == member.name), None)
 
 
-def open_post(member: Member, post: Post) -> Sheet:
-    """Return the sheet of a post that the member chose themselves."""
+def open_post(member: Member, post: Post) -> Payload:
+    """Return the payload of a post that the member chose themselves."""
     if not post.claimed_by:  # whoever has seen a post's suggestions keeps it from being set aside as blind
         Post.objects.filter(pk=post.pk, claimed_by="").update(claimed_by=member.name)
-    return labelling_sheet(member, post)
+    return labelling_payload(member, post)
 
 
-def labelling_sheet(member: Member, post: Post) -> Sheet:
+def labelling_payload(member: Member, post: Post) -> Payload:
     project = member.project
     annotation = find_annotation(member, post)
     done = annotation is not None and annotation.status == Status.DONE
@@ -94,7 +91,7 @@ def labelling_sheet(member: Member, post: Post) -> Sheet:
         spans = with_suggestions(project, post, spans, covers)
     if done and post.annotations.filter(adjudicated=True, status=Status.DONE).exists():
         notice = OVERRULED
-    return Sheet(post, project.classes, spans, annotation, notice)
+    return Payload(post, project.classes, spans, annotation, notice)
 
 
 def work_so_far(annotation: Annotation | None, project: Project) -> tuple[list[Span], Collection[str]]:
@@ -110,7 +107,7 @@ def with_suggestions(project: Project, post: Post, spans: list[Span], covers: Co
     """Fill in the active classes that `spans` do not cover: from the model, and then from the dictionaries."""
     missing = [label for label in project.classes if label not in covers]
     spoken_for: Collection[str] = ()
-    suggestion = find(Suggestion, "post_id = %(post)s", post=post.pk) if missing and not post.held_out else None
+    suggestion = Suggestion.objects.filter(post=post.pk).first() if missing and not post.held_out else None
     if suggestion and suggestion.spans is not None:
         said = [replace(span, origin=MODEL) for span in suggestion.spans if span.label in missing]
         spans, spoken_for = filled(spans, (), said), suggestion.covers

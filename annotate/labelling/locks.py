@@ -8,13 +8,13 @@ from django.db import connection, transaction
 
 from annotate.sql import rows
 
-_turn = threading.RLock()
+_sqlite_writer = threading.RLock()
 
 
 @contextmanager
-def write_turn() -> Iterator[None]:
+def write_transaction() -> Iterator[None]:
     """SQLite has one writer, and its waiters sleep in steps of up to 100 ms. Threads that queue here wake at once."""
-    with _turn if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 
 

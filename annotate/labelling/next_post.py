@@ -11,10 +11,10 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from annotate.labelling.editor_payload import Sheet, labelling_sheet
-from annotate.labelling.locks import lock_post, write_turn
+from annotate.labelling.editor_payload import Payload, labelling_payload
+from annotate.labelling.locks import lock_post, write_transaction
 from annotate.models import Annotation, Member, Post, Project, State, Status
-from annotate.sql import execute, find, listed, rows
+from annotate.sql import execute, listed, rows
 from medlabel.text.digest import HELD_OUT_SHARE
 from medlabel.text.spans import MODEL
 
@@ -40,25 +40,25 @@ class Lane:
     duplicate: bool = False
 
 
-def next_sheet(member: Member, besides: Collection[int] | None = None) -> Sheet | None:
+def next_post(member: Member, besides: Collection[int] | None = None) -> Payload | None:
     """Return the member's unfinished post, or claim a new one.
 
     `besides` are the posts that the caller still holds. One who does not say may be any of a script's threads, so
     a post that they were given already comes again only as a draft, or when no other is left.
     """
-    with write_turn():
+    with write_transaction():
         post = _Choice(member, besides).claim()
         if post is None:
             return None
-        sheet = labelling_sheet(member, post)
-        if offered := [span for span in sheet.spans if span.origin == MODEL]:
+        payload = labelling_payload(member, post)
+        if offered := [span for span in payload.spans if span.origin == MODEL]:
             execute(
                 "UPDATE annotate_post SET offered = %(offered)s WHERE id = %(id)s AND claimed_by = %(name)s",
                 offered=offered,
                 id=post.pk,
                 name=member.name,
             )
-        return sheet
+        return payload
 
 
 class _Choice:
@@ -78,7 +78,7 @@ class _Choice:
     def claim(self) -> Post | None:
         first, second = (self._own_claim, self._new) if self.resuming else (self._new, self._own_claim)
         pk = self._own_draft() or first() or second() or self._second_seat()
-        return find(Post, "id = %(id)s", id=pk) if pk else None
+        return Post.objects.get(pk=pk) if pk else None
 
     def _first(self, sql: str, **more: Any) -> Any:
         found = rows(f"{sql} LIMIT 1", **self.values, **more)
@@ -117,15 +117,15 @@ class _Choice:
         return None
 
     def _lanes(self) -> Iterator[Lane]:
-        """Yield the lane whose turn it is, then the others in case it is empty."""
-        turn = self._first("""SELECT
+        """Yield the lane that this claim should come from, then the others in case it is empty."""
+        served = self._first("""SELECT
             (SELECT COUNT(*) FROM annotate_annotation WHERE project_id = %(project)s AND annotator = %(name)s)
             + (SELECT COUNT(*) FROM annotate_post
                WHERE project_id = %(project)s AND claimed_by = %(name)s AND claimed_until IS NOT NULL)""")
-        held_out = turn * _GOLDEN % 1 >= 1 - HELD_OUT_SHARE
-        double = turn * 2**0.5 % 1 >= 1 - self.member.project.double_percent / 100
+        held_out = served * _GOLDEN % 1 >= 1 - HELD_OUT_SHARE
+        double = served * 2**0.5 % 1 >= 1 - self.member.project.double_percent / 100
         second = [Lane(State.HALF.value, True, held) for held in (held_out, not held_out)]
-        if turn % 2:  # second opinions take every other turn while any wait, so that κ comes early
+        if served % 2:  # every other post is a second opinion while any wait, so that κ comes early
             yield from second
         for twice in (double, not double):
             yield from (Lane(double=twice, held_out=held) for held in (held_out, not held_out))

@@ -7,8 +7,8 @@ from typing import Any
 from django.utils import timezone
 
 from annotate.gold import announce, refresh_gold
-from annotate.labelling.editor_payload import find_annotation, labelling_sheet
-from annotate.labelling.locks import lock_post, write_turn
+from annotate.labelling.editor_payload import find_annotation, labelling_payload
+from annotate.labelling.locks import lock_post, write_transaction
 from annotate.models import Annotation, Member, Post, Status, Version
 from annotate.sql import execute
 from medlabel.errors import Conflict
@@ -33,21 +33,21 @@ def save_annotation(
     adjudicated: bool = False,
     *,
     classes: Collection[str] | None = None,
-    sitting: str = "",
+    editor_session: str = "",
     step: int = 0,
 ) -> Annotation:
     """Save the member's labels, or the post's adjudication, on top of `version` (0 for the first save).
 
-    `classes` are those that the person could choose from: by default, the active ones. The saves of one `sitting`
-    build on each other whatever their version, and one whose `step` has been passed is a repeat and does nothing.
-    So an editor can send its work again when it never heard the answer.
+    `classes` are those that the person could choose from: by default, the active ones. The saves of one
+    `editor_session` build on each other whatever their version, and one whose `step` has been passed is a repeat
+    and does nothing. So an editor can send its work again when it never heard the answer.
     """
     shown = member.project.classes if classes is None else classes
-    with write_turn():
+    with write_transaction():
         lock_post(post.pk)
         annotation = find_annotation(member, post, adjudicated)
         annotation = annotation or Annotation(project=member.project, post=post, adjudicated=adjudicated)
-        continued = bool(sitting) and sitting == annotation.sitting
+        continued = bool(editor_session) and editor_session == annotation.editor_session
         if continued and step <= annotation.step:
             return annotation
         # A class that was switched off keeps its labels.
@@ -58,11 +58,11 @@ def save_annotation(
             earlier = annotation.spans if status == Status.DONE or annotation.draft is None else annotation.draft
             work = filled(traced, shown, earlier)
         if continued or version == annotation.version:
-            annotation.sitting, annotation.step = sitting, step
+            annotation.editor_session, annotation.step = editor_session, step
             if status == Status.DONE:
                 _finish(annotation, member.name, work or [], covers)
             else:
-                _put_by(annotation, member.name, status, work)
+                _keep_draft(annotation, member.name, status, work)
             if status != Status.DRAFT and post.claimed_by == member.name:
                 _release(member, post)
             return annotation
@@ -78,7 +78,7 @@ def _traced(member: Member, post: Post, annotation: Annotation, spans: list[Span
     if any(span.origin == UNSTATED for span in spans):
         shown = annotation.draft or annotation.spans
         if not offered and not annotation.adjudicated:
-            shown = [*labelling_sheet(member, post).spans]
+            shown = [*labelling_payload(member, post).spans]
         known = {span.mark: span for span in shown}
 
     def traced(span: Span) -> Span:
@@ -103,7 +103,7 @@ def _finish(annotation: Annotation, name: str, work: list[Span], covers: list[st
         announce(annotation.project_id, [annotation.post_id])
 
 
-def _put_by(annotation: Annotation, name: str, status: str, work: list[Span] | None) -> None:
+def _keep_draft(annotation: Annotation, name: str, status: str, work: list[Span] | None) -> None:
     """Keep unfinished work beside the finished version, if there is one, which goes on counting."""
     if work is not None:
         annotation.draft = work

@@ -48,7 +48,10 @@ class SaveSerializer(serializers.Serializer):
     )
     annotator = serializers.CharField(required=False, help_text="Refuse the save unless this person is signed in.")
     sitting = serializers.CharField(
-        max_length=64, required=False, help_text="A random name. Saves that share it never conflict with each other."
+        source="editor_session",
+        max_length=64,
+        required=False,
+        help_text="A random name. Saves that share it never conflict with each other.",
     )
     step = serializers.IntegerField(
         min_value=0, max_value=LARGEST, required=False, help_text="Grows within a sitting. A repeat does nothing."
@@ -57,7 +60,7 @@ class SaveSerializer(serializers.Serializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "spans" not in attrs and attrs["status"] != Status.SKIPPED:
             raise serializers.ValidationError({"spans": "Give the spans, or [] if the post has none."})
-        if ("sitting" in attrs) != ("step" in attrs):
+        if ("editor_session" in attrs) != ("step" in attrs):
             raise serializers.ValidationError({"step": "Give both sitting and step, or neither."})
         return {"spans": None, **attrs}
 
@@ -73,7 +76,7 @@ class StaleSerializer(serializers.Serializer):
     version = serializers.IntegerField(help_text="The current one. Save on top of it to keep your own work.")
 
 
-class SheetSerializer(SavedSerializer):
+class ShownPostSerializer(SavedSerializer):
     key = serializers.CharField(help_text="The id in the imported file.")
     text = serializers.CharField()
     changed = serializers.BooleanField(help_text="It is done, but the spans are a later draft.")
@@ -89,7 +92,7 @@ class DifferenceSerializer(serializers.Serializer):
     readings = serializers.ListField(child=SpanField(many=True), help_text="What each annotator marks here.")
 
 
-class AdjudicationSerializer(SheetSerializer):
+class AdjudicationSerializer(ShownPostSerializer):
     annotators = serializers.ListField(child=serializers.CharField())
     differences = DifferenceSerializer(many=True)
 

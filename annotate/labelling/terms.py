@@ -1,11 +1,15 @@
-"""Adding words of a post to a dictionary."""
+"""What the editor does with a span's words: add them to a dictionary, or look up their concept."""
 
+from typing import Any
+
+from annotate.concepts.lookup import concept_names, phrase_codes, search_concepts
 from annotate.dictionaries.store import add_terms, has_term, is_term
 from annotate.labelling.models import ProposedTerm
-from annotate.models import Member, Post
+from annotate.models import Member, Post, Project
 from medlabel.errors import UserError
 from medlabel.text.dictionary import normalise
 from medlabel.text.spans import Span, checked
+from medlabel.text.vocabulary import phrase_of
 
 KNOWN, ADDED, PROPOSED = OUTCOMES = ("known", "added", "proposed")
 
@@ -27,3 +31,11 @@ def add_to_dictionary(member: Member, post: Post, span: Span) -> str:
     found = {"post": post, "annotator": member.name}
     ProposedTerm.objects.get_or_create(project=project, text=term, label=span.label, defaults=found)
     return PROPOSED
+
+
+def concept_choices(project: Project, phrase: str, code: str, search: str) -> dict[str, Any]:
+    code = code or next(iter(phrase_codes(project, [phrase_of(phrase)]).values()), "")
+    return {
+        "current": {"code": code, "name": concept_names(project, [code]).get(code, code)} if code else None,
+        "found": [{"code": found, "name": name} for found, name in search_concepts(project, search)],
+    }

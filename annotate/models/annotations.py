@@ -30,7 +30,7 @@ class Annotation(models.Model):
     draft_statements = StatementsField(null=True, blank=True)
     version = models.PositiveIntegerField(default=0)
     # The opening of the post in an editor that saved last, and that save's number within it.
-    sitting = models.CharField(max_length=64, blank=True)
+    editor_session = models.CharField(max_length=64, blank=True)
     step = models.PositiveIntegerField(default=0)
     updated = models.DateTimeField(default=timezone.now)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from medlabel.text.classes import EFFECTS, LABELS, MERGED, OUTSIDE
+from medlabel.text.classes import EFFECTS, MERGED, OUTSIDE, in_order
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span
 from medlabel.text.tokens import token_range, tokenise
@@ -56,7 +56,7 @@ class Counts:
 
 def count(posts: Sequence[SharedPost]) -> Counts:
     covered = {label for post in posts for version in post.versions.values() for label in version.covers}
-    classes = [OUTSIDE, *(label for label in LABELS if label in covered)]
+    classes = [OUTSIDE, *in_order(covered)]
     size = len(classes)
     rows = [(index, *row) for index, post in enumerate(posts) for row in _compare(post, classes)]
     post, pairs, confusion, covers, spans = zip(*rows, strict=True) if rows else [()] * 5

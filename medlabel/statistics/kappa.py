@@ -7,10 +7,9 @@ import numpy as np
 
 from medlabel.statistics.agreement_counts import GOLD, Counts, SharedPost, count
 from medlabel.statistics.agreement_report import ClassRow, Disagreement, Estimate, PairRow, Report
+from medlabel.statistics.bootstrap import grouped_resampling, resampled_sums, with_interval
 from medlabel.text.classes import MERGED
 
-RESAMPLES = 1000
-MOST_UNITS = 2000  # past this many posts, groups of them are resampled, which keeps memory flat
 MOST_DISAGREEMENTS = 15
 
 NO_SHARED_POST = "no post was finished by two annotators for the same classes"
@@ -20,20 +19,15 @@ UNUSED = "nobody used it"
 
 def measure(posts: Sequence[SharedPost]) -> Report:
     counts = count(posts)
-    units = max(min(len(posts), MOST_UNITS), 1)
-    # Column 0 weighs each post once, and gives the estimates themselves. The others are the resamples.
-    draws = np.random.default_rng(0).integers(units, size=(units, RESAMPLES)) * RESAMPLES + np.arange(RESAMPLES)
-    weights = np.ones((units, RESAMPLES + 1))
-    weights[:, 1:] = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-
+    weights = grouped_resampling(len(posts))
     rows_of = defaultdict(list)
     for row, pair in enumerate(counts.pairs):
         rows_of[pair].append(row)
     tallies = counts.tallies()
     pairs, against_gold = [], []
-    total, defined = np.zeros((2, len(counts.columns) + 1, RESAMPLES + 1))
+    total, defined = np.zeros((2, len(counts.columns) + 1, len(weights)))
     for pair, rows in sorted(rows_of.items()):
-        kappas = _kappas(counts, _resampled(tallies[rows], counts.post[rows], weights))
+        kappas = _kappas(counts, resampled_sums(tallies[rows], counts.post[rows], weights))
         both, either = counts.spans[rows, :, :-1].sum((0, 2)).tolist()
         kappa, merged = (_estimate(kappas[at], ONE_CLASS, len(rows)) for at in (0, -1))
         row_of_pair = PairRow(pair, len(rows), int(tallies[rows, 0, 0].sum()), kappa, merged, _f1(both, either))
@@ -42,8 +36,8 @@ def measure(posts: Sequence[SharedPost]) -> Report:
         else:
             pairs.append(row_of_pair)
             known = np.isfinite(kappas)
-            # A pair whose posts are drawn twice counts twice. Else a crowd's mean gets too narrow an interval.
-            drawn = weights[counts.post[rows] % units].mean(0)
+            # A pair whose posts are drawn twice counts twice. Otherwise the interval is too narrow with many pairs.
+            drawn = resampled_sums(np.ones(len(rows)), counts.post[rows], weights) / len(rows)
             np.add(total, kappas * drawn, out=total, where=known)
             defined += known * drawn
 
@@ -70,16 +64,6 @@ def measure(posts: Sequence[SharedPost]) -> Report:
     )
 
 
-def _resampled(values: np.ndarray, post: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Sum the rows of `values` under each resample, which becomes the last axis."""
-    flat, unit = values.reshape(len(values), -1), post % len(weights)
-    if len(flat) > len(weights):
-        grouped = np.zeros((len(weights), flat.shape[1]))
-        np.add.at(grouped, unit, flat)
-        return (grouped.T @ weights).reshape(*values.shape[1:], -1)
-    return (flat.T.astype(float) @ weights[unit]).reshape(*values.shape[1:], -1)
-
-
 def _kappas(counts: Counts, tallies: np.ndarray) -> np.ndarray:
     """Return κ over all classes, then of each column but O against the rest, then with SYM and SD merged."""
     tokens, first, second, both = tallies
@@ -102,8 +86,8 @@ def _alpha(
     post, confusion = counts.post[people], counts.confusion[people]
     others = np.array([len(entry.versions) - 1 for entry in posts])[post, None]
     # Of the coincidence matrix, α needs only the trace and the margins.
-    margins = _resampled((confusion.sum(1) + confusion.sum(2)) / others, post, weights)
-    agreeing = _resampled(2 * confusion.trace(axis1=1, axis2=2)[:, None] / others, post, weights)[0]
+    margins = resampled_sums((confusion.sum(1) + confusion.sum(2)) / others, post, weights)
+    agreeing = resampled_sums(2 * confusion.trace(axis1=1, axis2=2)[:, None] / others, post, weights)[0]
     total = margins.sum(0)
     return _estimate(1 - _ratio((total - 1) * (total - agreeing), total**2 - (margins**2).sum(0)), ONE_CLASS, shared)
 
@@ -125,9 +109,7 @@ def _estimate(values: np.ndarray, why_undefined: str, posts: int) -> Estimate:
         return Estimate(undefined=why_undefined)
     if posts < 2:  # resampling one post shows nothing
         return Estimate(float(values[0]))
-    ordered = np.sort(values[np.isfinite(values)])
-    tail = len(ordered) // 40
-    return Estimate(float(values[0]), float(ordered[tail]), float(ordered[-1 - tail]))
+    return Estimate(*with_interval(values))
 
 
 def _f1(both: int, either: int) -> float | None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.labelling.alignment import aligned
+from annotate.labelling.adjudication import aligned
 from medlabel.text.classes import LABELS
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.spans import Span
