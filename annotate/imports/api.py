@@ -12,14 +12,13 @@ from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
 from annotate.imports import job, undo
-from annotate.imports.checks import Options, pairs
 from annotate.imports.models import Import
 from annotate.imports.preview import preview
 from annotate.jobs.api import JobSerializer
 from annotate.models import Project, Role
 from medlabel.formats import jsonl
 from medlabel.formats.dates import ORDERS
-from medlabel.formats.readers import FORMATS
+from medlabel.formats.options import FORMATS, ReadOptions, pairs
 
 
 class ImportOptionsSerializer(serializers.Serializer):
@@ -68,8 +67,8 @@ class ImportPreviewSerializer(serializers.Serializer):
     report = serializers.DictField()
 
 
-def _options(project: Project, given: dict[str, Any]) -> Options:
-    return Options(
+def _options(project: Project, given: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(
         columns=pairs(given["column"], "text=Review"),
         classes=pairs(given["map"], "ADR=SD"),
         dates=given.get("dates", ""),

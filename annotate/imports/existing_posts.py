@@ -11,9 +11,11 @@ from annotate.bulk import insert_rows, update_rows
 from annotate.gold import refresh_gold
 from annotate.imports.labels import insert_annotations, insert_suggestions, insert_versions
 from annotate.imports.models import Import, Joined
-from annotate.imports.scratch_database import BY_MODEL, DETAILS, Labels, Stage
+from annotate.imports.report import Report
 from annotate.models import Annotation, Post, Status, Suggestion, Version
-from medlabel.formats.records import JOINT, Notice
+from medlabel.formats.account import Notice
+from medlabel.formats.post_store import BY_MODEL, DETAILS, Labels, PostStore
+from medlabel.formats.records import JOINT
 from medlabel.text.classes import LABELS
 from medlabel.text.spans import Span, filled
 
@@ -26,13 +28,13 @@ _BLANK = (None, "")
 _FROM_STAGE: dict[str, Any] = {"date": date.fromisoformat, "side_effect": bool, "extra": orjson.Fragment}
 
 
-def join_known_posts(record: Import, stage: Stage) -> None:
+def join_known_posts(record: Import, stage: PostStore, report: Report) -> None:
     for batch in stage.batches(_KNOWN):
         posts = Post.objects.select_for_update().filter(pk__in=[row[0] for row in batch])  # as a save locks them
         stored = {post["pk"]: post for post in posts.order_by("pk").values("pk", "gold", *DETAILS)}
         filled_in = _fill_blanks(stored, {row[0]: row[5:] for row in batch})
         labelled = {pk: (n, file, row) for pk, has_labels, n, file, row, *_ in batch if has_labels}
-        joiner = _Joiner(record, stage, list(labelled))
+        joiner = _Joiner(record, report, list(labelled))
         changed = set(filled_in)
         for pk, (n, file, row) in labelled.items():
             changed.update(pk for labels in stage.labels(n) if joiner.join(stored[pk], labels, file, row))
@@ -59,8 +61,8 @@ def _marks(spans: Iterable[Span] | None) -> frozenset[tuple[Any, ...]]:
 class _Joiner:
     """Adds the labels of one batch of posts."""
 
-    def __init__(self, record: Import, stage: Stage, ids: list[int]) -> None:
-        self.record, self.report, self.now = record, stage.report, cast(datetime, record.stored)
+    def __init__(self, record: Import, report: Report, ids: list[int]) -> None:
+        self.record, self.report, self.now = record, report, cast(datetime, record.stored)
         self.current: dict[int, list[Annotation]] = defaultdict(list)
         for annotation in Annotation.objects.filter(post__in=ids):
             self.current[annotation.post_id].append(annotation)

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from annotate.imports.checks import UNNAMED, Options
 from annotate.imports.preview import Preview
+from medlabel.formats.checks import UNNAMED
 from medlabel.formats.dates import DAY_FIRST, MONTH_FIRST
-from medlabel.formats.readers import FORMATS
+from medlabel.formats.options import FORMATS, ReadOptions
 from medlabel.formats.records import FIELDS
 from medlabel.text.classes import BY_CODE, LABELS, OUTSIDE
 
@@ -21,11 +21,11 @@ _CLASS_CHOICES = [
 ]
 
 
-def options_from(data: QueryDict) -> Options:
+def options_from(data: QueryDict) -> ReadOptions:
     def prefixed(prefix: str) -> dict[str, str]:
         return {key.removeprefix(prefix): str(value) for key, value in data.items() if key.startswith(prefix) and value}
 
-    return Options(
+    return ReadOptions(
         format=data.get("format", ""),
         columns={field: "" if column == _NONE else column for field, column in prefixed(_COLUMN).items()},
         classes=prefixed(_CLASS),
@@ -56,7 +56,7 @@ class OptionsForm(forms.Form):
     mask = forms.BooleanField(required=False, label="Mask e-mail addresses, phone numbers, handles and links")
     skip_bad_rows = forms.BooleanField(required=False, label="Skip bad rows, and import the rest")
 
-    def __init__(self, options: Options, seen: Preview, foreign: dict[str, int]) -> None:
+    def __init__(self, options: ReadOptions, seen: Preview, foreign: dict[str, int]) -> None:
         initial: dict[str, Any] = {name: getattr(options, name) for name in self.base_fields}
         super().__init__(initial=initial, label_suffix="")
         for field in FIELDS if seen.columns else ():

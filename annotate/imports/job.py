@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -14,25 +13,20 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotate.blobs import delete_uploads, open_blob, write_blob
-from annotate.imports.checks import Checker, Options, foreign_classes
 from annotate.imports.hooks import IMPORT
-from annotate.imports.meter import Meter
 from annotate.imports.models import Import
 from annotate.imports.report import Report
-from annotate.imports.scratch_database import Stage
 from annotate.imports.store import store
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work, run_here
 from annotate.models import Blob, Job, Member, Project
-from medlabel.batches import batches
 from medlabel.errors import Conflict, UserError
 from medlabel.formats import limits
+from medlabel.formats.options import ReadOptions
+from medlabel.formats.post_store import PostStore
+from medlabel.formats.posts import read_posts
 from medlabel.formats.records import Source
 from medlabel.formats.sources import from_paths
-
-_BATCH = 500
-_QUOTED_PROBLEMS = 10
-_QUOTED_CLASSES = 40
 
 
 def receive(member: Member, files: Sequence[File]) -> Import:
@@ -44,13 +38,13 @@ def receive(member: Member, files: Sequence[File]) -> Import:
     uploads = [
         write_blob(Blob(project=member.project, name=str(file.name)[-255:], upload=True), file).pk for file in files
     ]
-    options = asdict(Options(mask=member.project.mask_identifiers))
+    options = asdict(ReadOptions(mask=member.project.mask_identifiers))
     return Import.objects.create(
         project=member.project, name=name, uploads=uploads, options=options, started_by=member.name
     )
 
 
-def start(member: Member, record: Import, options: Options, retry: bool = False) -> None:
+def start(member: Member, record: Import, options: ReadOptions, retry: bool = False) -> None:
     """Queue the import. With `retry`, its files outlast a failure, so that other options can be tried."""
     with transaction.atomic():
         record.refresh_from_db(from_queryset=Import.objects.select_for_update())
@@ -70,7 +64,7 @@ def discard(record: Import) -> None:
 
 
 def import_paths(
-    project: Project, paths: Sequence[Path], options: Options, report: Callable[[str], None] | None = None
+    project: Project, paths: Sequence[Path], options: ReadOptions, report: Callable[[str], None] | None = None
 ) -> dict[str, Any]:
     """Import files from this machine's disk, in this process, and return the report."""
     names = [source.container or source.name for source in from_paths(paths)]
@@ -104,10 +98,9 @@ def run(work: Work) -> dict[str, Any]:
         record.save(update_fields=["job"])
         report = Report()
         try:
-            with closing(Stage(work.project.author_key, report)) as stage:
-                _stage(work, record, stage)
-                work.progress(0.8, f"Storing {stage.count():,} posts")
-                store(work, record, stage)
+            with _read(work, record, report) as stage:
+                work.progress(0.8, f"Storing {len(stage):,} posts")
+                store(work, record, stage, report)
         except UserError:
             Import.objects.filter(pk=record.pk).update(report=report.as_json())
             raise
@@ -116,31 +109,24 @@ def run(work: Work) -> dict[str, Any]:
     return record.report or {}
 
 
-def _stage(work: Work, record: Import, stage: Stage) -> None:
-    options, report = Options(**record.options), stage.report
+def _read(work: Work, record: Import, report: Report) -> PostStore:
+    project = work.project
     paths = [
         Path(unquote(uri.removeprefix("file://"), errors="surrogateescape")) for uri in work.params.get("paths", ())
     ]
-    meter = Meter(from_paths(paths) if paths else uploaded(record))
-    checker = Checker(options, report)
     work.progress(0, "Reading and checking")
-    for batch in batches(checker.records(meter.sources), _BATCH):
-        stage.add(batch)
-        work.progress(0.7 * meter.share())
-    if report.bad_rows and not (options.skip_bad_rows and stage.count()):
-        raise UserError(_refusal(report))
-    if not stage.count():
-        raise UserError(f"There are no posts in {record.name or 'that folder'}: it is empty.")
-    stage.settle(checker.day_first(), work.project.classes)
-
-
-def _refusal(report: Report) -> str:
-    listed = [str(problem) for problem in report.problems[:_QUOTED_PROBLEMS]]
-    more = [f"… and {report.bad_rows - len(listed):,} more."] * (report.bad_rows > len(listed))
-    advice = " Correct these rows, or choose to skip bad rows." if any(p.row for p in report.problems) else ""
-    if foreign := list(foreign_classes(dict(report.classes.most_common(_QUOTED_CLASSES)))):
-        advice = f" Map these classes to ours, such as {foreign[0]}=SD: {', '.join(foreign)}."
-    return "\n".join([f"Nothing was imported.{advice}", *listed, *more])
+    try:
+        return read_posts(
+            from_paths(paths) if paths else uploaded(record),
+            ReadOptions(**record.options),
+            list(project.span_classes.values()),
+            active=project.classes,
+            account=report,
+            author_key=project.author_key,
+            progress=lambda share: work.progress(0.7 * share),
+        )
+    except UserError as error:
+        raise UserError(f"Nothing was imported. {error}") from error
 
 
 def ended(job: Job) -> None:

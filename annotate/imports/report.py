@@ -5,11 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from medlabel.formats.records import Notice, Problem, place
-
-LISTED_PROBLEMS = 1000
-LISTED_PLACES = 5
-LISTED_CLASSES = 100
+from medlabel.formats.account import Account
 
 COUNTS = {
     "added": "Posts added",
@@ -22,35 +18,11 @@ COUNTS = {
 
 
 @dataclass
-class Report:
+class Report(Account):
     counts: Counter[str] = field(default_factory=Counter)
-    masked: Counter[str] = field(default_factory=Counter)
-    classes: Counter[str] = field(default_factory=Counter)  # spans, by the class that the files give them
-    notices: dict[str, dict[str, Any]] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
-    bad_rows: int = 0
-
-    def notice(self, notice: Notice, count: int = 1) -> None:
-        entry = self.notices.setdefault(notice.message, {"message": notice.message, "count": 0, "places": []})
-        entry["count"] += count
-        where = place(notice.file, notice.row)
-        if where and len(entry["places"]) < LISTED_PLACES and where not in entry["places"]:
-            entry["places"].append(where)
-
-    def problem(self, problem: Problem) -> None:
-        self.bad_rows += 1
-        if len(self.problems) < LISTED_PROBLEMS:
-            self.problems.append(problem)
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            **{key: self.counts[key] for key in COUNTS},
-            "masked": dict(self.masked),
-            "classes": dict(self.classes.most_common(LISTED_CLASSES)),
-            "notices": list(self.notices.values()),
-            "bad_rows": self.bad_rows,
-            "problems": list(map(str, self.problems)),
-        }
+        return {**{key: self.counts[key] for key in COUNTS}, **super().as_json()}
 
 
 def figures(report: Mapping[str, Any]) -> list[tuple[str, int]]:

@@ -9,13 +9,13 @@ from django.db.models import F, Min, QuerySet
 from annotate.gold import announce, refresh_gold
 from annotate.imports.hooks import UNDO, seeking_work
 from annotate.imports.models import Import, Joined
-from annotate.imports.scratch_database import DETAILS
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job, start_job
 from annotate.jobs.work import Work
 from annotate.labelling.models import Flag, ProposedTerm
 from annotate.models import Annotation, Concept, Job, Member, Post, Suggestion, Version
 from medlabel.errors import Conflict
+from medlabel.formats.post_store import DETAILS
 from medlabel.text.spans import Span
 
 _BATCH = 2000

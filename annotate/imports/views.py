@@ -9,15 +9,16 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
 from annotate.imports import job
-from annotate.imports.checks import Options, foreign_classes
 from annotate.imports.forms import OptionsForm, options_from
 from annotate.imports.models import Import
-from annotate.imports.preview import likely_class, preview
+from annotate.imports.preview import preview
 from annotate.imports.report import figures
 from annotate.imports.undo import obstacle, start_undo
 from annotate.models import Member, Role
 from annotate.pagination import page_of
 from medlabel.formats import limits
+from medlabel.formats.class_map import likely_class
+from medlabel.formats.options import ReadOptions
 
 
 @project_page(Role.MANAGER)
@@ -51,10 +52,10 @@ def one_import(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 def _preview(request: HttpRequest, record: Import) -> HttpResponse:
-    options = options_from(request.POST) if request.method == "POST" else Options(**record.options)
+    options = options_from(request.POST) if request.method == "POST" else ReadOptions(**record.options)
     seen = preview(record, options)
     # An attempt that failed has read further than the preview does.
-    foreign = seen.foreign | foreign_classes(record.report["classes"] if record.report else {})
+    foreign = seen.foreign | (record.report or {}).get("foreign_classes", {})
     likely = {name: label for name in foreign if (label := likely_class(name))}
     if request.method != "POST" and not likely.keys() <= options.classes.keys():
         options = replace(options, classes=likely | options.classes)

@@ -12,10 +12,11 @@ from urllib.parse import quote, unquote
 
 from medlabel.errors import UserError
 from medlabel.formats import credit, rows
+from medlabel.formats.account import Item, Notice, Problem
 from medlabel.formats.encoding import opened
 from medlabel.formats.jsonl import dumped
 from medlabel.formats.limits import MAX_ROW_LENGTH
-from medlabel.formats.records import Item, Notice, Problem, Record, Source, details
+from medlabel.formats.records import Record, Source, details
 from medlabel.formats.tables import read_rows
 from medlabel.text.classes import LABELS
 from medlabel.text.spans import IMPORTED, Span

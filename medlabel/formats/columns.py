@@ -19,6 +19,7 @@ KNOWN = {
         "date": "date post_date review_date posted posted_at posted_on date_posted date_added created_at created_utc "
         "created timestamp datetime",
         "source": "source forum site subreddit platform website",
+        "parent": "parent parent_id reply_to in_reply_to",
         "author": "author author_name author_id username user_name user screen_name user_id userid reviewer poster "
         "patient patient_id patient_name nickname handle",
     }.items()

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
+from medlabel.formats.account import Item, Problem
 from medlabel.formats.encoding import lines
-from medlabel.formats.records import Item, Problem, Record
+from medlabel.formats.records import Record
 from medlabel.text.classes import OUTSIDE
 from medlabel.text.spans import IMPORTED, MODEL
 from medlabel.text.tokens import bio_tags, sentences, spans_from_tags, tokenise

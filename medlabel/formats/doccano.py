@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from medlabel.formats import credit, jsonl, offsets, rows
-from medlabel.formats.records import Item, Notice, Record, details
+from medlabel.formats.account import Item, Notice
+from medlabel.formats.records import Record, details
 from medlabel.formats.tables import Row
 
 # doccano exports again the keys that it does not know, but fails on a key that only some lines have.

@@ -8,8 +8,9 @@ from typing import Any
 
 from medlabel.errors import UserError
 from medlabel.formats import credit, labels, rows
+from medlabel.formats.account import Item, Notice
 from medlabel.formats.jsonl import dumped
-from medlabel.formats.records import Item, Notice, Record, details
+from medlabel.formats.records import Record, details
 from medlabel.formats.tables import Row, cell_text, json_row
 from medlabel.text.spans import IMPORTED, MODEL
 

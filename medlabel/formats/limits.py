@@ -7,6 +7,9 @@ from medlabel.errors import UserError
 
 MEGABYTE = 1 << 20
 MAX_POST_LENGTH = 50_000
+MAX_DETAIL_LENGTH = 255  # of an id, a drug or a source
+MAX_ANNOTATOR_LENGTH = 150
+MAX_CODE_LENGTH = 64
 MAX_ROW_LENGTH = 4_000_000  # of a line, a cell or an item of a JSON list, in characters
 MAX_FILE_BYTES = 500 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE

@@ -6,6 +6,7 @@ so each pattern has its exceptions. Every pattern starts at the edge of a run, w
 
 import re
 from collections import Counter
+from typing import Any
 
 FILLER = "X"
 
@@ -78,6 +79,22 @@ def mask(text: str, counts: Counter[str]) -> str:
             text = text[: match.start()] + FILLER * len(match[0]) + text[match.end() :]
             counts["phone numbers"] += 1
     return text
+
+
+def masked_value(value: Any, depth: int = 0) -> Any:
+    """Mask every text within a value from JSON."""
+    if depth > 10:
+        return None
+    if isinstance(value, dict):
+        return {key: masked_value(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [masked_value(inner, depth + 1) for inner in value]
+    return mask(value, Counter()) if isinstance(value, str) else value
+
+
+def is_masked_copy(stored: str, original: str) -> bool:
+    """Tell whether masking, under any rules, could have made the one text of the other."""
+    return len(stored) == len(original) and all(a in (b, FILLER) for a, b in zip(stored, original, strict=True))
 
 
 def _filled(pattern: re.Pattern[str], text: str, kind: str, counts: Counter[str]) -> str:

@@ -1,11 +1,14 @@
 """Offsets in UTF-16 units, as doccano and other tools that count in JavaScript give them."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import cast
 
 from medlabel.errors import UserError
-from medlabel.text.spans import Span
+from medlabel.text.spans import P, Span
+from medlabel.text.statements import Statement
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")  # two units each
 
@@ -48,3 +51,31 @@ def on_quote(text: str, span: Span, words: str) -> Span:
     if _quotes(text, converted, words):
         return converted
     raise UserError(f"The span {span.start}–{span.end} does not hold the words quoted for it. Was the text edited?")
+
+
+def moved(labels: Iterable[P], before: str, after: str) -> list[P]:
+    """Return spans or statements of one text on the same words of another, which differs from it a little."""
+    from rapidfuzz.distance import Indel
+
+    same = [block for block in Indel.opcodes(before, after) if block.tag == "equal"]
+    starts = [block.src_start for block in same]
+
+    def start(at: int) -> int:
+        """An edge within what was changed moves outwards, to take in all of the change."""
+        block = same[index] if (index := bisect_right(starts, at) - 1) >= 0 else None
+        return min(block.dest_start + at - block.src_start, block.dest_end) if block else 0
+
+    def end(at: int) -> int:
+        index = bisect_left(starts, at) - 1
+        if index >= 0 and at <= same[index].src_end:
+            return same[index].dest_start + at - same[index].src_start
+        return same[index + 1].dest_start if index + 1 < len(same) else len(after)
+
+    return [with_edges(each, start, end) for each in labels]
+
+
+def with_edges(label: P, start: Callable[[int], int], end: Callable[[int], int]) -> P:
+    """Return a span or statement with each of its offsets converted."""
+    if isinstance(label, Statement) and label.drug_start is not None and label.drug_end is not None:
+        label = cast(P, replace(label, drug_start=start(label.drug_start), drug_end=end(label.drug_end)))
+    return replace(label, start=start(label.start), end=end(label.end))

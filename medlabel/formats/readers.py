@@ -1,30 +1,19 @@
 """Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import IO
 
 from medlabel.errors import UserError
 from medlabel.formats import brat, columns, conll, doccano, json_list, label_studio, rows, tables
+from medlabel.formats.account import Item, Notice, Problem
 from medlabel.formats.encoding import lines, opened
 from medlabel.formats.headers import column_name
-from medlabel.formats.records import Item, Notice, Problem, Record, Source
-from medlabel.formats.sources import from_paths, from_zip
-from medlabel.formats.writers import format_name
+from medlabel.formats.options import ReadOptions, format_name
+from medlabel.formats.records import Record, Source
+from medlabel.formats.sources import from_zip
 
-FORMATS = {
-    "csv": "CSV",
-    "tsv": "TSV",
-    "excel": "Excel",
-    "text": "Plain text, a post on each line",
-    "jsonl": "JSONL",
-    "json": "JSON list",
-    "doccano": "doccano's JSONL",
-    "label-studio": "Label Studio's JSON",
-    "brat": "brat, or a post in each text file",
-    "conll": "CoNLL",
-}
 _BY_SUFFIX = {
     **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"},
     **dict.fromkeys(tables.WORKBOOKS, "excel"),
@@ -33,29 +22,13 @@ _BY_SUFFIX = {
 _EMPTY_FILE = "Empty files skipped"
 
 
-def import_format(typed: str) -> str:
-    if typed and format_name(typed) not in FORMATS:
-        raise UserError(f"“{typed}” is not an import format. Use one of {', '.join(FORMATS)}.")
-    return format_name(typed)
-
-
-def read(sources: Iterable[Source], format: str = "", wanted: Mapping[str, str] | None = None) -> Iterator[Item]:
-    """Stream the files' records, with their problems and notices. `wanted` maps fields to columns."""
-    kind = import_format(format)
+def read(sources: Iterable[Source], options: ReadOptions) -> Generator[Item, None, None]:
+    """Stream the files' records, with their problems and notices."""
     groups: dict[str, list[Source]] = {}
     for source in sources:
         groups.setdefault(source.container, []).append(source)
     for group in groups.values():
-        yield from _read_group(group, kind, wanted or {})
-
-
-def read_posts(paths: Iterable[Path]) -> Iterator[Record]:
-    """Stream records, and refuse the files at their first problem."""
-    for item in read(from_paths(paths)):
-        if isinstance(item, Problem):
-            raise UserError(str(item))
-        if isinstance(item, Record):
-            yield item
+        yield from _read_group(group, format_name(options.format), options.columns)
 
 
 def _suffix(source: Source) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
 
 JOINT = " + "  # between the names of annotators who agree on a post's gold
-FIELDS = ("text", "id", "drug", "date", "source", "author")  # the columns that a user can choose
+FIELDS = ("text", "id", "drug", "date", "source", "author", "parent")  # the columns that a user can choose
 
 
 @dataclass(slots=True)
@@ -34,49 +34,16 @@ class Record:
     statements: list[Statement] | None = None  # None is not covered; empty is read and empty
     side_effect: bool | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # the file's other columns
+    originals: tuple[str, ...] = ()  # its texts as the file has them, if `text` is not just that
     file: str = ""
     row: int | str = 0  # a row's number, or a document's name
 
 
-class Problem(NamedTuple):
-    """Why a row, or with row 0 a whole file, cannot be imported."""
-
-    file: str
-    row: int | str
-    message: str
-
-    def __str__(self) -> str:
-        return f"{place(self.file, self.row)}: {self.message}" if self.row else self.message
-
-
-class Notice(NamedTuple):
-    """Something that was skipped or changed. Notices with the same message are counted together."""
-
-    file: str
-    row: int | str
-    message: str
-
-
-class Columns(NamedTuple):
-    """The columns that a file has, and the one that is read for each field."""
-
-    names: list[str]
-    chosen: dict[str, str]
-
-
-Item = Record | Problem | Notice | Columns
-
-
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     name: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]  # gives a seekable file
     container: str = ""  # the folder or zip that holds it
-
-
-def place(file: str, row: int | str) -> str:
-    if isinstance(row, str):
-        return f"{file}/{row}" if file else row
-    return f"{file}, row {row}" if row else file
 
 
 def details(record: Record) -> dict[str, Any]:

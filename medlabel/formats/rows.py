@@ -7,11 +7,12 @@ from typing import Any
 
 from medlabel.errors import UserError
 from medlabel.formats import columns, credit, labels, offsets
-from medlabel.formats.records import FIELDS, Columns, Item, Notice, Problem, Record
+from medlabel.formats.account import KEPT, Column, FileAccount, Item, Notice, Problem, Skipped
+from medlabel.formats.checks import EMPTY
+from medlabel.formats.records import FIELDS, Record
 from medlabel.formats.tables import HEAD, Row, cell_text
 from medlabel.text.spans import MODEL, Span
 
-EMPTY = "Empty rows skipped"
 UNSURE = "Posts without spans read as unlabelled, as the file does not say whether anyone finished them"
 
 RowReader = Callable[[int, Mapping[str, Any]], Iterable[Item]]
@@ -57,10 +58,10 @@ class Layout:
     def record(self, number: int, cells: Mapping[str, Any]) -> Record:
         if self.keys[0] not in cells:
             raise UserError(f"It has no “{self.keys[0]}”.")
-        text, key, drug, date, source, author = [
+        text, key, drug, date, source, author, parent = [
             cell if type(cell := cells.get(column, "")) is str else _plain(column, cell) for column in self.keys
         ]
-        record = Record(key.strip(), text, file=self.file, row=number)
+        record = Record(key.strip(), text, parent=parent.strip(), file=self.file, row=number)
         record.drug, record.date, record.source = drug.strip(), date.strip(), source.strip()
         if author and author.strip().casefold() not in _NOBODY:  # the findings would count them all as one person
             record.author = author.strip()
@@ -133,7 +134,9 @@ def peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
 def read(layout: Layout, rows: Iterable[Row], items: RowReader | None = None) -> Iterator[Item]:
     """Turn rows into records. A tool's format passes `items`, its own way of reading one row."""
     file = layout.file
-    yield Columns(layout.names, layout.chosen)
+    uses = {name: field for field, name in layout.chosen.items()}
+    listed = [Column(name, uses.get(name, KEPT)) for name in layout.names]
+    yield FileAccount(file, columns=listed, chosen=layout.chosen)
     if layout.names and not layout.chosen.get("text"):
         raise UserError(f"No column of {file} looks like posts. Choose the text among: {columns.listed(layout.names)}.")
     if "label" in layout.names and not (layout.span_class or layout.span_list):
@@ -142,7 +145,7 @@ def read(layout: Layout, rows: Iterable[Row], items: RowReader | None = None) ->
         if problem:
             yield Problem(file, number, problem)
         elif not cells:
-            yield Notice(file, number, EMPTY)
+            yield Skipped(file, number, EMPTY)
         else:
             try:
                 yield from items(number, cells) if items else (layout.record(number, cells),)

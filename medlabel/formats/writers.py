@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from medlabel.errors import UserError
 from medlabel.formats import brat, conll, docbin, doccano, jsonl, label_studio, span_table
+from medlabel.formats.options import format_name
 from medlabel.formats.records import Record
 
 
@@ -49,13 +50,6 @@ WRITERS = {
         "unlabelled posts, a post's drug, date and source, concepts' names or which classes were covered",
     ),
 }  # fmt: skip
-
-_OTHER_NAMES = {"labelstudio": "label-studio", "docbin": "spacy", "xlsx": "excel", "txt": "text", "ndjson": "jsonl"}
-
-
-def format_name(typed: str) -> str:
-    name = typed.strip().casefold().replace("_", "-").replace(" ", "-")
-    return _OTHER_NAMES.get(name, name)
 
 
 def writer(typed: str) -> Writer:

@@ -4,13 +4,13 @@ from typing import Any
 
 from annotate.access import project_slug
 from annotate.commands import UserCommand, find_or_create_project
-from annotate.imports.checks import Options, pairs
 from annotate.imports.job import import_paths
-from annotate.imports.report import LISTED_PLACES, figures
+from annotate.imports.report import figures
 from annotate.models import Project
 from medlabel.errors import UserError
+from medlabel.formats.account import LISTED_PLACES
 from medlabel.formats.dates import ORDERS
-from medlabel.formats.readers import FORMATS
+from medlabel.formats.options import FORMATS, ReadOptions, pairs
 from medlabel.formats.records import FIELDS
 
 
@@ -48,7 +48,7 @@ class Command(UserCommand):
         is_new = not Project.objects.filter(slug=project_slug(given["project"])).exists()
         project = find_or_create_project(given["project"])
         try:
-            options = Options(
+            options = ReadOptions(
                 columns=pairs(given["column"], "text=Review"),
                 classes=pairs(classes, "ADR=SD"),
                 mask=project.mask_identifiers and not given["no_mask"],

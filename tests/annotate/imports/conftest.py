@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from annotate.imports.checks import Options
 from annotate.imports.job import import_paths
+from medlabel.formats.options import ReadOptions
 
 
 @pytest.fixture
@@ -14,6 +14,6 @@ def load(project, tmp_path):
         is_csv = rows and isinstance(rows[0], str)
         path = tmp_path / ("posts.csv" if is_csv else "posts.jsonl")
         path.write_bytes((rows[0] if is_csv else "".join(json.dumps(row) + "\n" for row in rows)).encode())
-        return import_paths(project, [path], Options(**options))
+        return import_paths(project, [path], ReadOptions(**options))
 
     return load

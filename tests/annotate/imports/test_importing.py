@@ -4,13 +4,14 @@ import sqlite3
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.imports import job, scratch_database, store
-from annotate.imports.checks import Options
+from annotate.imports import job, store
 from annotate.jobs.work import Work
 from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Concept, Job, Post, Project, State, Suggestion, Version
 from medlabel.errors import UserError
+from medlabel.formats import post_store
 from medlabel.formats.limits import MAX_POST_LENGTH
+from medlabel.formats.options import ReadOptions
 from medlabel.text.spans import Span
 
 RASH = {"id": "1", "text": "rash and itch", "label": [[0, 4, "SD"]]}
@@ -35,7 +36,7 @@ def test_a_labelled_line_is_gold_and_covers_the_classes_in_its_file(load):
 def test_each_file_covers_only_its_own_classes(project, tmp_path):
     (tmp_path / "a.csv").write_text("text,start,end,label\nrash,0,4,SD\n")
     (tmp_path / "b.csv").write_text("text,start,end,label\nZoloft,0,6,D\n")
-    job.import_paths(project, [tmp_path], Options())
+    job.import_paths(project, [tmp_path], ReadOptions())
     assert dict(Post.objects.values_list("text", "gold_covers")) == {"rash": ["SD"], "Zoloft": ["D"]}
 
 
@@ -215,7 +216,7 @@ def test_a_post_that_another_import_adds_meanwhile_is_not_doubled(load, add_post
 
 
 def test_labels_reach_their_own_posts_across_batches(load, monkeypatch):
-    monkeypatch.setattr(scratch_database, "BATCH", 3)
+    monkeypatch.setattr(post_store, "BATCH", 3)
     rows = [{"text": "a" * size, **({"label": [[0, size, "SD"]]} if size % 3 else {})} for size in range(1, 20)]
     load(*rows[::4])
     load(*rows)

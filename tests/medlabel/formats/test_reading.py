@@ -5,7 +5,8 @@ import zipfile
 import pytest
 
 from medlabel.formats import limits
-from medlabel.formats.records import Columns, Notice, Problem, Record
+from medlabel.formats.account import FileAccount, Notice, Problem
+from medlabel.formats.records import Record
 
 EMOJI = "😩😩 bad nausea"
 
@@ -59,10 +60,10 @@ def test_half_an_emoji_and_a_nul_keep_their_places(read):
 
 def test_columns_are_guessed_and_can_be_corrected(read):
     files = {"a.csv": "Post,Medication,User Name,Story,Posted\n7,Zoloft,ann,it made me sick all day,2024-01-31\n"}
-    assert read(files, Columns)[0].chosen == {
+    assert read(files, FileAccount)[0].chosen == {
         "text": "story", "drug": "medication", "author": "user_name", "date": "posted",
     }  # fmt: skip
-    (record,) = read(files, Record, wanted={"id": "Post", "drug": ""})
+    (record,) = read(files, Record, columns={"id": "Post", "drug": ""})
     assert (record.id, record.drug, record.extra) == ("7", "", {"medication": "Zoloft"})
 
 

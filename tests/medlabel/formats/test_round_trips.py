@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medlabel.formats.account import Problem
 from medlabel.formats.labels import flattened
-from medlabel.formats.records import Problem, Record
+from medlabel.formats.records import Record
 from medlabel.formats.writers import WRITERS
 from medlabel.text.spans import IMPORTED, MODEL, Span
 

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +6,10 @@ from annotate.commands import UserCommand, find_project
 from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.formats import jsonl
-from medlabel.formats.readers import read_posts
+from medlabel.formats.options import ReadOptions
+from medlabel.formats.posts import read_posts
+from medlabel.formats.sources import from_paths
 from medlabel.learning.model import Model
-from medlabel.text.digest import digest, stand_in_id
 from training.registry.tagging import tag_in_project, tag_with
 
 
@@ -22,18 +22,12 @@ class Command(UserCommand):
         parser.add_argument("--no-filter", action="store_true", help="leave out side_effect")
 
     def handle(self, project: str, file: Path, no_filter: bool, **options: Any) -> None:
-        # Where posts have no ids their order links them to the answers, so a post without words keeps its line.
-        by_line = file.suffix.lower() == ".jsonl"
-        rows = (post for post in read_posts([file]) if by_line or post.text.strip() or post.id or post.extra)
-        posts = (post if post.id else replace(post, id=stand_in_id(digest(post.text))) for post in rows)
+        posts = read_posts(from_paths([file]), ReadOptions(mask=False), text_only=True)
         if Path(project).is_file() and not Project.objects.filter(slug=project).exists():
             tagged = tag_with(Model(Path(project).read_bytes()), posts, filtering=not no_filter)
         elif project.endswith(".medlabel"):
             raise UserError(f"There is no model file {project}.")
         else:
             tagged = tag_in_project(find_project(project), posts, filtering=not no_filter)
-        count = 0
-        for count, post in enumerate(tagged, 1):  # noqa: B007
+        for post in tagged:
             self.stdout.write(jsonl.line(post).decode())
-        if not count:
-            raise UserError(f"{file} holds no posts.")

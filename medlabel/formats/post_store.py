@@ -1,0 +1,213 @@
+"""The posts of some files, gathered in a scratch database.
+
+It keeps memory flat, and joins the rows of one post wherever they lie. SQLite unlinks a nameless database at once,
+so even a killed process leaves no file.
+"""
+
+import hmac
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, Self
+
+import orjson
+
+from medlabel.formats import dates
+from medlabel.formats.account import Account, Notice
+from medlabel.formats.labels import flattened
+from medlabel.formats.records import JOINT, Record
+from medlabel.text.classes import OUTSIDE, in_order
+from medlabel.text.digest import digest, stand_in_id
+from medlabel.text.gold import Labelled, agreed
+from medlabel.text.spans import MODEL, Span
+from medlabel.text.statements import Statement, checked_statements
+
+DETAILS = ("drug", "date", "source", "author", "side_effect", "extra", "parent", "secondhand")
+BY_MODEL = ""  # in place of an annotator's name
+BATCH = 2000
+
+# `original` holds the texts that a post had in its file, if it was repaired, masked or made of several columns.
+# In `labels`, spans, covers and statements are JSON, and statements are NULL where they are not covered.
+_SCHEMA = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -12000;
+CREATE TABLE post (
+    n INTEGER PRIMARY KEY, key, digest, text, {", ".join(DETAILS)}, month_first, file, row, has_id, place,
+    UNIQUE (digest, key, place)
+);
+CREATE TABLE original (digest, key, text);
+CREATE TABLE part (digest, key, annotator, adjudicated, spans, covers, statements, file, row);
+CREATE TABLE labels (n, annotator, adjudicated, spans, covers, statements);
+CREATE INDEX labels_of_post ON labels (n);
+"""
+_FILL_BLANKS = ", ".join(f"{c} = coalesce(nullif({c}, ''), excluded.{c})" for c in (*DETAILS, "month_first"))
+_ADD_POST = f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 8)}) ON CONFLICT DO UPDATE SET {_FILL_BLANKS}"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One person's annotation of a post, or a model's."""
+
+    annotator: str
+    adjudicated: bool
+    spans: list[Span]
+    covers: list[str]
+    statements: list[Statement] | None
+
+
+class PostStore:
+    """Iterating gives a record for each post, in the files' order and with its gold, as often as needed."""
+
+    def __init__(self, account: Account, author_key: str = "") -> None:
+        self.db = sqlite3.connect("", check_same_thread=False)
+        self.db.executescript(_SCHEMA)
+        self.account = account
+        self.concepts: dict[str, str] = {}  # the names that the files give, by code; blank where they give none
+        self._author_key = author_key.encode()
+        self._marked: dict[tuple[str, bool], set[str]] = defaultdict(set)  # the classes in each file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.db.close()
+
+    def __len__(self) -> int:
+        return self.db.execute("SELECT count(*) FROM post").fetchone()[0]
+
+    def __iter__(self) -> Iterator[Record]:
+        columns = f"n, n IN (SELECT n FROM labels), key, text, file, row, {', '.join(DETAILS)}"
+        for n, labelled, key, text, file, row, *details in self.db.execute(f"SELECT {columns} FROM post ORDER BY n"):
+            record = Record(key, text, file=file, row=row, **dict(zip(DETAILS, details, strict=True)))
+            record.date, record.extra = record.date or "", orjson.loads(record.extra or "{}")  # type: ignore[arg-type]
+            record.side_effect = None if record.side_effect is None else bool(record.side_effect)
+            yield self._with_gold(record, self.labels(n)) if labelled else record
+
+    def _with_gold(self, record: Record, every: list[Labels]) -> Record:
+        """A post in dispute comes without labels. A model's are given only where there are no others."""
+        people = [labels for labels in every if labels.annotator != BY_MODEL]
+        chosen = [labels for labels in people if labels.adjudicated][:1] or people or every
+        if gold := agreed([Labelled(labels.spans, labels.covers, labels.statements) for labels in chosen]):
+            record.spans, record.covers = list(gold.spans) if gold.covers else None, tuple(gold.covers)
+            record.statements = None if gold.statements is None else list(gold.statements)
+            record.annotator, record.by_model = JOINT.join(labels.annotator for labels in chosen), not people
+            record.names = {span.code: self.concepts.get(span.code, "") for span in gold.spans if span.code}
+        return record
+
+    def batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:
+        cursor = self.db.execute(query)
+        while rows := cursor.fetchmany(BATCH):
+            yield rows
+
+    def labels(self, n: int) -> list[Labels]:
+        rows = self.db.execute("SELECT annotator, adjudicated, spans, covers, statements FROM labels WHERE n = ?", [n])
+        return [
+            Labels(name, bool(adjudicated), _spans(spans), orjson.loads(covers), statements and _statements(statements))
+            for name, adjudicated, spans, covers, statements in rows
+        ]
+
+    def add(self, records: Iterable[Record], apart: bool = False) -> None:
+        """With `apart`, a row that has no id is a post of its own, even if another row has its text."""
+        posts, originals, parts = [], [], []
+        for record in records:
+            if record.author and self._author_key:
+                record.author = hmac.digest(self._author_key, record.author.encode(), "sha256")[:16].hex()
+            text_digest = digest(record.text)
+            key = record.id or _stand_in_key(record, text_digest)
+            day_first, month_first = dates.readings(record.date)
+            extra = orjson.dumps(record.extra) if record.extra else None
+            place = f"{record.file}/{record.row}" if apart and not record.id else ""
+            posts.append(
+                (
+                    *(key, text_digest, record.text, record.drug, day_first or None, record.source, record.author),
+                    *(record.side_effect, extra, record.parent, record.secondhand, month_first or None),
+                    *(record.file, record.row, bool(record.id), place),
+                )
+            )
+            originals += [(text_digest, key, text) for text in record.originals]
+            if record.spans is not None or record.statements is not None:
+                parts += [(text_digest, key, *part, record.file, record.row) for part in self._parts(record)]
+        self.db.executemany(_ADD_POST, posts)
+        self.db.executemany("INSERT INTO original VALUES (?, ?, ?)", originals)
+        self.db.executemany(f"INSERT INTO part VALUES (?{', ?' * 8})", parts)
+
+    def _parts(self, record: Record) -> Iterator[tuple[Any, ...]]:
+        """Part a record's labels into a person's and a model's."""
+        for by_model in (False, True):
+            spans = _share(record.spans, by_model, record.by_model)
+            statements = _share(record.statements, by_model, record.by_model)
+            if spans is None and statements is None:
+                continue
+            if by_model:
+                spans = spans and [replace(span, code="") for span in spans]
+            else:
+                names = [(span.code, record.names.get(span.code, "")) for span in spans or ()]
+                for code, name in [*names, *((each.code, each.name) for each in statements or ())]:
+                    if code and not self.concepts.get(code):
+                        self.concepts[code] = name
+            self._marked[record.file, by_model].update(span.label for span in spans or ())
+            annotator, adjudicated = (BY_MODEL, False) if by_model else (record.annotator, record.adjudicated)
+            yield annotator, adjudicated, _packed(spans), " ".join(record.covers), _packed(statements)
+
+    def settle(self, month_first_files: Iterable[str], active: Sequence[str]) -> None:
+        """Do what needs the whole of each file: read its dates, and make one annotation of each person's rows."""
+        for file in month_first_files:
+            self.db.execute("UPDATE post SET date = month_first WHERE file = ?", [file])
+        parts = self.db.execute(
+            "SELECT n, annotator, adjudicated, spans, covers, statements, part.file, part.row"
+            " FROM part JOIN post USING (digest, key) ORDER BY n, annotator, adjudicated, part.rowid"
+        )
+        merged = (self._merged(list(group), active) for _, group in groupby(parts, lambda part: part[:3]))
+        self.db.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?)", merged)
+        self.account.posts = len(self)
+
+    def _merged(self, parts: list[tuple[Any, ...]], active: Sequence[str]) -> tuple[Any, ...]:
+        n, annotator, adjudicated, *_, file, row = parts[0]
+        (text,) = self.db.execute("SELECT text FROM post WHERE n = ?", [n]).fetchone()
+        given: list[Span] = []
+        covered: set[str] = set()
+        statements: list[Statement] | None = None
+        for *_, spans, covers, stated, part_file, _ in parts:
+            if spans is not None:
+                given += _spans(spans)
+                # A file in which nothing at all is marked can only mean that there was nothing to mark.
+                covered.update(covers.split() or self._marked[part_file, annotator == BY_MODEL] or active)
+            if stated is not None:
+                statements = [*(statements or ()), *_statements(stated)]
+        distinct = {span.mark: span for span in sorted(given, key=lambda span: bool(span.code))}
+        if len(distinct) < len(given):
+            self.account.notice(Notice(file, row, "Repeated spans kept once"), len(given) - len(distinct))
+        flat, changed = flattened(text, distinct.values())
+        if changed:
+            self.account.notice(Notice(file, row, "Overlapping spans shortened or dropped for a longer one"), changed)
+        classes = in_order((covered | {span.label for span in given}) - {OUTSIDE})
+        statements = statements and checked_statements(text, statements)
+        return n, annotator, adjudicated, _packed(flat), orjson.dumps(classes), _packed(statements)
+
+
+def _stand_in_key(record: Record, text_digest: int) -> str:
+    """Equal texts about different drugs, or by different authors, are different posts."""
+    if not record.drug and not record.author:
+        return stand_in_id(text_digest)
+    return stand_in_id(digest(f"{text_digest}\n{record.drug.casefold()}\n{record.author}"))
+
+
+def _share(labels: list[Any] | None, by_model: bool, all_by_model: bool) -> list[Any] | None:
+    """Return the model's labels or the person's. An empty list is the work of whoever made the record."""
+    if not labels:
+        return labels if by_model == all_by_model else None
+    return [each for each in labels if (each.origin == MODEL) == by_model] or None
+
+
+def _packed(labels: Sequence[Span | Statement] | None) -> bytes | None:
+    return None if labels is None else orjson.dumps(labels)
+
+
+def _spans(packed: bytes) -> list[Span]:
+    return [Span(**each) for each in orjson.loads(packed)]
+
+
+def _statements(packed: bytes) -> list[Statement]:
+    return [Statement(**each) for each in orjson.loads(packed)]
