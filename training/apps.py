@@ -7,9 +7,7 @@ class TrainingConfig(AppConfig):
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
         import training.concepts.hooks
-        import training.experiments.hooks
-        import training.filter.hooks
+        import training.jobs
         import training.registry.hooks
         import training.review.hooks
-        import training.runs.hooks
         import training.suggestions.hooks  # noqa: F401

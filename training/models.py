@@ -2,7 +2,6 @@
 
 import training.concepts.models
 import training.experiments.models
-import training.filter.models
 import training.readers.models
 import training.registry.models
 import training.review.models

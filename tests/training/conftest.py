@@ -3,7 +3,7 @@ import pytest
 from medlabel.text.digest import digest, is_held_out
 from tests import corpus
 from training.runs.options import Options
-from training.runs.queueing import run_now
+from training.runs.start import run_now
 
 
 @pytest.fixture

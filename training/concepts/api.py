@@ -12,7 +12,7 @@ from annotate.models import Coding, Role
 from medlabel.text.vocabulary import MAX_PHRASE_LENGTH
 from training.concepts import phrases
 from training.concepts.importing import remove_source, start_import, vocabulary_sources
-from training.registry.tagging_process import TAGGING_PROCESS
+from training.tagging_process import TAGGING_PROCESS
 
 MAX_TEXTS = 10_000
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.models import Role
 from medlabel.learning.experiments.design import CONTENDERS, DICTIONARY_SHARES, PRESETS, TRAINING_SHARES, design_for
-from training.experiments import managing
+from training.experiments import store
 from training.experiments.downloads import report_file
 from training.experiments.models import Cell, Experiment
 
@@ -50,20 +50,20 @@ class ExperimentView(ProjectView):
     queryset: QuerySet = Experiment.objects.none()
 
     def experiment(self) -> Experiment:
-        return get_object_or_404(managing.experiments_of(self.project), pk=self.kwargs["pk"])
+        return get_object_or_404(store.experiments_of(self.project), pk=self.kwargs["pk"])
 
 
 class Experiments(ExperimentView, ListAPIView):
     """The project's experiments, newest first."""
 
     def get_queryset(self) -> QuerySet:
-        return managing.experiments_of(self.project)
+        return store.experiments_of(self.project)
 
     @extend_schema(request=DesignSerializer, responses={202: ExperimentSerializer})
     def post(self, request: Request) -> Response:
         """Start an experiment."""
         design = design_for(**validated(DesignSerializer, request.data))
-        experiment = managing.start_experiment(self.project, design, self.member.name)
+        experiment = store.start_experiment(self.project, design, self.member.name)
         return Response(ExperimentSerializer(experiment).data, status=202)
 
 
@@ -77,7 +77,7 @@ class Estimate(ExperimentView):
     def post(self, request: Request) -> Response:
         """Say how long a design would take on one worker, without starting it."""
         design = design_for(**validated(DesignSerializer, request.data))
-        return Response({"cells": design.size, "seconds": managing.estimate(self.project, design)[0]})
+        return Response({"cells": design.size, "seconds": store.estimate(self.project, design)[0]})
 
 
 class ExperimentDetail(ExperimentView):
@@ -85,12 +85,12 @@ class ExperimentDetail(ExperimentView):
     def get(self, request: Request, pk: int) -> Response:
         """An experiment's status, and its report so far."""
         experiment = self.experiment()
-        found = {**vars(managing.standing(experiment)), **managing.report_json(experiment)}
+        found = {**vars(store.standing(experiment)), **store.report_json(experiment)}
         return Response({**ExperimentSerializer(experiment).data, **found})
 
     def delete(self, request: Request, pk: int) -> Response:
         """Delete an experiment and its results."""
-        managing.delete_experiment(self.experiment())
+        store.delete_experiment(self.experiment())
         return Response(status=204)
 
 
@@ -100,14 +100,14 @@ class Cells(ExperimentView, ListAPIView):
     serializer_class = ExperimentCellSerializer
 
     def get_queryset(self) -> QuerySet:
-        return managing.finished_cells(self.experiment())
+        return store.finished_cells(self.experiment())
 
 
 class Cancel(ExperimentView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Stop an experiment. Its finished cells are kept."""
-        managing.cancel_experiment(self.experiment())
+        store.cancel_experiment(self.experiment())
         return Response(status=204)
 
 
@@ -115,7 +115,7 @@ class Resume(ExperimentView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Queue the cells that are not done."""
-        managing.resume_experiment(self.experiment(), self.member.name)
+        store.resume_experiment(self.experiment(), self.member.name)
         return Response(status=204)
 
 

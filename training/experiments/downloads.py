@@ -7,13 +7,13 @@ from django.utils.html import escape
 from annotate.charts import svg, svg_response
 from annotate.downloads import csv_download, download
 from medlabel.text.classes import LABELS, MERGED
-from training.experiments.managing import about, report_of
 from training.experiments.models import Experiment
+from training.experiments.store import about, report_of
 
 
 def report_file(request: HttpRequest, experiment: Experiment, name: str) -> HttpResponseBase:
     """Answer with `report.csv`, `report.tex`, or a class's plot such as `SD.svg`."""
-    from training.experiments import writing
+    from training.experiments import tables
 
     design, stem = experiment.design, f"{experiment.project.slug}-experiment-{experiment.pk}"
     label = name.removesuffix(".svg")
@@ -21,12 +21,12 @@ def report_file(request: HttpRequest, experiment: Experiment, name: str) -> Http
         raise Http404("Ask for report.csv, report.tex, or a class's plot such as SD.svg.")
     report, notes = report_of(experiment), about(experiment)
     if name == "report.csv":
-        return csv_download(stem, writing.CSV_HEADER, writing.csv_rows(design, report, notes))
+        return csv_download(stem, tables.CSV_HEADER, tables.csv_rows(design, report, notes))
     if name == "report.tex":
-        return download([writing.latex(design, report, notes).encode()], f"{stem}.tex", "application/x-tex")
+        return download([tables.latex(design, report, notes).encode()], f"{stem}.tex", "application/x-tex")
     panels = len(design.dictionary_shares)
     chart = svg(
-        lambda axes: writing.draw_tokens(axes, design, report, label, merged=label == MERGED),
+        lambda axes: tables.draw_tokens(axes, design, report, label, merged=label == MERGED),
         width=max(2.1 * panels, 7),
         height=3,
         ncols=panels,

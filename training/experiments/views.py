@@ -10,7 +10,7 @@ from annotate.pagination import page_of
 from medlabel.errors import UserError
 from medlabel.learning.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for, worded
 from medlabel.text.classes import EFFECTS, LABELS, MERGED
-from training.experiments import managing
+from training.experiments import store
 from training.experiments.downloads import report_file
 from training.experiments.models import Experiment
 
@@ -28,38 +28,38 @@ def experiments(request: HttpRequest, member: Member) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     preset = chosen.pop("preset", "") or "quick"
     if request.method == "POST" and chosen:
-        experiment = managing.start_experiment(member.project, design_for(preset, **chosen), member.name)
+        experiment = store.start_experiment(member.project, design_for(preset, **chosen), member.name)
         return redirect("experiment", member.project.slug, experiment.pk)
     try:
         designs = [design_for(name, **chosen) for name in PRESETS]
     except UserError as error:
         form.add_error(None, str(error))
         designs = list(PRESETS.values())
-    times = map(worded, managing.estimate(member.project, *designs))
+    times = map(worded, store.estimate(member.project, *designs))
     context = {
         "form": form,
         "preset": preset,
         "usable": Post.objects.filter(project=member.project, held_out=False).gold().count(),
         "fewest": FEWEST_POSTS,
         "presets": zip(PRESETS, designs, times, strict=True),
-        "page": page_of(request, managing.experiments_of(member.project)),
+        "page": page_of(request, store.experiments_of(member.project)),
     }
     return render(request, "experiments/list.html", context)
 
 
 def _experiment(member: Member, pk: int) -> Experiment:
-    return get_object_or_404(managing.experiments_of(member.project), pk=pk)
+    return get_object_or_404(store.experiments_of(member.project), pk=pk)
 
 
 @project_page(Role.CURATOR)
 def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    from training.experiments.writing import SECTIONS, table
+    from training.experiments.tables import SECTIONS, table
 
     found = _experiment(member, pk)
-    standing, design = managing.standing(found), found.design
+    standing, design = store.standing(found), found.design
     if request.GET.get("shown") == f"{found.finished_cells} {standing.status} {standing.message}".strip():
         return HttpResponse(status=204)  # the polling page has no news
-    report = managing.report_of(found)
+    report = store.report_of(found)
     labels = [label for label in (*LABELS, MERGED) if any(test.label == label for test in report.tests)]
     labels.sort(key=lambda label: label not in (*EFFECTS, MERGED))
     label = request.GET.get("class") or next(iter(labels), "")
@@ -74,8 +74,8 @@ def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "labels": labels,
         "label": label if label in labels else "",
         "tests": [test for test in report.tests if test.label == label and test.setting.merged == (label == MERGED)],
-        "cautions": managing.cautions(found),
-        "about": [(name, value) for name, value in managing.about(found).items() if name != "caution"],
+        "cautions": store.cautions(found),
+        "about": [(name, value) for name, value in store.about(found).items() if name != "caution"],
     }
     return render(request, "experiments/report.html", context)
 
@@ -85,12 +85,12 @@ def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def change(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = _experiment(member, pk)
     if "delete" in request.POST:
-        managing.delete_experiment(found)
+        store.delete_experiment(found)
         return redirect("experiments", member.project.slug)
     if "resume" in request.POST:
-        managing.resume_experiment(found, member.name)
+        store.resume_experiment(found, member.name)
     else:
-        managing.cancel_experiment(found)
+        store.cancel_experiment(found)
     return redirect("experiment", member.project.slug, pk)
 
 

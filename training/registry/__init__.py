@@ -1,1 +1,1 @@
-"""Stored models: their files and pages, which one serves, and tagging with it."""
+"""Stored models and readers: their files and pages, and which ones are in use."""

@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 from annotate.jobs.queue import start_job
 from annotate.models import Post, Project
 from medlabel.errors import UserError
+from training.jobs import SUGGEST, schedule_retraining
 from training.registry.models import ModelFile, TrainedModel
-from training.suggestions.hooks import SUGGEST, schedule_update
 
 RECENT_KEPT = 10
 MILESTONE = 1.25  # of the gold posts behind the last automatic model that was kept
@@ -54,7 +54,7 @@ def choose_model(model: TrainedModel, pinned: bool = True) -> None:
             raise UserError(f"Model {model.number} has just been removed. Choose another.")
         make_current(model, pinned=pinned, kept=True)
         start_job(model.project, SUGGEST)
-        schedule_update(model.project_id)  # once released, it catches up with the labels
+        schedule_retraining(model.project_id)  # once released, it catches up with the labels
 
 
 def prune(project: Project) -> None:

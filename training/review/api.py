@@ -9,7 +9,7 @@ from annotate.api import ProjectView, validated
 from annotate.models import Role
 from medlabel.text.classes import LABELS
 from medlabel.text.spans import Span
-from training.review.deciding import correct_sentence, decide_sentences, decide_terms
+from training.review.decisions import correct_sentence, decide_sentences, decide_terms
 from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm
 from training.review.queue import sentences_in, terms_in
 from training.review.serializers import (

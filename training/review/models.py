@@ -2,7 +2,6 @@ from django.db import models
 
 from annotate.models import Job, Post, Project
 from annotate.models.fields import SpansField
-from training.runs.models import Round
 
 
 class Decision(models.TextChoices):
@@ -36,7 +35,9 @@ class ReviewTerm(Item):
     count = models.PositiveIntegerField(null=True, blank=True)
     share = models.FloatField(null=True, blank=True)
     lower_bound = models.FloatField(null=True, blank=True)
-    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="terms")  # which first offered it
+    round = models.ForeignKey(
+        "training.Round", models.SET_NULL, null=True, related_name="terms"
+    )  # which first offered it
     run = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # which last did
     proposed_by = models.CharField(max_length=150, blank=True)
 
@@ -68,7 +69,7 @@ class ReviewSentence(Item):
     why = models.TextField()
     term = models.CharField(max_length=255, blank=True)  # if a term is why
     label = models.CharField(max_length=12, blank=True)
-    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="sentences")
+    round = models.ForeignKey("training.Round", models.SET_NULL, null=True, related_name="sentences")
 
     status = models.CharField(max_length=10, choices=Outcome, default=Outcome.WAITING)
     final_spans = SpansField(null=True, blank=True)  # once accepted or corrected

@@ -1,1 +1,1 @@
-"""Runs of self-training: one job, with one task a round."""
+"""Training models: runs, live retraining and label checks."""

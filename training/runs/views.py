@@ -3,22 +3,32 @@ from typing import Any
 from django.db.models import Count, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from annotate.access import project_page
+from annotate.blind import hidden_from
 from annotate.charts import svg, svg_response
-from annotate.models import Member, Post, Role
+from annotate.models import Job, Member, Post, Role, Suggestion
 from annotate.pagination import page_of
 from medlabel.errors import UserError
+from training.jobs import CHECK
 from training.registry.models import TrainedModel
 from training.registry.store import current_model
 from training.review.models import ReviewTerm
 from training.review.queue import waiting_count
 from training.runs.forms import RunForm
-from training.runs.models import Round
-from training.runs.queueing import active_run, has_labels, runs_of, start_run
-from training.runs.training_data import ENOUGH_GOLD
-from training.suggestions.queueing import asked_retraining
-from training.suggestions.updating import FIRST_MODEL_POSTS
+from training.runs.models import LabelCheck, Round
+from training.runs.retrain import FIRST_MODEL_POSTS
+from training.runs.start import (
+    active_run,
+    asked_retraining,
+    has_labels,
+    runs_of,
+    start_check,
+    start_retraining,
+    start_run,
+)
+from training.training_data import ENOUGH_GOLD
 
 _TERMS_SHOWN = 8  # of each round
 
@@ -74,3 +84,38 @@ def _draw_f1(axes: Any, rounds: list[Round]) -> None:
         axes.plot(best, scores[best], "o", markersize=9, fillstyle="none")
         axes.annotate("kept", (best, scores[best]), (0, 9), textcoords="offset points", ha="center")
         axes.set_ylim(max(min(scores) - 3, 0), max(scores) + 3)  # so that a tenth of a point does not look like a leap
+
+
+@project_page(Role.CURATOR)
+@require_POST
+def retrain(request: HttpRequest, member: Member) -> HttpResponse:
+    start_retraining(member.project, member.name)
+    return redirect("runs", member.project.slug)
+
+
+@project_page(Role.CURATOR)
+def learning_curve(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    if request.method == "POST":
+        start_check(project, member.name)
+        return redirect("learning-curve", project.slug)
+    doubted = Suggestion.objects.filter(project=project, mistake__isnull=False)
+    context = {
+        "check": LabelCheck.objects.filter(project=project).first(),
+        "job": Job.objects.filter(project=project, kind=CHECK.name).order_by("pk").last(),
+        "mistakes": doubted.exclude(hidden_from(member, "post__")).count(),
+        "enough_gold": ENOUGH_GOLD,
+    }
+    return render(request, "runs/curve.html", context)
+
+
+@project_page(Role.CURATOR)
+def curve_chart(request: HttpRequest, member: Member) -> HttpResponse:
+    curve = get_object_or_404(LabelCheck, project=member.project).curve
+
+    def draw(axes: Any) -> None:
+        axes.plot([point["posts"] for point in curve], [100 * point["f1"] for point in curve], marker="o")
+        axes.set(xlabel="Labelled posts trained on", ylabel="Token F1 (%)", xlim=(0, None))
+        axes.margins(y=0.25)
+
+    return svg_response(request, svg(draw), "learning-curve")

@@ -1,1 +1,1 @@
-"""Keeping the model and what it says of each post in step with the labels."""
+"""What the models say of posts: stored for the editor and the exports, or printed by `tag`."""

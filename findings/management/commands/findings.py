@@ -6,7 +6,7 @@ from annotate.jobs.work import run_here
 from findings.hooks import UPDATE
 from findings.opening import open_report
 from findings.query import parse_query
-from training.suggestions.queueing import catch_up
+from training.runs.start import catch_up
 
 _SHOWN = 40
 

@@ -11,9 +11,9 @@ from medlabel.learning.experiments.design import Design
 from medlabel.site.demo.posts import DemoPost, demo_posts
 from medlabel.text.classes import LABELS
 from medlabel.text.digest import digest, is_held_out
-from training.experiments.managing import start_experiment
+from training.experiments.store import start_experiment
 from training.runs.options import Options
-from training.runs.queueing import start_run
+from training.runs.start import start_run
 
 GUIDELINES = """\
 Mark what the writer says, not what you think is true.

@@ -8,7 +8,7 @@ from annotate.models import Member, Post, Role
 from annotate.posts.progress import PostCounts
 from training.registry.store import current_model
 from training.review.queue import waiting_count
-from training.runs.queueing import active_run, runs_of
+from training.runs.start import active_run, runs_of
 
 FIRST_RUN_POSTS = 25
 SCORED_POSTS = 50

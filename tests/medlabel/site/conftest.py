@@ -9,7 +9,7 @@ from annotate.models import Coding, Job, Post, Role, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
 from tests import corpus
-from training.registry import tagging_process
+from training import tagging_process
 from training.registry.models import TrainedModel
 from training.review.models import ReviewSentence
 

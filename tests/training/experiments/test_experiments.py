@@ -14,7 +14,9 @@ from medlabel.learning.selftraining.settings import Data
 from medlabel.learning.selftraining.train import Workspace
 from medlabel.progress import silent
 from medlabel.text.dictionary import Dictionaries
-from training.experiments import managing, snapshots, working
+from training.experiments import cells as working
+from training.experiments import snapshots
+from training.experiments import store as managing
 from training.experiments.models import Experiment
 
 SMALL = {"folds": 1, "rounds": 2, "training_shares": [100], "dictionary_shares": [0, 100]}

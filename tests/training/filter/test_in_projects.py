@@ -7,12 +7,12 @@ from annotate.models import Post, Project, Suggestion
 from medlabel.errors import UserError
 from medlabel.learning import model_file
 from medlabel.text.digest import digest, is_held_out
-from training.filter import learning
+from training.jobs import schedule_retraining
 from training.registry import store
 from training.registry.models import TrainedModel
 from training.registry.store import choose_model, current_model, prune
-from training.suggestions.hooks import schedule_update
-from training.suggestions.queueing import retrain_now
+from training.runs import filters as learning
+from training.runs.start import retrain_now
 
 YES, NO = "Zoloft gave me awful nausea", "We went out shopping"
 
@@ -132,7 +132,7 @@ def test_every_post_gets_a_score_and_the_posts_page_sorts_by_it(
     model = train().trained_model
     run_jobs()
     later = add_post("Zoloft gave me awful nausea and nausea")
-    schedule_update(project.pk)
+    schedule_retraining(project.pk)
     run_jobs()
     scores = dict(Suggestion.objects.values_list("post__text", "side_effect"))
     assert len(scores) == 13 and scores[later.text] > 0.5 > scores[f"{NO} on day 0"]

@@ -10,9 +10,9 @@ from medlabel.home import project_cache
 from medlabel.learning.neural import choices
 from tests import corpus
 from training.registry.models import ModelFile, TrainedModel
-from training.runs import running
+from training.runs import run as running
 from training.runs.options import Options
-from training.runs.queueing import start_run
+from training.runs.start import start_run
 
 
 def tag(capsys, tmp_path, source, text):

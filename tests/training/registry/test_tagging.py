@@ -5,7 +5,9 @@ from django.core.management import CommandError, call_command
 
 from annotate.models import Post, Project
 from tests import corpus
-from training.registry import files, tagging, tagging_process
+from training import tagging_process
+from training.registry import files
+from training.suggestions import tag as tagging
 
 TEXT, SPANS = corpus.report("snarfles", "😩")
 
@@ -28,7 +30,7 @@ def tag(tmp_path, capsys):
 
 
 def effects(post):
-    return [span for span in post["label"] if span.label == "SD"]
+    return [span for span in post["label"] if span[2] == "SD"]
 
 
 def test_tag_prints_a_models_labels_and_stores_nothing(trained, tag):

@@ -6,7 +6,7 @@ from annotate.projects.erase import erase_post
 from medlabel.text.spans import Span
 from training.registry.models import ModelChunk, ModelFile, TrainedModel
 from training.registry.store import RECENT_KEPT, choose_model, current_model, prune
-from training.suggestions.queueing import retrain_now
+from training.runs.start import retrain_now
 
 
 def spoil_training_labels():

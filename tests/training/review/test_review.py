@@ -14,10 +14,10 @@ from medlabel.learning.model import load_tagger
 from medlabel.text.spans import Span
 from tests import corpus
 from training.registry.files import read_file
-from training.review.deciding import correct_sentence, decide_sentences, decide_terms, find_terms
+from training.review.decisions import correct_sentence, decide_sentences, decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm, Use
 from training.review.queue import sentences_in, terms_in
-from training.runs.training_data import gather
+from training.training_data import training_data
 
 API = "/api/projects/trial/review"
 
@@ -96,7 +96,9 @@ def test_rejecting_a_term_withdraws_the_sentences_that_it_flagged(project, sente
 
 def test_accepted_and_corrected_sentences_train_but_are_not_gold(project, sentence):
     def taught():
-        return [[(*span.mark, span.origin) for span in example.spans] for example in gather(project).data.reviewed]
+        return [
+            [(*span.mark, span.origin) for span in example.spans] for example in training_data(project).data.reviewed
+        ]
 
     decide_sentences(project, [sentence.pk], "accepted")
     assert taught() == [[(17, 24, "SD", "accepted")]]
@@ -117,7 +119,7 @@ def test_a_correction_must_fit_its_sentence(project, sentence):
 def test_gold_overrules_a_reviewed_sentence(project, sentence, add_labels):
     decide_sentences(project, [sentence.pk], "accepted")
     add_labels(sentence.post, "model-a", [])
-    assert gather(project).data.reviewed == []
+    assert training_data(project).data.reviewed == []
 
 
 def test_the_queue_shows_nothing_of_posts_that_the_viewer_must_label_blind(sentence, manager, client_of):
@@ -203,4 +205,4 @@ def test_a_duplicates_gold_overrules_a_sentence_too(project, sentence, add_post)
     add_post(sentence.post.text, [], covers=["SD"])
     assert sentence not in sentences_in(project)
     decide_sentences(project, [sentence.pk], "accepted")
-    assert not gather(project).data.reviewed
+    assert not training_data(project).data.reviewed

@@ -1,5 +1,5 @@
 from annotate.models import Project
-from training.runs.training_data import gather, pool_texts
+from training.training_data import pool_texts, training_data
 
 
 def texts(examples):
@@ -10,7 +10,7 @@ def test_held_out_posts_and_their_duplicates_reach_neither_training_nor_the_pool
     held_out = [post for post in add_gold(70) if post.held_out]
     add_post(held_out[0].text, held_out=True, duplicate=True)
     add_post("Nobody has labelled this one.", held_out=True)
-    material = gather(project)
+    material = training_data(project)
     data = material.data
     assert texts(post.example for post in material.held_out) == texts(held_out)
     assert texts(held_out).isdisjoint([*texts(data.gold), *texts(data.validation), *data.pool.values()])
@@ -20,7 +20,7 @@ def test_held_out_posts_and_their_duplicates_reach_neither_training_nor_the_pool
 
 def test_under_fifty_gold_posts_everything_trains(project, add_gold):
     posts = add_gold(49)
-    material = gather(project)
+    material = training_data(project)
     assert (len(material.data.gold), material.data.validation, material.held_out) == (49, [], [])
     assert material.seen_held_out == [post.pk for post in posts if post.held_out] != []
 
@@ -31,20 +31,20 @@ def test_a_text_counts_once_and_its_gold_keeps_its_copies_out_of_the_pool(projec
     add_post("bad rash", [(4, 8, "SD")], duplicate=True)
     first = add_post("all fine")
     add_post("all fine", duplicate=True)
-    data = gather(project).data
+    data = training_data(project).data
     assert (len(data.gold), data.pool) == (1, {first.pk: "all fine"})
 
 
 def test_a_disputed_post_does_not_train_and_one_done_and_empty_does(project, add_post, add_labels):
     add_labels(add_post("bad rash", [(4, 8, "SD")]), "model-b", [(4, 8, "SYM")])
     add_post("all fine", [])
-    assert texts(gather(project).data.gold) == {"all fine"}
+    assert texts(training_data(project).data.gold) == {"all fine"}
 
 
 def test_a_class_that_is_switched_off_or_uncovered_is_not_trained(project, add_post):
     add_post("Zoloft rash", [(0, 6, "D"), (7, 11, "SD")], covers=["D", "SD"])
     Project.objects.update(classes=["SD", "SYM"])
-    material = gather(Project.objects.get())
+    material = training_data(Project.objects.get())
     assert material.classes == {"SD"}
     assert [span.label for span in material.data.gold[0].spans] == ["SD"]
 

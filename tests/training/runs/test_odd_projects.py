@@ -8,7 +8,7 @@ from medlabel.learning import model_file
 from medlabel.learning.model import Model
 from training.registry.files import read_file
 from training.runs.options import Options
-from training.runs.queueing import run_now
+from training.runs.start import run_now
 
 NAUSEA = "It gave me nausea.", [(11, 17, "SD")]
 RUN_ON = "zorbles and " * 4166
@@ -38,8 +38,8 @@ def test_an_odd_project_trains_and_tags(project, add_post, manager, client_of, p
 
 
 def test_a_filter_is_refused_before_a_network_is_trained(add_gold, train, monkeypatch):
-    monkeypatch.setattr("training.runs.running.require_extra", lambda what: None)
-    monkeypatch.setattr("training.runs.running.train_network", lambda *arguments: pytest.fail("It would be lost."))
+    monkeypatch.setattr("training.runs.run.require_extra", lambda what: None)
+    monkeypatch.setattr("training.runs.run.train_network", lambda *arguments: pytest.fail("It would be lost."))
     add_gold(8)
     with pytest.raises(UserError, match="needs 5 posts"):
         train(tagger="bert", filter="svm")

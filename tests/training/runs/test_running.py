@@ -12,12 +12,12 @@ from medlabel.errors import Conflict
 from tests import corpus
 from training.registry.files import read_file
 from training.registry.models import ModelFile, TrainedModel
-from training.review.deciding import decide_terms, find_terms
+from training.review.decisions import decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm
-from training.runs import running
+from training.runs import run as running
 from training.runs.models import Checkpoint
 from training.runs.options import Options
-from training.runs.queueing import start_run
+from training.runs.start import start_run
 
 
 class Killed(BaseException):

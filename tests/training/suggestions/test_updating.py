@@ -10,14 +10,15 @@ from annotate.models import Job, Post, Project, Suggestion
 from medlabel.learning.model import Model
 from medlabel.text.spans import Span
 from tests import corpus
-from training.registry import registering
+from training.jobs import RETRAIN
 from training.registry.models import ModelFile, TrainedModel
 from training.registry.store import choose_model, make_current
-from training.review.deciding import decide_terms, find_terms
+from training.review.decisions import decide_terms, find_terms
+from training.runs import register as registering
+from training.runs.models import LabelCheck
 from training.runs.options import Options
-from training.runs.queueing import start_run
-from training.suggestions.hooks import UPDATE, suggestions_changed
-from training.suggestions.models import Check
+from training.runs.start import start_run
+from training.suggestions.hooks import suggestions_changed
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def update(project):
 
     def update():
         labels_changed.send(Post, project_id=project.pk)
-        job = Job.objects.get(kind=UPDATE.name, status="queued")
+        job = Job.objects.get(kind=RETRAIN.name, status="queued")
         run_task(job.pk)
         job.refresh_from_db()
         return job
@@ -38,7 +39,7 @@ def test_many_saves_schedule_one_retraining_and_each_pays_one_query(project, dja
     labels_changed.send(Post, project_id=project.pk)
     with django_assert_max_num_queries(3):  # a query for each feature that listens
         labels_changed.send(Post, project_id=project.pk)
-    assert Job.objects.filter(kind=UPDATE.name).count() == 1
+    assert Job.objects.filter(kind=RETRAIN.name).count() == 1
 
 
 def test_a_model_trains_by_itself_from_ten_posts_and_only_on_news(add_gold, pool, update):
@@ -128,7 +129,7 @@ def test_the_learning_curve_is_drawn_on_request(manager, client_of, add_gold, ru
     [((0.05, 0.02, 0.08), "still pays"), ((0.02, -0.03, 0.07), "too early"), ((0, -0.01, 0.01), "has flattened,")],
 )
 def test_the_advice_follows_the_last_doubling(gain, words):
-    assert words in Check(gain=dict(zip(("difference", "low", "high"), gain, strict=True))).advice
+    assert words in LabelCheck(gain=dict(zip(("difference", "low", "high"), gain, strict=True))).advice
 
 
 def test_exporting_the_models_labels_tags_the_posts_that_no_worker_has(trained, add_post, tmp_path):

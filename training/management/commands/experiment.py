@@ -4,7 +4,7 @@ from typing import Any
 
 from annotate.commands import UserCommand, find_project
 from medlabel.learning.experiments.design import CONTENDERS, PRESETS, Design, design_for, worded
-from training.experiments import managing
+from training.experiments import store
 
 
 class Command(UserCommand):
@@ -30,19 +30,19 @@ class Command(UserCommand):
         project = find_project(options["project"])
         design = design_for(options["preset"], **{field.name: options[field.name] for field in fields(Design)})
         if options["estimate"]:
-            (seconds,) = managing.estimate(project, design)
+            (seconds,) = store.estimate(project, design)
             if options["json"]:
                 return self.print_json({"cells": design.size, "seconds": seconds})
             return self.stdout.write(f"{design.size:,} cells: {worded(seconds)} on one worker.")
         if options["queue"]:
-            pk = managing.start_experiment(project, design, by="").pk
+            pk = store.start_experiment(project, design, by="").pk
             if options["json"]:
                 return self.print_json({"id": pk})
             return self.stdout.write(f"Queued {design.size:,} cells. Follow them under Experiments.")
-        experiment = managing.run_experiment(project, design, self.report)
-        report = managing.report_json(experiment)
+        experiment = store.run_experiment(project, design, self.report)
+        report = store.report_json(experiment)
         if options["json"]:
-            cells = managing.finished_cells(experiment).values_list("scores", flat=True)
+            cells = store.finished_cells(experiment).values_list("scores", flat=True)
             return self.print_json({"cells": list(cells), **report})
         for row in report["tables"]:
             if row["measure"] == "micro_f1":
@@ -50,4 +50,4 @@ class Command(UserCommand):
                     f"{'merged' if row['sym_and_sd_merged'] else 'all classes'}, dictionary {row['dictionary_share']}, "
                     f"training {row['training_share']}: {row['first']:.1f} → {row['second']:.1f}"
                 )
-        self.stdout.write("\n".join([report["verdict"], *managing.cautions(experiment)]))
+        self.stdout.write("\n".join([report["verdict"], *store.cautions(experiment)]))

@@ -2,7 +2,7 @@ from typing import Any
 
 from annotate.commands import find_project
 from annotate.management.commands import export
-from training.suggestions.queueing import catch_up
+from training.runs.start import catch_up
 
 
 class Command(export.Command):

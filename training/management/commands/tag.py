@@ -10,7 +10,7 @@ from medlabel.formats.options import ReadOptions
 from medlabel.formats.posts import read_posts
 from medlabel.formats.sources import from_paths
 from medlabel.learning.model import Model
-from training.registry.tagging import tag_in_project, tag_with
+from training.suggestions.tag import tag_in_project, tag_with
 
 
 class Command(UserCommand):

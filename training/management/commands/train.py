@@ -8,9 +8,8 @@ from medlabel.errors import UserError
 from medlabel.learning.selftraining.settings import METHODS
 from training.registry.models import TrainedModel
 from training.runs.options import FILTERS, TAGGERS, TEACHERS, Options
-from training.runs.queueing import run_now
 from training.runs.serializers import RunSerializer
-from training.suggestions.queueing import retrain_now
+from training.runs.start import retrain_now, run_now
 
 
 class Command(UserCommand):

@@ -15,9 +15,9 @@ from medlabel.progress import Progress, stage
 from medlabel.statistics import scores as metrics
 from medlabel.text.digest import digest
 from medlabel.text.spans import Span
-from training.runs.queueing import NO_LABELS
-from training.runs.training_data import Material, gather_taught
-from training.suggestions.models import Check
+from training.runs.models import LabelCheck
+from training.runs.start import NO_LABELS
+from training.training_data import TrainingData, labelled_data
 
 CONFIDENT = 0.9
 # A CRF is sure of itself too readily, and on messy labels would doubt a third of the posts. Nobody rereads that many.
@@ -26,26 +26,26 @@ _SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half an
 
 
 def check(work: Work) -> dict[str, Any]:
-    begun, material = timezone.now(), gather_taught(work.project)
+    begun, taught = timezone.now(), labelled_data(work.project)
     gold = Post.objects.gold().filter(project=work.project).count()
-    if not material.has_spans:
+    if not taught.has_spans:
         raise UserError(NO_LABELS)
-    doubts = _doubts(material, stage(lambda share: work.progress(share, "Looking for labelling mistakes"), 0, 0.65))
-    curve = _curve(material, stage(lambda share: work.progress(share, "Drawing the learning curve"), 0.65, 1))
+    doubts = _doubts(taught, stage(lambda share: work.progress(share, "Looking for labelling mistakes"), 0, 0.65))
+    curve = _curve(taught, stage(lambda share: work.progress(share, "Drawing the learning curve"), 0.65, 1))
     with work.commit():
         posts = Post.objects.gold().filter(pk__in=list(doubts)).exclude(versions__created__gt=begun)
         rows = [(pk, work.project.pk, *doubts[pk]) for pk in posts.values_list("pk", flat=True)]
         Suggestion.objects.filter(project=work.project, mistake__isnull=False).update(mistake=None, mistake_spans=None)
         columns = ["mistake", "mistake_spans"]
         insert_rows(Suggestion, ["post", "project", *columns], rows, unique=["post"], update=columns)
-        Check(project=work.project, begun=begun, gold=gold, **curve).save()
+        LabelCheck(project=work.project, begun=begun, gold=gold, **curve).save()
     return {"mistakes": len(rows)}
 
 
-def _doubts(material: Material, progress: Progress) -> dict[int, tuple[float, list[Span]]]:
+def _doubts(taught: TrainingData, progress: Progress) -> dict[int, tuple[float, list[Span]]]:
     """Held-out posts are left alone: correcting them by a model's advice would flatter its score."""
-    posts = material.training
-    found = out_of_fold(replace(material.data, gold=[post.example for post in posts], validation=()), progress)
+    posts = taught.training
+    found = out_of_fold(replace(taught.data, gold=[post.example for post in posts], validation=()), progress)
     ranked = sorted(zip(posts, found, strict=True), key=lambda pair: -pair[1].doubt)
     doubted = [
         (post.pk, (own.doubt, own.spans)) for post, own in ranked if own.doubt >= CONFIDENT and not post.held_out
@@ -53,10 +53,10 @@ def _doubts(material: Material, progress: Progress) -> dict[int, tuple[float, li
     return dict(doubted[: max(len(posts) // _DOUBTED_ONE_IN, _DOUBTED_AT_LEAST)])
 
 
-def _curve(material: Material, progress: Progress) -> dict[str, Any]:
+def _curve(taught: TrainingData, progress: Progress) -> dict[str, Any]:
     """Train on ever more of the posts, and score each model on the same others."""
-    data = material.data
-    tests = [*data.validation, *(post.example for post in material.held_out)]
+    data = taught.data
+    tests = [*data.validation, *(post.example for post in taught.held_out)]
     shuffled = sorted(data.gold, key=lambda post: digest(post.text))
     curve, scores = [], []
     for share in _SHARES if tests else ():

@@ -14,20 +14,18 @@ from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, RoundResult, State
-from medlabel.learning.selftraining.train import Workspace
+from medlabel.learning.selftraining.train import Workspace, examples_of
 from medlabel.progress import Progress, stage
-from training.filter.learning import filter_for_run
 from training.registry.files import drop_loose_files, read_file, write_file
 from training.registry.models import TrainedModel
-from training.registry.registering import register
-from training.review.offering import demote_unconfirmed, offer
+from training.runs.filters import filter_for_run
 from training.runs.models import Checkpoint, Round
-from training.runs.networks import train_network
 from training.runs.options import Options
-from training.runs.queueing import BUSY, NO_LABELS, active_run, has_flags
-from training.runs.training_data import Material, gather, with_decisions
-from training.suggestions.hooks import stop_updates
-from training.suggestions.writing import write_suggestions
+from training.runs.register import register
+from training.runs.review_items import demote_unconfirmed, offer
+from training.runs.start import BUSY, NO_LABELS, active_run, has_flags, stop_retraining
+from training.suggestions.store import write_suggestions
+from training.training_data import TrainingData, training_data, with_decisions
 
 
 class _Shares(NamedTuple):
@@ -39,84 +37,84 @@ class _Shares(NamedTuple):
     network: float
 
 
-def _shares(options: Options, material: Material) -> _Shares:
-    network, rounds = 8 * options.seeds, (2 if options.tagger == "crf" else 0.5) * material.has_spans
+def _shares(options: Options, taught: TrainingData) -> _Shares:
+    network, rounds = 8 * options.seeds, (2 if options.tagger == "crf" else 0.5) * taught.has_spans
     filtering = 6 if options.filter == "bert" else 0.3
     costs = [network * bool(options.teacher), rounds, filtering, network * (options.tagger != "crf")]
     return _Shares(*(0.85 * cost / sum(costs) for cost in accumulate(costs)))
 
 
 @dataclass
-class _Desk:
+class _Loaded:
     """What a process keeps from one round to the next. It only saves time."""
 
     job: tuple[int, Any]
-    material: Material
+    taught: TrainingData
     workspace: Workspace
 
 
-_desks: list[_Desk] = []  # at most one
+_cache: list[_Loaded] = []  # at most one
 
 
 def step(work: Work) -> object:
     started = time.perf_counter()
     if active_run(work.project) not in (work.job, None):
         raise Conflict(BUSY)
-    stop_updates(work.project)
+    stop_retraining(work.project)
     model = TrainedModel.objects.filter(job=work.job).first()
     if model is None:
         options, checkpoint = Options(**work.params), Checkpoint.objects.filter(run=work.job).first()
         if options.needs_extra:
             require_extra(f"The {options.network} tagger" if options.network else "The BERT filter")
-        desk = _take_desk(work, checkpoint)
-        if not desk.material.has_spans and (options.network or not has_flags(work.project)):
+        loaded = _take_loaded(work, checkpoint)
+        if not loaded.taught.has_spans and (options.network or not has_flags(work.project)):
             raise UserError(NO_LABELS)
-        if desk.material.has_spans and (checkpoint is None or not checkpoint.finished):
-            done = _do_round(work, options, desk, checkpoint)
+        if loaded.taught.has_spans and (checkpoint is None or not checkpoint.finished):
+            done = _do_round(work, options, loaded, checkpoint)
             Round.objects.filter(pk=done.pk).update(seconds=time.perf_counter() - started)
-            _desks.append(desk)
+            _cache.append(loaded)
             return AGAIN
-        model = _make_model(work, options, desk.material, checkpoint)
-        del desk  # frees the encoded pool
+        model = _make_model(work, options, loaded.taught, checkpoint)
+        del loaded  # frees the encoded pool
     write_suggestions(work, stage(_progress(work, "Writing suggestions"), 0.9, 1))
     return {"model": model.pk}
 
 
-def _take_desk(work: Work, checkpoint: Checkpoint | None) -> _Desk:
-    """Take the desk off the shelf, so that a run which fails or is cancelled leaves no posts in memory."""
+def _take_loaded(work: Work, checkpoint: Checkpoint | None) -> _Loaded:
+    """Empty the cache while a round works, so that a run which fails or is cancelled leaves no posts in memory."""
     key = work.job.pk, work.job.created
-    if _desks and (desk := _desks.pop()).job == key:
-        return desk
+    if _cache and (loaded := _cache.pop()).job == key:
+        return loaded
     work.progress(work.job.progress, "Reading the posts")
-    material = gather(work.project, set(checkpoint.posts) if checkpoint else None)
-    return _Desk(key, material, Workspace(project_cache(work.project.pk)))
+    taught = training_data(work.project, set(checkpoint.posts) if checkpoint else None)
+    return _Loaded(key, taught, Workspace(project_cache(work.project.pk)))
 
 
-def _do_round(work: Work, options: Options, desk: _Desk, checkpoint: Checkpoint | None) -> Round:
-    desk.material = material = with_decisions(desk.material, work.project)
+def _do_round(work: Work, options: Options, loaded: _Loaded, checkpoint: Checkpoint | None) -> Round:
+    loaded.taught = taught = with_decisions(loaded.taught, work.project)
     settings, number = options.settings(), Round.objects.filter(run=work.job).count() + 1
-    most = settings.rounds if material.data.validation else settings.fixed_rounds
-    exact = not settings.stop_early or not material.data.validation
+    most = settings.rounds if taught.data.validation else settings.fixed_rounds
+    exact = not settings.stop_early or not taught.data.validation
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
-    shares = _shares(options, material)
-    teacher_file = _teacher_file(work, options, material, checkpoint)
+    shares = _shares(options, taught)
+    teacher_file = _teacher_file(work, options, taught, checkpoint)
     teacher = load_tagger(read_file(teacher_file)) if teacher_file else None
     progress = stage(stage(shown, shares.teacher, shares.rounds), (number - 1) / most, number / most)
     progress(0)
     before = _state(checkpoint)
-    state, report = run_round(material.data, settings, before, desk.workspace, progress, teacher)
+    state, report = run_round(taught.data, settings, before, loaded.workspace, progress, teacher)
     with work.commit():
-        _save_checkpoint(work, checkpoint, before, state, material, report.stop, teacher_file)
-        return _save_round(work.job, report, material)
+        _save_checkpoint(work, checkpoint, before, state, taught, report.stop, teacher_file)
+        return _save_round(work.job, report, taught)
 
 
-def _teacher_file(work: Work, options: Options, material: Material, checkpoint: Checkpoint | None) -> int | None:
+def _teacher_file(work: Work, options: Options, taught: TrainingData, checkpoint: Checkpoint | None) -> int | None:
     """The first round trains a neural teacher, and stores it for whichever workers do the others."""
     if checkpoint or not options.teacher:
         return checkpoint.teacher_id if checkpoint else None
-    progress = stage(_progress(work, "Training the teacher"), 0, _shares(options, material).teacher)
+    progress = stage(_progress(work, "Training the teacher"), 0, _shares(options, taught).teacher)
     progress(0)
-    return write_file(work, train_network(options, material.data, progress)).pk
+    return write_file(work, train_network(options, taught.data, progress)).pk
 
 
 def _state(checkpoint: Checkpoint | None) -> State:
@@ -130,22 +128,22 @@ def _save_checkpoint(
     old: Checkpoint | None,
     before: State,
     state: State,
-    material: Material,
+    taught: TrainingData,
     finished: bool,
     teacher: int | None,
 ) -> None:
     files = {before.model: old.latest_id, before.best: old.best_id} if old else {}
     for content in {state.model, state.best} - files.keys():
         files[content] = write_file(work, content).pk
-    new = old or Checkpoint(run=work.job, posts=[post.pk for post in material.posts])
-    new.record, new.basis, new.finished = state.record, material.basis, finished
+    new = old or Checkpoint(run=work.job, posts=[post.pk for post in taught.posts])
+    new.record, new.basis, new.finished = state.record, taught.basis, finished
     new.latest_id, new.best_id, new.teacher_id = files[state.model], files[state.best], teacher
     new.save()
     drop_loose_files(work.job, keep=(new.latest_id, new.best_id, teacher))
 
 
-def _save_round(run: Job, report: RoundResult, material: Material) -> Round:
-    data: Data = material.data
+def _save_round(run: Job, report: RoundResult, taught: TrainingData) -> Round:
+    data: Data = taught.data
     done = Round.objects.create(
         run=run,
         number=report.round,
@@ -161,31 +159,43 @@ def _save_round(run: Job, report: RoundResult, material: Material) -> Round:
         reviewed_sentences=len(data.reviewed),
         notes=list(report.notes),
     )
-    done.terms_queued, done.sentences_flagged = offer(done, report.terms, report.flagged, material.classes)
+    done.terms_queued, done.sentences_flagged = offer(done, report.terms, report.flagged, taught.classes)
     done.save(update_fields=["terms_queued", "sentences_flagged"])
     if report.stop:
         demote_unconfirmed(run)
     return done
 
 
-def _make_model(work: Work, options: Options, material: Material, checkpoint: Checkpoint | None) -> TrainedModel:
+def _make_model(work: Work, options: Options, taught: TrainingData, checkpoint: Checkpoint | None) -> TrainedModel:
     """A project that has flags and no spans has no checkpoint, and gets a model that is only a filter."""
-    shares = _shares(options, material)
+    shares = _shares(options, taught)
     # The filter comes first: it can be refused for want of posts, and a network may take an hour.
     progress = stage(_progress(work, "Training the side-effect filter"), shares.rounds, shares.filter)
     progress(0)
-    found = filter_for_run(work.project, material, options.filter, options.encoder, progress)
+    found = filter_for_run(work.project, taught, options.filter, options.encoder, progress)
     if options.tagger != "crf":
         progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.filter, shares.network)
         progress(0)
-        content = train_network(options, material.data, progress)
+        content = train_network(options, taught.data, progress)
     else:
         content = read_file(checkpoint.best_id) if checkpoint else model_file.pack(None)
     work.progress(shares.network, "Scoring the model")
     notes = dict.fromkeys(note for done in Round.objects.filter(run=work.job) for note in done.notes)
-    basis = checkpoint.basis if checkpoint else material.basis
-    return register(work, content, material, found, list(notes), method=options.method, basis=basis)
+    basis = checkpoint.basis if checkpoint else taught.basis
+    return register(work, content, taught, found, list(notes), method=options.method, basis=basis)
 
 
 def _progress(work: Work, message: str) -> Progress:
     return lambda share: work.progress(share, message)
+
+
+def train_network(options: Options, data: Data, progress: Progress) -> bytes:
+    """Return the model file of the run's network."""
+    from medlabel.learning.neural.taggers import train_tagger
+
+    # The tuning posts choose between the CRF's rounds, so its teacher must not know them.
+    examples = examples_of(data if options.teacher else data.untuned())
+    tagger = train_tagger(
+        options.network, examples, data.dictionaries, encoder=options.encoder, seeds=options.seeds, progress=progress
+    )
+    return model_file.pack(tagger)

@@ -22,7 +22,7 @@ from medlabel.text.spans import Span, filled
 from training.registry.files import read_file
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of
-from training.runs.training_data import ENOUGH_GOLD, Material
+from training.training_data import ENOUGH_GOLD, TrainingData
 
 TOO_FEW = (
     f"A side-effect filter needs {FEWEST} posts that report a side effect and {FEWEST} that do not, "
@@ -42,28 +42,28 @@ class ModelFilter:
 
 
 def filter_for_run(
-    project: Project, material: Material, kind: str, encoder: str, progress: Progress
+    project: Project, taught: TrainingData, kind: str, encoder: str, progress: Progress
 ) -> ModelFilter | None:
     """With no kind asked for, train the kind that is in use. BERT takes minutes, so that one is kept as it is."""
     serving = _shared(current_model(project))
     if not kind and serving and serving.kind == BERT:
         return serving
-    learnt = _learn(project, material, kind or (serving.kind if serving else DEFAULT), encoder, progress)
-    if learnt is None and (kind or not material.has_spans):
+    learnt = _learn(project, taught, kind or (serving.kind if serving else DEFAULT), encoder, progress)
+    if learnt is None and (kind or not taught.has_spans):
         raise UserError(TOO_FEW)
     return learnt
 
 
-def filter_for_update(project: Project, material: Material, progress: Progress) -> ModelFilter | None:
+def filter_for_update(project: Project, taught: TrainingData, progress: Progress) -> ModelFilter | None:
     """A new filter must score every post again, so live retraining makes one only when the labels have grown."""
     latest = models_of(project).first()
     last = _shared(latest if latest and latest.automatic else None) or _shared(current_model(project))
     flagged = Post.objects.filter(project=project).exclude(side_effect=None).count()
     if last is None and not flagged and project.order != Project.Order.SIDE_EFFECT:
         return None
-    if last and (last.kind == BERT or len(material.posts) + flagged < MILESTONE * last.report["sources"]):
+    if last and (last.kind == BERT or len(taught.posts) + flagged < MILESTONE * last.report["sources"]):
         return last
-    return _learn(project, material, last.kind if last else DEFAULT, "", progress) or last
+    return _learn(project, taught, last.kind if last else DEFAULT, "", progress) or last
 
 
 def _shared(model: TrainedModel | None) -> ModelFilter | None:
@@ -72,12 +72,12 @@ def _shared(model: TrainedModel | None) -> ModelFilter | None:
     return ModelFilter(model.filter, model.report["filter"], file_id=model.filter_file_id)
 
 
-def _learn(project: Project, material: Material, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
-    terms = material.data.dictionaries.terms
+def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
+    terms = taught.data.dictionaries.terms
     dictionaries = Dictionaries({label: terms[label] for label in LABELS if label in terms})
-    flags = Post.objects.filter(project=project, pk__lte=material.last_post).exclude(side_effect=None)
+    flags = Post.objects.filter(project=project, pk__lte=taught.last_post).exclude(side_effect=None)
     flagged = list(flags.order_by("pk").values_list("text", "side_effect", "held_out"))
-    training, held_out = _split(_answers(material, dictionaries, flagged))
+    training, held_out = _split(_answers(taught, dictionaries, flagged))
     cache, own = project_cache(project.pk), stage(progress, 0, 0.9)
     found = train_filter(kind, training, dictionaries, encoder=encoder, cache=cache, progress=own)
     if found is None:
@@ -85,7 +85,7 @@ def _learn(project: Project, material: Material, kind: str, encoder: str, progre
     report = {
         "posts": len(training),
         "reporting": sum(report.side_effect for report in training),
-        "sources": len(material.posts) + len(flagged),
+        "sources": len(taught.posts) + len(flagged),
         "held_out_posts": len(held_out),
         "threshold": found.threshold,
         "note": found.note,
@@ -97,7 +97,7 @@ def _learn(project: Project, material: Material, kind: str, encoder: str, progre
 
 
 def _answers(
-    material: Material, dictionaries: Dictionaries, flagged: Sequence[tuple[str, Any, bool]]
+    taught: TrainingData, dictionaries: Dictionaries, flagged: Sequence[tuple[str, Any, bool]]
 ) -> list[tuple[str, bool, bool]]:
     """Return each text, its answer and whether it is held out. A flag answers the very question, so it beats gold."""
     answered, complaints = {text for text, _, _ in flagged}, complaints_in(dictionaries)
@@ -111,7 +111,7 @@ def _answers(
             said.kind in (Kind.SIDE_EFFECT, Kind.BENEFIT) for said in read_post(post.text, spans, "", complaints)
         )
 
-    gold = [post for post in material.posts if "SD" in post.example.covers and post.example.text not in answered]
+    gold = [post for post in taught.posts if "SD" in post.example.covers and post.example.text not in answered]
     return [*flagged, *((post.example.text, reports(post.example), post.held_out) for post in gold)]
 
 

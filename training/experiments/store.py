@@ -16,9 +16,9 @@ from annotate.models.erasures import Erasure
 from annotate.posts.progress import post_counts
 from medlabel.learning.experiments.design import NEURAL, Design, Setting, estimated_seconds, worded
 from medlabel.learning.neural.choices import require_extra
-from training.experiments.hooks import EXPERIMENT
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
+from training.jobs import EXPERIMENT
 
 if TYPE_CHECKING:
     from medlabel.learning.experiments.report import Results
@@ -157,7 +157,7 @@ def finished_cells(experiment: Experiment) -> QuerySet[Cell]:
 
 
 def report_json(experiment: Experiment) -> dict[str, Any]:
-    from training.experiments.writing import CSV_HEADER, csv_rows
+    from training.experiments.tables import CSV_HEADER, csv_rows
 
     found = report_of(experiment)
     rows = [dict(zip(CSV_HEADER, row, strict=True)) for row in csv_rows(experiment.design, found, {})]

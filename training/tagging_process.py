@@ -26,7 +26,7 @@ class TaggingProcess:
         self._pipe: Connection | None = None
 
     def tag(self, project_id: int, posts: list[Record]) -> list[Record]:
-        return self.call("training.registry.tagging.tag_in_project", project_id, posts)
+        return self.call("training.suggestions.tag.tag_in_project", project_id, posts)
 
     def call(self, function: str, project_id: int, items: list) -> list:
         """Have the child call the function of that dotted path with the project and the items."""

@@ -10,9 +10,9 @@ from annotate.jobs.work import AGAIN, Work
 from annotate.models import Suggestion
 from medlabel.home import project_cache
 from medlabel.learning import model_file
-from training.filter.models import Scoring
 from training.registry.files import read_file
 from training.registry.store import current_model
+from training.suggestions.models import Scoring
 
 if TYPE_CHECKING:
     from medlabel.learning.filter.filters import Filter

@@ -3,20 +3,21 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
 from annotate.models.posts import GOLD_STATES
-from medlabel.learning.selftraining.settings import Data, split_for_tuning
+from medlabel.learning.selftraining.settings import Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
-from training.review.lessons import with_lessons
+from training.review.models import Decision, ReviewSentence, ReviewTerm
+from training.review.queue import has_gold
 
 ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score
-QUICK_POOL = 20_000  # posts: enough for quick training to choose its lesson from
+QUICK_POOL = 20_000  # posts: enough for quick training to choose from
 
 
 class GoldPost(NamedTuple):
@@ -27,7 +28,7 @@ class GoldPost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     data: Data
     posts: Sequence[GoldPost]  # all the gold, held out or not
     last_post: int
@@ -59,8 +60,8 @@ class Material:
     def basis(self) -> str:
         """A hash that changes whenever people have taught something new."""
         examples = [*(post.example for post in self.training), *self.data.reviewed]
-        taught = [(e.text, [span.mark for span in e.spans], sorted(e.covers)) for e in examples]
-        return blake2b(orjson.dumps([taught, self.stamp, self.data.labels]), digest_size=16).hexdigest()
+        labels = [(e.text, [span.mark for span in e.spans], sorted(e.covers)) for e in examples]
+        return blake2b(orjson.dumps([labels, self.stamp, self.data.labels]), digest_size=16).hexdigest()
 
 
 def gold_posts(project: Project) -> list[GoldPost]:
@@ -91,31 +92,57 @@ def pool_texts(project: Project, most: int | None = None) -> dict[int, str]:
     return pool
 
 
-def gather(project: Project, among: Collection[int] | None = None) -> Material:
+def training_data(project: Project, among: Collection[int] | None = None) -> TrainingData:
     """Return all that there is to learn from. `among` limits the gold to those posts."""
-    return with_pool(gather_taught(project, among), project)
+    return with_pool(labelled_data(project, among), project)
 
 
-def gather_taught(project: Project, among: Collection[int] | None = None) -> Material:
+def labelled_data(project: Project, among: Collection[int] | None = None) -> TrainingData:
     """Return what people have taught, with an empty pool."""
     posts = [post for post in gold_posts(project) if among is None or post.pk in among]
-    material = Material(Data([], {}, Dictionaries({})), posts, last_post=0, stamp="")
-    examples = [post.example for post in material.training]
+    taught = TrainingData(Data([], {}, Dictionaries({})), posts, last_post=0, stamp="")
+    examples = [post.example for post in taught.training]
     gold, validation = split_for_tuning(examples) if len(posts) >= ENOUGH_GOLD else (examples, [])
-    data = replace(material.data, gold=gold, validation=validation, labels=list(project.classes))
-    return with_decisions(replace(material, data=data), project)
+    data = replace(taught.data, gold=gold, validation=validation, labels=list(project.classes))
+    return with_decisions(replace(taught, data=data), project)
 
 
-def with_pool(material: Material, project: Project, most: int | None = None) -> Material:
-    data = replace(material.data, pool=pool_texts(project, most))
+def with_pool(taught: TrainingData, project: Project, most: int | None = None) -> TrainingData:
+    data = replace(taught.data, pool=pool_texts(project, most))
     last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
-    return replace(material, data=data, last_post=last_post)
+    return replace(taught, data=data, last_post=last_post)
 
 
-def with_decisions(material: Material, project: Project) -> Material:
+def with_decisions(taught: TrainingData, project: Project) -> TrainingData:
     """Bring the dictionaries and the review decisions up to date, as each round does."""
     project.refresh_from_db(fields=["dictionary_stamp"])
-    data = material.data
-    if material.stamp != project.dictionary_stamp:
+    data = taught.data
+    if taught.stamp != project.dictionary_stamp:
         data = replace(data, dictionaries=project_dictionaries(project, umls=True))
-    return replace(material, data=with_lessons(data, project), stamp=project.dictionary_stamp)
+    return replace(taught, data=_with_review(data, project), stamp=project.dictionary_stamp)
+
+
+def _with_review(data: Data, project: Project) -> Data:
+    """Terms that an earlier run left waiting are not passed on: a run that learns them again renews their figures."""
+    terms = ReviewTerm.objects.filter(project=project).order_by("pk")
+    approved = terms.filter(status=Decision.APPROVED).values_list("term", "approved_label")
+    sentences = ReviewSentence.objects.filter(project=project).order_by("pk")
+    return replace(
+        data,
+        # One that has since been taken out of its dictionary is approved no longer.
+        approved=[(term, label) for term, label in approved if term in data.dictionaries.terms.get(label, ())],
+        rejected=list(terms.filter(status=Decision.REJECTED).values_list("term", "label")),
+        waiting=list(terms.filter(status=Decision.WAITING).exclude(proposed_by="").values_list("term", "label")),
+        settled=[Place(*row) for row in sentences.values_list("post", "start", "end")],
+        reviewed=[
+            _example(*row)
+            for row in sentences.filter(final_spans__isnull=False)
+            .exclude(has_gold())  # gold has the last word
+            .values_list("post__text", "start", "end", "final_spans", "covers")
+        ],
+    )
+
+
+def _example(text: str, start: int, end: int, rows: Any, covers: list[str]) -> Example:
+    spans = [replace(span, start=span.start - start, end=span.end - start) for span in rows]
+    return Example(text[start:end], tuple(spans), frozenset(covers).union(span.label for span in spans))

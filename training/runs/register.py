@@ -6,21 +6,26 @@ from typing import Any
 from annotate.jobs.work import Work
 from medlabel.learning import model_file
 from medlabel.learning.model import load_tagger
-from training.filter.learning import ModelFilter, filter_gain
-from training.registry.assessing import Verdict, report_on, verdict_on, verdict_on_filter
 from training.registry.files import write_file
 from training.registry.models import TrainedModel
 from training.registry.store import current_model, lock_project, make_current, models_of, prune
-from training.runs.training_data import Material
+from training.runs.filters import ModelFilter, filter_gain
+from training.runs.verdicts import Verdict, report_on, verdict_on, verdict_on_filter
+from training.training_data import TrainingData
 
 
 def register(
-    work: Work, content: bytes, material: Material, found: ModelFilter | None, notes: Sequence[str] = (), **fields: Any
+    work: Work,
+    content: bytes,
+    taught: TrainingData,
+    found: ModelFilter | None,
+    notes: Sequence[str] = (),
+    **fields: Any,
 ) -> TrainedModel:
     """Score and store the model, and let it take over if it should."""
     tagger = load_tagger(content) if model_file.kind_of(content) else None
-    predicted = tagger.tag([post.example.text for post in material.held_out]) if tagger else []
-    report: dict[str, Any] = report_on(tagger, material, predicted) | {"notes": list(notes)}
+    predicted = tagger.tag([post.example.text for post in taught.held_out]) if tagger else []
+    report: dict[str, Any] = report_on(tagger, taught, predicted) | {"notes": list(notes)}
     if found:
         report["filter"] = found.report
         if found.trained:
@@ -35,17 +40,17 @@ def register(
         filter_file_id=(found.file_id or file.pk) if found else None,
         tagger=tagger.kind if tagger else "",
         labelled=found.report["posts"] if found and not tagger else report["trained_on"]["posts"],
-        last_post=material.last_post,
-        seen_held_out=material.seen_held_out,
+        last_post=taught.last_post,
+        seen_held_out=taught.seen_held_out,
         f1=None if report["no_score"] else report["micro"]["token"]["f1"],
         report=report,
-        **{"basis": material.basis, **fields},
+        **{"basis": taught.basis, **fields},
     )
     rival = current_model(work.project)
     if found and rival and not (model.tagger or rival.tagger):
         verdict = verdict_on_filter(rival, filter_gain(found, rival, lambda _: work.progress(0.85)))
     else:
-        verdict = verdict_on(model, rival, material, predicted)
+        verdict = verdict_on(model, rival, taught, predicted)
     with work.commit():
         lock_project(work.project)
         serving = current_model(work.project)

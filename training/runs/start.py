@@ -1,4 +1,4 @@
-"""Starting runs, one at a time in a project, and tidying up after them."""
+"""Starting runs, one at a time in a project, and the retraining and label checks that a person asks for."""
 
 import time
 from collections.abc import Callable
@@ -7,18 +7,18 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate.jobs.queue import end_job, stalled, start_job
+from annotate.jobs.queue import cancel_job, end_job, stalled, start_job
 from annotate.jobs.work import run_here
 from annotate.models import Job, Post, Project
 from medlabel.errors import Conflict, UserError
+from training.jobs import CHECK, RETRAIN, RUN, SUGGEST, schedule_retraining
 from training.registry.files import drop_loose_files
-from training.registry.store import lock_project
-from training.runs.hooks import RUN
+from training.registry.store import current_model, lock_project, unsuggested
 from training.runs.options import Options
-from training.suggestions.hooks import schedule_update
 
 NO_LABELS = "There are no labels to train on. Finish a few posts that hold a span, or import a file with labels."
 BUSY = "A run is going on already. Wait for it to finish, or cancel it."
+_ASKED = {"asked": True}
 
 
 def runs_of(project: Project) -> QuerySet[Job]:
@@ -54,7 +54,7 @@ def run_now(project: Project, options: Options, report: Callable[[str], None]) -
 
 def run_ended(job: Job) -> None:
     drop_loose_files(job)  # and with them the checkpoint
-    schedule_update(job.project_id)  # for what changed meanwhile
+    schedule_retraining(job.project_id)  # for what changed meanwhile
 
 
 def has_labels(project: Project) -> bool:
@@ -68,3 +68,44 @@ def has_flags(project: Project) -> bool:
 def require_labels(project: Project) -> None:
     if not has_labels(project):
         raise UserError(NO_LABELS)
+
+
+def asked_retraining(project: Project) -> Job | None:
+    """Return the latest retraining, if a person asked for it."""
+    job = Job.objects.filter(project=project, kind=RETRAIN.name, due=None).order_by("pk").last()
+    return job if job and job.params == _ASKED else None
+
+
+def start_retraining(project: Project, by: str) -> Job:
+    """Retrain however few the labels are, and whether or not the project retrains by itself."""
+    require_labels(project)
+    if active_run(project):
+        raise Conflict(BUSY)
+    job = asked_retraining(project)
+    return job if job and job.status == Job.Status.QUEUED else start_job(project, RETRAIN, _ASKED, by)
+
+
+def retrain_now(project: Project, report: Callable[[str], None]) -> Job:
+    return run_here(project, RETRAIN, _ASKED, report)
+
+
+def catch_up(project: Project, report: Callable[[str], None]) -> None:
+    """Tag the posts that the current model has not. Commands that read suggestions call it, as no worker may run."""
+    model = current_model(project)
+    if model and unsuggested(model).exists():
+        run_here(project, SUGGEST, report=report)
+
+
+def active_check(project: Project) -> Job | None:
+    return Job.objects.filter(project=project, kind=CHECK.name, status__in=Job.ACTIVE).first()
+
+
+def start_check(project: Project, by: str) -> Job:
+    require_labels(project)
+    return active_check(project) or start_job(project, CHECK, by=by)
+
+
+def stop_retraining(project: Project) -> None:
+    """Stop live retraining that is under way. From here on none of its writes goes through."""
+    for job in Job.objects.filter(project=project, kind=RETRAIN.name, status=Job.Status.RUNNING, cancelling=False):
+        cancel_job(job)

@@ -1,1 +1,0 @@
-"""The side-effect filter: which posts report a side effect at all."""
