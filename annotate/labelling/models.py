@@ -28,3 +28,22 @@ class ProposedTerm(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "text", "label"], name="one_proposed_term")]
+
+
+class ReadingList(models.Model):
+    """Posts that people read in a set order for their statements, such as an audit's sample."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="reading_lists")
+    title = models.CharField(max_length=300)
+    page = models.CharField(max_length=500, blank=True)  # the path of the page that the editor links back to
+
+
+class ListedPost(models.Model):
+    """While this row exists, the post is labelled for statements and shows no suggested ones, wherever it is opened."""
+
+    list = models.ForeignKey(ReadingList, models.CASCADE, related_name="entries", db_index=False)
+    post = models.ForeignKey(Post, models.CASCADE, related_name="listings")
+    position = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["list", "position"], name="one_post_a_position")]

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.blind import is_hidden, set_aside
+from annotate.blind import hidden_texts, is_hidden, set_aside, still_blind
 from annotate.bulk import insert_rows
 from annotate.labelling.save import save_annotation
 from annotate.models import Post, Role, Suggestion
@@ -52,3 +52,21 @@ def test_rows_are_inserted_and_then_updated(project, add_post):
         rows = [(post.pk, project.pk, [Span(0, 4, label)])]
         insert_rows(Suggestion, ["post", "project", "spans"], rows, unique=["post"], update=["spans"])
     assert list(Suggestion.objects.values_list("spans", "covers")) == [([Span(0, 4, "SYM")], [])]
+
+
+def test_a_copy_of_a_blind_text_is_hidden_too(add_post, add_labels, join):
+    ann = join("ann")
+    blind, copy = add_post("rash", double=True), add_post("rash", [RASH], duplicate=True)
+    assert (is_hidden(ann, copy), hidden_texts(ann, ["rash", "itch"])) == (True, {"rash"})
+    add_labels(blind, "ann", [])
+    assert (is_hidden(ann, copy), hidden_texts(ann, ["rash"])) == (False, set())
+    assert Post.objects.filter(still_blind(ann.project_id)).count() == 2
+
+
+def test_a_text_that_was_labelled_under_another_id_is_not_set_aside(project, add_post, join):
+    project.double_percent = 100
+    join("ann"), join("bob")
+    add_post("rash"), add_post("rash", [RASH], duplicate=True)
+    first, _ = add_post("itch", drug="zoloft"), add_post("itch", drug="prozac")
+    set_aside(project)
+    assert list(Post.objects.filter(double=True)) == [first]
