@@ -4,10 +4,10 @@ from annotate.jobs.kinds import JobKind, Queue
 from annotate.jobs.queue import schedule_job
 
 RUN = JobKind("run", "Training", Queue.MODELS, "training.runs.run.step", "training.runs.start.run_ended")
-RETRAIN = JobKind("retrain", "Retraining", Queue.MODELS, "training.runs.retrain.update", "training.runs.retrain.ended")
-SUGGEST = JobKind("suggest", "Writing suggestions", Queue.MODELS, "training.runs.retrain.suggest")
-CHECK = JobKind("check", "Checking the labels", Queue.EXPERIMENTS, "training.runs.label_check.check")
-SCORE = JobKind("score", "Scoring posts for side effects", Queue.EXPERIMENTS, "training.suggestions.filter_scores.step")
+RETRAIN = JobKind("retrain", "Retraining", Queue.LIVE, "training.runs.retrain.update", "training.runs.retrain.ended")
+SUGGEST = JobKind("suggest", "Writing suggestions", Queue.LIVE, "training.runs.retrain.suggest")
+CHECK = JobKind("check", "Checking the labels", Queue.MODELS, "training.runs.label_check.check")
+SCORE = JobKind("score", "Scoring posts for side effects", Queue.LIVE, "training.suggestions.filter_scores.step")
 EXPERIMENT = JobKind("experiment", "Experiment", Queue.EXPERIMENTS, "training.experiments.cells.next_cell")
 
 PAUSE_SECONDS = 3  # so that a burst of changes makes one job

@@ -9,6 +9,7 @@ class Queue(StrEnum):
 
     FILES = "files"
     MODELS = "models"
+    LIVE = "live"  # short steps that keep the suggestions fresh while people label
     FINDINGS = "findings"
     EXPERIMENTS = "experiments"
 
@@ -21,6 +22,7 @@ class JobKind:
     # Dotted paths, so that heavy libraries load only in the process that does the work.
     handler: str  # takes a Work; returns the job's result, or AGAIN for a further task
     ended: str = ""  # takes the Job once it is done, failed or cancelled
+    share: float = 1 / 3  # of a core, at most, for scheduled jobs whose result gives the `seconds` that they took
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self

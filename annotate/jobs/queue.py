@@ -3,12 +3,12 @@
 import logging
 import socket
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -35,19 +35,24 @@ def start_job(project: Project, kind: JobKind, params: dict[str, Any] | None = N
 def schedule_job(project_id: int, kind: JobKind, seconds: float) -> None:
     """Have a job start after a pause, unless one is waiting already. So a burst of changes makes one job.
 
-    The pause grows with the time that the last one took, if its result has `seconds`, so that such jobs never fill
-    more than a third of a worker's time. A sweep sends the job: the caller pays for one query, and loads no Celery.
+    The pause is longer if the last one has used up its kind's share of a core. A sweep sends the job: the caller
+    pays for one query, and loads no Celery.
     """
     waiting = "project_id = %(project)s AND kind = %(kind)s AND status = 'queued' AND due IS NOT NULL"
     if rows(f"SELECT 1 FROM annotate_job WHERE {waiting}", project=project_id, kind=kind.name):
         return
     ended = Job.objects.filter(project=project_id, kind=kind.name).exclude(status__in=Job.ACTIVE).order_by("-pk")
-    last, result = ended.values_list("pk", "result").first() or (0, None)
-    now = timezone.now()
-    due = now + timedelta(seconds=max(seconds, 2 * (result or {}).get("seconds", 0)))
+    last, now = ended.first(), timezone.now()
+    due = max(now + timedelta(seconds=seconds), _rested(last) if last else now)
     with suppress(IntegrityError), transaction.atomic():  # another process was first, or the project is gone
         Job.objects.create(project_id=project_id, kind=kind.name, queue=kind.queue, due=due, heartbeat=now)
-        ended.filter(pk__lt=last).delete()
+        ended.filter(pk__lt=last.pk if last else 0).delete()
+
+
+def _rested(job: Job) -> datetime:
+    """Return when the time that an ended job took has become its kind's share of all the time since it began."""
+    seconds = job.result.get("seconds", 0) if isinstance(job.result, dict) else 0
+    return (job.ended or job.created) + timedelta(seconds=seconds * (1 / KINDS[job.kind].share - 1))
 
 
 def send(job: Job) -> None:
@@ -71,6 +76,9 @@ def end_job(job: Job, row: QuerySet[Job], status: str, **fields: Any) -> None:
     if row.update(status=status, ended=now, **fields):
         job.refresh_from_db()
         logger.info("Job %s (%s) is %s after %.1f s.", job.pk, job.kind, status, (now - job.created).total_seconds())
+        if (rested := _rested(job)) > now:
+            waiting = Job.objects.filter(project=job.project_id, kind=job.kind, status=Job.Status.QUEUED)
+            waiting.filter(due__lt=rested).update(due=rested)
         if ended := KINDS[job.kind].ended:
             import_string(ended)(job)
 
@@ -102,11 +110,13 @@ def sweep() -> None:
     now = timezone.now()
     _requeue(Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=now - DEAD_AFTER), died=True)
     unsent = Job.objects.filter(status=Job.Status.QUEUED, due__lte=now, heartbeat__lt=F("due"))
-    for job in unsent:
+    # A scheduled job waits for the one before it, whose end decides how long the pause is.
+    early = Exists(Job.objects.filter(project=OuterRef("project"), kind=OuterRef("kind"), status=Job.Status.RUNNING))
+    for job in unsent.exclude(early):
         if unsent.filter(pk=job.pk).update(heartbeat=now):
             send(job)
     # Only the head of a queue can have been missed: the others wait their turn. So messages do not pile up.
-    waiting = Job.objects.filter(status=Job.Status.QUEUED).exclude(due__gt=now)
+    waiting = Job.objects.filter(status=Job.Status.QUEUED).exclude(due__gt=now).filter(Q(due=None) | ~early)
     for queue in set(waiting.values_list("queue", flat=True)):
         head = waiting.filter(queue=queue).order_by("pk").first()
         if head and waiting.filter(pk=head.pk, heartbeat__lt=now - RESEND_AFTER).update(heartbeat=now):

@@ -122,6 +122,22 @@ def test_a_slow_scheduled_job_waits_longer_and_old_ones_do_not_pile_up(project, 
     assert Job.objects.get(status="queued").due > timezone.now() + timedelta(seconds=190)
 
 
+def test_a_job_scheduled_during_a_slow_one_waits_for_its_kinds_share(project, handle, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queue, "send", sent.append)
+
+    def slow(work):
+        schedule_job(project.pk, KIND, 0.001)
+        Job.objects.filter(status="queued").update(heartbeat=timezone.now() - timedelta(minutes=1), due=timezone.now())
+        sweep()
+        return {"seconds": 100}
+
+    handle(slow)
+    run_task(start_job(project, KIND).pk)
+    assert not sent
+    assert Job.objects.get(status="queued").due > timezone.now() + timedelta(seconds=190)
+
+
 def test_a_job_is_queued_whatever_the_broker_raises(project, monkeypatch, django_capture_on_commit_callbacks):
     monkeypatch.setattr("medlabel.site.celery.app.send_task", Mock(side_effect=sqlite3.IntegrityError))
     with django_capture_on_commit_callbacks(execute=True):
