@@ -17,6 +17,9 @@ KINDS = {
     "indication": "taken for",
 }
 HARMS = ("side_effect", "worsened")
+# Scores do not tell apart the kinds of one group, which people confuse too.
+GROUPS = ("harm", "help", "no effect", "use")
+GROUP_OF = dict(zip(KINDS, ("harm", "harm", "help", "no effect", "help", "use"), strict=True))
 SELF, OTHER = WHO = ("self", "other")
 
 # A model's statement counts from this confidence up. Those below it are only offered for checking.

@@ -1,0 +1,74 @@
+"""The drugs that a post is about, under the names by which they are counted."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from medlabel.learning.reader.examples import Passage
+from medlabel.learning.reader.words import Words, longest_first
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.drugs import drug_of, drugs_listed, generic_of, is_family
+
+_MOST_NAMES = 100  # that a short name is compared with
+
+
+class PostDrugs:
+    def __init__(self, post: Words, mentions: Iterable[range], passage: Passage, dictionaries: Dictionaries) -> None:
+        self.listed = drugs_listed(passage.drug)
+        # The drug that “it” means where the text does not say: the column's, or else the parent's, if there is one.
+        around = self.listed or (_named_in(passage.parent, dictionaries) if passage.parent else ())
+        self.implied = around[0] if len(around) == 1 else ""
+        named = {own: _name(post.written(own), self.implied) for own in sorted(mentions, key=lambda own: own.start)}
+        known = list(dict.fromkeys([*around, *named.values()]))[:_MOST_NAMES]
+        self.names = {own: _in_full(name, known) for own, name in named.items()}
+        self._post = post
+
+    def plain_link(self, own: range) -> tuple[str, range | None] | None:
+        """Return the drug of these words where there is no choice: the sentence's, the implied one or the post's."""
+        specific = {at: name for at, name in self.names.items() if not is_family(name)}
+        names = specific if specific or self.implied or self.listed else self.names
+        sentence = self._post.sentences[self._post.sentence_of[own.start]]
+        near = {name: at for at, name in names.items() if at.start in sentence}
+        if not near and self.implied:
+            return self.implied, next((at for at, name in names.items() if name == self.implied), None)
+        if len(near) > 1:
+            return self._subject([at for at in names if sentence.start <= at.start < own.start])
+        choices = near or ({} if self.listed else {name: at for at, name in reversed(names.items())})
+        return next(iter(choices.items())) if len(choices) == 1 else None
+
+    def _subject(self, earlier: Sequence[range]) -> tuple[str, range] | None:
+        """Return the last of these drugs if it has a verb to itself, as in “… but Prozac gave me a rash”."""
+        if not earlier or self._post.cues[earlier[-1].stop] not in ("CAUSE", "MAKE", "HELP", "NOT", "WORK", "FOR"):
+            return None
+        in_list = len(earlier) > 1 and earlier[-1].start - earlier[-2].stop < 3
+        return None if in_list else (self.names[earlier[-1]], earlier[-1])
+
+
+def marked_drugs(post: Words, passage: Passage, dictionaries: Dictionaries) -> list[range]:
+    """Return the drugs that a person marked, or if nobody did, those in the dictionary."""
+    if passage.gold and "D" in passage.gold.covers:
+        return [post.covering(*span.edges) for span in passage.gold.spans if span.label == "D"]
+    return longest_first(range(start, end) for start, end, label in dictionaries.matches(post.folded) if label == "D")
+
+
+def _named_in(text: str, dictionaries: Dictionaries) -> tuple[str, ...]:
+    names = dict.fromkeys(drug_of(text[span.start : span.end]) for span in dictionaries.label(text, ["D"]))
+    return tuple(name for name in names if not is_family(name)) or tuple(names)
+
+
+@lru_cache(maxsize=1 << 14)
+def _name(written: str, implied: str) -> str:
+    """“Cortisone shot” is cortisone, and under the column “Mucinex DM” a writer's “Mucinex” is short for that."""
+    if implied.startswith(f"{written.lower()} "):
+        return implied
+    if whole := generic_of(written):
+        return whole
+    parts = {generic_of(word, False) for word in written.split()} - {None}
+    return (parts.pop() if len(parts) == 1 else None) or drug_of(written)
+
+
+def _in_full(name: str, known: Sequence[str]) -> str:
+    """Read a name by the post's others: “allo” beside allopurinol, and “PPIs” beside “PPI”."""
+    if len(name) < 3 or generic_of(name, False):
+        return name
+    fuller = {other for other in known if other.startswith(name) and generic_of(other, False)}
+    return fuller.pop() if len(fuller) == 1 else name[:-1] if name[-1] == "s" and name[:-1] in known else name
