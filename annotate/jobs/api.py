@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView
-from annotate.jobs.queue import cancel_job, stalled
+from annotate.jobs.queue import ask_to_cancel, stalled
 from annotate.models import Job, Role
 
 
@@ -52,7 +52,7 @@ class JobCancel(ProjectView):
 
     @extend_schema(request=None, responses=JobSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Cancel a job."""
+        """Cancel a job. The answer is 409 if that is too late."""
         job = get_object_or_404(Job, project=self.project, pk=pk)
-        cancel_job(job)
+        ask_to_cancel(job)
         return Response(JobSerializer(job).data)

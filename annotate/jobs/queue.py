@@ -1,7 +1,6 @@
 """Starting, cancelling and reviving jobs."""
 
 import logging
-import socket
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,7 +14,9 @@ from django.utils.module_loading import import_string
 from annotate.blobs import delete_uploads
 from annotate.jobs.kinds import KINDS, JobKind, Queue
 from annotate.models import Blob, Job, Project, Worker
+from annotate.processes import has_ended
 from annotate.sql import rows
+from medlabel.errors import Conflict
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +71,15 @@ def cancel_job(job: Job) -> None:
     job.refresh_from_db()
 
 
+def ask_to_cancel(job: Job) -> None:
+    """Cancel for a person, who is told if that is too late."""
+    with transaction.atomic():
+        job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+        if job.status == Job.Status.DONE or (job.past_cancelling and job.active):
+            raise Conflict("It is too late to cancel: the work is done and stored.")
+        cancel_job(job)
+
+
 def end_job(job: Job, row: QuerySet[Job], status: str, **fields: Any) -> None:
     """End the job if `row` still matches it."""
     now = timezone.now()
@@ -83,19 +93,24 @@ def end_job(job: Job, row: QuerySet[Job], status: str, **fields: Any) -> None:
             import_string(ended)(job)
 
 
-def worker_name(pid: int) -> str:
-    return f"{socket.gethostname()}:{pid}"
-
-
 def release(worker: str, died: bool) -> None:
     """Requeue the job of a worker that is known to have ended, without waiting for its heartbeat to age."""
     _requeue(Job.objects.filter(status=Job.Status.RUNNING, worker=worker), died)
 
 
+def end_dead_commands() -> None:
+    """A command's job dies with it. Nobody asked a worker to go on, and an import may have been told not to mask."""
+    for job in Job.objects.filter(status=Job.Status.RUNNING, claim=0):
+        if has_ended(job.worker):
+            release(job.worker, died=True)
+
+
 def _requeue(abandoned: QuerySet[Job], died: bool) -> None:
     for job in abandoned:
         row = abandoned.filter(pk=job.pk)
-        if job.cancelling:
+        if job.in_command and job.past_cancelling:
+            end_job(job, row, Job.Status.DONE, progress=1, message="")
+        elif job.cancelling or job.in_command:
             end_job(job, row, Job.Status.CANCELLED, message="")
         elif job.deaths + died >= MAX_DEATHS:
             message = "Its worker stopped three times. Check the machine's free memory and disk, then try again."
@@ -107,6 +122,7 @@ def _requeue(abandoned: QuerySet[Job], died: bool) -> None:
 
 def sweep() -> None:
     """Requeue dead workers' jobs, send those that are due or that a broker may have lost, and drop what is stale."""
+    end_dead_commands()
     now = timezone.now()
     _requeue(Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=now - DEAD_AFTER), died=True)
     unsent = Job.objects.filter(status=Job.Status.QUEUED, due__lte=now, heartbeat__lt=F("due"))
@@ -134,6 +150,8 @@ def worker_is_alive() -> bool:
 def stalled(job: Job) -> str:
     """Say why a job is not moving, or nothing if it is."""
     if job.status == Job.Status.RUNNING and job.heartbeat < timezone.now() - DEAD_AFTER:
+        if job.in_command:
+            return "The command that ran it has stopped. Run that again if you still want it."
         return "Its worker has stopped. The job resumes when a worker is running."
     if job.status == Job.Status.QUEUED and not worker_is_alive():
         return "No worker is running. Start `medlabel serve` or `medlabel worker`, and the job will begin."

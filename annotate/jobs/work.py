@@ -14,8 +14,9 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from annotate.jobs.kinds import KINDS, JobKind
-from annotate.jobs.queue import end_job, send, worker_name
+from annotate.jobs.queue import end_job, send
 from annotate.models import Job, Project
+from annotate.processes import worker_name
 from annotate.traces import drop_cache_if_erased
 from medlabel.errors import UserError
 
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 AGAIN = object()  # a handler's answer when the job has another step, which becomes another task
 HEARTBEAT_SECONDS = 4
 PROGRESS_SECONDS = 0.5
+REPORT_SECONDS = 5
 
 
 class Stopped(Exception):
@@ -38,23 +40,28 @@ class Work:
         self.row = Job.objects.filter(pk=job.pk, claim=job.claim, status=Job.Status.RUNNING)
         self._report = report
         self._written = 0.0
+        self._reported = time.monotonic()
 
     def progress(self, share: float, message: str = "") -> None:
         """Record how far the job is, and stop it here if it was cancelled. Cheap enough for a tight loop."""
         news = bool(message) and message != self.job.message
         if news:
             self.job.message = message
-            if self._report:
-                self._report(message)
+        if self._report and (news or time.monotonic() - self._reported > REPORT_SECONDS):
+            self._report(message if news else f"{self.job.message or KINDS[self.job.kind].title}: {share:.0%} in all")
+            self._reported = time.monotonic()
         if news or time.monotonic() - self._written > PROGRESS_SECONDS:
             self._hold(progress=share, message=self.job.message)
             self._written = time.monotonic()
 
     @contextmanager
-    def commit(self) -> Iterator[None]:
-        """A transaction that goes through only while this worker holds the job and nobody has cancelled it."""
+    def commit(self, final: bool = False) -> Iterator[None]:
+        """A transaction that goes through only while this worker holds the job and nobody has cancelled it.
+
+        A `final` one puts the job's result in force. From then on, whoever cancels is told that it is too late.
+        """
         with transaction.atomic():
-            self._hold()
+            self._hold(**({"past_cancelling": True} if final else {}))
             yield
             self.row.update(heartbeat=timezone.now())  # the transaction kept the heartbeat out
 
@@ -80,14 +87,18 @@ def run_here(
     project: Project, kind: JobKind, params: dict[str, Any] | None = None, report: Callable[[str], None] | None = None
 ) -> Job:
     """Run a job to its end in this process, as commands do. Raises UserError unless it gets done."""
-    job = Job.objects.create(
-        project=project, kind=kind.name, queue=kind.queue, params=params or {}, status=Job.Status.RUNNING
-    )
+    here = {"status": Job.Status.RUNNING, "worker": worker_name(os.getpid())}
+    job = Job.objects.create(project=project, kind=kind.name, queue=kind.queue, params=params or {}, **here)
     work = Work(job, report)
+    if report:
+        report(kind.title)
     try:
         while _step(work):
             pass
     except KeyboardInterrupt:
+        if work.row.filter(past_cancelling=True).exists():
+            end_job(job, work.row, Job.Status.DONE, progress=1, message="")
+            raise UserError("It was too late to cancel: the work is done and stored.") from None
         end_job(job, work.row, Job.Status.CANCELLED, message="")
     if job.status != Job.Status.DONE:
         raise UserError(job.message if job.status == Job.Status.FAILED else "The job was cancelled.")

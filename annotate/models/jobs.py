@@ -25,6 +25,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)  # what it is doing, or why it failed
     cancelling = models.BooleanField(default=False)
+    past_cancelling = models.BooleanField(default=False)  # its result is stored, and it is only tidying up
     claim = models.PositiveIntegerField(default=0)  # grows with each start, so a worker given up for dead cannot write
     worker = models.CharField(max_length=255, blank=True)  # the process that last took it
     deaths = models.PositiveSmallIntegerField(default=0)
@@ -47,6 +48,11 @@ class Job(models.Model):
     @property
     def active(self) -> bool:
         return self.status in self.ACTIVE
+
+    @property
+    def in_command(self) -> bool:
+        """A command does it in its own process, so no worker has ever claimed it."""
+        return self.status == self.Status.RUNNING and not self.claim
 
 
 class Worker(models.Model):

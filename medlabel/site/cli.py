@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import textwrap
 
@@ -47,8 +48,19 @@ def run(arguments: list[str]) -> None:
     if app is None and arguments[0] != "help":
         sys.exit(f"There is no command “{arguments[0]}”. `medlabel --help` lists them.")
     if app in OWN_APPS and not HELP.intersection(arguments):
+        from annotate.jobs.queue import end_dead_commands  # models load only after `django.setup`
+
+        stop_on_signals()
         migrate()
+        end_dead_commands()
     execute_from_command_line(["medlabel", *arguments])
+
+
+def stop_on_signals() -> None:
+    """Stop as on Ctrl-C when told to, or when the terminal closes, unless `nohup` has said otherwise."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
 
 
 def overview() -> str:

@@ -8,7 +8,8 @@ from annotate.models import Project
 
 MANIFEST = "medlabel-backup.json"
 APPS = ("auth", "annotate", "training", "findings", "medlabel")
-LEFT_OUT = ("annotate.worker",)  # sessions and failed logins are in apps that are not listed
+# Sessions and failed logins are in apps that are not listed.
+LEFT_OUT = ("annotate.worker", "medlabel.sentform", "medlabel.healthcheck")
 # The rows to write, where that is not all. Uploads still hold the identifiers that an import masks.
 ONLY = {"annotate.blob": {"upload": False}, "annotate.blobchunk": {"blob__upload": False}}
 

@@ -3,9 +3,10 @@
 import base64
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -16,11 +17,14 @@ from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from annotate.processes import has_ended, worker_name
 from medlabel import __version__
 from medlabel.errors import UserError
 from medlabel.site.backup.archive import APPS, LEFT_OUT, MANIFEST, ONLY, batch_size, is_unused, tables
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
+
+_FIRST_TABLE = re.compile(rb"PK.{28}(%s)\.\w+\.jsonl" % "|".join(APPS).encode(), re.DOTALL)
 
 
 def write_backup(path: Path) -> None:
@@ -31,6 +35,7 @@ def write_backup(path: Path) -> None:
         raise UserError(f"{path} exists and is not a backup. Choose another name.")
     if is_unused():  # as under cron, which lacks the shell's variables: this must not replace a good backup
         raise UserError("This database has no projects or accounts to back up. Check MEDLABEL_HOME and DATABASE_URL.")
+    _remove_dead_drafts(path.parent)
     draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         with draft.open("wb") as file:
@@ -40,6 +45,16 @@ def write_backup(path: Path) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _remove_dead_drafts(folder: Path) -> None:
+    """A backup that was killed leaves its draft, under whatever name that backup was to have."""
+    for draft in folder.glob("*.partial"):
+        if (pid := re.search(r"\.(\d{1,9})\.partial$", draft.name)) and has_ended(worker_name(int(pid[1]))):
+            with suppress(OSError), draft.open("rb") as file:
+                start = file.read(200)
+                if not start or _FIRST_TABLE.match(start):  # another program's file stays
+                    draft.unlink()
 
 
 def _is_backup(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import subprocess
 import threading
 import time
@@ -15,8 +14,9 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from annotate.jobs.kinds import Queue
-from annotate.jobs.queue import release, sweep, worker_name
+from annotate.jobs.queue import release, sweep
 from annotate.models import Job, Worker
+from annotate.processes import worker_name
 from annotate.traces import remove_traces
 from medlabel.site.serving.children import start_module
 
@@ -29,12 +29,6 @@ TRACES_SECONDS = 30
 IDLE_SECONDS = 60  # then a worker that has loaded heavy libraries ends, and its memory returns
 WARM_UP = timedelta(seconds=2)  # a worker starts this long before a job is due
 RESTART_SECONDS = 5  # between starts, so that a worker that cannot start does not spin
-
-
-def stop_on_signals() -> None:
-    """Make both signals raise KeyboardInterrupt. A process that a script starts with `&` would ignore the first."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
 
 
 @dataclass

@@ -25,8 +25,8 @@ def fresh(job):
     return Job.objects.get(pk=job.pk)
 
 
-def kill_worker(job):
-    Job.objects.filter(pk=job.pk).update(status="running", heartbeat=timezone.now() - timedelta(minutes=1))
+def kill_worker(job, claim=1):
+    Job.objects.filter(pk=job.pk).update(status="running", claim=claim, heartbeat=timezone.now() - timedelta(minutes=1))
 
 
 def test_a_task_delivered_twice_runs_once(project, handle):
@@ -143,3 +143,33 @@ def test_a_job_is_queued_whatever_the_broker_raises(project, monkeypatch, django
     with django_capture_on_commit_callbacks(execute=True):
         job = start_job(project, KIND)
     assert fresh(job).status == "queued"
+
+
+def test_cancelling_after_the_final_commit_is_told_that_it_is_too_late(project, handle, manager, client_of):
+    answers = []
+
+    def handler(work):
+        with work.commit(final=True):
+            pass
+        answers.append(client_of(manager).post(f"/api/projects/trial/jobs/{work.job.pk}/cancel/"))
+        work.progress(0.9, "Tidying up")
+
+    handle(handler)
+    job = start_job(project, KIND)
+    run_task(job.pk)
+    assert (answers[0].status_code, "too late" in answers[0].json()["detail"], fresh(job).status) == (409, True, "done")
+
+
+def test_no_worker_takes_up_the_job_of_a_command_that_has_gone_silent(project):
+    job = Job.objects.create(project=project, kind=KIND.name, queue=KIND.queue, worker="elsewhere:1")
+    kill_worker(job, claim=0)
+    sweep()
+    assert fresh(job).status == "cancelled"
+
+
+def test_a_command_reports_from_its_start_and_during_a_long_step(project, handle, monkeypatch):
+    monkeypatch.setattr(running, "REPORT_SECONDS", -1)
+    handle(lambda work: work.progress(0.1, "Reading") or work.progress(0.5))
+    lines = []
+    run_here(project, KIND, report=lines.append)
+    assert (lines[0], lines[-2:]) == ("Trial", ["Reading", "Reading: 50% in all"])

@@ -12,7 +12,7 @@ from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.site.accounts.links import first_account_link
 from medlabel.site.serving.children import start_module
-from medlabel.site.serving.supervisor import Supervisor, stop_on_signals
+from medlabel.site.serving.supervisor import Supervisor
 from medlabel.site.serving.web import DEFAULT_PORT, address, listen
 
 
@@ -35,7 +35,6 @@ class Command(UserCommand):
         connection.close()
         supervisor = Supervisor.of(Queue)
         supervising = threading.Thread(target=supervisor.run, daemon=True)
-        stop_on_signals()
         try:
             if not no_worker:
                 supervising.start()

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotate.commands import UserCommand
 from annotate.jobs.kinds import Queue
-from medlabel.site.serving.supervisor import Supervisor, stop_on_signals
+from medlabel.site.serving.supervisor import Supervisor
 
 
 class Command(UserCommand):
@@ -17,7 +17,6 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, queues: list[str], **options: Any) -> None:
         logging.getLogger("annotate.jobs").setLevel(logging.INFO)
-        stop_on_signals()
         self.report(f"Waiting for jobs: {', '.join(queues)}. Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             Supervisor.of(dict.fromkeys(queues)).run()

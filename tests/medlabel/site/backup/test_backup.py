@@ -162,3 +162,12 @@ def test_a_backup_taken_while_someone_labels_loads_into_the_other_database(tmp_p
     assert before <= len(gold) == len(first["annotate.annotation.jsonl"]) == len(first["annotate.version.jsonl"])
     assert first == {name: rows for name, rows in second.items() if name != MANIFEST}
     assert project.json()["slug"] == "trial"
+
+
+def test_the_next_backup_removes_a_killed_ones_draft_and_no_other_file(project, tmp_path):
+    write_backup(tmp_path / "monday")
+    dead = 999_999_999
+    (tmp_path / f"monday.{dead}.partial").write_bytes((tmp_path / "monday").read_bytes()[:300])
+    (tmp_path / f"thesis.{dead}.partial").write_text("Chapter one")
+    write_backup(tmp_path / "tuesday")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["monday", f"thesis.{dead}.partial", "tuesday"]
