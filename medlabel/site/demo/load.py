@@ -56,7 +56,13 @@ def _add_posts(project: Project, written: list[DemoPost]) -> None:
     """Store the posts directly, since an import would turn a model's labels into suggestions."""
     posts = Post.objects.bulk_create(_post(project, each) for each in written)
     labellings = [
-        {"post": post, "annotator": annotator, "spans": spans, "covers": LABELS}
+        {
+            "post": post,
+            "annotator": annotator,
+            "spans": spans,
+            "covers": LABELS,
+            "statements": each.statements.get(annotator),
+        }
         for post, each in zip(posts, written, strict=True)
         for annotator, spans in each.spans.items()
     ]
@@ -87,9 +93,15 @@ def _add_loose_ends(project: Project) -> None:
     disputed = project.posts.filter(state=State.DISPUTED).order_by("pk")[:ADJUDICATED]
     taken = list(Annotation.objects.filter(post__in=list(disputed), annotator="model-a"))
     for annotation in taken:
-        labelling = {"post_id": annotation.post_id, "annotator": "model-a", "spans": annotation.spans, "covers": LABELS}
+        labelling = {
+            "post_id": annotation.post_id,
+            "annotator": "model-a",
+            "spans": annotation.spans,
+            "covers": LABELS,
+            "statements": annotation.statements,
+        }
         Annotation.objects.create(project=project, status=Status.DONE, version=1, adjudicated=True, **labelling)
-        Version.objects.create(kind=Version.Kind.ADJUDICATED, **labelling)
+        Version.objects.create(kind=Version.Kind.ADJUDICATED, adjudicated=True, **labelling)
     refresh_gold(annotation.post_id for annotation in taken)
     for words, note in FLAGS.items():
         Flag.objects.create(

@@ -52,3 +52,14 @@ def test_the_demo_has_loose_ends_and_sets_the_workers_going(db):
     assert Flag.objects.filter(post__annotations__annotator="model-b").count() == 2
     assert not ProposedTerm.objects.get(post__annotations__annotator="model-b").post.held_out
     assert {"run", "experiment"} <= set(project.jobs.values_list("kind", flat=True))
+
+
+def test_statements_take_their_drug_from_the_post_or_its_column():
+    def said(words):
+        (post,) = (post for post in demo_posts() if words in post.text)
+        return [(s.drug, s.kind, post.text[s.start : s.end], s.drug_start) for s in post.statements["model-b"]]
+
+    assert said("Went up to 150") == [("carbidopa/levodopa", "side_effect", "head bobbing", None)]
+    assert said("Is that the drug") == [("carbidopa/levodopa", "improved", "stiffness", 0)]
+    assert said("support group in the library") == []
+    assert ("clonazepam", "indication", "thrashing", 37) in said("One of them makes me")
