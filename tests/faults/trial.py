@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 import requests
 
+from medlabel.text.spans import Span
 from tests import corpus
 from tests.site import wait_for
 
@@ -133,4 +134,4 @@ class Trial:
         )
         assert len(self.saved) == len(set(self.saved))
         assert set(self.saved) <= {post for post, *_ in rows}
-        assert {(*json.loads(gold)[0][:3], versions) for _, gold, versions in rows} == {(0, 2, "TMCO", 1)}
+        assert {(Span(**json.loads(gold)[0]).mark, versions) for _, gold, versions in rows} == {((0, 2, "TMCO"), 1)}
