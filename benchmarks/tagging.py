@@ -25,6 +25,7 @@ from medlabel.learning.selftraining.settings import Data, Settings
 from medlabel.learning.selftraining.train import Workspace
 from medlabel.learning.tagger import Tagger
 from medlabel.text.gold import Example
+from medlabel.text.spans import Span
 from medlabel.text.starter import starter_dictionaries
 
 Post = dict[str, Any]
@@ -40,12 +41,12 @@ def shown(scores: Sequence[float]) -> str:
 
 def examples(posts: Sequence[Post]) -> list[Example]:
     covers = frozenset(span[2] for post in posts for span in post["label"])
-    return [Example(post["text"], tuple(sorted(post["label"])), covers) for post in posts]
+    return [Example(post["text"], tuple(sorted(Span(*mark) for mark in post["label"])), covers) for post in posts]
 
 
 def scored(model: Tagger, posts: Sequence[Post]) -> np.ndarray:
     tagged = zip(posts, model.tag([post["text"] for post in posts]), strict=True)
-    scores = score(posts, [{"id": post["id"], "label": spans} for post, spans in tagged])
+    scores = score(posts, [{"id": post["id"], "label": [span.mark for span in spans]} for post, spans in tagged])
     return np.array([scores["token"], scores["strict"]])
 
 
@@ -88,7 +89,7 @@ def _without(*channels: str, slots: Sequence[int] = ()) -> AbstractContextManage
 
 ABLATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "the default": nullcontext,
-    "without the teacher": lambda: patch.object(train, "lessons", lambda *_: []),
+    "without the teacher": lambda: patch.object(train, "texts_to_teach", lambda *_: []),
     "without bags": lambda: _without(slots=(features.BEFORE, features.AFTER)),
     "without the words beside a listed effect": lambda: _without("beside"),
     "without dictionaries": lambda: _without("match", "beside"),

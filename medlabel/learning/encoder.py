@@ -21,6 +21,12 @@ from medlabel.progress import Progress, silent
 from medlabel.text.tokens import tokenise
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+# The commit of each default model, so that a change on the hub changes no result.
+REVISIONS = {
+    DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+}
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _LAYER_END = re.compile(r"layer\.\d+\.(output\.LayerNorm|output_layer_norm)\.bias$")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
@@ -113,6 +119,14 @@ def thread_count() -> int:
     return max(int(wanted), 1) if wanted.isdecimal() else min(os.cpu_count() or 1, 8)
 
 
+def quiet_hub() -> Any:
+    """Return the Hugging Face client with its telemetry off, also where a user's program imported it before us."""
+    import huggingface_hub.constants
+
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    return huggingface_hub
+
+
 @lru_cache(maxsize=1)
 def _load(name: str) -> Encoder:
     try:
@@ -130,12 +144,12 @@ def _find(name: str, files: Sequence[str]) -> Path:
     if folder.is_dir() or folder.is_absolute():
         found = [folder / file for file in files if (folder / file).is_file()]
     else:
-        import huggingface_hub as hub
-
-        found = [Path(path) for file in files if isinstance(path := hub.try_to_load_from_cache(name, file), str)]
+        hub, revision = quiet_hub(), REVISIONS.get(name)
+        stored = (hub.try_to_load_from_cache(name, file, revision=revision) for file in files)
+        found = [Path(path) for path in stored if isinstance(path, str)]
         for file in () if found else files:
             try:
-                return Path(hub.hf_hub_download(name, file))
+                return Path(hub.hf_hub_download(name, file, revision=revision))
             except hub.errors.RemoteEntryNotFoundError:
                 continue
     if not found:

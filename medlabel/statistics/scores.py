@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medlabel.statistics.bootstrap import resampling, with_interval
-from medlabel.text.classes import LABELS, OUTSIDE, merge_effects
+from medlabel.text.classes import LABELS, OUTSIDE, in_order, merge_effects
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span, overlaps
 from medlabel.text.tokens import Token, token_range, tokenise
@@ -77,7 +77,8 @@ class Scores:
 
 def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]], merge: bool = False) -> Scores:
     """Score each post on the classes that it covers. With `merge`, SYM and SD are one class."""
-    labels = tuple(dict.fromkeys(merge_effects(label) if merge else label for label in LABELS))
+    codes = in_order(set(LABELS).union(*(example.covers for example in gold)))
+    labels = tuple(dict.fromkeys(merge_effects(label) if merge else label for label in codes))
     counts = np.zeros((len(gold), len(LEVELS), len(labels), 4), dtype=np.int64)
     for post, example, spans in zip(counts, gold, predicted, strict=True):
         wanted, given = _covered(example, example.spans, merge), _covered(example, spans, merge)

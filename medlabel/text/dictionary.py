@@ -1,6 +1,6 @@
-"""Finding dictionary terms in text, and labelling with dictionaries alone."""
+"""The one dictionary matcher, and labelling with dictionaries alone."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,12 +10,42 @@ from medlabel.text.tokens import tokenise, words
 
 # MetaMap's three groups. They are features for the models and never label anything themselves.
 UMLS_GROUPS = ("ORCH_PHSU", "SOSY_DSYN", "UMLS_BPOC")
+NUMBER = "CD"  # its dictionary also matches whatever starts with a digit, since no list holds all numbers
+
+Match = tuple[int, int, str]  # the first word, the word after the last, and the term or its dictionary
 
 
 def normalise(term: str) -> str:
     """Return a term as dictionaries hold it: its folded tokens, one space apart. Doing it twice changes nothing."""
     term = term.replace(" 's", "'s")
     return " ".join(words(term, tokenise(term)))
+
+
+def is_number(word: str) -> bool:
+    return word[:1].isdecimal()
+
+
+class Matcher:
+    """Finds normalised terms among folded words."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        self.terms = frozenset(terms)
+        self.openings: set[str] = set()  # the first word of each longer term, its first two words, and so on
+        for term in self.terms:
+            while (term := term.rpartition(" ")[0]) and term not in self.openings:
+                self.openings.add(term)
+
+    def find(self, folded: Sequence[str], starts: Iterable[int] | None = None) -> Iterator[Match]:
+        """Yield every match with its term. A caller that knows where one can begin saves time by giving `starts`."""
+        terms, openings, count = self.terms, self.openings, len(folded)
+        for start in range(count) if starts is None else starts:
+            phrase, end = folded[start], start + 1
+            while True:
+                if phrase in terms:
+                    yield start, end, phrase
+                if phrase not in openings or end == count:
+                    break
+                phrase, end = f"{phrase} {folded[end]}", end + 1
 
 
 @dataclass(frozen=True)
@@ -32,43 +62,35 @@ class Dictionaries:
         return in_order(self.terms.keys() - UMLS_GROUPS)
 
     @cached_property
-    def _longest(self) -> dict[str, int]:
-        """The most words in a term that starts with each word."""
-        longest: dict[str, int] = {}
-        for terms in self.terms.values():
-            for term in terms:
-                first, length = term.partition(" ")[0], term.count(" ") + 1
-                if length > longest.get(first, 0):
-                    longest[first] = length
-        return longest
+    def _matcher(self) -> Matcher:
+        return Matcher(frozenset().union(*self.terms.values()))
 
-    def matches(self, folded: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-        """Yield the first word, the word after the last and the dictionary of every match."""
-        for start, word in enumerate(folded):
-            if word[0].isdecimal() and "CD" in self.terms and word not in self.terms["CD"]:  # no list holds them all
-                yield start, start + 1, "CD"
-            for end in range(start + 1, min(start + self._longest.get(word, 0), len(folded)) + 1):
-                phrase = " ".join(folded[start:end])
-                yield from ((start, end, name) for name, terms in self.terms.items() if phrase in terms)
+    def matches(self, folded: Sequence[str]) -> Iterator[Match]:
+        """Yield every match with the name of its dictionary."""
+        for start, end, phrase in self._matcher.find(folded):
+            yield from [(start, end, name) for name, terms in self.terms.items() if phrase in terms]
+        if (listed := self.terms.get(NUMBER)) is not None:
+            yield from [
+                (at, at + 1, NUMBER) for at, word in enumerate(folded) if is_number(word) and word not in listed
+            ]
 
     def label(self, text: str, labels: Collection[str] | None = None) -> list[Span]:
-        """Label by dictionary: the longest match wins, then the class that gold prefers, then the order of classes."""
-        tokens, labels = tokenise(text), self.labels if labels is None else labels
+        """Return the spans that the dictionaries of those classes give, by default of all."""
+        tokens, wanted = tokenise(text), self.labels if labels is None else labels
         folded = words(text, tokens)
+        chosen = self.winners([match for match in self.matches(folded) if match[2] in wanted], folded)
+        return sorted(Span(tokens[start][0], tokens[end - 1][1], label, MODEL) for start, end, label in chosen)
 
-        def rank(match: tuple[int, int, str]) -> tuple[int, bool, int, int]:
+    def winners(self, matches: Iterable[Match], folded: Sequence[str]) -> Iterator[Match]:
+        """Settle overlaps: the longest match wins, then the class that gold prefers, then the order of classes."""
+        places = {label: place for place, label in enumerate(self.labels)}
+
+        def rank(match: Match) -> tuple[int, bool, int, int]:
             start, end, label = match
-            return (
-                start - end,
-                self.preferred.get(" ".join(folded[start:end])) != label,
-                self.labels.index(label),
-                start,
-            )
+            return start - end, self.preferred.get(" ".join(folded[start:end])) != label, places[label], start
 
-        spans: list[Span] = []
         taken: set[int] = set()
-        for start, end, label in sorted((match for match in self.matches(folded) if match[2] in labels), key=rank):
+        for start, end, label in sorted(matches, key=rank):
             if taken.isdisjoint(range(start, end)):
                 taken.update(range(start, end))
-                spans.append(Span(tokens[start][0], tokens[end - 1][1], label, MODEL))
-        return sorted(spans)
+                yield start, end, label

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -34,19 +35,22 @@ _STEM = re.compile(
 )
 
 
-def package_drugs(cache: Path) -> dict[str, str]:
+def package_drugs() -> dict[str, str]:
     """Return the generic name of each medicine's name, in lower case."""
+    from medlabel.home import home  # the child runs this file with only the standard library
+
     # A new release of the package, or a change to the rules in this file, gets a new list.
-    path = cache / f"drugs-{_data_file().stat().st_size}-{zlib.crc32(Path(__file__).read_bytes()):x}.tsv"
-    if not path.exists():
-        rows = subprocess.run(
-            [sys.executable, "-IS", __file__, _data_file()], check=True, stdout=subprocess.PIPE
-        ).stdout
-        cache.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=cache, delete=False) as partial:
-            partial.write(rows)
-        Path(partial.name).replace(path)
-    lines = path.read_text(encoding="ascii").splitlines()
+    name = f"drugs-{_data_file().stat().st_size}-{zlib.crc32(Path(__file__).read_bytes()):x}.tsv"
+    try:
+        rows = (home() / "cache" / name).read_bytes()
+    except OSError:
+        rows = subprocess.run([sys.executable, "-IS", __file__, _data_file()], check=True, capture_output=True).stdout
+        with suppress(OSError):  # with nowhere to write, each start reads the package again
+            (cache := home() / "cache").mkdir(exist_ok=True)
+            with NamedTemporaryFile(dir=cache, delete=False) as partial:
+                partial.write(rows)
+            Path(partial.name).replace(cache / name)
+    lines = rows.decode("ascii").splitlines()
     return {name: sys.intern(generic) for name, _, generic in (line.partition("\t") for line in lines)}
 
 

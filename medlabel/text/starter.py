@@ -10,7 +10,6 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from medlabel.home import home
 from medlabel.text.classes import EFFECTS, LABELS
 from medlabel.text.dictionary import Dictionaries, normalise
 from medlabel.text.drug_package import package_drugs
@@ -43,7 +42,7 @@ def not_drugs() -> set[str]:
 def _generics() -> dict[str, str]:
     ours = {name: generic for generic, names in _headed("generics") for name in (normalise(generic), *names)}
     misleading = not_drugs()
-    theirs = package_drugs(home() / "cache")
+    theirs = package_drugs()
     theirs |= {generic: generic for generic in theirs.values()}
     known = {name if name.isalpha() else normalise(name): generic for name, generic in theirs.items()}
     fit = {name: generic for name, generic in known.items() if name not in misleading and name.count(" ") < 5}

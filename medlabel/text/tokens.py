@@ -6,7 +6,6 @@ Patients run words together (`pain.it`, `20MG`), so letters, digits and signs al
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import regex
@@ -98,14 +97,22 @@ def bio_tags(tokens: Sequence[Token], spans: Iterable[Span]) -> list[str]:
     return tags
 
 
-def spans_from_tags(tokens: Sequence[Token], tags: Sequence[str], origin: str = MODEL) -> list[Span]:
-    """Read IOB1 or IOB2 tags: an I that follows another class starts a span."""
-    spans: list[Span] = []
-    before = OUTSIDE
-    for (start, end), tag in zip(tokens, tags, strict=True):
-        if tag.startswith("I-") and tag[2:] == before[2:]:
-            spans[-1] = replace(spans[-1], end=end)
+def tag_names(labels: Iterable[str]) -> list[str]:
+    """Return the tags in the order in which models number them."""
+    return [OUTSIDE, *(f"{edge}-{label}" for label in labels for edge in "BI")]
+
+
+def tagged_runs(tags: Iterable[tuple[int, str]]) -> list[tuple[int, int, str]]:
+    """Read numbered IOB1 or IOB2 tags, with or without the Os, as first token, token after the last, and class."""
+    runs: list[tuple[int, int, str]] = []
+    for index, tag in tags:
+        if tag[0] == "I" and runs and runs[-1][1:] == (index, tag[2:]):
+            runs[-1] = (runs[-1][0], index + 1, tag[2:])
         elif tag != OUTSIDE:
-            spans.append(Span(start, end, tag[2:], origin))
-        before = tag
-    return spans
+            runs.append((index, index + 1, tag[2:]))
+    return runs
+
+
+def spans_from_tags(tokens: Sequence[Token], tags: Sequence[str], origin: str = MODEL) -> list[Span]:
+    runs = tagged_runs(enumerate(tags))
+    return [Span(tokens[first][0], tokens[after - 1][1], label, origin) for first, after, label in runs]

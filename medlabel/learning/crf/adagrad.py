@@ -16,7 +16,7 @@ from medlabel.learning.crf.chain import Floats
 from medlabel.learning.crf.corpus import Corpus, Indexes, bounds_of, indexes, ranges
 from medlabel.learning.crf.features import Channel, Template
 from medlabel.learning.crf.tables import AFTER, BEFORE, add_gradients, add_rows
-from medlabel.learning.crf.targets import Targets
+from medlabel.learning.crf.tags import Path, barred_steps
 from medlabel.learning.crf.weights import Weights
 from medlabel.progress import Progress
 
@@ -24,7 +24,7 @@ from medlabel.progress import Progress
 _RATES = {"word": 0.15, "spelling": 0.15, "beside": 0.15, "context": 0.3}
 _RATE, _BAG_RATE = 0.6, 0.05
 _TRANSITION_DECAY = 0.1
-_ILLEGAL = -30.0
+_ILLEGAL, _RULED_OUT = -30.0, -50.0
 _FEWEST_BATCHES, _MOST_BATCHES = 8, 300
 
 
@@ -36,6 +36,28 @@ class Schedule:
     miss_cost: float  # the margin by which a span's token should beat O
     decay: Mapping[str, float] = field(default_factory=dict)  # L2 for each channel, by default 1
     dropout: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """For each sentence a distribution over its paths: a teacher's scores, or scores that allow only known tags."""
+
+    scores: Floats  # token × tag
+    transitions: Floats
+    weights: Floats  # of each sentence
+
+
+def certain(corpus: Corpus, path: Path, tags: int) -> Targets:
+    scores = np.where(np.eye(tags), 0, _RULED_OUT).astype(np.float32)[path]
+    return Targets(scores, np.zeros((tags, tags), np.float32), np.ones(len(corpus.bounds) - 1, np.float32))
+
+
+def joined(people: Targets, taught: Targets, weight: float) -> Targets:
+    return Targets(
+        np.concatenate([people.scores, taught.scores]),
+        taught.transitions,  # they cannot outweigh what people's labels rule out
+        np.concatenate([people.weights, taught.weights * np.float32(weight)]),
+    )
 
 
 class _Slice(NamedTuple):
@@ -89,7 +111,7 @@ def fit(
     batches = [_batch(corpus, channels, targets, sentences) for sentences in parts]
     own = {name: _parameters(name, template[name], channels[name], tags, schedule, batches) for name in template}
     moves = _Parameters(np.full(tags, _RATE), np.full(tags, _TRANSITION_DECAY / len(batches)))
-    slots, illegal = {name: indexes(template[name]) for name in template}, _illegal(tags)
+    slots, illegal = {name: indexes(template[name]) for name in template}, np.float32(_ILLEGAL) * barred_steps(tags)
     epochs = max(schedule.epochs, -(-schedule.steps // max(len(batches), _FEWEST_BATCHES)))
     steps = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     for step, number in enumerate(steps):
@@ -111,9 +133,8 @@ def fit(
             own[name].step(part.features, transposed @ (table.reshape(len(table), -1) * kept), age)
     age = len(steps) - len(steps) // 2
     means = {name: own[name].mean(age).reshape(-1, len(slots[name]), tags) for name in template}
-    return {name: Weights(template[name], channels[name].names, means[name]) for name in means}, moves.mean(
-        age
-    ) + illegal
+    weights = {name: Weights(template[name], channels[name].names, means[name]) for name in means}
+    return weights, moves.mean(age) + illegal
 
 
 def _batch(corpus: Corpus, channels: Mapping[str, Channel], targets: Targets, sentences: NDArray) -> _Batch:
@@ -164,12 +185,6 @@ def _errors(batch: _Batch, scores: Floats, transitions: Floats, cost: float) -> 
     scores[:, 0] += cost * (1 - batch.marginals[:, 0] / batch.marginals.sum(axis=1))
     marginals, counts = chain.expectations(scores, transitions, batch.bounds, batch.weights)
     return marginals - batch.marginals, counts - batch.counts
-
-
-def _illegal(tags: int) -> Floats:
-    """An I may follow only the B or I of its own class."""
-    before, after = np.indices((tags, tags))
-    return np.float32(_ILLEGAL) * ((after > 0) & (after % 2 == 0) & (before != after) & (before != after - 1))
 
 
 @chain.compiled

@@ -4,14 +4,32 @@
 token and then the number of tokens.
 """
 
+from collections.abc import Callable
+from functools import partial
+
+import numba
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numpy.typing import NDArray
 
+from medlabel.home import home
+
 Floats = NDArray[np.float32]
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _FLOOR = -60.0  # keeps every path's weight above zero
 _FAINT = 1e-60  # weights are rescaled only below this: a division at each token would hold up the next
+
+
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile on first use, and cache that beside the code, in the user's home, in the data folder, or not at all."""
+    jit = partial(numba.njit, function, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # numba can write to neither of its own two places
+        try:
+            numba.config.CACHE_DIR = str(home() / "cache" / "numba")
+            return jit(cache=True)
+        except (RuntimeError, OSError):
+            return jit()
 
 
 def unrolled(tags: int) -> tuple[int, ...]:

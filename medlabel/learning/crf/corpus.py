@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from medlabel.text.tokens import fold, sentences, tokenise
+from medlabel.text.tokens import Token, fold, sentences, tokenise
 
 Indexes = NDArray[np.int32]
 T = TypeVar("T")
@@ -63,15 +63,23 @@ class Corpus:
         return indexes(self.vocabulary[fold(form)] for form in self.forms)[self.form_ids]
 
     @cached_property
+    def tokens(self) -> list[str]:
+        """Each token's folded word."""
+        return np.array(self.words, object)[self.word_ids].tolist()
+
+    @cached_property
     def sentence_ids(self) -> Indexes:
         return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
 
     def text_of(self, tokens: NDArray[np.integer]) -> NDArray[np.intp]:
         return np.searchsorted(self.text_bounds, tokens, side="right") - 1
 
+    def offsets(self, first: int, last: int) -> list[Token]:
+        return list(zip(self.starts[first:last].tolist(), self.ends[first:last].tolist(), strict=True))
+
     def phrase(self, first: int, last: int) -> str:
         """Return the tokens from `first` up to `last` as a normalised term."""
-        return " ".join(self.words[word] for word in self.word_ids[first:last].tolist())
+        return " ".join(self.tokens[first:last])
 
 
 def indexes(numbers: Iterable[int]) -> Indexes:

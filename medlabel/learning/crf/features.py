@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from medlabel.learning.crf.chain import Floats
 from medlabel.learning.crf.corpus import Corpus, Indexes, bounds_of, indexes, ranges
-from medlabel.learning.crf.matcher import dictionary_matches
+from medlabel.learning.crf.matches import dictionary_matches
 from medlabel.learning.crf.tables import AFTER, BEFORE
 from medlabel.text.classes import EFFECTS
 from medlabel.text.dictionary import Dictionaries

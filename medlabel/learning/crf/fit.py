@@ -1,4 +1,4 @@
-"""Fitting a CRF to examples, by descent or by crfsuite, and filling in the classes that an example does not cover."""
+"""Fitting a CRF to examples, by AdaGrad or by crfsuite, and filling in the classes that an example does not cover."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,13 +9,13 @@ import numpy as np
 
 from medlabel.errors import UserError
 from medlabel.learning.crf import adagrad, crfsuite
+from medlabel.learning.crf.adagrad import Targets, certain
 from medlabel.learning.crf.corpus import Corpus, encode
 from medlabel.learning.crf.features import EVERY_WORD, PAPER_FEATURES, RICH_FEATURES, channel
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tags import path_of, tag_count
-from medlabel.learning.crf.targets import Targets, certain
 from medlabel.progress import Progress
-from medlabel.text.classes import LABELS
+from medlabel.text.classes import in_order
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from medlabel.text.spans import filled
@@ -28,7 +28,7 @@ TAUGHT = adagrad.Schedule(
     miss_cost=0.3,
     decay={"word": 2, "spelling": 2, "beside": 2, "match": 0.2},
 )
-# Likelihood makes a CRF shy where labels are few. F1 is best when it starts spans more readily and ends them sooner.
+# With few labels a CRF marks too little. F1 is best when it starts spans more readily and ends them sooner.
 _B_BIAS, _I_BIAS = 1.0, -0.1
 _ENOUGH_SPANS = 30  # of a class, for a model to know it better than its dictionary does
 
@@ -39,7 +39,7 @@ def blank_crf(examples: Sequence[Example], dictionaries: Dictionaries) -> Crf:
     if not used:
         raise UserError("There are no labels to train on. Finish a few posts that hold at least one span.")
     classes = frozenset().union(*(example.covers for example in examples))
-    return Crf(tuple(label for label in LABELS if label in used), classes, {}, np.zeros(0, np.float32), dictionaries)
+    return Crf(tuple(in_order(used)), classes, {}, np.zeros(0, np.float32), dictionaries)
 
 
 def labelled(examples: Sequence[Example], labels: Sequence[str]) -> tuple[Corpus, Targets]:
@@ -61,15 +61,14 @@ def completed(examples: Sequence[Example], blank: Crf, seed: int, progress: Prog
     for covering, labels in groups.items():
         lacking = [index for index, covered in enumerate(covering) if not covered]
         texts, known = [examples[index].text for index in lacking], list(compress(examples, covering))
-        model = by_descent(replace(blank, labels=labels), *labelled(known, labels), ALONE, seed, progress)
-        # A class that a model is said not to know is tagged by its dictionary too.
-        model = replace(model, classes=frozenset(LABELS) - {label for label in labels if counts[label] < _ENOUGH_SPANS})
+        model = by_adagrad(replace(blank, labels=labels), *labelled(known, labels), ALONE, seed, progress)
+        model = model.without_dictionary_spans(but=[label for label in labels if counts[label] < _ENOUGH_SPANS])
         for index, found in zip(lacking, model.tag(texts), strict=True):
             spans[index] = filled(spans[index], (), found)
     return [Example(example.text, tuple(own), blank.classes) for example, own in zip(examples, spans, strict=True)]
 
 
-def by_descent(
+def by_adagrad(
     blank: Crf, corpus: Corpus, targets: Targets, schedule: adagrad.Schedule, seed: int, progress: Progress
 ) -> Crf:
     channels = {name: channel(name, corpus, blank.dictionaries) for name in RICH_FEATURES}

@@ -1,27 +1,25 @@
 """The CRF that serves: tagging with it, and its files."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import safetensors.numpy
 
+from medlabel.batches import text_batches
 from medlabel.learning.crf import chain
 from medlabel.learning.crf.chain import Floats
 from medlabel.learning.crf.corpus import Corpus, Indexes, encode
 from medlabel.learning.crf.features import CHANNEL_NAMES, EVERY_WORD, Channel, channel, describe
-from medlabel.learning.crf.matcher import dictionary_path
+from medlabel.learning.crf.matches import dictionary_labels
 from medlabel.learning.crf.tables import BAGS
-from medlabel.learning.crf.tags import SUREST, Path, classes_of, renumbered, spans_of, tag_count
+from medlabel.learning.crf.tags import SUREST, Path, classes_of, runs_of, spans_of, tag_count
 from medlabel.learning.crf.weights import Weights, emissions
 from medlabel.learning.model_file import dictionary_files, read_dictionaries
 from medlabel.learning.tagger import Prediction, prediction
-from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import Span
-
-_TEXTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +37,20 @@ class Crf:
     def predict(self, texts: Sequence[str]) -> list[Prediction]:
         """Tag the texts. Classes that it was not trained on come from their dictionaries, on the tokens left free."""
         found: list[Prediction] = []
-        for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            corpus = encode(texts[first : first + _TEXTS_AT_ONCE])
+        untrained = [label for label in self.dictionaries.labels if label not in self.classes]
+        for corpus in map(encode, text_batches(texts, str)):
             path, sureness, doubts = self.weigh(corpus)
-            listed = dictionary_path(corpus, self.dictionaries, set(LABELS) - self.classes, path == 0)
-            path = renumbered(path, self.labels, LABELS) + listed
-            spans = spans_of(corpus, path, LABELS, np.where(listed, 1, sureness.clip(max=SUREST)))
+            runs = runs_of(corpus, path, self.labels) + dictionary_labels(
+                corpus, self.dictionaries, untrained, path == 0
+            )
+            spans = spans_of(corpus, sorted(runs), np.where(path, sureness.clip(max=SUREST), 1))
             wrong = np.diff(np.append(0, np.cumsum(doubts, dtype=float))[corpus.text_bounds])
             found += map(prediction, spans, wrong.tolist(), np.diff(corpus.text_bounds).tolist())
         return found
+
+    def without_dictionary_spans(self, but: Collection[str] = ()) -> "Crf":
+        """Return the CRF with its dictionaries as features only, except that those of `but` also tag."""
+        return replace(self, classes=self.classes.union(self.dictionaries.labels).difference(but))
 
     def weigh(self, corpus: Corpus) -> tuple[Path, Floats, Floats]:
         """Return each token's tag, the probability of that tag, and the probability of another class."""
@@ -107,7 +110,7 @@ def load_crf(files: Mapping[str, bytes]) -> Crf:
     }
     tags = tag_count(labels)
     fitting = [
-        len(set(labels)) == len(labels) and set(labels) <= classes <= set(LABELS),
+        len(set(labels)) == len(labels) and set(labels) <= classes and tags < 256,
         arrays["transitions"].shape == (tags, tags),
         all(np.isfinite(array).all() for array in arrays.values()),
         weights and weights.keys() <= CHANNEL_NAMES,

@@ -4,12 +4,8 @@ A table is type × slot × tag. A slot is an offset from the token, or one of th
 Type 0 stands beyond the sentence's edges.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import float32, intp, uint64, void
-from numba.extending import intrinsic
+from numba import float32, njit, uint64
 from numpy.typing import NDArray
 
 from medlabel.learning.crf.chain import Floats, compiled, unrolled
@@ -49,23 +45,12 @@ def _add_rows(scores: Floats, ids: NDArray, table: Floats, slots: NDArray, bound
                     _mix(bag, 0, _FADE, table, ids[token] * stride + slot * tags, 1, width)
 
 
-@intrinsic
-def _mix(_: Any, target: Any, at: Any, kept: Any, source: Any, start: Any, factor: Any, width: Any) -> Any:
-    """`target[at:] = kept * target[at:] + factor * source[start:]` for one row. numba would do it number by number."""
-    row = ir.VectorType(ir.FloatType(), len(width))
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        places, terms = [], []
-        for first in (0, 3):
-            data = context.make_array(signature.args[first])(context, builder, values[first]).data
-            places.append(builder.bitcast(builder.gep(data, [values[first + 1]]), row.as_pointer()))
-            factors = ir.Constant(row, None)
-            for lane in range(row.count):
-                factors = builder.insert_element(factors, values[first + 2], ir.IntType(32)(lane))
-            terms.append(builder.fmul(builder.load(places[-1], align=4), factors))
-        builder.store(builder.fadd(*terms), places[0], align=4)
-
-    return void(target, intp, float32, source, intp, float32, width), generate
+@njit(inline="always")
+def _mix(target: Floats, at: int, kept: float, source: Floats, start: int, factor: float, width: tuple) -> None:
+    """`target[at:] = kept * target[at:] + factor * source[start:]` for one row. Unsigned indexes need no checks."""
+    for tag in range(len(width)):
+        place = uint64(at + tag)
+        target[place] = float32(kept) * target[place] + float32(factor) * source[uint64(start + tag)]
 
 
 @compiled

@@ -1,25 +1,19 @@
-"""BIO tags as numbers: 0 is O, and each class has an odd B and the even I after it."""
+"""A corpus's BIO tags as numbers: 0 is O, and each class has an odd B and the even I after it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medlabel.learning.crf.corpus import Corpus, Indexes, bounds_of, ranges
+from medlabel.learning.crf.corpus import Corpus, bounds_of, indexes, ranges
+from medlabel.text.dictionary import Match
 from medlabel.text.spans import MODEL, Span
+from medlabel.text.tokens import bio_tags, tag_names, tagged_runs
 
 Path = NDArray[np.uint8]
 
 SUREST = 0.999  # of a model's spans: a confidence of 1 is a person's or a dictionary's
-
-
-class Stretches(NamedTuple):
-    """Spans in token numbers."""
-
-    firsts: Indexes
-    lengths: Indexes
-    classes: NDArray[np.uint8]  # from 1, as `classes_of` gives them
 
 
 def tag_count(labels: Sequence[str]) -> int:
@@ -31,45 +25,40 @@ def classes_of(path: Path) -> Path:
     return (path + 1) // 2
 
 
-def renumbered(path: Path, labels: Sequence[str], into: Sequence[str]) -> Path:
-    """Return the path with the tags that its classes have among other labels, or O where they have none."""
-    tags = [2 * into.index(label) + edge if label in into else 0 for label in labels for edge in (1, 2)]
-    return np.array([0, *tags], np.uint8)[path]
+def barred_steps(tags: int) -> NDArray[np.bool_]:
+    """Return from × to. An I may follow only the B or I of its own class."""
+    before, after = np.indices((tags, tags))
+    return (after > 0) & (after % 2 == 0) & (before != after) & (before != after - 1)
 
 
 def path_of(corpus: Corpus, spans: Iterable[Iterable[Span]], labels: Sequence[str]) -> Path:
     """Return the tags that each text's spans give. A span that crosses a sentence's end starts again."""
-    path = np.zeros(len(corpus), np.uint8)
-    for first, last, own in zip(corpus.text_bounds, corpus.text_bounds[1:], spans, strict=False):
-        for span in own:
-            start = first + np.searchsorted(corpus.ends[first:last], span.start, side="right")
-            end = first + np.searchsorted(corpus.starts[first:last], span.end)
-            if span.label in labels and start < end:
-                path[start:end] = 2 * labels.index(span.label) + 2
-                path[start] -= 1
-    opening = path[corpus.bounds[:-1]]
-    path[corpus.bounds[:-1]] -= (opening > 0) & (opening % 2 == 0)
-    return path
+    numbers = {name: number for number, name in enumerate(tag_names(labels))}
+    tags: list[str] = []
+    for (first, last), own in zip(pairwise(corpus.text_bounds.tolist()), spans, strict=True):
+        tags += bio_tags(corpus.offsets(first, last), (span for span in own if span.label in labels))
+    return _opened(corpus, np.fromiter(map(numbers.__getitem__, tags), np.uint8))
 
 
-def stretches_of(corpus: Corpus, path: Path) -> Stretches:
-    """Read a path: an I starts a span too, if it follows another class or opens a sentence."""
-    classes = classes_of(path)
-    continues = (path % 2 == 0) & (path > 0) & (classes == np.roll(classes, 1))
-    continues[corpus.bounds[:-1]] = False
-    inside = np.flatnonzero(path).astype(np.int32)
-    opening = np.flatnonzero(~continues[inside])
-    return Stretches(inside[opening], np.diff(opening, append=len(inside)).astype(np.int32), classes[inside[opening]])
+def runs_of(corpus: Corpus, path: Path, labels: Sequence[str]) -> list[Match]:
+    """Return the path's spans in token numbers."""
+    inside, names = np.flatnonzero(path), np.array(tag_names(labels), object)
+    return tagged_runs(zip(inside.tolist(), names[_opened(corpus, path)[inside]].tolist(), strict=True))
 
 
-def spans_of(corpus: Corpus, path: Path, labels: Sequence[str], sureness: NDArray[np.float32]) -> list[list[Span]]:
+def spans_of(corpus: Corpus, runs: Sequence[Match], sureness: NDArray[np.floating]) -> list[list[Span]]:
     """Return each text's spans. A span is as sure as the least sure of its tokens."""
-    firsts, lengths, classes = stretches_of(corpus, path)
-    confidences = np.minimum.reduceat(sureness[ranges(firsts, lengths)], bounds_of(lengths)[:-1]).astype(float)
-    columns = corpus.text_of(firsts), corpus.starts[firsts], corpus.ends[firsts + lengths - 1], classes - 1
+    firsts, ends = indexes(run[0] for run in runs), indexes(run[1] for run in runs)
+    confidences = np.minimum.reduceat(sureness[ranges(firsts, ends - firsts)], bounds_of(ends - firsts)[:-1])
+    columns = corpus.text_of(firsts), corpus.starts[firsts], corpus.ends[ends - 1], confidences.astype(float).round(3)
     spans: list[list[Span]] = [[] for _ in corpus.texts]
-    for text, start, end, label, confidence in zip(
-        *(c.tolist() for c in (*columns, confidences.round(3))), strict=True
-    ):
-        spans[text].append(Span(start, end, labels[label], MODEL, "", confidence))
+    for run, text, start, end, confidence in zip(runs, *(column.tolist() for column in columns), strict=True):
+        spans[text].append(Span(start, end, run[2], MODEL, "", confidence))
     return spans
+
+
+def _opened(corpus: Corpus, path: Path) -> Path:
+    """Return the path with a B wherever an I opens a sentence."""
+    result, opening = path.copy(), path[corpus.bounds[:-1]]
+    result[corpus.bounds[:-1]] -= (opening > 0) & (opening % 2 == 0)
+    return result

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from medlabel.learning.crf import adagrad
+from medlabel.learning.crf.adagrad import Targets
 from medlabel.learning.crf.chain import Floats
 from medlabel.learning.crf.corpus import Corpus, encode
 from medlabel.learning.crf.features import RICH_FEATURES, Channel, channel
 from medlabel.learning.crf.fit import labelled
 from medlabel.learning.crf.tables import AROUND
-from medlabel.learning.crf.targets import Targets
 from medlabel.learning.crf.weights import Weights, emissions
 from medlabel.learning.encoder import Encoder
 from medlabel.progress import Progress, stage
@@ -78,7 +78,7 @@ def fit_teacher(
     return FrozenTeacher(encoder, cache, dictionaries, centre, scale, *fitted)
 
 
-def lessons(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
+def texts_to_teach(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
     """Return about so many tokens of the pool's texts, none of them labelled or repeated."""
     lengths = dict(zip(pool.texts, np.diff(pool.text_bounds).tolist(), strict=True))
     texts = sorted(lengths.keys() - set(own.texts), key=_draw)

@@ -20,7 +20,7 @@ from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, stage
 from medlabel.statistics import scores as metrics
 from medlabel.statistics.bootstrap import resampling
-from medlabel.text.classes import LABELS, MERGED, OUTSIDE
+from medlabel.text.classes import MERGED, OUTSIDE
 from medlabel.text.spans import Span
 
 Predicted = Sequence[Sequence[Span]]
@@ -41,9 +41,9 @@ def run_cell(
         predictions.append(tagger.tag(texts) if tagger else [[] for _ in texts])
     scores = [metrics.score(cell.test, predicted) for predicted in predictions]
     weights = resampling(len(snapshot.gold), RESAMPLES, design.seed)[:, cell.tested]
-    tally = _tally(cell, predictions, scores, weights)
+    tally = _tally(cell, snapshot.labels, predictions, scores, weights)
 
-    names = {label: MERGED if plan.setting.merged and label == "SD" else label for label in LABELS}
+    names = {label: MERGED if plan.setting.merged and label == "SD" else label for label in snapshot.labels}
     result: dict[str, Any] = {"repeat": plan.repeat, "fold": plan.fold, "subset": plan.subset, **plan.setting._asdict()}
     for name, only, own, tokens in zip(("first", "second"), ("x12", "x21"), scores, tally.tokens, strict=True):
         result[name] = {
@@ -53,7 +53,7 @@ def run_cell(
             "relaxed_f1": own.micro("relaxed").f1,
             "f1_by_class": {names[label]: score.f1 for label, score in own.by_class().items()},
         }
-        result[only] = {names[label]: int(tokens[at, 0]) for at, label in enumerate(LABELS) if tally.support[at]}
+        result[only] = {names[label]: int(tokens[at, 0]) for at, label in enumerate(tally.labels) if tally.support[at]}
     return result, tally
 
 
@@ -73,8 +73,10 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
     return load_tagger(rounds.run(data, settings, workspace, progress)[0].best)
 
 
-def _tally(cell: Split, predictions: list[Predicted], scores: list[metrics.Scores], weights: np.ndarray) -> Tally:
-    classes = [*LABELS, OUTSIDE]
+def _tally(
+    cell: Split, labels: list[str], predictions: list[Predicted], scores: list[metrics.Scores], weights: np.ndarray
+) -> Tally:
+    classes = [*labels, OUTSIDE]
     # post × (only the first right, only the second right, all) × gold class
     counts = np.zeros((len(cell.test), 3, len(classes)))
     for row, post, *sides in zip(counts, cell.test, *predictions, strict=True):
@@ -99,6 +101,7 @@ def _tally(cell: Split, predictions: list[Predicted], scores: list[metrics.Score
         tokens=whole(only[:, :-1]),
         fewest=whole(only[:, :-1, 0]),
         support=whole(support),
+        labels=tuple(labels),
     )
 
 

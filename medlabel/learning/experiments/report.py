@@ -10,9 +10,10 @@ from scipy.special import chdtrc
 from medlabel.learning.experiments.design import CONTENDERS, Design, Setting
 from medlabel.learning.experiments.tally import UNIT, Tally
 from medlabel.statistics.bootstrap import Interval, with_interval
-from medlabel.text.classes import LABELS, MERGED
+from medlabel.text.classes import MERGED
 
 POOLED_FROM = 50
+ENOUGH_TOKENS = 500  # labelled ones, in the test posts of a cell
 
 # Each measure's title, and where a tally holds it for both contenders.
 MEASURES = {
@@ -55,7 +56,7 @@ class McNemar:
     x12: Interval
     x21: Interval
     p: float
-    cautious_p: float  # on the minima
+    cautious_p: float  # on the minima over the cells, and never below p
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def report(design: Design, tallies: Mapping[Setting, Tally]) -> Results:
     tests = [test for setting, tally in sorted(tallies.items()) for test in _tests(setting, tally)]
     unmerged = [tally for setting, tally in sorted(tallies.items()) if not setting.merged]
     gain = _entry("micro_f1", Setting(False, 0, 0), unmerged).gain if unmerged else None
-    return Results(_verdict(design, gain), gain, entries, tests)
+    tokens = round(np.mean([tally.support.sum() / tally.cells for tally in unmerged] or [0]))
+    return Results(_verdict(design, gain, tokens), gain, entries, tests)
 
 
 def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:
@@ -90,9 +92,9 @@ def _tests(setting: Setting, tally: Tally) -> list[McNemar]:
     tests = []
     for at in np.flatnonzero(tally.support):
         x12, x21 = (with_interval(side / tally.cells) for side in tally.tokens[:, at])
-        label = MERGED if setting.merged and LABELS[at] == "SD" else LABELS[at]
-        p_values = mcnemar(x12.value, x21.value), mcnemar(*tally.fewest[:, at])
-        tests.append(McNemar(label, setting, tally.cells, x12, x21, *p_values))
+        label = MERGED if setting.merged and tally.labels[at] == "SD" else tally.labels[at]
+        p = mcnemar(x12.value, x21.value)
+        tests.append(McNemar(label, setting, tally.cells, x12, x21, p, max(p, mcnemar(*tally.fewest[:, at]))))
     return tests
 
 
@@ -101,12 +103,19 @@ def mcnemar(x12: float, x21: float) -> float:
     return float(chdtrc(1, (x12 - x21) ** 2 / (x12 + x21))) if x12 + x21 else 1.0
 
 
-def _verdict(design: Design, gain: Interval | None) -> str:
+def _verdict(design: Design, gain: Interval | None, tokens: int) -> str:
     if gain is None:
         return "No result has come in yet."
+    caution = (
+        f" Take this with caution: each test had only about {tokens} labelled words. Label more, and run it again."
+        if tokens < ENOUGH_TOKENS
+        else ""
+    )
+    if gain.low == gain.high == 0:
+        return f"No gain is shown: both scored the same points of token F1 on every test post.{caution}"
     judgement = "The gain is real" if gain.low > 0 else "The loss is real" if gain.high < 0 else "No gain is shown"
     return (
         f"{judgement}: {CONTENDERS[design.second]} scores {abs(gain.value):.2f} points of token F1 "
         f"{'above' if gain.value >= 0 else 'below'} {CONTENDERS[design.first]} "
-        f"(95% interval {gain.low:+.2f} to {gain.high:+.2f})."
+        f"(95% interval {gain.low:+.2f} to {gain.high:+.2f}).{caution}"
     )

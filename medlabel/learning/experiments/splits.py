@@ -7,7 +7,7 @@ from functools import cached_property
 
 from medlabel.learning.experiments.design import FOLDS, Plan
 from medlabel.learning.selftraining.settings import Data
-from medlabel.text.classes import EFFECTS
+from medlabel.text.classes import EFFECTS, LABELS, in_order
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 
@@ -29,6 +29,10 @@ class Snapshot:
         """One gold post for each wording."""
         held_out_last = sorted(range(len(self.gold)), key=lambda index: index in self.held_out)
         return {wording(self.gold[index].text): index for index in held_out_last}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return in_order(set(LABELS).union(*(post.covers for post in self.gold)))
 
     @cached_property
     def posts(self) -> list[int]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import safetensors.numpy
 
+from medlabel.text.classes import LABELS
+
 RESAMPLES = 500
 UNIT = 10**9  # a share of 1
 
@@ -23,15 +25,18 @@ class Tally:
     tokens: np.ndarray  # contender × class × resample: the same as counts
     fewest: np.ndarray  # contender × class: their minimum over the cells
     support: np.ndarray  # class: gold tokens
+    labels: tuple[str, ...] = LABELS  # along the class axis
 
     def __add__(self, other: "Tally") -> "Tally":
         sums = {name: value + getattr(other, name) for name, value in vars(self).items()}
-        return Tally(**{**sums, "fewest": np.minimum(self.fewest, other.fewest)})
+        return Tally(**{**sums, "fewest": np.minimum(self.fewest, other.fewest), "labels": self.labels})
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({name: np.ascontiguousarray(value) for name, value in vars(self).items()})
+        arrays = vars(self) | {"labels": np.frombuffer(" ".join(self.labels).encode(), np.uint8)}
+        return safetensors.numpy.save({name: np.ascontiguousarray(value) for name, value in arrays.items()})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Tally":
         arrays = safetensors.numpy.load(bytes(data))
-        return cls(arrays.pop("cells").item(), **arrays)
+        labels = tuple(arrays.pop("labels").tobytes().decode().split()) if "labels" in arrays else LABELS
+        return cls(arrays.pop("cells").item(), labels=labels, **arrays)

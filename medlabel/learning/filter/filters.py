@@ -140,7 +140,8 @@ def _calibrate(margins: Floats, flags: NDArray[np.bool_], weights: NDArray) -> t
     For calibrated scores that threshold is half of the best F1, which is far steadier than the peak's own place.
     """
     spread = float(margins.std()) or 1.0
-    platt = LogisticRegression(C=10).fit(margins[:, None] / spread, flags, sample_weight=weights)
+    # Heavier posts mean a lighter penalty, whose own parameter has different names in scikit-learn's releases.
+    platt = LogisticRegression().fit(margins[:, None] / spread, flags, sample_weight=10 * weights)
     precision, recall, _ = precision_recall_curve(flags, margins, sample_weight=weights)
     best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
     # A handful of unlucky posts must not turn the order upside down.

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import compress, pairwise
 from pathlib import Path
 
@@ -14,10 +13,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.feature_extraction import FeatureHasher
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
+from medlabel.batches import text_batches
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
 from medlabel.learning.filter.choices import FEWEST, SVM
 from medlabel.learning.model_file import dictionary_files, read_dictionaries
@@ -30,11 +31,11 @@ Floats = NDArray[np.float32]
 
 # Words are hashed, so that the stored filter holds none of the posts' words.
 BUCKETS = 2**18
-WAVES = 1536
+WAVES, WAVE_WEIGHT, GAMMA = 3072, 2**0.5, 0.72
 RIDGE = 1.7
 CLEAR = 1.0  # standard errors by which the encoder must lower the cross-validated error
 REACH = 2.0  # how far from the cut a text is in doubt, in typical moves that the encoder makes to a margin
-TEXTS_AT_ONCE = 4096
+CHARACTERS_AT_ONCE, SHORTEST = 1_000_000, 250  # a text's vector takes as much memory as that many characters
 # A word in one of these dictionaries counts as the dictionary's name, so "gave me <SD>" holds for any side effect.
 STAND_INS = ("D", "SD", "CD")
 
@@ -63,25 +64,24 @@ class Features:
         return [*folded, *map(" ".join, pairwise(["", *folded, ""]))], [*(hits[name] for name in LABELS), len(folded)]
 
 
-def _with_meaning(hits: Floats, vectors: Floats) -> Floats:
-    phases, scale = vectors @ _frequencies(vectors.shape[1]), (2 / WAVES) ** 0.5
-    return np.hstack([hits, vectors, np.cos(phases) * scale, np.sin(phases) * scale])
+def _waves(width: int, count: int = WAVES) -> RBFSampler:
+    """Return random Fourier features: a linear model over them acts as a Gaussian kernel, yet keeps no post's vector.
 
-
-@cache
-def _frequencies(width: int) -> Floats:
-    """Random Fourier features: a linear model over them acts as a Gaussian kernel, yet keeps no post's vector.
-
-    They are drawn afresh on loading, from the one generator whose numbers NumPy promises never to change.
+    They are drawn again on loading, from the one generator whose numbers NumPy promises never to change.
     """
-    return (1.2 * np.random.RandomState(0).standard_normal((width, WAVES))).astype(np.float32)
+    return RBFSampler(gamma=GAMMA, n_components=count, random_state=0).fit(np.zeros((1, width), np.float32))
+
+
+def _with_meaning(hits: Floats, vectors: Floats, waves: RBFSampler) -> Floats:
+    return np.hstack([hits, vectors, waves.transform(vectors) * np.float32(WAVE_WEIGHT)])
 
 
 @dataclass(frozen=True)
-class SecondLook:
-    """The encoder is fifty times slower than the words, so it reads only the texts that they leave in doubt."""
+class EncoderStage:
+    """The encoder is fifty times slower than the model of words, so it reads only the texts near the threshold."""
 
     encoder: Encoder
+    waves: RBFSampler
     weights: Floats
     band: Floats  # the lowest and the highest margin that is in doubt
 
@@ -94,15 +94,16 @@ class Linear:
     features: Features
     rarity: Floats  # each bucket's inverse document frequency; zero for those that training never saw
     weights: Floats  # of the buckets, of the dense features, and last the bias
-    second: SecondLook | None = None
+    second: EncoderStage | None = None
 
     def margins(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> Floats:
         margins = np.empty(len(texts), np.float32)
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            part = texts[first : first + TEXTS_AT_ONCE]
+        first = 0
+        for part in text_batches(texts, lambda text: text.ljust(SHORTEST), CHARACTERS_AT_ONCE):
             share = stage(progress, first / len(texts), (first + len(part)) / len(texts))
             margins[first : first + len(part)] = self._margins(part, cache, share)
             share(1)
+            first += len(part)
         return margins
 
     def _margins(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> Floats:
@@ -111,13 +112,18 @@ class Linear:
         margins = _apply(self.weights, rows, hits)
         if self.second and (doubted := self.second.doubts(margins)).any():
             vectors = self.second.encoder.text_vectors(list(compress(texts, doubted)), cache, progress)
-            margins[doubted] = _apply(self.second.weights, rows[doubted], _with_meaning(hits[doubted], vectors))
+            dense = _with_meaning(hits[doubted], vectors, self.second.waves)
+            margins[doubted] = _apply(self.second.weights, rows[doubted], dense)
         return margins
 
     def files(self) -> dict[str, bytes]:
         arrays, encoder = {"rarity": self.rarity, "weights": self.weights}, None
         if self.second:
-            arrays |= {"second": self.second.weights, "band": self.second.band}
+            arrays |= {
+                "second": self.second.weights,
+                "band": self.second.band,
+                "phases": self.second.waves.random_offset_,
+            }
             encoder = [self.second.encoder.name, self.second.encoder.fingerprint]
         return {
             "encoder.json": json.dumps(encoder).encode(),
@@ -143,7 +149,8 @@ def train_linear(
     weights, quick = _cross_fit(solve, rows, hits, flags, stage(progress, 0, 0.05))
     if encoder is None:
         return Linear(features, rarity, weights), quick
-    dense = _with_meaning(hits, encoder.text_vectors(texts, cache, stage(progress, 0.05, 0.8)))
+    waves = _waves(encoder.width)
+    dense = _with_meaning(hits, encoder.text_vectors(texts, cache, stage(progress, 0.05, 0.8)), waves)
     refined, slow = _cross_fit(solve, rows, dense, flags, stage(progress, 0.8, 1))
     answers = np.where(flags, 1, -1)
     gains = (quick - answers) ** 2 - (slow - answers) ** 2
@@ -152,7 +159,7 @@ def train_linear(
     # Where reports are rare the encoder moves them most, so each answer sets its own side of the band.
     rise, fall = (np.sqrt(np.mean((slow - quick)[side] ** 2)) for side in (flags, ~flags))
     band = cut(slow) + REACH * np.array([-rise, fall])
-    second = SecondLook(encoder, refined, band.astype(np.float32))
+    second = EncoderStage(encoder, waves, refined, band.astype(np.float32))
     return Linear(features, rarity, weights, second), np.where(second.doubts(quick), slow, quick)
 
 
@@ -200,11 +207,25 @@ def load_linear(kind: str, files: Mapping[str, bytes]) -> Linear:
     width = BUCKETS + features.of([""])[1].shape[1] + 1
     shapes, second = {"rarity": (BUCKETS,), "weights": (width,)}, None
     if wanted:
-        second = SecondLook(_same_encoder(*wanted), arrays["second"], arrays["band"])
-        shapes |= {"second": (width + second.encoder.width + 2 * WAVES,), "band": (2,)}
+        encoder, arrays = _same_encoder(*wanted), arrays if "phases" in arrays else _from_format_1(arrays)
+        waves = _waves(encoder.width, min(len(arrays["phases"]), WAVES))
+        waves.random_offset_ = arrays["phases"]
+        second = EncoderStage(encoder, waves, arrays["second"], arrays["band"])
+        shapes |= {
+            "second": (width + encoder.width + waves.n_components,),
+            "band": (2,),
+            "phases": (waves.n_components,),
+        }
     if {name: array.shape for name, array in arrays.items()} != shapes:
         raise ValueError("its filter's weights do not fit their description")
     return Linear(features, arrays["rarity"], arrays["weights"], second)
+
+
+def _from_format_1(arrays: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Format 1 weighed a cosine and a sine of each of 1,536 frequencies. Together they are one shifted cosine."""
+    before, cosines, sines, bias = np.split(arrays["second"], [-3073, -1537, -1])
+    weights = np.concatenate([before, np.hypot(cosines, sines) / np.float32(WAVE_WEIGHT), bias])
+    return {**arrays, "second": weights, "phases": -np.arctan2(sines, cosines)}
 
 
 def _same_encoder(name: str, fingerprint: str) -> Encoder:

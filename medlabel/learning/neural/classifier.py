@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from medlabel.batches import text_batches
 from medlabel.learning.neural import pretrained
 from medlabel.learning.neural.train_loop import epochs_for, fit
-from medlabel.learning.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
+from medlabel.learning.neural.windows import READING_CHARACTERS, READING_PIECES, Cutter, Window, batches
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.tokens import tokenise
 
@@ -62,8 +63,8 @@ class Classifier:
     def logits(self, texts: Sequence[str], progress: Progress = silent) -> np.ndarray:
         """Return text × label."""
         rows = np.empty((len(texts), len(self.labels)), np.float32)
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            cut = _cut(self.cutter, texts[first : first + TEXTS_AT_ONCE])
+        for part in text_batches(range(len(texts)), texts.__getitem__, READING_CHARACTERS):
+            first, cut = part[0], _cut(self.cutter, [texts[index] for index in part])
             groups = batches(_lengths(cut), READING_PIECES)
             for done, group in enumerate(groups):
                 progress((first + len(cut) * done / len(groups)) / len(texts))

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from medlabel.learning.crf import chain
+from medlabel.learning.crf.tags import barred_steps
 from medlabel.learning.neural.choices import BERT, LSTM
 from medlabel.learning.neural.pretrained import device, padded, read
 from medlabel.learning.neural.windows import Window
@@ -33,11 +34,7 @@ class Network(nn.Module):
         self.output = nn.Linear((2 * HIDDEN if kind == LSTM else encoder.config.hidden_size) + features, tags)
         nn.init.zeros_(self.output.weight)
         self.steps = nn.Parameter(torch.zeros(tags, tags), requires_grad=kind != BERT)
-        barred = [
-            [after > 0 and after % 2 == 0 and after - before not in (0, 1) for after in range(tags)]
-            for before in range(tags)
-        ]
-        self.register_buffer("barred", torch.tensor(barred), persistent=False)
+        self.register_buffer("barred", torch.from_numpy(barred_steps(tags)), persistent=False)
 
     def transitions(self) -> Tensor:
         """The score of each tag after each other. Without a CRF layer it only keeps the tags well formed."""

@@ -17,12 +17,12 @@ from torch import Tensor, nn
 from transformers.initialization import no_init_weights
 
 from medlabel.errors import UserError
+from medlabel.learning.encoder import REVISIONS, quiet_hub
 from medlabel.learning.neural.choices import DEFAULT_ENCODER
 from medlabel.learning.neural.windows import Cutter, Window, padded_width
 
 WINDOW = 256
-# Left alone, transformers asks the hub to convert an old checkpoint. We only ever download.
-os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+quiet_hub()
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -70,7 +70,11 @@ def fetch(name: str) -> tuple[nn.Module, Cutter]:
 
 
 def _fetch(name: str, local_files_only: bool) -> tuple[Any, Any]:
-    options = {"local_files_only": local_files_only, "trust_remote_code": False}
+    options = {
+        "local_files_only": local_files_only,
+        "trust_remote_code": False,
+        "revision": REVISIONS.get(name, "main"),
+    }
     config = transformers.AutoConfig.from_pretrained(name, **options)
     # Dropout inside attention is slow on a CPU. `read` blanks whole pieces instead.
     for key in ("attention_probs_dropout_prob", "attention_dropout"):

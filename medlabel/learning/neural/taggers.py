@@ -13,30 +13,28 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from medlabel.batches import text_batches
 from medlabel.errors import UserError
 from medlabel.learning.crf import chain
 from medlabel.learning.crf.corpus import Corpus, encode
-from medlabel.learning.crf.tags import SUREST, spans_of, tag_count
+from medlabel.learning.crf.tags import SUREST, runs_of, spans_of, tag_count
 from medlabel.learning.model_file import MAX_UNPACKED_BYTES, dictionary_files, read_dictionaries
 from medlabel.learning.neural import pretrained
 from medlabel.learning.neural.choices import LSTM, SMALL_ENCODER
 from medlabel.learning.neural.network import Network
 from medlabel.learning.neural.train_loop import HEAD_RATE, epochs_for, fit
-from medlabel.learning.neural.windows import READING_PIECES, TEXTS_AT_ONCE, Cutter, Window, batches
+from medlabel.learning.neural.windows import READING_CHARACTERS, READING_PIECES, Cutter, Window, batches
 from medlabel.learning.tagger import Prediction, prediction
 from medlabel.progress import Progress, silent, stage
-from medlabel.text.classes import LABELS, OUTSIDE
+from medlabel.text.classes import LABELS, in_order
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span, filled
-from medlabel.text.tokens import Token, bio_tags, sentences, tokenise, words
+from medlabel.text.tokens import Token, bio_tags, sentences, tag_names, tokenise, words
 
 EFFORT, LSTM_EFFORT, LSTM_RATE = 2200, 3000, 3e-3
 CROP_SHARES = (0.0, 0.3, 0.7)  # of a window's sentence ends
 SHAPES = 3
-# The two flags of each dictionary follow the shapes.
-COLUMNS = {name: SHAPES + 2 * index for index, name in enumerate((*LABELS, *UMLS_GROUPS))}
-FEATURES = SHAPES + 2 * len(COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,9 @@ class NeuralTagger:
 
     def tag(self, texts: Sequence[str]) -> list[list[Span]]:
         """Tag the texts. Classes that it was not trained on come from their dictionaries, on the tokens left free."""
-        untrained = [label for label in LABELS if label not in self.classes and self.dictionaries.terms.get(label)]
+        untrained = [label for label in self.dictionaries.labels if label not in self.classes]
         tagged = []
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            corpus = encode(texts[first : first + TEXTS_AT_ONCE])
+        for corpus in map(encode, text_batches(texts, str, READING_CHARACTERS)):
             for text, spans in zip(corpus.texts, self._decode(corpus), strict=True):
                 tagged.append(filled(spans, self.classes, self.dictionaries.label(text, untrained)))
         return tagged
@@ -73,11 +70,13 @@ class NeuralTagger:
         transitions = torch.stack([network.transitions() for network in self.networks]).mean(0).numpy(force=True)
         path = chain.best_paths(emissions, transitions, corpus.bounds)[0]
         marginals = chain.marginals(emissions, transitions, corpus.bounds)
-        return spans_of(corpus, path, self.labels, marginals[np.arange(len(path)), path].clip(max=SUREST))
+        return spans_of(
+            corpus, runs_of(corpus, path, self.labels), marginals[np.arange(len(path)), path].clip(max=SUREST)
+        )
 
     def _emissions(self, corpus: Corpus) -> Tensor:
-        offsets, bounds = list(zip(corpus.starts.tolist(), corpus.ends.tolist(), strict=True)), corpus.text_bounds
-        tokens = [offsets[first:last] for first, last in pairwise(bounds)]
+        bounds = corpus.text_bounds
+        tokens = [corpus.offsets(first, last) for first, last in pairwise(bounds)]
         features = [word_features(text, own, self.dictionaries) for text, own in zip(corpus.texts, tokens, strict=True)]
         cut = [(post, window) for post, own in enumerate(self.cutter.cut(corpus.texts, tokens)) for window in own]
         emissions = torch.zeros(len(corpus), tag_count(self.labels))
@@ -98,22 +97,32 @@ class NeuralTagger:
         }
 
 
+def feature_columns(dictionaries: Dictionaries) -> dict[str, int]:
+    """Return where each dictionary's two flags stand: after the shapes, and a project's own classes last."""
+    names = dict.fromkeys([*LABELS, *UMLS_GROUPS, *dictionaries.labels])
+    return {name: SHAPES + 2 * index for index, name in enumerate(names)}
+
+
+def feature_count(dictionaries: Dictionaries) -> int:
+    return SHAPES + 2 * len(feature_columns(dictionaries))
+
+
 def word_features(text: str, tokens: Sequence[Token], dictionaries: Dictionaries) -> np.ndarray:
     """Return each word's capitals, which an uncased encoder cannot see, and a B and an I flag for each dictionary."""
-    rows = np.zeros((len(tokens), FEATURES), bool)
+    columns, rows = feature_columns(dictionaries), np.zeros((len(tokens), feature_count(dictionaries)), bool)
     if tokens:
         rows[:, :SHAPES] = [
             (text[start].isupper(), end - start > 1 and text[start:end].isupper(), text[start - 1 : start] == "\n")
             for start, end in tokens
         ]
     for start, end, name in dictionaries.matches(words(text, tokens)):
-        rows[start, COLUMNS[name]] = rows[start + 1 : end, COLUMNS[name] + 1] = True
+        rows[start, columns[name]] = rows[start + 1 : end, columns[name] + 1] = True
     return rows
 
 
 def allowed_tags(example: Example, tokens: Sequence[Token], labels: Sequence[str]) -> Tensor:
     """Return the tags that each word may have. An unmarked word may be of any class that the example leaves out."""
-    tags = [OUTSIDE, *(prefix + label for label in labels for prefix in ("B-", "I-"))]
+    tags = tag_names(labels)
     spans = [span for span in example.spans if span.label in example.covers]
     given = np.array([tags.index(tag) for tag in bio_tags(tokens, spans)], int)
     allowed = given[:, None] == np.arange(len(tags))
@@ -132,7 +141,7 @@ def train_tagger(
     progress: Progress = silent,
 ) -> NeuralTagger:
     used = {span.label for example in examples for span in example.spans if span.label in example.covers}
-    labels = tuple(label for label in LABELS if label in used)
+    labels = tuple(in_order(used))
     if not labels:
         raise UserError("No labelled post has a span yet, so there is nothing to learn. Label some posts first.")
     body, cutter = pretrained.fetch(encoder or (SMALL_ENCODER if kind == LSTM else ""))
@@ -145,7 +154,7 @@ def train_tagger(
     networks = []
     for number in range(seeds):
         with pretrained.seeded(seed + number):
-            networks.append(Network(kind, copy.deepcopy(body), FEATURES, tag_count(labels)))
+            networks.append(Network(kind, copy.deepcopy(body), feature_count(dictionaries), tag_count(labels)))
             _fit(networks[-1], prepared, cutter, seed + number, stage(progress, number / seeds, (number + 1) / seeds))
     classes = frozenset(label for example in examples for label in example.covers)
     return NeuralTagger(kind, labels, classes, dictionaries, cutter, tuple(networks))
@@ -198,8 +207,8 @@ def _fit(network: Network, prepared: Sequence[TrainingWindow], cutter: Cutter, s
 def load_neural_tagger(files: Mapping[str, bytes]) -> NeuralTagger:
     about = json.loads(files["tagger.json"])
     dictionaries, labels, classes = read_dictionaries(files), tuple(about["labels"]), frozenset(about["classes"])
-    if not set(labels) <= classes <= set(LABELS):
-        raise ValueError("it has classes that medlabel does not know")
+    if not set(labels) <= classes:
+        raise ValueError("its tags do not fit its classes")
     networks = []
     for number in range(about["seeds"]):
         stored = files[f"seed-{number}.safetensors"]
@@ -207,7 +216,7 @@ def load_neural_tagger(files: Mapping[str, bytes]) -> NeuralTagger:
             body = nn.Embedding.from_pretrained(safetensors.torch.load(stored)["encoder.weight"].float())
         else:
             body = pretrained.stored_encoder(files)
-        networks.append(Network(about["kind"], body, FEATURES, tag_count(labels)))
+        networks.append(Network(about["kind"], body, feature_count(dictionaries), tag_count(labels)))
         pretrained.restore(networks[-1], stored)
     cutter = pretrained.stored_cutter(files)
     return NeuralTagger(about["kind"], labels, classes, dictionaries, cutter, tuple(networks))

@@ -14,8 +14,8 @@ from medlabel.text.tokens import Token, sentences
 MOST_PIECES = 12
 # Few distinct widths let the matrix library reuse the kernels that it has compiled.
 WIDTH_STEP = 8
-# A trained model reads this many texts at a time, in batches of this many pieces, so that its memory stays flat.
-TEXTS_AT_ONCE, READING_PIECES = 2000, 1024
+# A trained model reads this much text at a time, in batches of this many pieces, so that its memory stays flat.
+READING_CHARACTERS, READING_PIECES = 500_000, 1024
 
 
 @dataclass(frozen=True)

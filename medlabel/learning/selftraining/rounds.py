@@ -16,13 +16,12 @@ from medlabel.learning.selftraining.train import Workspace, train, train_base
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
 from medlabel.statistics.scores import Scores, gain, score
-from medlabel.text.classes import LABELS
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
 _TERMS_A_ROUND = 200
 _CLASHES_A_ROUND = 25
-_CHARACTERS_A_LESSON, _MOST_LESSONS = 70_000, 2
+_GOLD_CHARACTERS, _MOST_GROWTH = 70_000, 2  # from that much gold on, the teacher tags more: up to twice as much
 
 
 @dataclass
@@ -44,12 +43,12 @@ def run(
     data: Data, settings: Settings, workspace: Workspace, progress: Progress = silent, teacher: Tagger | None = None
 ) -> tuple[State, list[RoundResult]]:
     """Run all the rounds in this process."""
-    state, reports, most = State(), list[RoundResult](), settings.rounds if data.validation else settings.fixed_rounds
-    while not (reports and reports[-1].stop):
-        own = stage(progress, len(reports) / most, (len(reports) + 1) / most)
-        state, report = run_round(data, settings, state, workspace, own, teacher)
-        reports.append(report)
-    return state, reports
+    state, results, most = State(), list[RoundResult](), settings.rounds if data.validation else settings.fixed_rounds
+    while not (results and results[-1].stop):
+        own = stage(progress, len(results) / most, (len(results) + 1) / most)
+        state, result = run_round(data, settings, state, workspace, own, teacher)
+        results.append(result)
+    return state, results
 
 
 def run_round(
@@ -69,9 +68,9 @@ def run_round(
     else:
         model = train_base(data, settings, stage(progress, 0, 0.1))
         best, record.scores = model_file.pack(model), [_f1(model, data)]
-    lacks, lesson = "", lesson_tokens(data, settings)
-    if lesson:
-        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), record.round * lesson, teacher)
+    lacks, tokens = "", tokens_a_round(data, settings)
+    if tokens:
+        trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), record.round * tokens, teacher)
         model, record.taught, lacks = trained.model, trained.taught, trained.lacks
 
     pool, tagging_seconds = _tag_pool(model, data, workspace)
@@ -82,17 +81,17 @@ def run_round(
 
     packed, f1 = model_file.pack(model), _f1(model, data)
     helped = f1 is None or f1 > max(earlier or 0 for earlier in record.scores)
-    if helped or (lesson and not _clearly_worse(model, best, data)):
+    if helped or (tokens and not _clearly_worse(model, best, data)):
         best, record.best_round = packed, record.round
     record.scores.append(f1)
     stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
-    if settings.stop_early:  # a few posts cannot tell that a lesson did not help, unless it clearly harmed
+    if settings.stop_early:  # a few validation posts show only clear harm, so teaching goes on until then
         stop |= record.taught <= taught or record.best_round < record.round
-    if stop and lesson and settings.learn_validation and data.validation:
-        # Tuning is over, and the validation posts are too dear to leave unlearnt.
-        last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * lesson, teacher)
+    if stop and tokens and settings.learn_validation and data.validation:
+        # Tuning is over, so the last model also learns from the validation posts.
+        last = train(data.untuned(), settings, workspace, stage(progress, 0.75, 1), record.best_round * tokens, teacher)
         best = model_file.pack(last.model)
-    report = RoundResult(
+    result = RoundResult(
         round=record.round,
         seconds=time.perf_counter() - started,
         tagging_seconds=tagging_seconds,
@@ -106,13 +105,13 @@ def run_round(
         best_round=record.best_round,
         notes=(lacks,) if lacks else (),
     )
-    return State(vars(record), packed, best), report
+    return State(vars(record), packed, best), result
 
 
-def lesson_tokens(data: Data, settings: Settings) -> int:
-    """Return what a round adds to the lesson. More gold makes a better teacher, with more to pass on."""
+def tokens_a_round(data: Data, settings: Settings) -> int:
+    """Return how many more tokens the teacher tags in each round. More gold makes it better, and worth more."""
     characters = sum(len(post.text) for post in (data.untuned() if settings.learn_validation else data).gold)
-    return int(settings.taught_tokens * min(max(characters / _CHARACTERS_A_LESSON, 1), _MOST_LESSONS))
+    return int(settings.taught_tokens * min(max(characters / _GOLD_CHARACTERS, 1), _MOST_GROWTH))
 
 
 def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool, float]:
@@ -171,8 +170,7 @@ def _enlarged(data: Data, record: _Record, covers: frozenset[str]) -> Data:
 
 def _scores(model: Crf, data: Data) -> Scores:
     posts = [replace(post, covers=post.covers & model.classes) for post in data.validation]
-    trained_only = replace(model, classes=frozenset(LABELS))
-    return score(posts, trained_only.tag([post.text for post in posts]))
+    return score(posts, model.without_dictionary_spans().tag([post.text for post in posts]))
 
 
 def _f1(model: Crf, data: Data) -> float | None:
@@ -180,5 +178,5 @@ def _f1(model: Crf, data: Data) -> float | None:
 
 
 def _clearly_worse(model: Crf, best: bytes, data: Data) -> bool:
-    """A longer lesson is better on average, and a few validation posts are too noisy to overrule that lightly."""
+    """More teaching is better on average, so only a clear loss on the validation posts overrules it."""
     return gain(_scores(load_crf(model_file.part(best, "tagger")), data), _scores(model, data)).high < 0

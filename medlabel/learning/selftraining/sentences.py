@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medlabel.learning.crf.corpus import Corpus, Indexes, indexes
-from medlabel.learning.crf.matcher import Trie
+from medlabel.learning.crf.matches import term_matches
 from medlabel.learning.selftraining.settings import Flagged
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
-from medlabel.text.classes import BY_CODE, EFFECTS, OUTSIDE
+from medlabel.text.classes import BY_CODE, EFFECTS, LABELS, OUTSIDE
 from medlabel.text.spans import MODEL, Span, overlaps
 
 Mask = NDArray[np.bool_]
@@ -39,7 +39,7 @@ def find_clashes(pool: TaggedPool, terms: Iterable[tuple[str, str]]) -> Clashes:
     allowed = np.zeros((len(shown), len(pool.labels) + 1), bool)
     for term, label in known:
         allowed[numbers[term], pool.labels.index(label) + 1] = True
-    firsts, lengths, owners = Trie(numbers).find(pool.corpus)
+    firsts, lengths, owners = term_matches(pool.corpus, list(numbers))
     wrong = ~(allowed[owners, pool.classes[firsts]] & allowed[owners, pool.classes[firsts + lengths - 1]])
     flagged = np.zeros(len(pool.probabilities), bool)
     flagged[pool.corpus.sentence_ids[firsts[wrong]]] = True
@@ -48,9 +48,9 @@ def find_clashes(pool: TaggedPool, terms: Iterable[tuple[str, str]]) -> Clashes:
 
 def confident(pool: TaggedPool) -> Mask:
     """Return the sentences that step 2 may move."""
-    wanted = np.array([False, *(label in ("D", *EFFECTS) for label in pool.labels)])
+    wanted = np.array([False, *(label in ("D", *EFFECTS) or label not in LABELS for label in pool.labels)])
     holds = np.zeros(len(pool.probabilities), bool)
-    holds[pool.corpus.sentence_ids[pool.stretches.firsts[wanted[pool.stretches.classes]]]] = True
+    holds[pool.corpus.sentence_ids[wanted[pool.classes]]] = True
     return holds & (pool.probabilities > _SURE) & (np.diff(pool.corpus.bounds) >= _SHORTEST)
 
 
@@ -111,8 +111,9 @@ def _flagged(pool: TaggedPool, clashes: Clashes, use: int) -> Flagged:
         corpus.sentence_ids[first],
     )
     spans = sorted([applied, *(span for span in pool.spans(sentence) if not overlaps(span, applied))])
-    given = next(name for token in (first, last) if (name := [OUTSIDE, *pool.labels][pool.classes[token]]) != label)
+    given = next(own for token in (first, last) if (own := [OUTSIDE, *pool.labels][pool.classes[token]]) != label)
     instead = "left it unmarked" if given == OUTSIDE else f"tagged it {given}"
-    why = f"“{term}” counts as {label} ({BY_CODE[label].name.lower()}), but here the model {instead}."
+    name = f" ({BY_CODE[label].name.lower()})" if label in BY_CODE else ""
+    why = f"“{term}” counts as {label}{name}, but here the model {instead}."
     alone = np.array([sentence])
     return Flagged(pool.sentence_places(alone)[0], tuple(spans), why, _usefulness(pool, alone).item(), term, label)

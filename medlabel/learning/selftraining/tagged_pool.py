@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from medlabel.learning.crf.chain import Floats
 from medlabel.learning.crf.corpus import Corpus
-from medlabel.learning.crf.tags import Path, Stretches, classes_of, stretches_of
+from medlabel.learning.crf.tags import Path, classes_of
 from medlabel.learning.selftraining.settings import Place
-from medlabel.text.classes import OUTSIDE
 from medlabel.text.spans import Span
-from medlabel.text.tokens import spans_from_tags
+from medlabel.text.tokens import spans_from_tags, tag_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +26,6 @@ class TaggedPool:
     @cached_property
     def classes(self) -> Path:
         return classes_of(self.path)
-
-    @cached_property
-    def stretches(self) -> Stretches:
-        return stretches_of(self.corpus, self.path)
 
     def places(self, firsts: NDArray[np.integer], lasts: NDArray[np.integer]) -> list[Place]:
         """Return where the tokens from each first up to each last stand."""
@@ -54,7 +49,5 @@ class TaggedPool:
         return np.append(keys << 24 | self.corpus.starts[self.corpus.bounds[:-1]], np.iinfo(np.int64).max)
 
     def spans(self, sentence: int) -> list[Span]:
-        tokens = slice(*self.corpus.bounds[sentence : sentence + 2])
-        names = [OUTSIDE, *(f"{edge}-{label}" for label in self.labels for edge in "BI")]
-        offsets = list(zip(self.corpus.starts[tokens].tolist(), self.corpus.ends[tokens].tolist(), strict=True))
-        return spans_from_tags(offsets, [names[tag] for tag in self.path[tokens]])
+        (first, last), names = self.corpus.bounds[sentence : sentence + 2], tag_names(self.labels)
+        return spans_from_tags(self.corpus.offsets(first, last), [names[tag] for tag in self.path[first:last]])

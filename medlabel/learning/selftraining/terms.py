@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from medlabel.learning.crf.matcher import Trie
+from medlabel.learning.crf.matches import term_matches
+from medlabel.learning.crf.tags import runs_of
 from medlabel.learning.selftraining.settings import Settings, Term
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
-from medlabel.text.classes import EFFECTS
+from medlabel.text.classes import EFFECTS, LABELS
 from medlabel.text.dictionary import Dictionaries
 
 ALPHA = 0.5
@@ -45,7 +46,7 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
         # Where the model and a dictionary disagree between SYM and SD, the model is right only half the time.
         rivals = (EFFECTS if label in EFFECTS else [label]) if settings.phrases else dictionaries.terms
         lists = [dictionaries.terms.get(name, ()) for name in rivals]
-        wanted = label in EFFECTS or (settings.phrases and label == "D")
+        wanted = label in EFFECTS or label not in LABELS or (settings.phrases and label == "D")
         meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
         if wanted and meaningful and not any(term in listed for listed in lists) and not _denial(term, dictionaries):
             bound = float(bounds[index])
@@ -55,7 +56,7 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
 
 def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
     """Add uses from all over the pool, however the model tagged them."""
-    firsts, lengths, owners = Trie(term.term for term in terms).find(pool.corpus)
+    firsts, lengths, owners = term_matches(pool.corpus, [term.term for term in terms])
     order = np.argsort(owners, kind="stable")
     groups = np.split(order, np.searchsorted(owners[order], np.arange(1, len(terms))))
     spread = [group[:: max(len(group) // _CONTEXTS, 1)][:_CONTEXTS] for group in groups]
@@ -77,13 +78,14 @@ def _word_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:
 
 def _phrase_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:
     """A use votes for a class only where the phrase is a whole span: *gain* alone is no term."""
-    firsts, lengths, _ = pool.stretches
-    short = lengths <= _LONGEST_PHRASE
-    seen = Counter(map(pool.corpus.phrase, firsts[short].tolist(), (firsts + lengths)[short].tolist()))
+    runs = [
+        (first, end) for first, end, _ in runs_of(pool.corpus, pool.path, pool.labels) if end - first <= _LONGEST_PHRASE
+    ]
+    seen = Counter(pool.corpus.phrase(*run) for run in runs)
     phrases = [phrase for phrase, count in seen.items() if count > 1 and phrase.rpartition(" ")[2] not in _DANGLING]
     span_lengths = np.zeros(len(pool.corpus), np.int32)
-    span_lengths[firsts] = lengths
-    uses = Trie(phrases).find(pool.corpus)
+    span_lengths[[first for first, _ in runs]] = [end - first for first, end in runs]
+    uses = term_matches(pool.corpus, phrases)
     classes = np.where(span_lengths[uses.firsts] == uses.lengths, pool.classes[uses.firsts], 0)
     return phrases, _votes(uses.terms, classes, phrases, pool)
 

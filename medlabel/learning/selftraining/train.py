@@ -11,17 +11,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from medlabel.learning.crf import chain
+from medlabel.learning.crf.adagrad import Targets, joined
 from medlabel.learning.crf.corpus import Corpus, Memory, encode
-from medlabel.learning.crf.fit import ALONE, TAUGHT, blank_crf, by_crfsuite, by_descent, completed, labelled
+from medlabel.learning.crf.fit import ALONE, TAUGHT, blank_crf, by_adagrad, by_crfsuite, completed, labelled
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tags import classes_of, path_of, tag_count
-from medlabel.learning.crf.targets import Targets, joined
-from medlabel.learning.crf.teacher import fit_teacher, lessons
+from medlabel.learning.crf.teacher import fit_teacher, texts_to_teach
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
+from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.selftraining.settings import Data, Settings
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
-from medlabel.text.classes import LABELS
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 from medlabel.text.tokens import token_range, tokenise
@@ -58,7 +58,8 @@ class SecondOpinion(NamedTuple):
 
 def examples_of(data: Data) -> list[Example]:
     """Return what people labelled. Only classes that are active and that gold covers are trained."""
-    classes = frozenset().union(*(post.covers for post in data.gold)) & set(data.labels or LABELS)
+    classes = frozenset().union(*(post.covers for post in data.gold))
+    classes = classes.intersection(data.labels or classes)
     return [replace(example, covers=example.covers & classes) for example in (*data.gold, *data.reviewed)]
 
 
@@ -81,7 +82,7 @@ def train(
         examples = completed(examples, blank, settings.seed, waiting)
         corpus, targets = labelled(examples, blank.labels)
         encoder, lacks = _encoder(settings) if taught_tokens and not teacher else (None, "")
-        texts = lessons(workspace.pool(data.pool), corpus, taught_tokens) if taught_tokens else []
+        texts = texts_to_teach(workspace.pool(data.pool), corpus, taught_tokens) if taught_tokens else []
         teaching = stage(progress, 0, 0.8)
         if texts and teacher:
             taught = _tagged_by(teacher, texts, blank.labels, workspace, teaching)
@@ -90,9 +91,9 @@ def train(
             frozen = workspace.memory.recall("teacher", source, partial(fit_teacher, *source, stage(teaching, 0, 0.3)))
             taught = frozen.targets(texts, stage(teaching, 0.3, 1))
         else:
-            return Trained(by_descent(blank, corpus, targets, ALONE, settings.seed, progress), 0, lacks)
+            return Trained(by_adagrad(blank, corpus, targets, ALONE, settings.seed, progress), 0, lacks)
         corpus, targets = encode([*corpus.texts, *texts]), joined(targets, taught, _TAUGHT_WEIGHT)
-        model = by_descent(blank, corpus, targets, TAUGHT, settings.seed, stage(progress, 0.8, 1))
+        model = by_adagrad(blank, corpus, targets, TAUGHT, settings.seed, stage(progress, 0.8, 1))
         return Trained(model, len(taught.weights), lacks)
 
 
@@ -102,8 +103,16 @@ def train_base(data: Data, settings: Settings, progress: Progress = silent) -> C
 
 
 def train_quickly(data: Data, workspace: Workspace, progress: Progress = silent) -> Crf:
-    """Return a model for live retraining: one short lesson, whose vectors are mostly cached from the last."""
+    """Return a model for live retraining. Its teacher tags few posts, whose vectors are mostly cached."""
     return train(data.untuned(), Settings(), workspace, progress, _QUICK_TOKENS).model
+
+
+def train_network(kind: str, data: Data, encoder: str = "", seeds: int = 1, progress: Progress = silent) -> Tagger:
+    """Train a neural tagger on the gold and the reviewed sentences."""
+    require_extra(f"The {kind} tagger")
+    from medlabel.learning.neural.taggers import train_tagger
+
+    return train_tagger(kind, examples_of(data), data.dictionaries, encoder=encoder, seeds=seeds, progress=progress)
 
 
 def out_of_fold(data: Data, progress: Progress = silent) -> list[SecondOpinion]:

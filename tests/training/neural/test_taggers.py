@@ -20,7 +20,7 @@ import torch
 
 from medlabel.learning.neural import train_loop
 from medlabel.learning.neural.network import Network
-from medlabel.learning.neural.taggers import COLUMNS, allowed_tags, train_tagger, word_features
+from medlabel.learning.neural.taggers import allowed_tags, feature_columns, train_tagger, word_features
 
 DICTIONARIES = Dictionaries({"SD": frozenset(["dry mouth", "rash"]), "D": frozenset(["zoloft"])})
 
@@ -94,7 +94,8 @@ def test_posts_that_never_mark_drugs_do_not_unteach_them(encoder):
 def test_dictionary_matches_become_b_and_i_flags():
     text = "a Dry mouth"
     rows = word_features(text, tokenise(text), DICTIONARIES)
-    assert rows[:, COLUMNS["SD"] : COLUMNS["SD"] + 2].astype(int).tolist() == [[0, 0], [1, 0], [0, 1]]
+    column = feature_columns(Dictionaries({}))["SD"]
+    assert rows[:, column : column + 2].astype(int).tolist() == [[0, 0], [1, 0], [0, 1]]
 
 
 def test_the_crf_gradient_is_that_of_summing_every_path():

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from medlabel.learning.crf.corpus import encode
 from medlabel.learning.crf.features import channel
-from medlabel.learning.crf.matcher import dictionary_path
+from medlabel.learning.crf.matches import dictionary_labels
 from medlabel.learning.crf.tags import spans_of
 from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries
@@ -53,8 +53,8 @@ def test_a_corpus_has_the_tokenisers_tokens_and_sentences(texts):
 )
 def test_dictionaries_label_a_corpus_as_they_label_one_text(terms, preferred, texts):
     dictionaries, corpus = Dictionaries(terms, preferred), encode(texts)
-    path = dictionary_path(corpus, dictionaries, LABELS, np.ones(len(corpus), bool))
-    assert spans_of(corpus, path, LABELS, np.ones(len(corpus))) == [dictionaries.label(text) for text in texts]
+    runs = dictionary_labels(corpus, dictionaries, dictionaries.labels, np.ones(len(corpus), bool))
+    assert spans_of(corpus, sorted(runs), np.ones(len(corpus))) == [dictionaries.label(text) for text in texts]
 
 
 def test_a_token_has_a_feature_for_each_of_all_the_dictionaries():

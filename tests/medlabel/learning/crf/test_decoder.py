@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medlabel.learning.crf import adagrad, chain, crfsuite
+from medlabel.learning.crf.adagrad import certain
 from medlabel.learning.crf.corpus import bounds_of, encode, indexes
 from medlabel.learning.crf.features import channel
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tables import BAGS, add_gradients, add_rows
-from medlabel.learning.crf.targets import certain
 from medlabel.progress import silent
 from medlabel.text.dictionary import Dictionaries
 

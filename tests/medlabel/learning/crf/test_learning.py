@@ -54,8 +54,8 @@ def test_training_without_a_span_is_refused(data):
 
 
 def test_a_strange_text_is_expected_to_have_more_wrong_tokens(data, no_encoder):
-    known, strange = train_base(data, Settings()).read([data.gold[0].text, "me dlorbex, gave 7 krumtul again?"])
-    assert known.expected_wrong < strange.expected_wrong < strange.tokens == 8
+    known, strange = train_base(data, Settings()).predict([data.gold[0].text, "me dlorbex, gave 7 krumtul again?"])
+    assert known.priority < strange.priority < 1
     assert 0.9 < known.spans[-1].confidence < 1
 
 

@@ -7,7 +7,7 @@ import pytest
 from medlabel.errors import UserError
 from medlabel.learning.crf.corpus import encode
 from medlabel.learning.model import load_tagger
-from medlabel.learning.selftraining.rounds import lesson_tokens, run, run_round
+from medlabel.learning.selftraining.rounds import run, run_round, tokens_a_round
 from medlabel.learning.selftraining.sentences import doubtful
 from medlabel.learning.selftraining.settings import METHODS, State, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
@@ -155,7 +155,7 @@ def test_bad_settings_are_refused(arguments):
 def test_the_denial_of_a_listed_effect_is_not_proposed(data, no_encoder):
     gold = [
         replace(
-            post, text=post.text.replace("me ", "me no "), spans=(post.spans[0]._replace(end=post.spans[0].end + 3),)
+            post, text=post.text.replace("me ", "me no "), spans=(replace(post.spans[0], end=post.spans[0].end + 3),)
         )
         for post in data.gold
     ]
@@ -197,4 +197,4 @@ def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
 @pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (105_000, 105_000), (900_000, 140_000)])
 def test_the_lesson_grows_with_the_gold_up_to_a_limit(data, characters, tokens):
     data = replace(data, gold=[replace(data.gold[0], text="x" * characters)], validation=())
-    assert (lesson_tokens(data, settings_for()), lesson_tokens(data, settings_for("paper"))) == (tokens, 0)
+    assert (tokens_a_round(data, settings_for()), tokens_a_round(data, settings_for("paper"))) == (tokens, 0)
