@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -11,7 +12,9 @@ from django.dispatch import Signal
 from annotate.models import Post, State
 from annotate.models.fields import SpansField, StatementsField
 from annotate.sql import listed, rows
+from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled, agreed
+from medlabel.text.layers import layered_spans
 
 # Sent once new or changed labels, posts or terms are committed. It is how the other apps hear of them. It gives
 # `project_id`, and `post_ids` if only those posts have changed.
@@ -50,11 +53,28 @@ def refresh_gold(post_ids: Iterable[int]) -> None:
 
 def derived(own: Sequence[Labelled], adjudication: Labelled | None) -> tuple[Any, ...]:
     """Return the state if double labelled, the state if not, how many finished, and gold's three columns."""
-    gold = adjudication or (agreed(own) if own else None)
+    gold = _adjudicated(own, adjudication) if adjudication else agreed(own) if own else None
     if gold is None:
         state = State.DISPUTED if own else State.OPEN
         return state.value, state.value, len(own), None, None, None
-    if_double = State.HALF if len(own) == 1 and not adjudication else State.GOLD
+    if_double = State.HALF if len(own) == 1 else State.GOLD  # correcting its gold does not end double labelling
     parts = (gold.spans, gold.covers, gold.statements)
     columns = (None if part is None else orjson.dumps(part).decode() for part in parts)
     return if_double.value, State.GOLD.value, len(own), *columns
+
+
+def _adjudicated(own: Sequence[Labelled], adjudication: Labelled) -> Labelled:
+    """An adjudication of the spans alone leaves agreed statements in the gold, and the other way round."""
+    if adjudication.covers and adjudication.statements is not None:
+        return adjudication
+    other_layer = [
+        Labelled((), (), each.statements) if adjudication.covers else replace(each, statements=None) for each in own
+    ]
+    common = agreed(other_layer)
+    return layered_labels(adjudication, common) if common else adjudication
+
+
+def layered_labels(upper: Labelled, lower: Labelled) -> Labelled:
+    """Return the upper labels, with the lower ones for the classes and the statements that the upper do not cover."""
+    statements = lower.statements if upper.statements is None else upper.statements
+    return Labelled(layered_spans([upper, lower]), in_order([*upper.covers, *lower.covers]), statements)

@@ -7,6 +7,7 @@ from annotate.downloads import csv_download
 from annotate.models import Member, Post, Role, State
 from annotate.pagination import page_of
 from medlabel.statistics.agreement_report import CSV_HEADER
+from medlabel.text.statements import KINDS
 
 
 def chosen(request: HttpRequest) -> list[str]:
@@ -16,12 +17,16 @@ def chosen(request: HttpRequest) -> list[str]:
 @project_page(Role.CURATOR)
 def report_page(request: HttpRequest, member: Member) -> HttpResponse:
     report = agreement(member.project, chosen(request))
+    kinds = [KINDS.get(kind, "not linked") for kind in report.statements.kinds] if report.statements else []
     context = {
         "report": report,
         "among": chosen(request),
         "annotators": annotators(member.project),
         "page": page_of(request, sorted(report.pairs, key=lambda pair: -pair.posts), 28),
         "confusion": zip(report.labels, report.confusion, strict=True),
+        "stated_pairs": sorted(report.statements.pairs, key=lambda pair: -pair.posts)[:28] if report.statements else [],
+        "kinds": kinds,
+        "kind_confusion": zip(kinds, report.statements.confusion, strict=True) if report.statements else [],
         "disputed": Post.objects.filter(project=member.project, state=State.DISPUTED).count(),
     }
     return render(request, "agreement/report.html", context)

@@ -1,6 +1,8 @@
 from typing import Any
+from urllib.parse import unquote
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -11,90 +13,110 @@ from annotate.labelling import serializers as shapes
 from annotate.labelling.adjudication import adjudication_data, next_dispute, require_sight, take_version
 from annotate.labelling.editor_payload import find_post, open_post
 from annotate.labelling.flags import flag_post, resolve_flag, visible_flags
-from annotate.labelling.guidelines import set_guidelines
+from annotate.labelling.guidelines import guidelines_version, set_guidelines
 from annotate.labelling.history import post_history, restore_version
-from annotate.labelling.models import Flag
+from annotate.labelling.models import Flag, ReadingList
 from annotate.labelling.next_post import next_post
 from annotate.labelling.save import Stale, save_annotation
 from annotate.labelling.terms import add_to_dictionary, concept_choices
-from annotate.models import Annotation, Member, Post, Role
+from annotate.models import Annotation, Post, Role
 
-# Building a serializer takes as long as using it, and these two are used for every post.
-_SAVE, _HELD = shapes.SaveSerializer(), shapes.HeldSerializer()
+# Building a serializer takes as long as using it, and these are used for every post.
+_SAVE, _SETTLE, _NEXT = shapes.SaveSerializer(), shapes.SettleSerializer(), shapes.NextSerializer()
 
-SAVING = extend_schema(
-    request=shapes.SaveSerializer, responses={200: shapes.SavedSerializer, 409: shapes.StaleSerializer}
-)
+SAVED = {200: shapes.SavedSerializer, 409: shapes.StaleSerializer}
+
+
+class SomeoneElse(Exception):
+    """The request came from a page that was opened by another person than the one who is signed in now."""
+
+
+class EditorView(ProjectView):
+    """The editor names its user in each call, so a tab that outlives a sign-out shows nobody else's work."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.require_user(unquote(request.headers.get("X-Annotator", "")))
+
+    def require_user(self, name: str) -> None:
+        if name and name != self.member.name:
+            raise SomeoneElse
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, SomeoneElse):
+            return Response({"detail": "This is someone else’s work.", "sign_in": True}, status=403)
+        if isinstance(error, Stale):
+            return Response({"detail": str(error), "version": error.version, "basis": error.basis, "by": error.by}, 409)
+        return super().handle_exception(error)
+
+    def save(self, post: Post, sent: dict[str, Any], adjudicated: bool) -> Response:
+        self.require_user(sent.pop("annotator", ""))
+        return _saved(save_annotation(self.member, post, adjudicated=adjudicated, **sent))
+
+    def reading_list(self, pk: int | None) -> ReadingList | None:
+        return None if pk is None else get_object_or_404(self.project.reading_lists, pk=pk)
 
 
 def _saved(annotation: Annotation) -> Response:
     return Response({"id": annotation.post_id, "version": annotation.version, "status": annotation.status})
 
 
-def _save(member: Member, post: Post, data: Any, adjudicated: bool) -> Response:
-    save = _SAVE.run_validation(data)
-    if save.pop("annotator", member.name) != member.name:
-        return Response({"detail": "This is someone else’s work.", "sign_in": True}, status=403)
-    try:
-        return _saved(save_annotation(member, post, adjudicated=adjudicated, **save))
-    except Stale as stale:
-        return Response({"detail": str(stale), "version": stale.version}, status=409)
-
-
-class Next(ProjectView):
-    @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.ShownPostSerializer, 204: None})
+class Next(EditorView):
+    @extend_schema(request=shapes.NextSerializer, responses={200: shapes.ShownPostSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Get your draft, or claim the next post to label. 204 when none is left for you."""
-        payload = next_post(self.member, _HELD.run_validation(request.data).get("besides"))
-        return Response(payload.data()) if payload else Response(status=204)
+        asked = _NEXT.run_validation(request.data)
+        payload = next_post(self.member, asked.get("besides"), self.reading_list(asked.get("list")))
+        return Response(payload.as_json()) if payload else Response(status=204)
 
 
-class OwnAnnotation(ProjectView):
-    @extend_schema(responses=shapes.ShownPostSerializer)
+class OwnAnnotation(EditorView):
+    @extend_schema(parameters=[shapes.ListQuerySerializer], responses=shapes.ShownPostSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Your labels on a post, or its suggestions if you have none."""
-        return Response(open_post(self.member, find_post(self.member, pk)).data())
+        listed = self.reading_list(validated(shapes.ListQuerySerializer, request.query_params).get("list"))
+        return Response(open_post(self.member, find_post(self.member, pk), listed is not None).as_json())
 
-    @SAVING
+    @extend_schema(request=shapes.SaveSerializer, responses=SAVED)
     def put(self, request: Request, pk: int) -> Response:
         """Save your labels as done or as a draft, or skip the post. A stale save is kept in the post's history."""
-        return _save(self.member, find_post(self.member, pk), request.data, adjudicated=False)
+        return self.save(find_post(self.member, pk), _SAVE.run_validation(request.data), adjudicated=False)
 
 
-class NextDispute(ProjectView):
+class NextDispute(EditorView):
     role = Role.CURATOR
 
     @extend_schema(request=shapes.HeldSerializer, responses={200: shapes.AdjudicationSerializer, 204: None})
     def post(self, request: Request) -> Response:
-        """The next post in dispute. 204 when none is left."""
-        post = next_dispute(self.member, _HELD.run_validation(request.data).get("besides", ()))
+        """The next post in dispute, or one whose gold you began to correct. 204 when none is left."""
+        post = next_dispute(self.member, validated(shapes.HeldSerializer, request.data).get("besides", ()))
         return Response(adjudication_data(self.member, post)) if post else Response(status=204)
 
 
-class Adjudication(ProjectView):
+class Adjudication(EditorView):
     role = Role.CURATOR
 
     @extend_schema(responses=shapes.AdjudicationSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """A post with the spans that its annotators agree on, and their differences."""
+        """A post with the labels that its annotators agree on, and their differences."""
         return Response(adjudication_data(self.member, find_post(self.member, pk)))
 
-    @SAVING
+    @extend_schema(request=shapes.SettleSerializer, responses=SAVED)
     def put(self, request: Request, pk: int) -> Response:
         """Save the adjudication. Once done, it is the post's gold."""
         post = find_post(self.member, pk)
         require_sight(self.member, post)
-        return _save(self.member, post, request.data, adjudicated=True)
+        return self.save(post, _SETTLE.run_validation(request.data), adjudicated=True)
 
 
-class TakeVersion(ProjectView):
+class TakeVersion(EditorView):
     role = Role.CURATOR
 
-    @extend_schema(request=shapes.TakeSerializer, responses=shapes.SavedSerializer)
+    @extend_schema(request=shapes.TakeSerializer, responses=SAVED)
     def post(self, request: Request, pk: int) -> Response:
         """Settle a post by taking one annotator's version."""
-        annotator = validated(shapes.TakeSerializer, request.data)["annotator"]
-        return _saved(take_version(self.member, find_post(self.member, pk), annotator))
+        asked = validated(shapes.TakeSerializer, request.data)
+        return _saved(take_version(self.member, find_post(self.member, pk), **asked))
 
 
 class History(ProjectView):
@@ -107,15 +129,15 @@ class History(ProjectView):
         return self.get_paginated_response(self.get_serializer(changes, many=True).data)
 
 
-class Restore(ProjectView):
-    @extend_schema(request=shapes.RestoreSerializer, responses=shapes.SavedSerializer)
+class Restore(EditorView):
+    @extend_schema(request=shapes.RestoreSerializer, responses=SAVED)
     def post(self, request: Request, pk: int, version: int) -> Response:
         """Restore one of your own versions or, as a curator, make any version gold."""
-        as_gold = validated(shapes.RestoreSerializer, request.data)["as_gold"]
-        return _saved(restore_version(self.member, find_post(self.member, pk), version, as_gold))
+        asked = validated(shapes.RestoreSerializer, request.data)
+        return _saved(restore_version(self.member, find_post(self.member, pk), version, **asked))
 
 
-class FlagPost(ProjectView):
+class FlagPost(EditorView):
     @extend_schema(request=shapes.FlagSerializer, responses={201: shapes.FlagSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Flag a post, with a note for the curators."""
@@ -146,7 +168,7 @@ class ResolveFlag(ProjectView):
         return Response(shapes.FlagSerializer(resolve_flag(self.member, pk, resolved)).data)
 
 
-class AddTerm(ProjectView):
+class AddTerm(EditorView):
     @extend_schema(request=shapes.SpanField, responses=shapes.TermOutcomeSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Add a span's words to its class's dictionary. An annotator's go to the review queue."""
@@ -167,9 +189,10 @@ class Guidelines(ProjectView):
 
     def get(self, request: Request) -> Response:
         """The project's guidelines for its annotators."""
-        return Response({"guidelines": self.project.guidelines})
+        return Response({"guidelines": self.project.guidelines, "version": guidelines_version(self.project.guidelines)})
 
     def put(self, request: Request) -> Response:
         """Replace the guidelines."""
-        set_guidelines(self.project, validated(shapes.GuidelinesSerializer, request.data)["guidelines"])
+        sent = validated(shapes.GuidelinesSerializer, request.data)
+        set_guidelines(self.project, sent["guidelines"], sent.get("version"))
         return self.get(request)

@@ -4,12 +4,17 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotate.blind import hidden_from
+from annotate.labelling.locks import lock_post, write_transaction
 from annotate.labelling.models import Flag
 from annotate.models import Member, Post
 
 
 def flag_post(member: Member, post: Post, note: str) -> Flag:
-    return Flag.objects.create(project=member.project, post=post, annotator=member.name, note=note)
+    """File a flag. The same note from the same person is a repeat for as long as it is open."""
+    flag = {"project": member.project, "post": post, "annotator": member.name, "note": note, "resolved_by": ""}
+    with write_transaction():
+        lock_post(post.pk)
+        return Flag.objects.filter(**flag).first() or Flag.objects.create(**flag)
 
 
 def visible_flags(member: Member, resolved: bool | None = None) -> QuerySet[Flag]:
@@ -23,6 +28,6 @@ def visible_flags(member: Member, resolved: bool | None = None) -> QuerySet[Flag
 
 def resolve_flag(member: Member, pk: int, resolved: bool) -> Flag:
     flag = get_object_or_404(visible_flags(member), pk=pk)
-    flag.resolved_by = member.name if resolved else ""
+    flag.resolved_by = (flag.resolved_by or member.name) if resolved else ""
     flag.save(update_fields=["resolved_by"])
     return flag

@@ -1,6 +1,7 @@
 """Choosing and claiming the next post.
 
-Posts wait in lanes, and each lane is one range of an index, so the cost does not grow with the project.
+Posts wait in lanes (ordinary, held out, double labelled and so on). Each lane is one range of an index, so the
+cost does not grow with the project.
 """
 
 from collections.abc import Collection, Iterator
@@ -13,8 +14,10 @@ from django.utils import timezone
 
 from annotate.labelling.editor_payload import Payload, labelling_payload
 from annotate.labelling.locks import lock_post, write_transaction
+from annotate.labelling.models import ReadingList
 from annotate.models import Annotation, Member, Post, Project, State, Status
 from annotate.sql import execute, listed, rows
+from annotate.suggestions import suggest_ahead
 from medlabel.text.digest import HELD_OUT_SHARE
 from medlabel.text.spans import MODEL
 
@@ -25,6 +28,9 @@ _GOLDEN = (5**0.5 - 1) / 2
 _SCORES: dict[str, str] = {Project.Order.MODEL: "priority", Project.Order.SIDE_EFFECT: "side_effect"}
 
 _UNCLAIMED = "(p.claimed_until IS NULL OR p.claimed_until < %(now)s)"
+_CLAIMED = "claimed_by = %(name)s, claimed_until = %(until)s, offered = NULL"
+_UNREAD = """p.gold_statements IS NULL AND NOT EXISTS (
+    SELECT 1 FROM annotate_annotation a WHERE a.post_id = p.id AND a.status = 'done' AND a.statements IS NOT NULL)"""
 _UNTOUCHED = """NOT EXISTS (
     SELECT 1 FROM annotate_annotation a WHERE a.post_id = p.id
     AND (a.annotator = %(name)s OR (a.status = 'draft' AND a.updated > %(abandoned)s)))"""
@@ -40,25 +46,31 @@ class Lane:
     duplicate: bool = False
 
 
-def next_post(member: Member, besides: Collection[int] | None = None) -> Payload | None:
-    """Return the member's unfinished post, or claim a new one.
+def next_post(
+    member: Member, besides: Collection[int] | None = None, reading_list: ReadingList | None = None
+) -> Payload | None:
+    """Return the member's unfinished post, or claim a new one: of the reading list, if there is one.
 
     `besides` are the posts that the caller still holds. One who does not say may be any of a script's threads, so
     a post that they were given already comes again only as a draft, or when no other is left.
     """
     with write_transaction():
-        post = _Choice(member, besides).claim()
-        if post is None:
+        choice = _Choice(member, besides)
+        pk = choice.claim_listed(reading_list.pk) if reading_list else choice.claim()
+        if pk is None:
             return None
-        payload = labelling_payload(member, post)
-        if offered := [span for span in payload.spans if span.origin == MODEL]:
+        post = Post.objects.get(pk=pk)
+        payload = labelling_payload(member, post, statements_only=reading_list is not None)
+        if offered := [span for span in payload.labels.spans if span.origin == MODEL]:
             execute(
                 "UPDATE annotate_post SET offered = %(offered)s WHERE id = %(id)s AND claimed_by = %(name)s",
                 offered=offered,
                 id=post.pk,
                 name=member.name,
             )
-        return payload
+    if payload.awaiting:
+        suggest_ahead(post.project_id)
+    return payload
 
 
 class _Choice:
@@ -75,10 +87,31 @@ class _Choice:
             "abandoned": now - DRAFT_HOLDS,
         }
 
-    def claim(self) -> Post | None:
+    def claim(self) -> int | None:
         first, second = (self._own_claim, self._new) if self.resuming else (self._new, self._own_claim)
-        pk = self._own_draft() or first() or second() or self._second_seat()
-        return Post.objects.get(pk=pk) if pk else None
+        pk = self._own_draft() or self._own_correction() or first() or second() or self._second_seat()
+        if pk is None and not self.member.project.labels_spans:
+            gold = "annotate_post p WHERE p.project_id = %(project)s AND p.state = 'gold' AND NOT p.duplicate"
+            skipped = "SELECT 1 FROM annotate_annotation a WHERE a.post_id = p.id AND a.annotator = %(name)s"
+            return self._unread(f"{gold} AND NOT EXISTS ({skipped} AND a.draft_skipped)", "p.digest")
+        return pk
+
+    def claim_listed(self, list_id: int) -> int | None:
+        listed_posts = (
+            "annotate_listedpost l CROSS JOIN annotate_post p WHERE l.list_id = %(list)s AND p.id = l.post_id"
+        )
+        return self._unread(listed_posts, "l.position", list=list_id)
+
+    def _unread(self, posts: str, order: str, **more: Any) -> int | None:
+        """Claim the first of `posts` whose statements nobody has finished, whatever its spans."""
+        mine = f"(p.claimed_by = %(name)s OR {_UNCLAIMED})"
+        for free in (mine,) if self.resuming else (_UNCLAIMED, mine):
+            first = f"SELECT p.id FROM {posts} AND {self.wanted} AND {free} AND {_UNREAD} ORDER BY {order}"
+            claim = f"UPDATE annotate_post AS p SET {_CLAIMED} WHERE p.id = %(id)s AND {free}"
+            while pk := self._first(first, **more):
+                if execute(claim, **self.values, id=pk):
+                    return pk
+        return None
 
     def _first(self, sql: str, **more: Any) -> Any:
         found = rows(f"{sql} LIMIT 1", **self.values, **more)
@@ -90,6 +123,13 @@ class _Choice:
             WHERE a.project_id = %(project)s AND a.annotator = %(name)s AND a.status = 'draft' AND NOT a.adjudicated
             AND p.id = a.post_id AND {self.wanted} AND (p."double" OR p.claimed_by = %(name)s OR {_UNCLAIMED})
             ORDER BY a.updated DESC""")
+
+    def _own_correction(self) -> int | None:
+        """Return a finished post that the member changed and left, since the change counts only once it is finished."""
+        return self._first(f"""
+            SELECT p.id FROM annotate_annotation a CROSS JOIN annotate_post p
+            WHERE a.project_id = %(project)s AND a.draft_by = %(name)s AND a.draft IS NOT NULL AND a.status = 'done'
+            AND NOT a.adjudicated AND NOT a.draft_skipped AND p.id = a.post_id AND {self.wanted}""")
 
     def _own_claim(self) -> int | None:
         mine = "p.project_id = %(project)s AND p.claimed_by = %(name)s AND p.claimed_until IS NOT NULL"
@@ -107,9 +147,7 @@ class _Choice:
 
     def _new(self) -> int | None:
         # On PostgreSQL another request can take the post between our SELECT and this UPDATE.
-        claim = f"""
-            UPDATE annotate_post AS p SET claimed_by = %(name)s, claimed_until = %(until)s, offered = NULL
-            WHERE p.id = %(id)s AND p.state = %(state)s AND {_UNCLAIMED}"""
+        claim = f"UPDATE annotate_post AS p SET {_CLAIMED} WHERE p.id = %(id)s AND p.state = %(state)s AND {_UNCLAIMED}"
         for lane in self._lanes():
             while pk := (lane == Lane() and self._best()) or self._at_random(lane):
                 if execute(claim, **self.values, id=pk, state=lane.state):

@@ -8,6 +8,7 @@ pages = [
     path("label/<int:pk>/", views.label, name="post"),
     path("label/<int:pk>/history/", views.history, name="post-history"),
     path("label/<int:pk>/history/<int:version>/restore/", views.restore, name="post-restore"),
+    path("label/lists/<int:pk>/", views.read_list, name="reading-list"),
     path("label/guidelines/", views.guidelines, name="guidelines"),
     path("label/flags/", views.flags, name="flags"),
     path("label/flags/<int:pk>/", views.resolve, name="flag-resolve"),

@@ -3,28 +3,30 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotate.access import project_page, require
 from annotate.blind import is_hidden
-from annotate.labelling.adjudication import disputed_posts, require_sight
-from annotate.labelling.editor_payload import find_annotation, find_post
+from annotate.labelling.adjudication import posts_to_settle, require_sight
+from annotate.labelling.editor_payload import find_annotation, find_post, palette
 from annotate.labelling.flags import resolve_flag, visible_flags
-from annotate.labelling.guidelines import MAX_GUIDELINES, set_guidelines
+from annotate.labelling.guidelines import KIND_GUIDE, MAX_GUIDELINES, guidelines_version, set_guidelines
 from annotate.labelling.history import post_history, restore_version
+from annotate.labelling.models import ReadingList
 from annotate.models import Annotation, Member, Post, Role, State, Status
 from annotate.pagination import page_of
-from medlabel.text.classes import CLASSES, OUTSIDE
+from medlabel.errors import Conflict
 
 
 @project_page()
 def label(request: HttpRequest, member: Member, pk: int | None = None) -> HttpResponse:
-    if pk is not None and "own" not in request.GET and _would_correct(member, find_post(member, pk)):
+    post = None if pk is None else find_post(member, pk)
+    if post and "own" not in request.GET and _would_correct(member, post):
         return redirect("adjudicate", member.project.slug, pk)
     done = Annotation.objects.filter(project=member.project, annotator=member.name, status=Status.DONE)
-    return _editor(request, member, pk, adjudicating=False, count=done.filter(adjudicated=False).count())
+    return _editor(request, member, post, done=done.filter(adjudicated=False).count())
 
 
 def _would_correct(member: Member, post: Post) -> bool:
@@ -33,14 +35,29 @@ def _would_correct(member: Member, post: Post) -> bool:
     return member.curates and others_only and not is_hidden(member, post)
 
 
+@project_page()
+def read_list(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    listed = get_object_or_404(member.project.reading_lists, pk=pk)
+    read = listed.entries.filter(post__gold_statements__isnull=False).count()
+    return _editor(request, member, None, done=read, reading_list=listed)
+
+
 @project_page(Role.CURATOR)
 def adjudicate(request: HttpRequest, member: Member, pk: int | None = None) -> HttpResponse:
-    if pk is not None:
-        require_sight(member, find_post(member, pk))
-    return _editor(request, member, pk, adjudicating=True, count=0)
+    post = None if pk is None else find_post(member, pk)
+    if post:
+        require_sight(member, post)
+    return _editor(request, member, post, done=0, adjudicating=True)
 
 
-def _editor(request: HttpRequest, member: Member, pk: int | None, adjudicating: bool, count: int) -> HttpResponse:
+def _editor(
+    request: HttpRequest,
+    member: Member,
+    post: Post | None,
+    done: int,
+    adjudicating: bool = False,
+    reading_list: ReadingList | None = None,
+) -> HttpResponse:
     project = member.project
     setup = {
         "api": reverse("api-next", args=[project.slug]).removesuffix("next/"),
@@ -50,18 +67,21 @@ def _editor(request: HttpRequest, member: Member, pk: int | None, adjudicating: 
         # Several installations can take turns at one address, and so share the browser's storage.
         "storage": f"medlabel:{project.pk}:{project.created.timestamp():.0f}:{member.user.pk}",
         "adjudicating": adjudicating,
-        "post": pk and find_post(member, pk).pk,
-        "done": count,
-        "classes": [asdict(entry) for entry in CLASSES],
+        "list": reading_list and {"id": reading_list.pk, "posts": reading_list.entries.count()},
+        "post": post and post.pk,
+        "done": done,
+        "classes": [asdict(entry) for entry in palette(project, project.span_classes)],
+        "kinds": [asdict(kind) for kind in KIND_GUIDE],
     }
-    context = {"setup": setup, "adjudicating": adjudicating, "no_posts": not project.posts.exists()}
-    return render(request, "labelling/editor.html", context | _frame(member))
+    context = {"setup": setup, "adjudicating": adjudicating, "list": reading_list}
+    return render(request, "labelling/editor.html", context | _frame(member) | {"no_posts": not project.posts.exists()})
 
 
 def _frame(member: Member) -> dict[str, Any]:
     return {
-        "classes": [entry for entry in CLASSES if entry.code in (*member.project.classes, OUTSIDE)],
-        "disputes": disputed_posts(member).count() if member.curates else 0,
+        "classes": palette(member.project),
+        "kinds": KIND_GUIDE,
+        "disputes": posts_to_settle(member).count() if member.curates else 0,
         "open_flags": visible_flags(member, resolved=False).count(),
     }
 
@@ -69,7 +89,14 @@ def _frame(member: Member) -> dict[str, Any]:
 @project_page()
 def history(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     post = find_post(member, pk)
-    context = {"post": post, "page": page_of(request, post_history(member, post), 20), "blind": is_hidden(member, post)}
+    own, adjudication = (find_annotation(member, post, adjudicated) for adjudicated in (False, True))
+    context = {
+        "post": post,
+        "page": page_of(request, post_history(member, post), 20),
+        "blind": is_hidden(member, post),
+        "own": own,
+        "adjudication": adjudication if member.curates else None,
+    }
     return render(request, "labelling/history.html", context)
 
 
@@ -77,19 +104,28 @@ def history(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_POST
 def restore(request: HttpRequest, member: Member, pk: int, version: int) -> HttpResponse:
     as_gold = "as_gold" in request.POST
-    restore_version(member, find_post(member, pk), version, as_gold)
+    seen = request.POST.get("version", "")
+    restore_version(member, find_post(member, pk), version, as_gold, int(seen) if seen.isdecimal() else None)
     messages.success(request, "That version is now the post’s gold." if as_gold else "That version is yours again.")
     return redirect("post-history", member.project.slug, pk)
 
 
 @project_page()
 def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    context: dict[str, Any] = {"max_length": MAX_GUIDELINES, "typed": project.guidelines}
     if request.method == "POST":
         require(member, Role.MANAGER)
-        set_guidelines(member.project, request.POST.get("guidelines", "").replace("\r\n", "\n"))
-        messages.success(request, "The guidelines are saved.")
-        return redirect("guidelines", member.project.slug)
-    return render(request, "labelling/guidelines.html", {"max_length": MAX_GUIDELINES} | _frame(member))
+        typed = request.POST.get("guidelines", "").replace("\r\n", "\n")
+        try:
+            set_guidelines(project, typed, request.POST.get("version"))
+        except Conflict as conflict:  # the form keeps what was typed, above the guidelines as they now stand
+            context |= {"typed": typed, "conflict": str(conflict)}
+        else:
+            messages.success(request, "The guidelines are saved.")
+            return redirect("guidelines", project.slug)
+    context |= {"version": guidelines_version(project.guidelines)} | _frame(member)
+    return render(request, "labelling/guidelines.html", context, status=409 if "conflict" in context else 200)
 
 
 @project_page()

@@ -32,6 +32,9 @@ class PostSerializer(serializers.Serializer):
     annotators = serializers.ListField(child=serializers.CharField())
     blind = serializers.BooleanField(help_text="Its labels are hidden from you until you have finished it.")
     gold = serializers.SerializerMethodField()
+    statements = serializers.SerializerMethodField(help_text="Those of its gold. Null if the gold does not cover them.")
+    parent_text = serializers.CharField(source="parent", allow_null=True, help_text="Of the post that it replies to.")
+    unfinished = serializers.SerializerMethodField(help_text="You changed its labels and did not finish.")
     side_effect = serializers.FloatField(source="suggestion.side_effect", allow_null=True)
     mistake = serializers.FloatField(source="suggestion.mistake", allow_null=True, required=False)
     drug = serializers.CharField(source="post.drug", required=False)
@@ -41,6 +44,12 @@ class PostSerializer(serializers.Serializer):
 
     def get_gold(self, found: Found) -> list[dict] | None:
         return None if found.gold is None else [span.as_json() for span in found.gold]
+
+    def get_statements(self, found: Found) -> list[dict] | None:
+        return None if found.statements is None else [each.as_json() for each in found.statements]
+
+    def get_unfinished(self, found: Found) -> bool:
+        return found.unfinished is not None
 
     def to_representation(self, found: Found) -> dict[str, Any]:
         hidden = () if self.context["view"].member.curates else FOR_CURATORS

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from annotate.access import project_page
 from annotate.models import Annotation, Member, Post, Role
 from annotate.pagination import page_of
-from annotate.posts.search import ORDERS, STATES, Found, find_posts, shown_to
+from annotate.posts.search import ORDERS, STATES, Found, excerpts, find_posts, shown_to
 
 
 def found_or_404(member: Member, pk: int) -> Found:
@@ -20,7 +20,7 @@ def posts(request: HttpRequest, member: Member) -> HttpResponse:
     names = Annotation.objects.filter(project=member.project).values_list("annotator", flat=True).distinct()
     context = {
         "page": page,
-        "posts": shown_to(member, page),
+        "posts": [(found, excerpts(found.post.text, request.GET.get("q", ""))) for found in shown_to(member, page)],
         "states": STATES,
         "orders": {key: title for key, title in ORDERS.items() if member.curates or key != "mistakes"},
         "annotators": names.order_by("annotator"),
@@ -33,5 +33,10 @@ def posts(request: HttpRequest, member: Member) -> HttpResponse:
 def details(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = found_or_404(member, pk)
     copies = Post.objects.filter(project=member.project, digest=found.post.digest).exclude(pk=pk)
-    context = {"found": found, "columns": (found.post.extra or {}).items(), "copies": copies.order_by("pk")[:50]}
+    context = {
+        "found": found,
+        "excerpts": [(0, len(found.post.text))],
+        "columns": (found.post.extra or {}).items(),
+        "copies": copies.order_by("pk")[:50],
+    }
     return render(request, "posts/details.html", context)

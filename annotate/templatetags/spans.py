@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from medlabel.text.classes import BY_CODE
 from medlabel.text.spans import Span
+from medlabel.text.statements import KINDS, OTHER, Statement
 
 register = template.Library()
 
@@ -36,3 +37,19 @@ def chip(label: str) -> SafeString:
 @register.filter
 def percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
+
+
+@register.simple_tag
+def statement_line(text: str, statement: Statement) -> SafeString:
+    """Show a statement as the editor does: Keppra → side effect → so angry."""
+    drug = statement.drug if statement.drug_start is None else text[statement.drug_start : statement.drug_end]
+    flags = {"someone else": statement.who == OTHER, "stopped for it": statement.stopped, "overall": statement.overall}
+    notes = ", ".join(filter(None, [statement.name, *(name for name, is_set in flags.items() if is_set)]))
+    return format_html(
+        '<b>{}</b> → <span class="kind {}">{}</span> → {} <span class="muted">{}</span>',
+        drug or "unknown drug",
+        statement.kind,
+        KINDS[statement.kind],
+        text[statement.start : statement.end],
+        notes and f"({notes})",
+    )

@@ -51,7 +51,39 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Report:
+class StatementPair:
+    annotators: tuple[str, str]
+    posts: int
+    links: int  # drugs and effects that either linked
+    f1: Estimate
+    kappa: Estimate
+
+    def fields(self) -> dict[str, Any]:
+        return {"annotators": self.annotators, "posts": self.posts, "links": self.links, **_f1_and_kappa(self)}
+
+
+@dataclass(frozen=True)
+class StatementReport:
+    """`f1`, `kappa` and `confusion` pool the links of all pairs."""
+
+    posts: int
+    f1: Estimate
+    kappa: Estimate
+    pairs: list[StatementPair]
+    kinds: list[str]
+    confusion: list[list[int]]
+
+    def fields(self) -> dict[str, Any]:
+        pairs, confusion = [pair.fields() for pair in self.pairs], {"kinds": self.kinds, "links": self.confusion}
+        return {"posts": self.posts, **_f1_and_kappa(self), "pairs": pairs, "confusion": confusion}
+
+
+def _f1_and_kappa(row: StatementPair | StatementReport) -> dict[str, Any]:
+    return {"f1": row.f1.value, "f1_interval": row.f1.fields("f1")["interval"], **row.kappa.fields("kappa")}
+
+
+@dataclass(frozen=True)
+class AgreementReport:
     posts: int
     mean: Estimate
     merged: Estimate
@@ -63,6 +95,11 @@ class Report:
     labels: list[str]
     confusion: list[list[int]]
     disagreements: list[Disagreement]
+    statements: StatementReport | None = None
+    # Labels that were finished with another's in view do not count.
+    left_out: int = 0  # posts that thereby have no two annotators left
+    annotations_left_out: int = 0
+    earlier_version: int = 0  # posts on which someone counts as they stood before
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -78,6 +115,10 @@ class Report:
             "against_gold": [{"annotator": row.annotators[0], **row.fields()} for row in self.against_gold],
             "confusion": {"labels": self.labels, "tokens": self.confusion},
             "disagreements": [asdict(post) for post in self.disagreements],
+            "statements": self.statements and self.statements.fields(),
+            "left_out": self.left_out,
+            "annotations_left_out": self.annotations_left_out,
+            "earlier_version": self.earlier_version,
         }
 
     def csv_rows(self) -> Iterator[list[Any]]:
@@ -100,6 +141,27 @@ class Report:
         for first, tokens in zip(self.labels, self.confusion, strict=True):
             for second, number in zip(self.labels, tokens, strict=True):
                 yield row("confusion tokens", (first, second), self.posts, Estimate(number))
+        if stated := self.statements:
+            yield row("statement F1", nobody, stated.posts, stated.f1)
+            yield row("statement kappa", nobody, stated.posts, stated.kappa)
+            for two in stated.pairs:
+                yield row("pair statement F1", two.annotators, two.posts, two.f1)
+                yield row("pair statement kappa", two.annotators, two.posts, two.kappa)
+        yield row("posts left out as not blind", nobody, self.left_out, Estimate(self.left_out))
+        yield row("posts taken from an earlier version", nobody, self.earlier_version, Estimate(self.earlier_version))
+
+    @property
+    def blindness(self) -> str:
+        """Say what was left out or taken from an earlier version."""
+        left_out = f"{self.left_out:,} post{' is' if self.left_out == 1 else 's are'} left out for that reason"
+        if self.annotations_left_out > self.left_out:
+            left_out += f" ({self.annotations_left_out:,} annotations in all)"
+        earlier = (
+            f"{self.earlier_version:,} {'is' if self.earlier_version == 1 else 'are'} taken from an earlier version"
+        )
+        return (
+            f"Only what each person finished before they could see another’s labels counts: {left_out}, and {earlier}."
+        )
 
 
 CSV_HEADER = ("measure", "first", "second", "posts", "value", "low", "high", "span_f1", "undefined")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from medlabel.statistics.agreement_counts import GOLD, Counts, SharedPost, count
-from medlabel.statistics.agreement_report import ClassRow, Disagreement, Estimate, PairRow, Report
+from medlabel.statistics.agreement_report import AgreementReport, ClassRow, Disagreement, Estimate, PairRow
 from medlabel.statistics.bootstrap import grouped_resampling, resampled_sums, with_interval
 from medlabel.text.classes import MERGED
 
@@ -17,7 +17,7 @@ ONE_CLASS = "both gave every token the same class, so chance alone explains thei
 UNUSED = "nobody used it"
 
 
-def measure(posts: Sequence[SharedPost]) -> Report:
+def measure(posts: Sequence[SharedPost]) -> AgreementReport:
     counts = count(posts)
     weights = grouped_resampling(len(posts))
     rows_of = defaultdict(list)
@@ -29,7 +29,7 @@ def measure(posts: Sequence[SharedPost]) -> Report:
     for pair, rows in sorted(rows_of.items()):
         kappas = _kappas(counts, resampled_sums(tallies[rows], counts.post[rows], weights))
         both, either = counts.spans[rows, :, :-1].sum((0, 2)).tolist()
-        kappa, merged = (_estimate(kappas[at], ONE_CLASS, len(rows)) for at in (0, -1))
+        kappa, merged = (estimate(kappas[at], ONE_CLASS, len(rows)) for at in (0, -1))
         row_of_pair = PairRow(pair, len(rows), int(tallies[rows, 0, 0].sum()), kappa, merged, _f1(both, either))
         if pair[1] == GOLD:
             against_gold.append(row_of_pair)
@@ -43,18 +43,18 @@ def measure(posts: Sequence[SharedPost]) -> Report:
 
     people = np.array([pair[1] != GOLD for pair in counts.pairs], dtype=bool)
     shared = len(set(counts.post[people].tolist()))
-    means, why = _ratio(total, defined), ONE_CLASS if pairs else NO_SHARED_POST
+    means, why = ratio(total, defined), ONE_CLASS if pairs else NO_SHARED_POST
     both, either = counts.spans[people].sum(0).tolist()
-    return Report(
+    return AgreementReport(
         posts=shared,
-        mean=_estimate(means[0], why, shared),
-        merged=_estimate(means[-1], why, shared),
+        mean=estimate(means[0], why, shared),
+        merged=estimate(means[-1], why, shared),
         alpha=_alpha(counts, people, posts, weights, shared),
         span_f1=_f1(sum(both[:-1]), sum(either[:-1])),
         pairs=pairs,
         against_gold=against_gold,
         classes=[
-            ClassRow(name, _estimate(means[at], UNUSED, shared), _f1(both[at], either[at]), either[at])
+            ClassRow(name, estimate(means[at], UNUSED, shared), _f1(both[at], either[at]), either[at])
             for at, name in enumerate(counts.columns)
             if at and (name != MERGED or len(counts.effects) == 2)
         ],
@@ -69,12 +69,12 @@ def _kappas(counts: Counts, tallies: np.ndarray) -> np.ndarray:
     tokens, first, second, both = tallies
     chance = first * second
     kappas = np.empty((len(tokens) + 1, tokens.shape[1]))
-    kappas[:-1] = _ratio(2 * (tokens * both - chance), tokens * (first + second) - 2 * chance)
+    kappas[:-1] = ratio(2 * (tokens * both - chance), tokens * (first + second) - 2 * chance)
     # One row of weights leaves the merged column out, and the other takes it for SYM and SD.
     views = np.ones((2, len(tokens)))
     views[0, -1] = views[1, counts.effects] = 0
     expected = views @ chance
-    kappas[[0, -1]] = _ratio(tokens[0] * (views @ both) - expected, tokens[0] ** 2 - expected)
+    kappas[[0, -1]] = ratio(tokens[0] * (views @ both) - expected, tokens[0] ** 2 - expected)
     return kappas
 
 
@@ -89,7 +89,7 @@ def _alpha(
     margins = resampled_sums((confusion.sum(1) + confusion.sum(2)) / others, post, weights)
     agreeing = resampled_sums(2 * confusion.trace(axis1=1, axis2=2)[:, None] / others, post, weights)[0]
     total = margins.sum(0)
-    return _estimate(1 - _ratio((total - 1) * (total - agreeing), total**2 - (margins**2).sum(0)), ONE_CLASS, shared)
+    return estimate(1 - ratio((total - 1) * (total - agreeing), total**2 - (margins**2).sum(0)), ONE_CLASS, shared)
 
 
 def _disagreements(counts: Counts, people: np.ndarray, posts: Sequence[SharedPost]) -> list[Disagreement]:
@@ -100,11 +100,11 @@ def _disagreements(counts: Counts, people: np.ndarray, posts: Sequence[SharedPos
     return [Disagreement(post.pk, post.key, len(post.versions), tokens, bool(post.gold)) for post, tokens in worst]
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 1e-6)
 
 
-def _estimate(values: np.ndarray, why_undefined: str, posts: int) -> Estimate:
+def estimate(values: np.ndarray, why_undefined: str, posts: int) -> Estimate:
     if np.isnan(values[0]):
         return Estimate(undefined=why_undefined)
     if posts < 2:  # resampling one post shows nothing

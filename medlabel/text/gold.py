@@ -1,6 +1,6 @@
 """The one definition of gold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -17,6 +17,11 @@ class Labelled:
     covers: Sequence[str]
     statements: Sequence[Statement] | None = None  # None if it does not cover them
 
+    def within(self, classes: Collection[str]) -> "Labelled":
+        """Return it as if it covered no other classes."""
+        spans = [span for span in self.spans if span.label in classes]
+        return Labelled(spans, [label for label in self.covers if label in classes], self.statements)
+
 
 @dataclass(frozen=True)
 class Example:
@@ -25,6 +30,11 @@ class Example:
     text: str
     spans: tuple[Span, ...]
     covers: frozenset[str]
+
+
+def substance(statement: Statement) -> tuple[int, int, str, str, str, bool, bool]:
+    """Return all of a statement on which annotators must agree for it to be gold."""
+    return *statement.claim, statement.who, statement.overall, statement.stopped
 
 
 def agreed(versions: Sequence[Labelled]) -> Labelled | None:
@@ -41,7 +51,7 @@ def agreed(versions: Sequence[Labelled]) -> Labelled | None:
     if any(overlaps(before, after) for before, after in pairwise(merged)):
         return None
     stated = [version.statements for version in versions if version.statements is not None]
-    if len({frozenset((*each.claim, each.who, each.overall, each.stopped) for each in own) for own in stated}) > 1:
+    if len({frozenset(map(substance, own)) for own in stated}) > 1:
         return None
     covers = in_order(label for version in versions for label in version.covers)
     return Labelled(merged, covers, stated[0] if stated else None)

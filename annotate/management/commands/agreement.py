@@ -33,3 +33,7 @@ class Command(UserCommand):
         self.stdout.write(f"With SYM and SD merged: {worded(report.merged)}")
         if report.alpha:
             self.stdout.write(f"Krippendorff's α: {worded(report.alpha)}")
+        if stated := report.statements:
+            scores = f"F1 {worded(stated.f1)}, κ on the kind {worded(stated.kappa)}"
+            self.stdout.write(f"Statements on {stated.posts} posts: {scores}")
+        self.stdout.write(report.blindness)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.labelling.adjudication import aligned
+from annotate.labelling.differences import span_differences
 from medlabel.text.classes import LABELS
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.spans import Span
@@ -74,7 +74,7 @@ def versions(draw):
 
 @given(st.lists(versions(), min_size=1, max_size=4))
 def test_the_agreed_spans_and_one_annotators_readings_are_their_version(every):
-    merged, differences = aligned(every)
+    merged, differences = span_differences(every)
     for index, version in enumerate(every):
         assert sorted([*merged, *(span for place in differences for span in place.readings[index])]) == version.spans
     assert (agreed(every) is None) == bool(differences)

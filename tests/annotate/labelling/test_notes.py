@@ -33,7 +33,7 @@ def test_only_a_manager_edits_the_guidelines(ann, curator, manager, client_of):
     assert curator.client.put(path, body).status_code == 403
     assert curator.client.post("/projects/trial/label/guidelines/", body, format="multipart").status_code == 403
     assert client_of(manager).put(path, body).status_code == 200
-    assert ann.get("guidelines/").json() == body
+    assert ann.get("guidelines/").json()["guidelines"] == body["guidelines"]
     assert "Mark &lt;all&gt; drugs." in ann.client.get("/projects/trial/label/").text
 
 

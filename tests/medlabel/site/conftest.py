@@ -4,7 +4,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.labelling.models import Flag
+from annotate.labelling.models import Flag, ReadingList
 from annotate.models import Coding, Job, Post, Role, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
@@ -54,6 +54,7 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "sentence": ReviewSentence.objects.earliest("pk").pk,
             "phrase": Coding.objects.earliest("pk").pk,
             "flag": Flag.objects.get(post=post).pk,
+            "reading-list": ReadingList.objects.create(project=project, title="A sample").pk,
             "version": Version.objects.filter(post=post).latest("pk").pk,
             "member": join(f"colleague-{again}").pk,
             "invitation": invite(manager, Role.ANNOTATOR)[0].pk,

@@ -16,6 +16,7 @@ LOWEST = {
     ANNOTATOR: """
         class-colours api-classes
         project posts dictionaries label post:post post-history:post post-restore:post
+        reading-list:reading-list
         guidelines flags api-project api-posts api-post:post api-progress api-dictionaries api-dictionary-terms
         api-next api-annotation:post api-history:post api-restore:post api-flag-post:post
         api-add-term:post api-flags api-span-concept api-guidelines api-concepts
