@@ -10,13 +10,12 @@ import orjson
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
 from annotate.models.posts import GOLD_STATES
-from medlabel.learning.selftraining.settings import Data, Place, split_for_tuning
+from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
-ENOUGH_GOLD = 50  # with fewer, no post can be spared for tuning or for a score
 QUICK_POOL = 20_000  # posts: enough for quick training to choose from
 
 

@@ -85,6 +85,16 @@ class PostStore:
             record.side_effect = None if record.side_effect is None else bool(record.side_effect)
             yield self._with_gold(record, self.labels(n)) if labelled else record
 
+    def annotations(self) -> Iterator[Record]:
+        """Yield a record for each person's annotation of each post."""
+        for n, key, text in self.db.execute("SELECT n, key, text FROM post WHERE n IN (SELECT n FROM labels)"):
+            for own in self.labels(n):
+                if own.annotator != BY_MODEL:
+                    spans, covers = own.spans if own.covers else None, tuple(own.covers)
+                    yield Record(
+                        key, text, spans, own.annotator, own.adjudicated, covers=covers, statements=own.statements
+                    )
+
     def _with_gold(self, record: Record, every: list[Labels]) -> Record:
         """A post in dispute comes without labels. A model's are given only where there are no others."""
         people = [labels for labels in every if labels.annotator != BY_MODEL]

@@ -92,8 +92,7 @@ class Model:
         `labels` keeps only the spans of those classes, and `dictionaries` replaces those that the reader finds drugs
         by. `side_effect=False` and `statements=False` save the time of the filter and of the reader.
         """
-        given = [posts] if isinstance(posts, str | Record) else posts
-        records = (_record(post, number) for number, post in enumerate(bar_over(given, "Tagging", progress)))
+        records = as_records(bar_over([posts] if isinstance(posts, str | Record) else posts, "Tagging", progress))
         for batch in text_batches(records, lambda post: post.text):
             texts = [post.text for post in batch]
             flags = self.side_effects(texts) if side_effect else [None] * len(batch)
@@ -128,9 +127,7 @@ class Model:
             raise UserError(f"The model could not be saved as {path}: {error.strerror}.") from error
 
     def _statements(self, posts: Sequence[Record], dictionaries: Dictionaries | None) -> list[list[Statement]]:
-        texts = {post.id: post.text for post in posts if post.id}
-        passages = [Passage(post.text, post.drug, texts.get(post.parent, "")) for post in posts]
-        read = self.reader.read(passages, dictionaries or (self.tagger.dictionaries if self.tagger else None))
+        read = self.reader.read(passages_of(posts), dictionaries or (self.tagger.dictionaries if self.tagger else None))
         return [[statement for statement in own if statement.counted] for own in read]
 
 
@@ -149,15 +146,22 @@ _LABEL_FIELDS = {
 _POST_FIELDS = [entry.name for entry in fields(Record) if entry.name not in _LABEL_FIELDS]
 
 
-def _record(post: object, number: int) -> Record:
-    if isinstance(post, str):
-        return Record("", post)
-    if not isinstance(post, Record):
-        raise UserError(
-            f"Item {number} is a {type(post).__name__}, not a text or a post. Give strings, or what "
-            "`medlabel.read` yields; in a table, fill or drop the empty cells first."
-        )
-    return post
+def as_records(posts: Iterable[str | Record]) -> Iterator[Record]:
+    if isinstance(posts, str | PathLike):
+        raise UserError(f"“{posts}” is a name, and posts are needed. Give medlabel.read({str(posts)!r}) instead.")
+    for number, post in enumerate(posts):
+        if not isinstance(post, str | Record):
+            raise UserError(
+                f"Item {number} is a {type(post).__name__}, not a text or a post. Give strings, or what "
+                "`medlabel.read` yields; in a table, fill or drop the empty cells first."
+            )
+        yield Record("", post) if isinstance(post, str) else post
+
+
+def passages_of(posts: Sequence[Record]) -> list[Passage]:
+    """A reply is read with its parent, if that is among the posts."""
+    texts = {post.id: post.text for post in posts if post.id}
+    return [Passage(post.text, post.drug, texts.get(post.parent, "")) for post in posts]
 
 
 def load(path: str | PathLike[str] | None = None) -> Model:

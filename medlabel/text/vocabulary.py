@@ -36,6 +36,7 @@ class Vocabulary:
     names: dict[str, str] = field(default_factory=dict)  # by code; empty where the source gave none
     votes: Votes = field(default_factory=Counter)
     organs: dict[str, str] = field(default_factory=dict)  # by code
+    parents: dict[str, str] = field(default_factory=dict)  # the preferred term of each lowest-level term, by code
     listed: dict[str, set[str]] = field(default_factory=dict)  # the effects that SIDER lists, by its drug id
     drugs: dict[str, str] = field(default_factory=dict)  # the names of SIDER's drug ids
 

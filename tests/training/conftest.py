@@ -1,8 +1,8 @@
 import pytest
 
+from medlabel.learning.selftraining.options import Options
 from medlabel.text.digest import digest, is_held_out
 from tests import corpus
-from training.runs.options import Options
 from training.runs.start import run_now
 
 

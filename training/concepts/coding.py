@@ -46,7 +46,9 @@ def project_votes(project: Project) -> Votes:
     return Counter({(phrase, code): count for (phrase, code), count in votes.items() if phrase and code in names})
 
 
-def project_coder(project: Project, report: Callable[[str], None] = lambda notice: None) -> "Coder":
+def project_coder(
+    project: Project, report: Callable[[str], None] = lambda notice: None, recent: bool = False
+) -> "Coder":
     """Return the project's coder. If it has to do without the encoder, `report` hears why."""
     from medlabel.learning.encoder import EncoderMissing, load_encoder
 

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.jobs.api import JobSerializer
 from annotate.models import Job, Role
+from medlabel.learning.selftraining.options import Options
 from training.runs.models import LabelCheck
-from training.runs.options import Options
 from training.runs.serializers import RunOptionsSerializer, RunSerializer
 from training.runs.start import runs_of, start_check, start_retraining, start_run
 

@@ -8,11 +8,12 @@ from annotate.models import Post, Project
 from medlabel.errors import UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
-from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST
+from medlabel.learning.filter.choices import BERT, DEFAULT, TOO_FEW
 from medlabel.learning.filter.examples import FilterExample
 from medlabel.learning.filter.filters import Filter, cleaned, load_filter, train_filter
 from medlabel.learning.rules.kinds import Kind
 from medlabel.learning.rules.reading import complaints_in, read_post
+from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from medlabel.progress import Progress, stage
 from medlabel.statistics.scores import Gain, Scores, gain, score
 from medlabel.text.classes import LABELS
@@ -22,12 +23,7 @@ from medlabel.text.spans import Span, filled
 from training.registry.files import read_file
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of
-from training.training_data import ENOUGH_GOLD, TrainingData
-
-TOO_FEW = (
-    f"A side-effect filter needs {FEWEST} posts that report a side effect and {FEWEST} that do not, "
-    "from gold or from an imported side_effect column."
-)
+from training.training_data import TrainingData
 
 
 @dataclass(frozen=True)

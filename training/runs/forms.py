@@ -1,7 +1,7 @@
 from django import forms
 
 from medlabel.learning.neural.choices import DEFAULT_ENCODER, SMALL_ENCODER
-from training.runs.options import Options
+from medlabel.learning.selftraining.options import Options
 
 _NETWORKS = [("lstm", "BiLSTM-CRF"), ("bert", "BERT"), ("bert-crf", "BERT-CRF")]
 

@@ -12,15 +12,15 @@ from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import require_extra
+from medlabel.learning.selftraining.options import Options
 from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, RoundResult, State
-from medlabel.learning.selftraining.train import Workspace, examples_of
+from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.progress import Progress, stage
 from training.registry.files import drop_loose_files, read_file, write_file
 from training.registry.models import TrainedModel
 from training.runs.filters import filter_for_run
 from training.runs.models import Checkpoint, Round
-from training.runs.options import Options
 from training.runs.register import register
 from training.runs.review_items import demote_unconfirmed, offer
 from training.runs.start import BUSY, NO_LABELS, active_run, has_flags, stop_retraining
@@ -114,7 +114,7 @@ def _teacher_file(work: Work, options: Options, taught: TrainingData, checkpoint
         return checkpoint.teacher_id if checkpoint else None
     progress = stage(_progress(work, "Training the teacher"), 0, _shares(options, taught).teacher)
     progress(0)
-    return write_file(work, train_network(options, taught.data, progress)).pk
+    return write_file(work, model_file.pack(train_network(options, taught.data, progress))).pk
 
 
 def _state(checkpoint: Checkpoint | None) -> State:
@@ -176,7 +176,7 @@ def _make_model(work: Work, options: Options, taught: TrainingData, checkpoint: 
     if options.tagger != "crf":
         progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.filter, shares.network)
         progress(0)
-        content = train_network(options, taught.data, progress)
+        content = model_file.pack(train_network(options, taught.data, progress))
     else:
         content = read_file(checkpoint.best_id) if checkpoint else model_file.pack(None)
     work.progress(shares.network, "Scoring the model")
@@ -187,15 +187,3 @@ def _make_model(work: Work, options: Options, taught: TrainingData, checkpoint: 
 
 def _progress(work: Work, message: str) -> Progress:
     return lambda share: work.progress(share, message)
-
-
-def train_network(options: Options, data: Data, progress: Progress) -> bytes:
-    """Return the model file of the run's network."""
-    from medlabel.learning.neural.taggers import train_tagger
-
-    # The tuning posts choose between the CRF's rounds, so its teacher must not know them.
-    examples = examples_of(data if options.teacher else data.untuned())
-    tagger = train_tagger(
-        options.network, examples, data.dictionaries, encoder=options.encoder, seeds=options.seeds, progress=progress
-    )
-    return model_file.pack(tagger)

@@ -1,10 +1,10 @@
 from rest_framework import serializers
 
 from annotate.models import Job
+from medlabel.learning.selftraining.options import FILTERS, TAGGERS, TEACHERS
 from medlabel.learning.selftraining.settings import METHODS
 from training.registry.serializers import ModelSerializer
 from training.runs.models import Round
-from training.runs.options import FILTERS, TAGGERS, TEACHERS
 
 
 class RunOptionsSerializer(serializers.Serializer):

@@ -11,10 +11,10 @@ from annotate.jobs.queue import cancel_job, end_job, stalled, start_job
 from annotate.jobs.work import run_here
 from annotate.models import Job, Post, Project
 from medlabel.errors import Conflict, UserError
+from medlabel.learning.selftraining.options import Options
 from training.jobs import CHECK, RETRAIN, RUN, SUGGEST, schedule_retraining
 from training.registry.files import drop_loose_files
 from training.registry.store import current_model, lock_project, unsuggested
-from training.runs.options import Options
 
 NO_LABELS = "There are no labels to train on. Finish a few posts that hold a span, or import a file with labels."
 BUSY = "A run is going on already. Wait for it to finish, or cancel it."

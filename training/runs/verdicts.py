@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from medlabel.errors import UserError
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.model import load_tagger
+from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from medlabel.learning.tagger import Tagger
 from medlabel.statistics import scores as metrics
 from medlabel.text.classes import LABELS
@@ -14,7 +15,7 @@ from medlabel.text.spans import Span
 from training.registry.files import read_file
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE
-from training.training_data import ENOUGH_GOLD, TrainingData
+from training.training_data import TrainingData
 
 _FEWEST_TO_COMPARE = 3
 

@@ -11,6 +11,7 @@ from annotate.charts import svg, svg_response
 from annotate.models import Job, Member, Post, Role, Suggestion
 from annotate.pagination import page_of
 from medlabel.errors import UserError
+from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from training.jobs import CHECK
 from training.registry.models import TrainedModel
 from training.registry.store import current_model
@@ -28,7 +29,6 @@ from training.runs.start import (
     start_retraining,
     start_run,
 )
-from training.training_data import ENOUGH_GOLD
 
 _TERMS_SHOWN = 8  # of each round
 

@@ -5,8 +5,10 @@ phrases. Unlike a vote, that discounts neighbours which repeat each other; unlik
 and reaches a concept that has nothing but its name.
 """
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -46,6 +48,12 @@ class Coder:
         self._known: dict[str, Counter[str]] = defaultdict(Counter)
         for (phrase, code), count in sorted(votes.items()):
             self._known[phrase][code] = count
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It changes with anything that could change a guess."""
+        basis = type(self).__name__, getattr(self._encoder, "fingerprint", ""), self._known
+        return hashlib.sha256(repr(basis).encode(errors="replace")).hexdigest()[:16]
 
     def guess(self, phrases: Sequence[str], progress: Progress = silent, cache: Path | None = None) -> list[Guess]:
         """Return the best code for each normalised phrase, however poor. `cache` keeps these phrases' vectors."""

@@ -10,6 +10,7 @@ from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 
+ENOUGH_GOLD = 50  # with fewer posts, none can be spared for tuning or for a score
 _TUNING_ONE_IN = 6
 
 

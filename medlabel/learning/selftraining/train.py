@@ -19,6 +19,7 @@ from medlabel.learning.crf.tags import classes_of, path_of, tag_count
 from medlabel.learning.crf.teacher import fit_teacher, texts_to_teach
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
 from medlabel.learning.neural.choices import require_extra
+from medlabel.learning.selftraining.options import Options
 from medlabel.learning.selftraining.settings import Data, Settings
 from medlabel.learning.tagger import Tagger
 from medlabel.progress import Progress, silent, stage
@@ -107,12 +108,16 @@ def train_quickly(data: Data, workspace: Workspace, progress: Progress = silent)
     return train(data.untuned(), Settings(), workspace, progress, _QUICK_TOKENS).model
 
 
-def train_network(kind: str, data: Data, encoder: str = "", seeds: int = 1, progress: Progress = silent) -> Tagger:
-    """Train a neural tagger on the gold and the reviewed sentences."""
-    require_extra(f"The {kind} tagger")
+def train_network(options: Options, data: Data, progress: Progress = silent) -> Tagger:
+    """Train a run's neural tagger: the one that will serve, or the CRF's teacher."""
+    require_extra(f"The {options.network} tagger")
     from medlabel.learning.neural.taggers import train_tagger
 
-    return train_tagger(kind, examples_of(data), data.dictionaries, encoder=encoder, seeds=seeds, progress=progress)
+    # The tuning posts choose between the CRF's rounds, so its teacher must not know them.
+    examples = examples_of(data if options.teacher else data.untuned())
+    return train_tagger(
+        options.network, examples, data.dictionaries, encoder=options.encoder, seeds=options.seeds, progress=progress
+    )
 
 
 def out_of_fold(data: Data, progress: Progress = silent) -> list[SecondOpinion]:

@@ -8,11 +8,11 @@ from annotate.gold import announce, refresh_gold
 from annotate.labelling.models import Flag, ProposedTerm
 from annotate.models import Annotation, Post, Project, State, Status, Version
 from medlabel.learning.experiments.design import Design
+from medlabel.learning.selftraining.options import Options
 from medlabel.site.demo.posts import DemoPost, demo_posts
 from medlabel.text.classes import LABELS
 from medlabel.text.digest import digest, is_held_out
 from training.experiments.store import start_experiment
-from training.runs.options import Options
 from training.runs.start import start_run
 
 GUIDELINES = """\

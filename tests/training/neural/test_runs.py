@@ -8,10 +8,10 @@ from annotate.jobs.work import Work
 from annotate.models import Job, Suggestion
 from medlabel.home import project_cache
 from medlabel.learning.neural import choices
+from medlabel.learning.selftraining.options import Options
 from tests import corpus
 from training.registry.models import ModelFile, TrainedModel
 from training.runs import run as running
-from training.runs.options import Options
 from training.runs.start import start_run
 
 

@@ -6,8 +6,8 @@ from django.core.management import call_command
 from medlabel.errors import UserError
 from medlabel.learning import model_file
 from medlabel.learning.model import Model
+from medlabel.learning.selftraining.options import Options
 from training.registry.files import read_file
-from training.runs.options import Options
 from training.runs.start import run_now
 
 NAUSEA = "It gave me nausea.", [(11, 17, "SD")]

@@ -9,6 +9,7 @@ from annotate.jobs.queue import cancel_job, sweep
 from annotate.jobs.work import run_task
 from annotate.models import Job, Post, Suggestion
 from medlabel.errors import Conflict
+from medlabel.learning.selftraining.options import Options
 from tests import corpus
 from training.registry.files import read_file
 from training.registry.models import ModelFile, TrainedModel
@@ -16,7 +17,6 @@ from training.review.decisions import decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm
 from training.runs import run as running
 from training.runs.models import Checkpoint
-from training.runs.options import Options
 from training.runs.start import start_run
 
 

@@ -8,6 +8,7 @@ from annotate.jobs.work import run_task
 from annotate.labelling.save import save_annotation
 from annotate.models import Job, Post, Project, Suggestion
 from medlabel.learning.model import Model
+from medlabel.learning.selftraining.options import Options
 from medlabel.text.spans import Span
 from tests import corpus
 from training.jobs import RETRAIN
@@ -16,7 +17,6 @@ from training.registry.store import choose_model, make_current
 from training.review.decisions import decide_terms, find_terms
 from training.runs import register as registering
 from training.runs.models import LabelCheck
-from training.runs.options import Options
 from training.runs.start import start_run
 from training.suggestions.hooks import suggestions_changed
 

@@ -5,9 +5,9 @@ from typing import Any
 from annotate.commands import UserCommand, find_project
 from annotate.models import Job
 from medlabel.errors import UserError
+from medlabel.learning.selftraining.options import FILTERS, TAGGERS, TEACHERS, Options
 from medlabel.learning.selftraining.settings import METHODS
 from training.registry.models import TrainedModel
-from training.runs.options import FILTERS, TAGGERS, TEACHERS, Options
 from training.runs.serializers import RunSerializer
 from training.runs.start import retrain_now, run_now
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from medlabel.errors import UserError
 from medlabel.learning.filter import choices as filters
 from medlabel.learning.neural import choices as neural
+from medlabel.learning.reader.examples import READERS
 from medlabel.learning.selftraining.settings import Settings, settings_for
 
 TAGGERS = ("crf", *neural.TAGGERS)
@@ -21,10 +22,11 @@ class Options:
     encoder: str = ""  # of the neural parts; in a run that has none, of the frozen teacher
     seeds: int = 1
     filter: str = ""  # by default the kind in use
+    reader: str = ""  # likewise
 
     def __post_init__(self) -> None:
         self.settings()
-        for name, known in (("tagger", TAGGERS), ("teacher", TEACHERS), ("filter", FILTERS)):
+        for name, known in (("tagger", TAGGERS), ("teacher", TEACHERS), ("filter", FILTERS), ("reader", READERS)):
             if (given := getattr(self, name)) not in known and (given or name == "tagger"):
                 raise UserError(f"“{given}” is not a {name}. Use one of {', '.join(known)}.")
         if not 1 <= self.seeds <= neural.MOST_SEEDS:
@@ -41,7 +43,7 @@ class Options:
 
     @property
     def needs_extra(self) -> bool:
-        return bool(self.network) or self.filter == filters.BERT
+        return bool(self.network) or self.filter == filters.BERT or self.reader == "neural"
 
     def settings(self) -> Settings:
         if self.tagger != "crf":  # the CRF will not serve, and is there only to fill the review queue

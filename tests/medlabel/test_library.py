@@ -1,0 +1,132 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import medlabel
+from medlabel import Record, Span, SpanClass, UserError
+from medlabel.batches import BATCH_CHARACTERS
+from tests import corpus
+
+ROOT = Path(__file__).parents[2]
+WITHDRAWAL = SpanClass("WD", "Withdrawal", definition="What follows from stopping a drug.")
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*encoder")
+
+
+def marks(post):
+    return [(post.text[span.start : span.end], span.label) for span in post.spans]
+
+
+def own_posts():
+    gold = [
+        Record(str(n), text, [Span(a, b, "WD") for a, b, _ in spans])
+        for n, (text, spans) in enumerate(corpus.labelled(30))
+    ]
+    return [*gold, *corpus.pool()]
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, no_encoder, capsys):
+    """Each `# →` comment is what its line prints."""
+    import medlabel.learning.spacy_component  # noqa: F401 - an installed medlabel's entry point does this
+
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"`([\w.]+)`:\n\n```jsonl\n(.*?)```", manual, re.DOTALL):
+        Path(name).write_text(content, encoding="utf-8")
+    blocks, names = re.findall(r"```python\n(.*?)```", manual, re.DOTALL), {}
+    assert len(blocks) > 4
+    for block in blocks:
+        exec(block, names)
+        printed = capsys.readouterr().out.splitlines()
+        assert all(line in printed for line in re.findall(r"# → (.*)", block)), printed
+
+
+def test_it_imports_at_once_and_works_beside_a_users_own_training_py(tmp_path):
+    for name in ("training", "annotate", "findings", "django"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('not ours')")
+    code = f"""
+import sys; sys.path.append({str(ROOT)!r})
+import medlabel
+medlabel.load, medlabel.read, medlabel.score
+assert not {{"numpy", "spacy", "numba"}} & set(sys.modules)
+medlabel.train
+print(next(medlabel.load().tag(["Sinemet gave me nausea."])).spans[0].label)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout == "D\n"
+
+
+def test_a_model_carries_its_own_classes(tmp_path, no_encoder):
+    medlabel.train(own_posts(), classes=[WITHDRAWAL], terms={"OFF": ["Off Label"]}).save(tmp_path / "m.medlabel")
+    model = medlabel.load(tmp_path / "m.medlabel")
+    [post] = model.tag(["Off label, the pills gave me zorbles again."], labels=["WD", "OFF"])
+    assert marks(post) == [("Off label", "OFF"), ("zorbles", "WD")]
+    assert model.classes["WD"] == WITHDRAWAL
+    gold = own_posts()[:30]
+    assert medlabel.score(gold, model.tag(gold)).by_class()["WD"].f1 == 1
+
+
+def test_a_models_labels_are_not_learnt_as_gold(no_encoder):
+    with pytest.raises(UserError, match="no labels to train on"):
+        medlabel.train(medlabel.load().tag(["Sinemet gave me nausea."] * 20))
+
+
+def test_a_saved_model_holds_no_identifier(no_encoder):
+    posts = [replace(post, text=f"{post.text} Ask @zebediah") for post in own_posts()[:30]]
+    assert b"zebediah" not in medlabel.train(posts).tagger.files()["crf.json"]
+
+
+def test_flags_alone_train_a_filter(no_encoder):
+    texts = [(f"it gave me {word}", True) for word in corpus.WORDS[:9]] + [
+        (f"we saw {w}", False) for w in corpus.WORDS[9:18]
+    ]
+    model = medlabel.train(Record("", text, side_effect=flag) for text, flag in texts)
+    assert [post.side_effect for post in model.tag(["it gave me hives", "we saw Rome"])] == [True, False]
+
+
+def test_tagging_takes_only_a_batch_of_text_at_a_time():
+    taken = []
+    texts = (taken.append(n) or "." * 49_000 for n in range(10_000))
+    next(medlabel.load().tag(texts, statements=False))
+    assert len(taken) <= BATCH_CHARACTERS // 49_000 + 1
+
+
+def test_a_progress_bar_can_be_asked_for(capsys):
+    list(medlabel.load().tag(["a", "b"], statements=False, progress=True))
+    assert "2/2" in capsys.readouterr().err
+
+
+def test_kappa_compares_two_sets_of_the_same_posts():
+    first = [Record("1", "bad dry mouth", [Span(4, 13, "SD")]), Record("2", "no rash here", [Span(3, 7, "SD")])]
+    second = [first[0], replace(first[1], spans=[])]
+    assert medlabel.kappa(first, second).mean.value == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: medlabel.load("nowhere.medlabel"), "could not be read"),
+        (lambda: medlabel.load(__file__), "not a medlabel model"),
+        (lambda: medlabel.load().save("/nowhere/at/all/m.medlabel"), "could not be saved"),
+        (lambda: list(medlabel.load().tag(["a", float("nan")])), "Item 1 is a float"),
+        (lambda: medlabel.train("posts.csv"), "medlabel.read"),
+        (lambda: medlabel.train([Record("p", "ab", [Span(0, 9, "SD")])]), "Post p: The span 0–9"),
+        (lambda: medlabel.train([], tagger="svm"), "not a tagger"),
+        (lambda: medlabel.read("a.csv", colums={}), "“colums” is not an option"),
+        (lambda: medlabel.score([Record("", "a", [])], []), "are not the 1 gold posts"),
+        (lambda: medlabel.kappa([Record("", "a", [])]), "two annotators"),
+    ],
+)
+def test_a_mistake_is_named(call, message):
+    with pytest.raises(UserError, match=message):
+        call()
+
+
+def test_read_gives_the_posts_as_often_as_asked(tmp_path):
+    (path := tmp_path / "posts.jsonl").write_text("".join(json.dumps(row) + "\n" for row in corpus.rows(3)))
+    posts = medlabel.read(path)
+    assert [post.text for post in posts] == [post.text for post in posts] == [row["text"] for row in corpus.rows(3)]
