@@ -6,6 +6,5 @@ class AnnotateConfig(AppConfig):
 
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
-        import annotate.dictionaries.hooks
-        import annotate.imports.hooks
+        import annotate.imports.kinds
         import annotate.projects.hooks  # noqa: F401

@@ -1,5 +1,7 @@
 """What every command shares: one clear message on bad input, and finding its project."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -49,3 +51,15 @@ def _named(name: str) -> Project | None:
     slug, projects = project_slug(name), list(Project.objects.all())
     matches = [each for each in projects if each.slug == slug] or [p for p in projects if project_slug(p.name) == slug]
     return next(iter(matches), None)
+
+
+@contextmanager
+def project_to_import_into(name: str) -> Iterator[Project]:
+    """Give the project, and make it if it is new. One that was made for an import that fails goes again."""
+    is_new, project = _named(name) is None, find_or_create_project(name)
+    try:
+        yield project
+    except UserError:
+        if is_new and not project.imports.exclude(stored=None).exists():
+            project.delete()
+        raise

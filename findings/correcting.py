@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotate.blind import hidden_from
 from annotate.concepts.lookup import concept_names, concept_organs
+from annotate.concepts.phrases import concept_code
 from annotate.models import Member, Post
 from findings.models import Correction, Reading, Summary
 from findings.names import About, name_ids
@@ -13,7 +14,6 @@ from findings.packing import STATEMENT, STATEMENT_FIELDS, Role
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.rules.kinds import BY_SLUG, DOSE_CHOICES, EFFECT_CHOICES, Kind
 from medlabel.text.drugs import drug_of
-from training.concepts.phrases import concept_code
 
 
 def correct(

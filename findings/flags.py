@@ -7,11 +7,10 @@ from functools import cache
 
 from django.db.models import Q
 
-from annotate.models import Project
+from annotate.models import Project, SiderDrug
 from findings.models import Summary
 from medlabel.errors import UserError
 from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, phrase_of, phrase_of_name, starter_vocabulary
-from training.concepts.models import SiderDrug
 
 MAX_SERIOUS = 1000
 SERIOUS = (

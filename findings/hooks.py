@@ -2,12 +2,12 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotate.concepts.changes import codes_changed
 from annotate.gold import labels_changed
 from annotate.jobs.kinds import JobKind, Queue
 from annotate.jobs.queue import schedule_job
 from annotate.models import Project
 from annotate.projects.hooks import erasing_post
-from training.concepts.hooks import codes_changed
 from training.suggestions.hooks import suggestions_changed
 
 UPDATE = JobKind("findings", "Updating the findings", Queue.FINDINGS, "findings.updating.update")

@@ -6,7 +6,6 @@ class TrainingConfig(AppConfig):
 
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
-        import training.concepts.hooks
         import training.jobs
         import training.registry.hooks
         import training.review.hooks

@@ -1,6 +1,5 @@
 """Each feature keeps its tables in its own `models.py`. Django finds them through this module."""
 
-import training.concepts.models
 import training.experiments.models
 import training.readers.models
 import training.registry.models

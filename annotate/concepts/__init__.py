@@ -1,1 +1,1 @@
-"""A project's vocabulary of concepts, as the editor and the exports read it. `training` codes the phrases."""
+"""A project's concepts, and what people decide about phrases. `training` guesses the rest."""

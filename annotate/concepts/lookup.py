@@ -1,43 +1,74 @@
 """Looking up concepts: a span's, a code's name, and those that match a search."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Max, Q, QuerySet
 from django.db.models.functions import Length
 
-from annotate.bulk import insert_rows
-from annotate.models import Coding, Concept, Project, Synonym
+from annotate.models import Coding, Concept, ConceptParent, Project, SiderDrug, Synonym
 from medlabel.batches import batches
 from medlabel.text.classes import EFFECTS
 from medlabel.text.spans import Span
-from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, phrase_of, starter_vocabulary
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, Vocabulary, phrase_of, starter_vocabulary
 
 _BATCH = 5000
 
 
 def has_vocabulary(project: Project) -> bool:
-    return Concept.objects.filter(project=project).exists()
+    """Tell whether an imported vocabulary takes the starter's place. The codes on imported spans are none."""
+    return Concept.objects.filter(project=project).exclude(source="").exists()
 
 
-def add_concepts(project: Project, names: Mapping[str, str]) -> None:
-    """Add the codes found on imported spans, each with its name, to the vocabulary."""
-    ours = starter_vocabulary().names
-    rows = [(project.pk, code, name[:MAX_PHRASE_LENGTH] or code) for code, name in names.items() if code not in ours]
-    insert_rows(Concept, ["project", "code", "name"], rows, unique=["project", "code"])
+def imported_vocabulary(project: Project) -> Vocabulary:
+    """Return all the imported vocabularies as one. A file that was imported twice votes once."""
+    concepts = _concepts(project).exclude(source="")
+    vocabulary = Vocabulary(names=dict(concepts.values_list("code", "name")))
+    vocabulary.organs = dict(concepts.exclude(organ="").values_list("code", "organ"))
+    synonyms = Synonym.objects.filter(project=project).values_list("phrase", "code", "source").annotate(Max("votes"))
+    for phrase, code, _, votes in synonyms:
+        vocabulary.votes[phrase, code] += votes
+    return vocabulary
+
+
+def extra_concepts(project: Project) -> dict[str, str]:
+    """Return, by code, the names of concepts that came on imported spans, or were kept for someone's decision."""
+    return concept_names(project, set(_concepts(project).filter(source="").values_list("code", flat=True)))
+
+
+def _concepts(project: Project) -> QuerySet[Concept]:
+    """Of the rows for one code the last counts: a named one before others, and then a vocabulary's."""
+    in_vocabulary = ExpressionWrapper(~Q(source=""), BooleanField())
+    return Concept.objects.filter(project=project).order_by("named", in_vocabulary, "pk")
 
 
 def concept_names(project: Project, codes: Collection[str]) -> dict[str, str]:
     """Return the names of those codes that have one."""
     ours = starter_vocabulary().names
-    concepts = Concept.objects.filter(project=project).values_list("code", "name")
+    concepts = _concepts(project).values_list("code", "name")
     return {code: ours[code] for code in codes if code in ours} | dict(_among(concepts, "code", codes))
 
 
 def concept_organs(project: Project) -> dict[str, str]:
-    own = Concept.objects.filter(project=project).exclude(organ="")
-    return starter_vocabulary().organs | dict(own.values_list("code", "organ"))
+    return starter_vocabulary().organs | dict(_concepts(project).exclude(organ="").values_list("code", "organ"))
+
+
+def parent_codes(project: Project, codes: Collection[str]) -> dict[str, str]:
+    """Return the preferred term's code for those of the codes that are lowest-level terms of MedDRA."""
+    parents = ConceptParent.objects.filter(project=project).order_by("pk").values_list("code", "parent")
+    return dict(_among(parents, "code", codes))
+
+
+def sider_effects(project: Project, drugs: Collection[str]) -> dict[str, set[str]]:
+    """Return the side effects that SIDER lists for each of the drugs, and under "" those that it lists for any."""
+    rows = SiderDrug.objects.filter(project=project).order_by("pk")
+    names = {"": ""} | dict(rows.filter(drug__in=set(drugs) - {""}).values_list("sider_id", "drug"))
+    listed: dict[str, set[str]] = defaultdict(set)
+    for sider_id, effects in rows.filter(sider_id__in=names).values_list("sider_id", "effects"):
+        listed[names[sider_id]].update(effects)
+    return listed
 
 
 def phrase_codes(project: Project, phrases: Collection[str]) -> dict[str, str]:
@@ -50,9 +81,10 @@ def phrase_codes(project: Project, phrases: Collection[str]) -> dict[str, str]:
         codes = {phrase: code for phrase in phrases if (code := _starter_codes().get(phrase))}
     codings = Coding.objects.filter(project=project).values_list("phrase", "guess", "confidence", "decided", "decision")
     for phrase, guess, confidence, decided, decision in _among(codings, "phrase", phrases):
-        code = decision if decided else guess
-        if not (own and code.startswith(STARTER_PREFIX)):
-            codes[phrase] = code if decided or confidence >= Coding.SURE else ""
+        if decided:
+            codes[phrase] = decision
+        elif guess and not (own and guess.startswith(STARTER_PREFIX)):
+            codes[phrase] = guess if confidence >= Coding.SURE else ""
     return codes
 
 
@@ -80,16 +112,15 @@ def search_concepts(project: Project, query: str, limit: int = 20) -> list[tuple
     if not phrase:
         return []
     parts = phrase.split()[:8]
-    if has_vocabulary(project):
-        concepts, synonyms = Concept.objects.filter(project=project), Synonym.objects.filter(project=project)
-        codes = list(concepts.filter(code=query).values_list("code", flat=True))
-        for part in parts:
-            concepts, synonyms = concepts.filter(name__icontains=part), synonyms.filter(phrase__contains=part)
-        codes += concepts.order_by(Length("name"), "name").values_list("code", flat=True)[:limit]
-        codes += synonyms.order_by(Length("phrase"), "phrase").values_list("code", flat=True)[: 5 * limit]
-    else:
+    concepts, synonyms = Concept.objects.filter(project=project), Synonym.objects.filter(project=project)
+    codes = list(concepts.filter(code=query).values_list("code", flat=True))
+    if not has_vocabulary(project):
         found = [synonym for synonym in _starter_codes() if all(part in synonym for part in parts)]
-        codes = [query, *(_starter_codes()[synonym] for synonym in sorted(found, key=lambda text: (len(text), text)))]
+        codes += [query, *(_starter_codes()[synonym] for synonym in sorted(found, key=lambda text: (len(text), text)))]
+    for part in parts:
+        concepts, synonyms = concepts.filter(name__icontains=part), synonyms.filter(phrase__contains=part)
+    codes += concepts.order_by(Length("name"), "name").values_list("code", flat=True)[: 2 * limit]
+    codes += synonyms.order_by(Length("phrase"), "phrase").values_list("code", flat=True)[: 5 * limit]
     codes = list(dict.fromkeys([*phrase_codes(project, [phrase]).values(), *codes]))
     names = concept_names(project, codes)
     return [(code, names[code]) for code in codes if code in names][:limit]

@@ -1,44 +1,37 @@
 """The dictionaries' endpoints."""
 
+from dataclasses import asdict
+
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
-from annotate.dictionaries.hooks import IMPORT
-from annotate.dictionaries.importing import start_import, start_undo
+from annotate.dictionaries.changes import add_terms, dictionary_version, move_terms, remove_terms, term_history
 from annotate.dictionaries.search import Listing, spelt, summaries
-from annotate.dictionaries.store import DICTIONARIES, add_terms, move_terms, remove_terms
+from annotate.dictionaries.store import dictionary_of
 from annotate.dictionaries.views import dictionary_download
-from annotate.jobs.api import JobSerializer
-from annotate.models import Job, Role
-from medlabel.formats.lexicons.lists import parse_dictionary
+from annotate.models import Role, TermChange
 
 MAX_TERMS_A_CALL = 10_000
-
-
-class DictionaryField(serializers.CharField):
-    def __init__(self, **options: bool) -> None:
-        super().__init__(help_text=f"One of {', '.join(DICTIONARIES)}.", **options)  # type: ignore[arg-type]
-
-    def to_internal_value(self, data: str) -> str:
-        return parse_dictionary(super().to_internal_value(data))
+_VERSION = "Of the dictionaries that you saw. 409 if someone has changed one of these terms since."
+_LABEL = "A class of the project, or a UMLS group."
 
 
 class DictionarySerializer(serializers.Serializer):
-    label = DictionaryField()  # type: ignore[assignment]
+    label = serializers.CharField(help_text=_LABEL)  # type: ignore[assignment]
     name = serializers.CharField()
     terms = serializers.IntegerField()
+    version = serializers.IntegerField(help_text="Of all the dictionaries, to send with a change.")
 
 
 class DictionaryTermSerializer(serializers.Serializer):
     term = serializers.CharField()
-    label = DictionaryField()  # type: ignore[assignment]
+    label = serializers.CharField(help_text=_LABEL)  # type: ignore[assignment]
     source = serializers.CharField(help_text="“starter”, or the file or person that added it.")  # type: ignore[assignment]
 
 
@@ -47,15 +40,16 @@ class DictionaryQuery(serializers.Serializer):
 
 
 class DictionaryTermsQuery(DictionaryQuery):
-    label = DictionaryField()  # type: ignore[assignment]
-    removed = serializers.BooleanField(default=False, help_text="The starter terms that were removed, instead.")
+    label = serializers.CharField(help_text=_LABEL)  # type: ignore[assignment]
+    removed = serializers.BooleanField(default=False, help_text="The terms that were removed, instead.")
 
 
 class DictionaryChangeSerializer(serializers.Serializer):
     action = serializers.ChoiceField(["add", "remove", "move"], default="add")
-    label = DictionaryField()  # type: ignore[assignment]
+    label = serializers.CharField(help_text=_LABEL)  # type: ignore[assignment]
     terms = serializers.ListField(child=serializers.CharField(), allow_empty=False, max_length=MAX_TERMS_A_CALL)
-    to = DictionaryField(required=False)
+    to = serializers.CharField(help_text=_LABEL, required=False)
+    version = serializers.IntegerField(default=None, allow_null=True, min_value=0, help_text=_VERSION)
 
     def validate(self, data: dict) -> dict:
         if data["action"] == "move" and "to" not in data:
@@ -65,14 +59,19 @@ class DictionaryChangeSerializer(serializers.Serializer):
 
 class DictionaryChangedSerializer(serializers.Serializer):
     changed = serializers.ListField(child=serializers.CharField())
+    version = serializers.IntegerField()
 
 
 class DictionaryChoice(serializers.Serializer):
-    label = DictionaryField(required=False, allow_blank=True)  # type: ignore[assignment]
+    label = serializers.CharField(help_text=_LABEL, required=False, allow_blank=True)  # type: ignore[assignment]
 
 
-class DictionaryUploadSerializer(DictionaryChoice):
-    files = serializers.ListField(child=serializers.FileField(), allow_empty=False)
+class TermChangeSerializer(serializers.ModelSerializer):
+    term = serializers.CharField(source="text")
+
+    class Meta:
+        model = TermChange
+        fields = ["id", "action", "label", "term", "to", "by", "created"]
 
 
 class DictionaryList(ProjectView):
@@ -81,8 +80,9 @@ class DictionaryList(ProjectView):
     @extend_schema(parameters=[DictionaryQuery], responses=DictionarySerializer(many=True))
     def get(self, request: Request) -> Response:
         """Each dictionary with its number of terms."""
+        version = dictionary_version(self.project)
         found = summaries(self.project, validated(DictionaryQuery, request.query_params)["q"])
-        return Response(DictionarySerializer(found, many=True).data)
+        return Response([{**asdict(summary), "version": version} for summary in found])
 
 
 class Terms(ProjectView):
@@ -92,7 +92,7 @@ class Terms(ProjectView):
     def get(self, request: Request) -> Response:
         """One dictionary's terms: the project's own, then the starter's."""
         asked = validated(DictionaryTermsQuery, request.query_params)
-        listing = Listing(self.project, asked["label"], asked["q"], asked["removed"])
+        listing = Listing(self.project, dictionary_of(self.project, asked["label"]), asked["q"], asked["removed"])
         page = self.paginate_queryset(listing)  # type: ignore[arg-type]
         return self.get_paginated_response(DictionaryTermSerializer(page, many=True).data)
 
@@ -100,41 +100,26 @@ class Terms(ProjectView):
     def post(self, request: Request) -> Response:
         """Add, remove or move terms. The answer lists those for which something changed."""
         asked = validated(DictionaryChangeSerializer, request.data)
-        label, terms = asked["label"], asked["terms"]
+        project, terms, signed = self.project, asked["terms"], {"by": self.member.name, "version": asked["version"]}
+        label = dictionary_of(project, asked["label"])
         if asked["action"] == "remove":
-            changed = remove_terms(self.project, label, terms)
+            changed = remove_terms(project, label, terms, **signed)
         elif asked["action"] == "move":
-            changed = move_terms(self.project, label, terms, asked["to"], self.member.name)
+            changed = move_terms(project, label, terms, dictionary_of(project, asked["to"]), **signed)
         else:
-            changed = add_terms(self.project, label, terms, self.member.name)
-        return Response({"changed": [spelt(text) for text in changed]})
+            changed = add_terms(project, label, terms, **signed)
+        return Response({"changed": [spelt(text) for text in changed], "version": dictionary_version(project)})
 
 
-class Imports(ProjectView, ListAPIView):
-    """The imports of terms, newest first."""
+class History(ProjectView, ListAPIView):
+    """What people have added, removed and moved, the latest first. The first id is the dictionaries' version."""
 
     role = Role.CURATOR
-    parser_classes = [MultiPartParser]
-    serializer_class = JobSerializer
-    queryset = Job.objects.order_by("-pk")
+    serializer_class = TermChangeSerializer
+    queryset = TermChange.objects.none()
 
-    def get_queryset(self) -> QuerySet[Job]:
-        return super().get_queryset().filter(project=self.project, kind=IMPORT.name)
-
-    @extend_schema(request=DictionaryUploadSerializer, responses={202: JobSerializer})
-    def post(self, request: Request) -> Response:
-        """Import lists of terms, SIDER, MPQA, RxNorm or the UMLS. `label` is the class of terms that have none."""
-        asked = validated(DictionaryUploadSerializer, request.data)
-        return Response(JobSerializer(start_import(self.member, asked["files"], asked.get("label", ""))).data, 202)
-
-
-class Undo(ProjectView):
-    role = Role.CURATOR
-
-    @extend_schema(request=None, responses={202: JobSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        """Remove the terms that an import added."""
-        return Response(JobSerializer(start_undo(self.member, pk)).data, 202)
+    def get_queryset(self) -> QuerySet[TermChange]:
+        return term_history(self.project)
 
 
 class Export(ProjectView):

@@ -1,16 +1,15 @@
 """Listing, searching and exporting a project's dictionaries."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import QuerySet
 
-from annotate.dictionaries.store import BATCH, DICTIONARIES, change_counts, is_term, starter_terms
+from annotate.dictionaries.store import BATCH, change_counts, dictionary_labels, is_term, starter_terms
 from annotate.models import Project, Term
 from medlabel.formats.tables import csv_chunks
-from medlabel.text.classes import BY_CODE, LABELS
 from medlabel.text.dictionary import UMLS_GROUPS, normalise
 
 STARTER = "starter"
@@ -41,7 +40,7 @@ def spelt(text: str) -> str:
 class Listing:
     """One dictionary's terms that contain `query`, to page through: the project's own, then the starter's.
 
-    With `removed`, the starter terms that the project has taken out.
+    With `removed`, the terms that people have taken out.
     """
 
     project: Project
@@ -57,7 +56,8 @@ class Listing:
         own = self._own.values_list("text", "source")[start : min(stop, self._own_count)]
         starter = self._starter[max(start - self._own_count, 0) : max(stop - self._own_count, 0)]
         rows = [*(own if start < self._own_count else ()), *((text, STARTER) for text in starter)]
-        return [Listed(spelt(text), self.label, source) for text, source in rows]
+        ours = starter_terms(self.label)
+        return [Listed(spelt(text), self.label, STARTER if text in ours else source) for text, source in rows]
 
     def __iter__(self) -> Iterator[Listed]:
         """Stream every term, by queries short enough that no download holds the database open."""
@@ -83,7 +83,7 @@ class Listing:
 
     @cached_property
     def _own(self) -> QuerySet[Term]:
-        return Term.objects.none() if self.removed else self._rows(removed=False)
+        return self._rows(self.removed)
 
     @cached_property
     def _own_count(self) -> int:
@@ -91,9 +91,11 @@ class Listing:
 
     @cached_property
     def _starter(self) -> list[str]:
-        gone = set(self._rows(removed=True).values_list("text", flat=True))
-        terms = starter_terms(self.label)
-        return sorted(text for text in terms if self._wanted in text and (text in gone) == self.removed)
+        changes = change_counts(self.project).get(self.label)
+        terms = (
+            frozenset() if self.removed else starter_terms(self.label).difference(changes.removed if changes else ())
+        )
+        return sorted(text for text in terms if self._wanted in text)
 
 
 def summaries(project: Project, query: str = "") -> list[Summary]:
@@ -101,18 +103,20 @@ def summaries(project: Project, query: str = "") -> list[Summary]:
 
     A query is counted in the classes only: searching all of the UMLS at once would be slow.
     """
-    counts = change_counts(project)
+    counts, classes = change_counts(project), project.span_classes
     result = []
-    for label in DICTIONARIES:
-        whole = len(starter_terms(label)) + (counts[label].added - counts[label].removed if label in counts else 0)
-        if label in LABELS:
-            result.append(Summary(label, BY_CODE[label].name, len(Listing(project, label, query)) if query else whole))
+    for label in dictionary_labels(project):
+        starter = starter_terms(label)
+        whole = len(starter) + (counts[label].added - len(counts[label].removed & starter) if label in counts else 0)
+        if label in classes:
+            result.append(Summary(label, classes[label].name, len(Listing(project, label, query)) if query else whole))
         elif whole:
             result.append(Summary(label, _GROUP_NAMES[label], whole))
     return result
 
 
-def export_terms(project: Project, labels: Sequence[str] = DICTIONARIES) -> Iterator[bytes]:
-    """Stream the dictionaries as a CSV file that can be imported again."""
-    rows = ((entry.term, entry.label, entry.source) for label in labels for entry in Listing(project, label))
+def export_terms(project: Project, label: str = "") -> Iterator[bytes]:
+    """Stream one dictionary, or all, as a CSV file that can be imported again."""
+    labels = [label] if label else dictionary_labels(project)
+    rows = ((entry.term, entry.label, entry.source) for each in labels for entry in Listing(project, each))
     return csv_chunks(("term", "label", "source"), rows)

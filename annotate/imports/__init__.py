@@ -1,1 +1,1 @@
-"""Bringing posts and labels in from files, and undoing it."""
+"""One pipeline that brings posts, terms and vocabularies in from files, and takes them out again."""

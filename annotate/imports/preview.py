@@ -1,44 +1,84 @@
-"""What an import would read, from the start of its files."""
+"""What an import would read, from the start of its files, and the classes that it would add."""
 
-from dataclasses import dataclass
-from itertools import islice
+import itertools
+import re
+from dataclasses import dataclass, replace
 
-from annotate.imports.job import uploaded
-from annotate.imports.models import Import
-from annotate.imports.report import Report
-from medlabel.formats.account import LISTED_CLASSES, FileAccount
+from django.db import transaction
+
+from annotate.imports.pipeline import uploaded
+from annotate.imports.posts.report import Report
+from annotate.models import Import, Project
+from annotate.projects.classes import MAX_NAME, add_class
+from medlabel.formats.account import KEPT, LEFT_OUT, FileAccount
+from medlabel.formats.class_map import ClassMap
 from medlabel.formats.options import ReadOptions
 from medlabel.formats.posts import read_posts
 from medlabel.formats.records import Record
+from medlabel.text.classes import OUTSIDE, SpanClass
 
 ROWS = 3000
 SHOWN = 5
+NEW_CLASS = "+"  # what a file's class is mapped to, to become one of the project's own
 
 
 @dataclass(frozen=True)
 class Preview:
     posts: list[Record]  # the first few
-    rows: int  # good ones
-    whole: bool  # whether the files were read to their end
-    columns: list[str]  # that every file has
-    chosen: dict[str, str]  # the column read for each field, where all files agree
-    foreign: dict[str, int]  # spans, by each class that is not one of ours
-    ambiguous_dates: bool
     report: Report
+
+    @property
+    def files(self) -> list[FileAccount]:
+        return self.report.files
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that every file with columns has."""
+        first, *others = [[column.name for column in file.columns] for file in self.files if file.columns] or [[]]
+        return [name for name in first if all(name in other for other in others)]
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The column that is read for each field, where all files agree."""
+        first, *others = [file.chosen for file in self.files if file.columns] or [{}]
+        return {field: name for field, name in first.items() if all(other.get(field) == name for other in others)}
+
+    @property
+    def other_columns(self) -> dict[str, bool]:
+        """Whether each column that is not read for anything is kept."""
+        every = (column for file in self.files for column in file.columns)
+        return {column.name: column.use == KEPT for column in every if column.use in (KEPT, LEFT_OUT)}
 
 
 def preview(record: Import, options: ReadOptions) -> Preview:
-    report, classes = Report(), list(record.project.span_classes.values())
+    report, (options, new) = Report(), planned_classes(record.project, options)
+    classes = [*record.project.span_classes.values(), *new]
     with read_posts(uploaded(record), options, classes, account=report, preview=ROWS) as store:
-        posts = list(islice(store, SHOWN))
-    first, *others = report.files or [FileAccount("")]
-    return Preview(
-        posts,
-        report.rows,
-        report.whole,
-        [c.name for c in first.columns if all(c.name in (d.name for d in other.columns) for other in others)],
-        {field: name for field, name in first.chosen.items() if all(o.chosen.get(field) == name for o in others)},
-        dict(report.foreign_classes.most_common(LISTED_CLASSES)),
-        report.ambiguous_dates,
-        report,
-    )
+        return Preview(list(itertools.islice(store, SHOWN)), report)
+
+
+def planned_classes(project: Project, options: ReadOptions) -> tuple[ReadOptions, list[SpanClass]]:
+    """Return the options with a code for each class that is to be added, and those classes. Refuse a bad map."""
+    classes, mapped = project.span_classes, dict(options.classes)
+    known, new = ClassMap({}, list(classes.values())), []
+    for theirs in (theirs for theirs, ours in options.classes.items() if ours == NEW_CLASS):
+        if not (code := known.own_class(theirs)):
+            code = _free_code(theirs, {OUTSIDE, *classes, *(entry.code for entry in new)})
+            new.append(SpanClass(code, theirs.strip()[:MAX_NAME]))
+        mapped[theirs] = code
+    ClassMap(mapped, [*classes.values(), *new])
+    return replace(options, classes=mapped), new
+
+
+def _free_code(name: str, taken: set[str]) -> str:
+    code = re.sub(r"[^A-Z0-9]+", "_", name.upper()).lstrip("0123456789_")[:12].rstrip("_") or "CLASS"
+    numbered = (f"{code[:10]}{number}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([code], numbered) if each not in taken)
+
+
+@transaction.atomic
+def add_planned_classes(project: Project, options: ReadOptions) -> ReadOptions:
+    options, new = planned_classes(project, options)
+    for entry in new:
+        add_class(project, entry.code, entry.name)
+    return options

@@ -3,7 +3,8 @@
 from typing import Any
 
 from annotate.concepts.lookup import concept_names, phrase_codes, search_concepts
-from annotate.dictionaries.store import add_terms, has_term, is_term
+from annotate.dictionaries.changes import add_terms
+from annotate.dictionaries.store import has_term, is_term
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Member, Post, Project
 from medlabel.errors import UserError
@@ -26,7 +27,7 @@ def add_to_dictionary(member: Member, post: Post, span: Span) -> str:
     if post.held_out:
         raise UserError("This post is held out, and a term taken from it would flatter the model’s score.")
     if member.curates:
-        add_terms(project, span.label, [term], source=f"Added by {member.name}")
+        add_terms(project, span.label, [term], source=f"Added by {member.name}", by=member.name)
         return ADDED
     found = {"post": post, "annotator": member.name}
     ProposedTerm.objects.get_or_create(project=project, text=term, label=span.label, defaults=found)

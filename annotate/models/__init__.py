@@ -1,16 +1,16 @@
 """The tables that every feature shares. A feature keeps its own in its `models.py`."""
 
 import annotate.checks.models
-import annotate.imports.models
 import annotate.labelling.models  # noqa: F401
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.blobs import Blob, BlobChunk
-from annotate.models.concepts import Coding, Concept, Synonym
+from annotate.models.concepts import Coding, Concept, ConceptParent, PhraseChange, SiderDrug, Synonym
 from annotate.models.erasures import Erasure
+from annotate.models.imports import Import, ImportedLabels, ImportedPost
 from annotate.models.jobs import Job, Worker
 from annotate.models.posts import Post, State, Suggestion
 from annotate.models.projects import Member, Project, Role
-from annotate.models.terms import Term
+from annotate.models.terms import ImportedTerm, Term, TermChange
 
 __all__ = [
     "Annotation",
@@ -18,17 +18,25 @@ __all__ = [
     "BlobChunk",
     "Coding",
     "Concept",
+    "ConceptParent",
     "Erasure",
+    "Import",
+    "ImportedLabels",
+    "ImportedPost",
+    "ImportedTerm",
     "Job",
     "Member",
+    "PhraseChange",
     "Post",
     "Project",
     "Role",
+    "SiderDrug",
     "State",
     "Status",
     "Suggestion",
     "Synonym",
     "Term",
+    "TermChange",
     "Version",
     "Worker",
 ]

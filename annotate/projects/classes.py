@@ -151,7 +151,7 @@ def _stored(entry: SpanClass) -> dict[str, str]:
 def _is_used(project: Project, code: str) -> bool:
     annotations = Annotation.objects.filter(project=project)
     labelled = (annotations, "spans"), (annotations, "draft"), (Version.objects.filter(post__project=project), "spans")
-    return Term.objects.filter(project=project, label=code).exists() or any(
+    return Term.objects.filter(project=project, label=code, removed=False).exists() or any(
         span.label == code
         for rows, field in labelled
         for spans in _naming(rows, field, code).values_list(field, flat=True).iterator()

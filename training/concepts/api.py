@@ -1,17 +1,15 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
-from rest_framework.parsers import MultiPartParser
+from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
+from annotate.concepts import phrases
 from annotate.concepts.lookup import search_concepts
-from annotate.jobs.api import JobSerializer
-from annotate.models import Coding, Role
+from annotate.models import Coding, PhraseChange, Role
 from medlabel.text.vocabulary import MAX_PHRASE_LENGTH
-from training.concepts import phrases
-from training.concepts.importing import remove_source, start_import, vocabulary_sources
 from training.tagging_process import TAGGING_PROCESS
 
 MAX_TEXTS = 10_000
@@ -31,16 +29,6 @@ class CodedSerializer(ConceptSerializer):
     confidence = serializers.FloatField()
 
 
-class VocabularySerializer(serializers.Serializer):
-    name = serializers.CharField(help_text="Blank for the codes on imported spans.")
-    concepts = serializers.IntegerField()
-    synonyms = serializers.IntegerField()
-
-
-class VocabularyFilesSerializer(serializers.Serializer):
-    files = serializers.ListField(child=serializers.FileField(), min_length=1)
-
-
 class PhraseSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     phrase = serializers.CharField()
@@ -52,9 +40,20 @@ class PhraseSerializer(serializers.Serializer):
     decision_name = serializers.CharField()
     decided_by = serializers.CharField()
     example = serializers.CharField()
+    version = serializers.IntegerField()
 
 
-class PhraseDecisionSerializer(serializers.Serializer):
+class PhraseChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = PhraseChange
+        fields = ["id", "phrase", "code", "name", "undo", "by", "created"]
+
+
+class PhraseVersionSerializer(serializers.Serializer):
+    version = serializers.IntegerField(default=None, allow_null=True, help_text="The one that you saw. 409 if stale.")
+
+
+class PhraseDecisionSerializer(PhraseVersionSerializer):
     concept = serializers.CharField(allow_blank=True, help_text="A code or a name. Blank leaves the phrase uncoded.")
 
 
@@ -80,29 +79,6 @@ class Code(ProjectView):
         return Response(CodedSerializer(coded, many=True).data)
 
 
-class Vocabularies(ProjectView):
-    role = Role.CURATOR
-    pagination_class = None
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(responses=VocabularySerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """What the project's vocabulary came from. With nothing here, the starter vocabulary is used."""
-        return Response(VocabularySerializer(vocabulary_sources(self.project), many=True).data)
-
-    @extend_schema(request=VocabularyFilesSerializer, responses={202: JobSerializer})
-    def post(self, request: Request) -> Response:
-        """Import MedDRA, SIDER, the UMLS or a table of concepts."""
-        files = validated(VocabularyFilesSerializer, request.data)["files"]
-        return Response(JobSerializer(start_import(self.member, files)).data, status=202)
-
-    @extend_schema(parameters=[OpenApiParameter("name", str, required=True)], responses={204: None})
-    def delete(self, request: Request) -> Response:
-        """Remove what one source added."""
-        remove_source(self.project, request.query_params.get("name", ""))
-        return Response(status=204)
-
-
 class Phrases(ProjectView):
     role = Role.CURATOR
     serializer_class = PhraseSerializer
@@ -125,12 +101,24 @@ class PhraseDecision(ProjectView):
     @extend_schema(request=PhraseDecisionSerializer, responses={204: None})
     def put(self, request: Request, pk: int) -> Response:
         """Code every occurrence of a phrase."""
-        concept = validated(PhraseDecisionSerializer, request.data)["concept"]
-        phrases.decide(self.project, pk, concept, self.member.name)
+        asked, phrase = validated(PhraseDecisionSerializer, request.data), phrases.find_phrase(self.project, pk)
+        phrases.recode_phrase(self.project, phrase, asked["concept"], self.member.name, asked["version"])
         return Response(status=204)
 
-    @extend_schema(responses={204: None})
+    @extend_schema(parameters=[PhraseVersionSerializer], responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Undo the decision."""
-        phrases.reopen(self.project, pk)
+        version = validated(PhraseVersionSerializer, request.query_params)["version"]
+        phrases.undo_recode(self.project, phrases.find_phrase(self.project, pk), self.member.name, version)
         return Response(status=204)
+
+
+class PhraseHistory(ProjectView, ListAPIView):
+    """Every decision on a phrase, and every undoing of one, the latest first."""
+
+    role = Role.CURATOR
+    serializer_class = PhraseChangeSerializer
+    queryset = PhraseChange.objects.none()
+
+    def get_queryset(self) -> QuerySet[PhraseChange]:
+        return phrases.phrase_history(self.project)

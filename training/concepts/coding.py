@@ -5,8 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from annotate.concepts.lookup import concept_names, phrase_codes, uncoded_phrases, with_codes
-from annotate.models import Coding, Concept, Post, Project, Synonym
+from annotate.concepts.lookup import (
+    concept_names,
+    extra_concepts,
+    imported_vocabulary,
+    phrase_codes,
+    uncoded_phrases,
+    with_codes,
+)
+from annotate.models import Coding, Post, Project
 from medlabel.home import project_cache
 from medlabel.learning.neural.choices import require_extra
 from medlabel.text.spans import MODEL, Span
@@ -27,15 +34,16 @@ class Coded(NamedTuple):
 
 def vocabulary_names(project: Project) -> dict[str, str]:
     """Return the name of every concept in use, by code."""
-    return dict(Concept.objects.filter(project=project).values_list("code", "name")) or starter_vocabulary().names
+    decided = set(Coding.objects.filter(project=project).values_list("decision", flat=True).distinct())
+    vocabulary = imported_vocabulary(project).names or starter_vocabulary().names
+    return concept_names(project, decided) | extra_concepts(project) | vocabulary
 
 
 def project_votes(project: Project) -> Votes:
     """Count, for each phrase and code, the vocabulary's rows, the spans that people coded and the decisions."""
     names = vocabulary_names(project)
     votes: Votes = Counter(starter_vocabulary().votes)
-    for phrase, code, count in Synonym.objects.filter(project=project).values_list("phrase", "code", "votes"):
-        votes[phrase, code] += count
+    votes.update(imported_vocabulary(project).votes)
     # A name has one vote, and no second where a row already gives it.
     votes |= Counter((phrase_of_name(name), code) for code, name in names.items())
     for text, gold in Post.objects.filter(project=project).gold().values_list("text", "gold").iterator():

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotate.dictionaries.store import add_terms, remove_terms
+from annotate.dictionaries.changes import add_terms, withdraw_terms
 from annotate.gold import announce
 from annotate.models import Member, Project
 from medlabel.errors import UserError
@@ -116,7 +116,7 @@ def _take_out(project: Project, terms: Sequence[ReviewTerm]) -> None:
             by_label[term.approved_label].append(term.term)
         term.added = False
     for label, texts in by_label.items():
-        remove_terms(project, label, texts)
+        withdraw_terms(project, label, texts)
 
 
 def _put_in(project: Project, terms: Sequence[ReviewTerm]) -> None:

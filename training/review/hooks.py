@@ -1,11 +1,10 @@
-from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from annotate.imports.hooks import seeking_work
+from annotate.imports.signals import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
 from annotate.projects.hooks import erasing_post
@@ -45,5 +44,5 @@ def drop_its_terms(project: Project, post: Post, **kwargs: Any) -> None:
 
 
 @receiver(seeking_work)
-def has_reviewed_sentences(posts: QuerySet[Post], since: datetime, **kwargs: Any) -> bool:
-    return ReviewSentence.objects.filter(post__in=posts, decided__gt=since).exists()
+def posts_with_reviewed_sentences(project_id: int, **kwargs: Any) -> QuerySet:
+    return ReviewSentence.objects.filter(project=project_id, decided__isnull=False).values("post")

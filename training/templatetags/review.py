@@ -1,7 +1,7 @@
 from django import template
 
+from annotate.concepts.phrases import unsure_phrases
 from annotate.models import Member
-from training.concepts.phrases import unsure_phrases
 from training.review.queue import sentences_in, terms_in
 
 register = template.Library()

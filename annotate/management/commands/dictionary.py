@@ -2,14 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotate.commands import UserCommand, find_or_create_project, find_project
-from annotate.dictionaries.hooks import IMPORT
-from annotate.dictionaries.importing import describe, local_import
+from annotate.commands import UserCommand, find_project, project_to_import_into
 from annotate.dictionaries.search import export_terms
-from annotate.dictionaries.store import DICTIONARIES
-from annotate.jobs.work import run_here
+from annotate.dictionaries.store import dictionary_of
+from annotate.imports.pipeline import Kind, import_paths
+from annotate.imports.terms import describe
 from medlabel.errors import UserError
-from medlabel.formats.lexicons.lists import parse_dictionary
+from medlabel.formats.lexicons.files import with_companions
 
 
 class Command(UserCommand):
@@ -24,10 +23,11 @@ class Command(UserCommand):
     def handle(self, project: str, files: list[Path], label: str, export: bool, **options: Any) -> None:
         if export == bool(files):
             raise UserError("Give either a file of terms to import, or --export.")
-        label = label and parse_dictionary(label)
         if export:
-            for chunk in export_terms(find_project(project), [label] if label else DICTIONARIES):
+            found = find_project(project)
+            for chunk in export_terms(found, label and dictionary_of(found, label)):
                 self.stdout.write(chunk.decode(), ending="")
-        else:
-            params = local_import(files, label)
-            self.stdout.write(describe(run_here(find_or_create_project(project), IMPORT, params, self.report)))
+            return
+        with project_to_import_into(project) as found:
+            chosen = {"label": label and dictionary_of(found, label)}
+            self.stdout.write(describe(import_paths(found, Kind.TERMS, with_companions(files), chosen, self.report)))

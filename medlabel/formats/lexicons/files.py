@@ -2,15 +2,17 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from medlabel.errors import UserError
 from medlabel.formats import encoding
 from medlabel.formats.limits import MEGABYTE
+from medlabel.formats.records import Source
 
 MAX_SOURCE_BYTES = 20_000 * MEGABYTE  # unpacked; the whole UMLS is a tenth of it
 MAX_LINE_LENGTH = 1_000_000
@@ -44,6 +46,7 @@ class _Unpacking(gzip.GzipFile):
 class Lexicon:
     file: IO[bytes]  # seekable
     name: str
+    headings: list[str] = field(default_factory=list, compare=False)  # lines that a reader took for titles
 
     @contextmanager
     def unpacked(self, limit: int = MAX_SOURCE_BYTES) -> Iterator[IO[bytes]]:
@@ -67,3 +70,20 @@ class Lexicon:
 
     def refusal(self, number: int, expected: str) -> UserError:
         return UserError(f"{self.name}, line {number}: this is not {expected}. The file may be damaged or cut short.")
+
+
+@contextmanager
+def opened_lexicons(sources: Sequence[Source]) -> Iterator[list[Lexicon]]:
+    with ExitStack() as stack:
+        yield [Lexicon(stack.enter_context(source.open()), source.name) for source in sources]
+
+
+def with_companions(paths: Sequence[Path]) -> list[Path]:
+    """Return the files, with the MRSTY that lies beside an MRCONSO. Refuse what is no file."""
+    for path in paths:
+        if not path.is_file():
+            raise UserError(f"{path} is a folder. Name the files in it." if path.is_dir() else f"No such file: {path}.")
+    if any("mrsty" in path.name.lower() for path in paths):
+        return list(paths)
+    beside = (other for path in paths if "mrconso" in path.name.lower() for other in sorted(path.parent.iterdir()))
+    return [*paths, *[other for other in beside if other.name.lower().startswith("mrsty.rrf")][:1]]

@@ -1,13 +1,14 @@
 """Telling a lexicon's kind by what it holds, and reading it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from medlabel.errors import UserError
 from medlabel.formats.lexicons import lists, mpqa, rrf, sider
 from medlabel.formats.lexicons.files import Entry, Lexicon
 from medlabel.formats.tables import WORKBOOKS
+from medlabel.text.classes import CLASSES, SpanClass
 
 LIST, SIDER, MPQA, RXNORM, UMLS, MRSTY = "list", "SIDER", "MPQA", "RxNorm", "UMLS", "MRSTY"
 
@@ -21,7 +22,8 @@ _RECOGNISERS: dict[str, Callable[[str], bool]] = {
 _READERS = {SIDER: sider.entries, MPQA: mpqa.entries, RXNORM: rrf.rxnorm_entries}
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class TermFile:
     lexicon: Lexicon
     kind: str
     entries: Iterator[Entry]
@@ -34,7 +36,7 @@ def kind_of(lexicon: Lexicon) -> str:
     return next((kind for kind, recognises in _RECOGNISERS.items() if any(map(recognises, top))), LIST)
 
 
-def sources(lexicons: Sequence[Lexicon], label: str = "") -> list[Source]:
+def term_files(lexicons: Sequence[Lexicon], label: str = "", classes: Sequence[SpanClass] = CLASSES) -> list[TermFile]:
     """Open files that were given together. `label` is the class for a list that names none, or for SIDER's terms."""
     kinds = [(lexicon, kind_of(lexicon)) for lexicon in lexicons]
     mrsty = next((lexicon for lexicon, kind in kinds if kind == MRSTY), None)
@@ -43,11 +45,11 @@ def sources(lexicons: Sequence[Lexicon], label: str = "") -> list[Source]:
 
     def read(lexicon: Lexicon, kind: str) -> Iterator[Entry]:
         if kind == LIST:
-            return lists.entries(lexicon, label)
+            return lists.entries(lexicon, label, classes)
         if kind == UMLS and mrsty is not None:
             return rrf.umls_entries(lexicon, mrsty)
         if kind == SIDER and label:
             return (entry._replace(label=label) for entry in sider.entries(lexicon))
         return _READERS[kind](lexicon)
 
-    return [Source(lexicon, kind, read(lexicon, kind)) for lexicon, kind in kinds if kind != MRSTY]
+    return [TermFile(lexicon, kind, read(lexicon, kind)) for lexicon, kind in kinds if kind != MRSTY]

@@ -46,7 +46,7 @@ def main(queue: str) -> None:
     tune_sqlite_broker(app)
     if queue == Queue.FILES:  # it stands ready, so the first import need not wait for its code
         django.setup()
-        import_module("annotate.imports.job")
+        import_module("annotate.imports.pipeline")
         import_module("chardet")
     # The solo pool, because prefork crashes on macOS and would double the memory.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}

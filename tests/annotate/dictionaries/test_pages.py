@@ -1,8 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.dictionaries.store import add_terms, has_term
-from annotate.models import Job, Role, Term
+from annotate.dictionaries.changes import add_terms
+from annotate.dictionaries.store import has_term
+from annotate.models import Import, Role, Term
 
 PAGE = "/projects/trial/dictionaries/"
 API = "/api" + PAGE
@@ -31,7 +32,7 @@ def test_a_curator_adds_moves_removes_and_puts_back(curator, project):
     curator.post(PAGE + "change/", {"label": "SYM", "action": "remove", "term": "parkinson's"}, "multipart")
     assert [entry.term for entry in curator.get(PAGE + "?label=SYM&removed=1").context["page"]] == ["parkinson's"]
     curator.post(PAGE + "change/", {"label": "SYM", "action": "add", "term": "parkinson's"}, "multipart")
-    assert list(Term.objects.values_list("label", "text")) == [("SYM", "wobbles")]
+    assert list(Term.objects.filter(removed=False).values_list("label", "text")) == [("SYM", "wobbles")]
 
 
 def test_the_page_imports_a_file_and_takes_it_back(curator, project, run_jobs):
@@ -39,22 +40,24 @@ def test_the_page_imports_a_file_and_takes_it_back(curator, project, run_jobs):
     assert "Importing terms" in curator.post(PAGE + "imports/", upload, "multipart", follow=True).text
     run_jobs()
     assert "Added 1 to SD." in curator.get(PAGE + "imports/").text
-    curator.post(f"{PAGE}imports/{Job.objects.get(kind='dictionary').pk}/undo/")
+    curator.post(f"/projects/trial/lexicons/{Import.objects.get().pk}/undo/")
     run_jobs()
-    assert "Taken back" in curator.get(PAGE + "imports/").text
+    assert "Undone" in curator.get(PAGE + "imports/").text
     assert not has_term(project, "SD", "wobbles")
 
 
 def test_the_api_pages_through_own_terms_and_then_the_starters(curator):
-    assert curator.post(API + "terms/", {"label": "pre", "terms": ["Nigh on", "hardly"]}).json() == {
-        "changed": ["nigh on"]
-    }
+    assert curator.post(API + "terms/", {"label": "pre", "terms": ["Nigh on", "hardly"]}).json()["changed"] == [
+        "nigh on"
+    ]
     answer = curator.get(API + "terms/", {"label": "PRE", "page_size": 2}).json()
     assert [(row["term"], row["source"]) for row in answer["results"]] == [
         ("nigh on", "curator"),
         ("almost never", "starter"),
     ]
-    assert {"label": "PRE", "name": "Pre-suppositional", "terms": answer["count"]} in curator.get(API).json()
+    assert {"label": "PRE", "name": "Pre-suppositional", "terms": answer["count"]}.items() <= curator.get(API).json()[
+        8
+    ].items()
 
 
 def test_the_api_imports_moves_exports_and_undoes(curator, run_jobs):
@@ -96,3 +99,15 @@ def test_an_annotator_reads_and_cannot_change(join, client_of):
     assert client.get(API + "terms/?label=SD").status_code == 200
     for url in (PAGE + "change/", PAGE + "imports/", API + "terms/", API + "imports/"):
         assert client.post(url).status_code == 403
+
+
+def test_a_stale_change_is_refused_and_a_repeat_does_nothing(curator, manager, client_of):
+    seen = {"label": "SD", "version": curator.get(API).json()[0]["version"]}
+    move = {**seen, "action": "move", "to": "SYM", "terms": ["rash"]}
+    assert [curator.post(API + "terms/", move).json()["changed"] for _ in range(2)] == [["rash"], []]
+    for action in ("add", "remove"):
+        reply = client_of(manager).post(API + "terms/", {**seen, "action": action, "terms": ["nausea", "rash"]})
+        assert reply.status_code == 409 and "curator moved “rash” from SD to SYM" in reply.json()["detail"]
+    assert client_of(manager).post(API + "terms/", {**seen, "terms": ["wobbles"]}).status_code == 200
+    assert [row["term"] for row in curator.get(API + "history/").json()["results"]] == ["wobbles", "rash"]
+    assert "manager added “wobbles” to SD" in curator.get(PAGE + "history/").text

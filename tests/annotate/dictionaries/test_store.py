@@ -3,14 +3,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate.dictionaries import preference, store
+from annotate.dictionaries.changes import add_terms, move_terms, publish, remove_terms
 from annotate.dictionaries.search import Listing, spelt, summaries
 from annotate.dictionaries.store import (
-    add_terms,
     dictionary_spans,
     has_term,
-    move_terms,
     project_dictionaries,
-    remove_terms,
     starter_terms,
 )
 from annotate.models import Project, Term
@@ -109,7 +107,7 @@ def test_one_unfit_term_refuses_the_whole_change(project, term):
 @given(st.lists(st.tuples(st.booleans(), st.sets(st.sampled_from(["hardly", "barely", "just about", "nigh on"])))))
 def test_any_changes_give_what_a_set_would(project, changes):
     Term.objects.all().delete()
-    store.publish(project)
+    publish(project)
     expected = set(starter_terms("PRE"))
     for adding, terms in changes:
         changed = (add_terms if adding else remove_terms)(project, "PRE", terms)
@@ -119,7 +117,7 @@ def test_any_changes_give_what_a_set_would(project, changes):
     assert project_dictionaries(project).terms["PRE"] == expected == {entry.term for entry in listing}
     assert [entry for start in range(0, len(listing), 3) for entry in listing[start : start + 3]] == list(listing)
     assert {each.label: each.terms for each in summaries(project)}["PRE"] == len(expected)
-    assert Term.objects.count() == len(expected ^ starter_terms("PRE"))
+    assert Term.objects.filter(removed=False).count() == len(expected - starter_terms("PRE"))
 
 
 @settings(max_examples=300)

@@ -6,10 +6,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotate.exports.export import export
-from annotate.imports.job import import_paths
+from annotate.imports.pipeline import import_paths
 from annotate.models import Annotation, Post, Project, Role, Suggestion
 from medlabel.errors import UserError
-from medlabel.formats.options import ReadOptions
 from medlabel.formats.writers import WRITERS
 from medlabel.text.spans import Span
 
@@ -73,7 +72,7 @@ def test_everyones_labels_move_to_another_project_as_they_are(project, posts, tm
     path = tmp_path / f"out{WRITERS[kind].suffix}"
     path.write_bytes(content(project, kind, "all"))
     other = Project.objects.create(slug="other")
-    import_paths(other, [path], ReadOptions())
+    import_paths(other, "posts", [path], {})
     assert state(other) == state(project)
 
 
@@ -82,7 +81,7 @@ def test_everyones_labels_move_to_another_project_as_they_are(project, posts, tm
 def test_a_projects_own_export_adds_nothing_to_it(project, posts, tmp_path, kind, labels):
     path = tmp_path / f"out{WRITERS[kind].suffix}"
     path.write_bytes(content(project, kind, labels))
-    report = import_paths(project, [path], ReadOptions())
+    report = import_paths(project, "posts", [path], {})
     assert (report["added"], report["annotations"]) == (0, 0)
 
 

@@ -4,14 +4,14 @@ import sqlite3
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.imports import job, store
+from annotate.imports import pipeline
+from annotate.imports.posts import store
 from annotate.jobs.work import Work
 from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Concept, Job, Post, Project, State, Suggestion, Version
 from medlabel.errors import UserError
 from medlabel.formats import post_store
 from medlabel.formats.limits import MAX_POST_LENGTH
-from medlabel.formats.options import ReadOptions
 from medlabel.text.spans import Span
 
 RASH = {"id": "1", "text": "rash and itch", "label": [[0, 4, "SD"]]}
@@ -36,7 +36,7 @@ def test_a_labelled_line_is_gold_and_covers_the_classes_in_its_file(load):
 def test_each_file_covers_only_its_own_classes(project, tmp_path):
     (tmp_path / "a.csv").write_text("text,start,end,label\nrash,0,4,SD\n")
     (tmp_path / "b.csv").write_text("text,start,end,label\nZoloft,0,6,D\n")
-    job.import_paths(project, [tmp_path], ReadOptions())
+    pipeline.import_paths(project, "posts", [tmp_path], {})
     assert dict(Post.objects.values_list("text", "gold_covers")) == {"rash": ["SD"], "Zoloft": ["D"]}
 
 
@@ -199,11 +199,11 @@ def test_a_failure_while_storing_leaves_nothing(load, monkeypatch):
 
 def test_a_job_that_runs_again_after_storing_only_reports(load):
     report = load(RASH)
-    assert job.run(Work(Job.objects.get(kind="import"))) == report
+    assert pipeline.run(Work(Job.objects.get(kind="import"))) == report
 
 
 def test_a_post_that_another_import_adds_meanwhile_is_not_doubled(load, add_post, monkeypatch):
-    match = store._match
+    match = store.match
 
     def match_then_race(*arguments):
         extent = match(*arguments)
@@ -211,7 +211,7 @@ def test_a_post_that_another_import_adds_meanwhile_is_not_doubled(load, add_post
             add_post(RASH["text"], key="1")
         return extent
 
-    monkeypatch.setattr(store, "_match", match_then_race)
+    monkeypatch.setattr(store, "match", match_then_race)
     assert (load(RASH)["known"], Post.objects.get().state) == (1, State.GOLD)
 
 
@@ -232,7 +232,7 @@ def test_the_command_makes_its_project_unless_it_fails(db, tmp_path, capsys):
         call_command("import", "New", path, "--column", "text=Story")
     assert not Project.objects.exists()
     call_command("import", "New", path, "--column", "text=Story", "--map", "ADR=SD", "--annotator", "model-a")
-    assert capsys.readouterr().out == "Posts added: 1\nAnnotations added: 1\nSpans added: 1\n"
+    assert capsys.readouterr().out.startswith("Posts added: 1\nAnnotations added: 1\nSpans added: 1\nRows: 1 in all")
     assert Annotation.objects.values_list("project__slug", "annotator").get() == ("new", "model-a")
 
 

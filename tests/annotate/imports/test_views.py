@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
-from annotate.imports.models import Import
-from annotate.models import Blob, Post, Role
+from annotate.models import Blob, Import, Post, Role
 from medlabel.formats import limits
 
 CSV = b"Review,start,end,label\nrash <b>,0,4,ADR\nitch,0,4,Skin\n"
@@ -20,7 +20,7 @@ def upload(client, url, data=CSV, **fields):
 
 def test_the_preview_shows_guesses_and_problems_and_stores_no_post(client):
     page = client.get(upload(client, "/projects/trial/imports/").url).text
-    assert "Guess: review" in page and '<option value="SD" selected>' in page
+    assert 'value="review" checked' in page and '<option value="SD" selected>' in page
     assert "row 3: “Skin” is not a class" in page and "&lt;b&gt;" in page
     assert not Post.objects.exists()
 
@@ -90,3 +90,40 @@ def test_a_file_past_the_limit_is_refused(client, monkeypatch):
 @pytest.mark.parametrize("url", [API, "/projects/trial/imports/"])
 def test_only_managers_import(join, client_of, url):
     assert upload(client_of(join("curator", Role.CURATOR)), url).status_code == 403
+
+
+def test_a_files_class_can_become_one_of_the_projects_own(client, project, run_jobs):
+    url, chosen = upload(client, "/projects/trial/imports/").url, {"class:ADR": "SD", "class:Skin": "+"}
+    page = client.post(url, chosen, format="multipart").text
+    assert "2 rows can be imported" in page and '<option value="+" selected>' in page
+    project.refresh_from_db()
+    assert project.own_classes == []
+    client.post(url, {"start": "", **chosen}, format="multipart")
+    run_jobs()
+    project.refresh_from_db()
+    assert (project.span_classes["SKIN"].name, Post.objects.get(text="itch").gold[0].label) == ("Skin", "SKIN")
+
+
+def test_the_undo_page_says_what_will_go_before_anything_does(client, load, run_jobs):
+    load("text\nrash\nitch\n")
+    url = f"/projects/trial/imports/{Import.objects.get().pk}/undo/"
+    assert "Posts: <strong>2</strong>" in client.get(url).text
+    plan = client.get("/api" + url).json()
+    assert (plan["goes"], Post.objects.count()) == ({"Posts": 2}, 2)
+    client.post(url, {"version": plan["version"]}, format="multipart")
+    run_jobs()
+    assert not Post.objects.exists()
+
+
+def test_a_dropped_column_is_gone_and_no_undo_brings_it_back(client, load, undo, add_post):
+    add_post("rash", key="1", extra={"rating": 3, "mrn": "77", "user": {"name": "Jo", "followers": 2}})
+    load("id,text,drug\n1,rash,zoloft\n")
+    url = "/api/projects/trial/columns/"
+    assert [row["name"] for row in client.get(url).json()] == ["mrn", "rating", "user.followers", "user.name"]
+    assert client.delete(url + "?name=nothing").status_code == 400
+    assert client.delete(url + "?name=user.name").status_code == 204
+    client.post("/projects/trial/imports/columns/", {"column": "mrn"}, format="multipart")
+    undo()
+    assert Post.objects.get().extra == {"rating": 3, "user": {"followers": 2}}
+    call_command("columns", "trial", "--drop", "User", "Rating")
+    assert Post.objects.get().extra is None

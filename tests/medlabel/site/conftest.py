@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.labelling.models import Flag, ReadingList
-from annotate.models import Coding, Job, Post, Role, Version
+from annotate.models import Coding, Import, Job, Post, Role, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
 from tests import corpus
@@ -47,6 +47,8 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
         call("post", f"posts/{post}/flags/", {"note": "Have a look."})
         return ids | {
             "term-import": upload("dictionaries/imports/", "terms.csv", f"term,label\nzaps on day {again},SD\n"),
+            "term-record": Import.objects.filter(kind="terms").latest("pk").pk,
+            "vocabulary-import": upload("vocabulary/", "names.tsv", "CID100000001\tsertraline\n"),
             "run": call("post", "runs/", {"rounds": 1})["id"],
             "experiment": call("post", "experiments/", {**SMALL_EXPERIMENT, "rounds": 1})["id"],
             "job": Job.objects.earliest("pk").pk,

@@ -23,8 +23,9 @@ LOWEST = {
     """,
     CURATOR: """
         agreement agreement-csv api-agreement api-agreement-csv post-details:post
-        dictionary-export api-dictionary-export dictionary-change dictionary-imports dictionary-undo:term-import
-        api-dictionary-imports api-dictionary-undo:term-import
+        dictionary-export api-dictionary-export dictionary-change dictionary-imports lexicon-undo:term-record
+        api-dictionary-imports api-dictionary-undo:term-import dictionary-history api-dictionary-history
+        api-vocabulary-imports api-vocabulary-undo:vocabulary-import phrase-history api-phrase-history
         job-progress:job job-cancel:job api-jobs api-job:job api-job-cancel:job
         flag-resolve:flag disputes adjudicate:post api-flag:flag api-next-dispute api-adjudication:post
         api-take-version:post
@@ -48,7 +49,7 @@ LOWEST = {
         project-settings project-erase post-erase:post api-project-erase api-post-erase:post
         members member-role:member member-remove:member member-password-link:member invitation-withdraw:invitation
         api-members api-member:member api-member-password-link:member api-invitations api-invitation:invitation
-        imports import:import import-discard:import import-undo:import
+        imports import:import import-discard:import import-undo:import stored-columns api-stored-columns
         api-imports api-import:import api-import-preview:import api-import-start:import api-import-undo:import
         model-choose:model api-model-choose:model
     """,

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotate.concepts.lookup import add_concepts, search_concepts, with_codes
+from annotate.concepts.lookup import imported_vocabulary, search_concepts, with_codes
 from annotate.jobs.work import run_here
-from annotate.models import Blob, Concept, Synonym
+from annotate.models import Blob, Concept
 from findings.hooks import UPDATE
 from medlabel.text.spans import Span
 from training.concepts.coding import code_spans
@@ -43,10 +43,10 @@ def test_the_starter_vocabulary_serves_until_there_is_another(run, project):
     assert search_concepts(project, "awake") == search_concepts(project, "7") == [("7", "Sleeplessness")]
 
 
-def test_a_file_imported_twice_votes_once(run):
+def test_a_file_imported_twice_votes_once(run, project):
     for _ in range(2):
         run("vocabulary", {"text": "sick", "code": "V"}, *[{"text": "sick", "code": "N"}] * 2)
-    assert dict(Synonym.objects.values_list("code", "votes")) == {"V": 1, "N": 2}
+    assert imported_vocabulary(project).votes == {("sick", "V"): 1, ("sick", "N"): 2}
     assert codes(run, "sick") == ["N"]
 
 
@@ -65,11 +65,9 @@ def test_a_bad_row_imports_nothing(run):
     assert not Concept.objects.exists()
 
 
-def test_the_codes_on_spans_teach_the_coder(run, project, add_post):
-    add_concepts(project, {"C1": "Nausea", "C2": "Rash", "ml:acne": "Acne"})
-    add_post("green about the gills", [(0, 21, "SD", "imported", "C1")])
-    assert codes(run, "green around the gills", "rashes") == ["C1", "C2"]
-    assert Concept.objects.count() == 2
+def test_the_codes_on_spans_teach_the_coder(run):
+    run("import", {"text": "green about the gills", "label": [[0, 21, "SD"]], "concepts": [[0, 21, "C1", "Gills"]]})
+    assert codes(run, "green around the gills", "rashes") == ["C1", "ml:rash"]
 
 
 def test_new_spans_are_coded_only_where_sure(project):
@@ -113,6 +111,6 @@ def test_a_vocabulary_is_uploaded_and_removed_but_codes_in_use_stay(project, add
     assert client.get(API + "concepts/", {"q": "Queasy"}).json() == [{"code": "1", "name": "Nausea"}]
     assert not Blob.objects.exists()
     add_post("rash", [(0, 4, "SD", "drawn", "2")])
-    client.post("/projects/trial/findings/vocabulary/", {"remove": "ours.csv"}, format="multipart")
+    client.delete(API + "vocabulary/?name=ours.csv")
     assert list(Concept.objects.values_list("name", flat=True)) == ["Rash"]
     assert "The codes on spans" in client.get("/projects/trial/findings/vocabulary/").text

@@ -5,7 +5,8 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotate.dictionaries.store import add_terms, has_term
+from annotate.dictionaries.changes import add_terms
+from annotate.dictionaries.store import has_term
 from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Post, Project
 from annotate.projects.erase import erase_post

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
+from annotate.concepts.phrases import unsure_phrases
 from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.text.classes import parse_label
-from training.concepts.phrases import unsure_phrases
 from training.review.decisions import decide_sentences, decide_terms, find_terms
 from training.review.models import Decision, Outcome
 from training.review.queue import sentences_in, terms_in

@@ -6,7 +6,7 @@ import pytest
 from medlabel.errors import UserError
 from medlabel.formats.lexicons import lists, rrf, sider
 from medlabel.formats.lexicons.files import Lexicon
-from medlabel.formats.lexicons.sources import sources
+from medlabel.formats.lexicons.sources import term_files
 
 SIDER = (
     "CID100000001\tCID000000001\tC0000001\tLLT\tC0000001\tFeeling queasy\n"
@@ -33,7 +33,7 @@ def lexicon(content, name="terms.txt"):
 
 
 def read(*lexicons, label=""):
-    return [tuple(entry) for source in sources(lexicons, label) for entry in source.entries]
+    return [tuple(entry) for source in term_files(lexicons, label) for entry in source.entries]
 
 
 @pytest.mark.parametrize(

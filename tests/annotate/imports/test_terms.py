@@ -5,31 +5,36 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotate.dictionaries import importing
-from annotate.dictionaries.importing import start_import, start_undo
-from annotate.dictionaries.store import (
-    add_terms,
-    has_term,
-    move_terms,
-    project_dictionaries,
-    published_dictionaries,
-    remove_terms,
-)
+from annotate.dictionaries.changes import add_terms, move_terms, remove_terms, withdraw_terms
+from annotate.dictionaries.search import Listing, summaries
+from annotate.dictionaries.store import dictionary_spans, has_term, project_dictionaries, published_dictionaries
+from annotate.imports import terms as importing
+from annotate.imports.pipeline import receive, start
 from annotate.jobs.queue import cancel_job
 from annotate.models import Blob, Job, Project, Term
-from medlabel.errors import Conflict
+from annotate.projects.classes import add_class
 
 
 @pytest.fixture
 def imported(manager, run_jobs):
     def imported(content, label="SD", name="terms.csv"):
-        job = start_import(manager, [SimpleUploadedFile(name, content.encode())], label)
+        job = start(
+            manager, receive(manager, "terms", [SimpleUploadedFile(name, content.encode())], {"label": label})
+        ).job
         run_jobs()
         job.refresh_from_db()
         manager.project.refresh_from_db()
         return job
 
     return imported
+
+
+def counts(job):
+    return {key: job.result[key] for key in ("added", "known", "left_out")}
+
+
+def own_terms():
+    return set(Term.objects.filter(removed=False).values_list("label", "text"))
 
 
 def command(*arguments):
@@ -44,20 +49,57 @@ def conso(concept, name, term_type="BN"):
 
 def test_an_import_counts_what_it_added_knew_and_left_out(project, imported):
     job = imported(f"wobbles\nWOBBLES\nnausea\n{'word ' * 11}\n")
-    assert job.result == {"added": {"SD": 1}, "known": 1, "left_out": 1}
+    assert counts(job) == {"added": {"SD": 1}, "known": 1, "left_out": 1}
     assert list(Term.objects.values_list("label", "text", "source")) == [("SD", "wobbles", "terms.csv")]
     assert not Blob.objects.exists()
 
 
 def test_a_file_imported_twice_adds_nothing(imported):
     imported("wobbles\n")
-    assert imported("wobbles\n").result == {"added": {}, "known": 1, "left_out": 0}
+    assert counts(imported("wobbles\n")) == {"added": {}, "known": 1, "left_out": 0}
 
 
-def test_an_import_brings_back_a_removed_starter_term(project, imported):
-    remove_terms(project, "SD", ["nausea", "rash"])
-    assert imported("nausea\n").result["added"] == {"SD": 1}
-    assert [has_term(project, "SD", term) for term in ("nausea", "rash")] == [True, False]
+def test_no_import_or_undo_overrides_a_removal_or_a_move(project, imported, undo):
+    imported("aaa\nbbb\n")
+    remove_terms(project, "SD", ["nausea", "aaa"])
+    move_terms(project, "SD", ["rash", "bbb"], "SYM")
+    for undone_first in (False, True):
+        if undone_first:
+            undo(0), undo(1)
+        result = imported("nausea\nrash\naaa\nbbb\n").result
+        assert (result["added"], result["known"], result["kept_out"]) == ({}, 0, 4)
+        assert not project_dictionaries(project).terms["SD"] & {"nausea", "rash", "aaa", "bbb"}
+        assert own_terms() >= {("SYM", "bbb")}
+    assert [entry.term for entry in Listing(project, "SD", removed=True)] == ["aaa", "bbb", "nausea", "rash"]
+    assert summaries(project)[1].terms == len(project_dictionaries(project).terms["SD"])
+
+
+def test_a_withdrawn_term_can_be_imported_and_a_removed_one_stays_removed(project, imported):
+    remove_terms(project, "SD", ["nausea"])
+    add_terms(project, "SD", ["aaa", "nausea"])
+    assert withdraw_terms(project, "SD", ["aaa", "nausea"]) == ["aaa", "nausea"]
+    imported("aaa\nnausea\n")
+    assert [has_term(project, "SD", term) for term in ("aaa", "nausea")] == [True, False]
+
+
+@pytest.mark.parametrize(("first", "left", "source"), [(0, {"bbb", "ccc"}, "b.csv"), (1, {"aaa", "bbb"}, "a.csv")])
+def test_a_term_goes_with_the_last_list_that_holds_it(imported, undo, first, left, source):
+    imported("aaa\nbbb\n", name="a.csv"), imported("bbb\nccc\n", name="b.csv")
+    plan = undo(first)
+    assert (plan.goes, plan.stays) == ({"Terms in SD": 1}, {"Terms that another import holds": 1})
+    assert ({text for _, text in own_terms()}, Term.objects.get(text="bbb").source) == (left, source)
+    undo(1 - first)
+    assert not Term.objects.exists()
+
+
+def test_a_class_of_the_projects_own_has_a_dictionary(project, imported):
+    add_class(project, "WD", "Withdrawal")
+    assert imported("term,label\nbrain zaps galore,withdrawal\nmadeupine,Drug\n", "").result["added"] == {
+        "D": 1,
+        "WD": 1,
+    }
+    assert [span.label for span in dictionary_spans(project, "brain zaps galore")] == ["WD"]
+    assert "brain zaps galore,WD,terms.csv" in command("trial", "--export", "--label", "wd")
 
 
 @pytest.mark.parametrize(
@@ -86,22 +128,21 @@ def test_a_cancelled_import_takes_its_terms_out_again(project, imported, monkeyp
 
 
 def test_an_import_that_was_cut_off_resumes_with_the_same_result(manager, run_jobs):
-    job = start_import(manager, [SimpleUploadedFile("terms.txt", b"aaa\nbbb\n")], "SD")
-    Term.objects.create(project=manager.project, label="SD", text="aaa", job=job.pk)
+    record = receive(manager, "terms", [SimpleUploadedFile("terms.txt", b"aaa\nbbb\n")], {"label": "SD"})
+    job = start(manager, record).job
+    Term.objects.create(project=manager.project, label="SD", text="aaa", cause=record)
     run_jobs()
     job.refresh_from_db()
     assert job.result["added"] == {"SD": 2} and Term.objects.count() == 2
 
 
-def test_undoing_an_import_removes_only_what_it_added(project, manager, imported, run_jobs):
+def test_undoing_an_import_leaves_what_people_added_before_or_since(project, imported, undo):
     add_terms(project, "SD", ["aaa"])
-    job = imported("aaa\nbbb\nccc\nnausea\n")
+    imported("aaa\nbbb\nccc\nddd\nnausea\n")
     move_terms(project, "SD", ["ccc"], "SYM")
-    start_undo(manager, job.pk)
-    run_jobs()
-    assert set(Term.objects.values_list("label", "text")) == {("SD", "aaa"), ("SYM", "ccc")}
-    with pytest.raises(Conflict):
-        start_undo(manager, job.pk)
+    add_terms(project, "SD", ["ddd"])
+    assert undo().goes == {"Terms in SD": 1}
+    assert own_terms() == {("SD", "aaa"), ("SYM", "ccc"), ("SD", "ddd")}
 
 
 def test_experiments_get_imported_terms_and_nothing_learnt_from_posts(project, imported, add_post):
@@ -115,7 +156,7 @@ def test_experiments_get_imported_terms_and_nothing_learnt_from_posts(project, i
 
 def test_rxnorms_everyday_words_are_left_out(imported):
     job = imported("".join(conso(1, name) for name in ("Madeupex", "Today", "water", "Z")), "", "RXNCONSO.RRF")
-    assert job.result == {"added": {"D": 1}, "known": 0, "left_out": 3}
+    assert counts(job) == {"added": {"D": 1}, "known": 0, "left_out": 3}
 
 
 def test_the_command_makes_the_project_and_finds_mrsty_beside_mrconso(db, tmp_path):
@@ -136,7 +177,7 @@ def test_an_export_imports_into_the_same_dictionaries(project, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["missing.txt"], "No such file"), ([], "Give either"), (["a.txt", "--label", "ADR"], "not a class")],
+    [(["missing.txt"], "No such file"), ([], "Give either"), ([__file__, "--label", "ADR"], "not a class")],
 )
 def test_the_command_says_what_is_wrong_and_makes_no_project(db, arguments, message):
     with pytest.raises(CommandError, match=message):

@@ -1,0 +1,131 @@
+"""People's decisions on phrases. One decision codes every occurrence, whatever vocabulary comes or goes."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from annotate.blind import hidden_from
+from annotate.concepts.changes import announce_codes, drop_unused_concepts
+from annotate.concepts.lookup import concept_names, search_concepts
+from annotate.models import Coding, Member, PhraseChange, Post, Project
+from medlabel.errors import Conflict, UserError
+from medlabel.text.vocabulary import phrase_of
+
+MIN_POSTS = 2
+
+
+@dataclass(frozen=True)
+class Phrase:
+    id: int
+    phrase: str
+    posts: int
+    guess: str
+    guess_name: str
+    confidence: float
+    decision: str
+    decision_name: str
+    decided_by: str
+    example: str  # the words around one of its uses
+    version: int
+
+
+def unsure_phrases(project: Project) -> QuerySet[Coding]:
+    waiting = Coding.objects.filter(project=project, decided=None, confidence__lt=Coding.SURE, posts__gte=MIN_POSTS)
+    return waiting.order_by("-posts", "phrase")
+
+
+def decided_phrases(project: Project) -> QuerySet[Coding]:
+    return Coding.objects.filter(project=project, decided__isnull=False).order_by("-decided", "pk")
+
+
+def described(member: Member, codings: Iterable[Coding]) -> list[Phrase]:
+    rows = list(codings)
+    names = concept_names(member.project, {code for row in rows for code in (row.guess, row.decision)})
+    posts = Post.objects.filter(pk__in=[row.example_id or 0 for row in rows], held_out=False).exclude(
+        hidden_from(member)
+    )
+    versions = phrase_versions(member.project, [row.phrase for row in rows])
+    texts = dict(posts.values_list("pk", "text"))
+    return [
+        Phrase(
+            *(row.pk, row.phrase, row.posts, row.guess, names.get(row.guess, ""), row.confidence),
+            *(row.decision, names.get(row.decision, ""), row.decided_by),
+            example=_around(texts.get(row.example_id or 0, ""), row.phrase),
+            version=versions[row.phrase],
+        )
+        for row in rows
+    ]
+
+
+def _around(text: str, phrase: str, reach: int = 80) -> str:
+    lower = text.lower()
+    at = max(lower.find(phrase if phrase in lower else max(phrase.split(), key=len)), 0)
+    start, end = max(at - reach, 0), at + len(phrase) + reach
+    return "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
+
+
+def concept_code(project: Project, typed: str) -> str:
+    """Return the code of the concept that a user typed by code or by name."""
+    found = search_concepts(project, typed)
+    for code, name in sorted(found, key=lambda concept: concept[0] != typed.strip()):
+        if code == typed.strip() or phrase_of(name) == phrase_of(typed):
+            return code
+    hint = f" Did you mean “{found[0][1]}”?" if found else ""
+    raise UserError(f"“{typed}” is neither the name nor the code of a concept.{hint}")
+
+
+def find_phrase(project: Project, pk: int) -> str:
+    phrase = Coding.objects.filter(project=project, pk=pk).values_list("phrase", flat=True).first()
+    if phrase is None:
+        raise UserError("That phrase is no longer in the queue.")
+    return phrase
+
+
+def phrase_history(project: Project) -> QuerySet[PhraseChange]:
+    return PhraseChange.objects.filter(project=project).order_by("-pk")
+
+
+def phrase_versions(project: Project, phrases: Collection[str]) -> dict[str, int]:
+    """Return the version of each phrase, to send back with a decision. It is 0 until someone has decided."""
+    changes = PhraseChange.objects.filter(project=project, phrase__in={phrase_of(phrase) for phrase in phrases})
+    last = dict(changes.values_list("phrase").annotate(Max("pk")))
+    return {phrase: last.get(phrase_of(phrase), 0) for phrase in phrases}
+
+
+def recode_phrase(project: Project, words: str, concept: str, by: str, version: int | None = None) -> int:
+    """Give every occurrence of a phrase a concept, by code or name, and return the phrase's new version.
+
+    With no concept it stays uncoded, and is not offered again. A span that has a code of its own keeps it.
+    """
+    code = concept_code(project, concept) if concept.strip() else ""
+    name = concept_names(project, [code]).get(code, "")
+    return _decide(PhraseChange(project=project, phrase=phrase_of(words), code=code, name=name, by=by), version)
+
+
+def undo_recode(project: Project, words: str, by: str, version: int | None = None) -> int:
+    """Let the coder guess the phrase again, and return its new version."""
+    return _decide(PhraseChange(project=project, phrase=phrase_of(words), undo=True, by=by), version)
+
+
+@transaction.atomic
+def _decide(change: PhraseChange, version: int | None) -> int:
+    project, phrase = change.project, change.phrase
+    if not phrase:
+        raise UserError("A phrase needs at least one word.")
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    last = phrase_history(project).filter(phrase=phrase).first() or PhraseChange(pk=0, undo=True)
+    if (last.code, last.undo) == (change.code, change.undo):
+        return last.pk
+    if version is not None and last.pk and version != last.pk:
+        raise Conflict(f"{last} since you last saw it. Nothing was changed. Look again, then decide.")
+    change.save()
+    coding, _ = Coding.objects.get_or_create(project=project, phrase=phrase)
+    coding.decision, coding.decided_by = change.code, "" if change.undo else change.by
+    coding.decided, coding.example = None if change.undo else change.created, None
+    coding.save()
+    if last.code:
+        drop_unused_concepts(project, [last.code])
+    announce_codes(project.pk, [phrase])
+    return change.pk

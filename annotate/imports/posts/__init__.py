@@ -1,0 +1,1 @@
+"""Importing posts and their labels."""

@@ -1,0 +1,216 @@
+"""Storing an import of posts: all of it or nothing. All that can be is worked out before the one transaction."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import orjson
+from orjson import Fragment
+
+from annotate.blind import set_aside
+from annotate.bulk import insert_rows, large_cache
+from annotate.gold import announce, derived
+from annotate.imports.importer import finish
+from annotate.imports.posts.details import add_source, as_details
+from annotate.imports.posts.labels import Joiner, insert_annotations, insert_versions
+from annotate.imports.posts.matching import extent, match
+from annotate.imports.posts.report import Report
+from annotate.imports.posts.suggestions import add_suggestions
+from annotate.imports.vocabularies import store_span_concepts
+from annotate.jobs.work import Work
+from annotate.models import Import, Post, Project, State, Suggestion
+from annotate.sql import execute
+from medlabel.errors import UserError
+from medlabel.formats.account import Notice
+from medlabel.formats.labels import flattened
+from medlabel.formats.offsets import moved
+from medlabel.formats.options import ReadOptions
+from medlabel.formats.post_store import BY_MODEL, DETAILS, Labels, PostStore
+from medlabel.formats.posts import read_posts
+from medlabel.formats.records import Source
+from medlabel.text.digest import is_held_out
+from medlabel.text.gold import Labelled
+from medlabel.text.spans import P
+
+_NOTICES = {
+    "Posts added under an id that a post with other text has": """
+        SELECT file, row FROM new JOIN post USING (n)
+        WHERE has_id AND (key IN (SELECT key FROM present) OR n NOT IN (SELECT min(n) FROM post GROUP BY key))""",
+    "Posts already in the project, which keep their text as it was read then": """
+        SELECT file, row FROM known JOIN post USING (n) JOIN present USING (id) WHERE post.digest != present.digest""",
+    "Posts already in the project under another drug, which they keep": """
+        SELECT file, row FROM known JOIN post USING (n) JOIN present USING (id)
+        WHERE '' NOT IN (post.drug, present.drug) AND lower(post.drug) != lower(present.drug)""",
+}
+_POST_FIELDS = ("project", "key", "digest", "held_out", "text", *DETAILS, "duplicate")
+_GOLD_FIELDS = ("state", "finished", "gold", "gold_covers", "gold_statements")
+
+
+def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
+    project, report = work.project, Report()
+    with _read(work, record, sources, report) as stage:
+        work.progress(0.8, f"Storing {len(stage):,} posts")
+        _derive_gold(stage)
+        matched = match(project, stage)
+        with large_cache(), work.commit(final=True):
+            Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # one import or undo at a time
+            if extent(project) != matched:  # another import or an erasure came between
+                matched = match(project, stage)
+            after = matched["last"] or 0
+            _count(stage, report)
+            _insert_posts(record, stage, after)
+            _insert_labels(record, stage, report)
+            _join_known_posts(record, stage, report)
+            store_span_concepts(record, stage.concepts)
+            set_aside(project, after)
+            finish(record, report.as_json())
+            announce(project.pk)
+
+
+def _read(work: Work, record: Import, sources: Sequence[Source], report: Report) -> PostStore:
+    project = work.project
+    work.progress(0, "Reading and checking")
+    try:
+        return read_posts(
+            sources,
+            ReadOptions(**record.options),
+            list(project.span_classes.values()),
+            active=project.classes,
+            account=report,
+            author_key=project.author_key,
+            progress=lambda share: work.progress(0.7 * share),
+        )
+    except UserError as error:
+        Import.objects.filter(pk=record.pk).update(report=report.as_json())
+        raise UserError(f"Nothing was imported. {error}") from error
+
+
+def _derive_gold(stage: PostStore) -> None:
+    """Work out the gold that each post has if it proves new."""
+    stage.db.execute("CREATE TABLE gold (n INTEGER PRIMARY KEY, state, finished, spans, covers, statements)")
+    for batch in stage.batches("SELECT DISTINCT n FROM labels WHERE annotator != ''"):
+        rows = []
+        for (n,) in batch:
+            by_role: dict[bool, list[Labelled]] = {False: [], True: []}
+            for labels in (labels for labels in stage.labels(n) if labels.annotator != BY_MODEL):
+                by_role[labels.adjudicated].append(Labelled(labels.spans, labels.covers, labels.statements))
+            rows.append((n, *derived(by_role[False], next(iter(by_role[True]), None))[1:]))
+        stage.db.executemany("INSERT INTO gold VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def _count(stage: PostStore, report: Report) -> None:
+    added, duplicates = stage.db.execute("SELECT count(*), total(duplicate) FROM new").fetchone()
+    report.counts = Counter(added=added, known=len(stage) - added, duplicates=int(duplicates))
+    for message, query in _NOTICES.items():
+        for file, row in stage.db.execute(query):
+            report.notice(Notice(file, row, message))
+
+
+def _insert_posts(record: Import, stage: PostStore, after: int) -> None:
+    """Insert the new posts, and note the ids of those that have labels. Ids rise from `after` as the rows go in."""
+    posts = stage.db.execute(
+        f"SELECT key, digest, held_out, text, {', '.join(DETAILS)}, duplicate, state, finished, spans, covers,"
+        " statements FROM new JOIN post USING (n) LEFT JOIN gold USING (n) ORDER BY n"
+    )
+    insert_rows(Post, (*_POST_FIELDS, *_GOLD_FIELDS), (_post_row(record.project_id, *post) for post in posts))
+    execute(
+        "INSERT INTO annotate_importedpost (cause_id, post_id)"
+        " SELECT %(cause)s, id FROM annotate_post WHERE project_id = %(project)s AND id > %(after)s ORDER BY id",
+        cause=record.pk,
+        project=record.project_id,
+        after=after,
+    )
+    ids = record.posts.order_by("post").values_list("post", flat=True)
+    staged = stage.db.execute("SELECT n FROM new ORDER BY n")
+    stage.db.execute("CREATE TABLE stored (n INTEGER PRIMARY KEY, id)")
+    pairs = ((n, pk) for (n,), pk in zip(staged, ids.iterator(), strict=True))
+    if stage.db.execute("SELECT 1 FROM labels LIMIT 1").fetchone():
+        stage.db.executemany("INSERT INTO stored VALUES (?, ?)", pairs)
+
+
+def _post_row(project_id: int, key: str, digest: int, held_out: int | None, text: str, *rest: Any) -> tuple[Any, ...]:
+    drug, day, source, author, flag, extra, parent, secondhand, duplicate, state, finished, *gold = rest
+    return (
+        *(project_id, key, digest, is_held_out(digest) if held_out is None else bool(held_out), text, drug),
+        *(day and date.fromisoformat(day), source, author, None if flag is None else bool(flag), _json(extra), parent),
+        *(secondhand, bool(duplicate), state or State.OPEN.value, finished or 0, *map(_json, gold)),
+    )
+
+
+def _json(packed: bytes | str | None) -> Fragment | None:
+    return None if packed is None else Fragment(packed)
+
+
+def _insert_labels(record: Import, stage: PostStore, report: Report) -> None:
+    sizes = ", ".join(f"json_array_length(CAST({name} AS TEXT))" for name in ("spans", "statements"))
+    query = f"SELECT id, annotator, adjudicated, spans, covers, statements, {sizes} FROM labels JOIN stored USING (n)"
+    for batch in stage.batches(f"{query} ORDER BY labels.rowid"):
+        annotations, suggestions = [], {}
+        for post, annotator, adjudicated, *packed, span_count, statement_count in batch:
+            spans, covers, statements = map(_json, packed)
+            if annotator == BY_MODEL:
+                suggestions[post] = {"spans": spans, "covers": covers, "statements": statements}
+            else:
+                annotations.append((post, annotator, bool(adjudicated), spans, covers, statements))
+                report.counts["spans"] += span_count
+                report.counts["statements"] += statement_count or 0
+        insert_annotations(record, annotations)
+        insert_versions(record, annotations)
+        add_suggestions(record, suggestions)
+        report.counts.update(annotations=len(annotations), suggestions=len(suggestions))
+
+
+def _join_known_posts(record: Import, stage: PostStore, report: Report) -> None:
+    query = (
+        f"SELECT id, n, n IN (SELECT n FROM labels), {', '.join(DETAILS)} FROM known JOIN post USING (n) ORDER BY id"
+    )
+    for batch in stage.batches(query):
+        posts = Post.objects.select_for_update().filter(pk__in=[row[0] for row in batch])  # as a save locks them
+        list(posts.order_by("pk").values_list("pk"))
+        given = {pk: as_details(values) for pk, _, _, *values in batch}
+        add_source(record, {pk: _with_extra(details) for pk, details in given.items()})
+        if labelled := {pk: n for pk, n, has_labels, *_ in batch if has_labels}:
+            _join_labels(record, stage, report, labelled)
+
+
+def _with_extra(details: dict[str, Any]) -> dict[str, Any]:
+    return {**details, "extra": orjson.loads(details["extra"])} if "extra" in details else details
+
+
+def _join_labels(record: Import, stage: PostStore, report: Report, staged: dict[int, int]) -> None:
+    """Take each stored post's id, and its number in the stage."""
+    joiner, suggestions = Joiner(record, report, staged), {}
+    shown = {each.pk: each for each in Suggestion.objects.filter(post__in=staged)}
+    for pk, stored_text in Post.objects.filter(pk__in=staged).values_list("pk", "text"):
+        text, file, row = stage.db.execute("SELECT text, file, row FROM post WHERE n = ?", [staged[pk]]).fetchone()
+        for given in stage.labels(staged[pk]):
+            labels = given if text == stored_text else _onto(given, text, stored_text)
+            if lost := _size(given) - _size(labels):
+                report.notice(Notice(file, row, "Labels left out, because the stored post lacks their words"), lost)
+            if labels.annotator != BY_MODEL:
+                joiner.join(pk, labels, file, row)
+                continue
+            suggestions[pk] = {"spans": labels.spans, "covers": labels.covers, "statements": labels.statements}
+            before = shown.get(pk, Suggestion())
+            report.counts["suggestions"] += (before.spans, before.statements) != (labels.spans, labels.statements)
+    joiner.save()
+    add_suggestions(record, suggestions)
+
+
+def _size(labels: Labels) -> int:
+    return len(labels.spans) + len(labels.statements or ())
+
+
+def _onto(labels: Labels, text: str, stored: str) -> Labels:
+    """Move labels from the text as it is read today to the text as it was stored."""
+
+    def on_words(some: Sequence[P]) -> list[P]:
+        return [each for each in moved(some, text, stored) if stored[each.start : each.end].strip()]
+
+    statements = labels.statements and [
+        each if (each.drug_start or 0) < (each.drug_end or 0) else replace(each, drug_start=None, drug_end=None)
+        for each in on_words(labels.statements)
+    ]
+    return replace(labels, spans=flattened(stored, on_words(labels.spans))[0], statements=statements)
