@@ -1,32 +1,35 @@
+"""What the findings do when the other apps say that something has changed."""
+
+from collections.abc import Collection
 from typing import Any
 
 from django.dispatch import receiver
 
-from annotate.concepts.changes import codes_changed
 from annotate.gold import labels_changed
-from annotate.jobs.kinds import JobKind, Queue
-from annotate.jobs.queue import schedule_job
 from annotate.models import Project
-from annotate.projects.hooks import erasing_post
-from training.suggestions.hooks import suggestions_changed
-
-UPDATE = JobKind("findings", "Updating the findings", Queue.FINDINGS, "findings.updating.update")
-
-# While people label, every save changes the findings a little, and the next save matters more than they do.
-_AFTER_LABELS, _SOON = 30, 5
+from findings.mentions.editions import update_now
+from findings.mentions.effects import rename_effects
+from findings.mentions.jobs import follow_soon
+from findings.mentions.refresh import mark_stale
+from annotate.concepts.changes import codes_changed
+from training.signals import run_finished
 
 
 @receiver(labels_changed)
-def on_labels_changed(project_id: int, **kwargs: Any) -> None:
-    schedule_job(project_id, UPDATE, _AFTER_LABELS)
+def on_labels_changed(project_id: int, post_ids: Collection[int] | None = None, **kwargs: Any) -> None:
+    if post_ids is None:
+        follow_soon(project_id)
+    else:
+        mark_stale(post_ids)
 
 
-@receiver(erasing_post)
-def on_erasing_post(project: Project, **kwargs: Any) -> None:
-    """Its reading goes with it, and so may a name that other readings share."""
-    schedule_job(project.pk, UPDATE, _SOON)
+@receiver(codes_changed)
+def on_codes_changed(project_id: int, phrases: Collection[str] | None = None, **kwargs: Any) -> None:
+    if phrases is not None:
+        rename_effects(Project.objects.get(pk=project_id), phrases)
+    follow_soon(project_id)  # a decision also teaches the coder about other phrases
 
 
-@receiver([codes_changed, suggestions_changed])
-def on_codes_or_model_changed(project_id: int, **kwargs: Any) -> None:
-    schedule_job(project_id, UPDATE, _SOON)
+@receiver(run_finished)
+def on_run_finished(project_id: int, **kwargs: Any) -> None:
+    update_now(Project.objects.get(pk=project_id))

@@ -1,13 +1,19 @@
+from dataclasses import replace
+
 from django.db import models
 from django.utils import timezone
 
 from annotate.models import Post, Project
-from annotate.models.fields import StatementsField
+from annotate.models.fields import StatementField, StatementsField
+from medlabel.text.spans import MODEL
+from medlabel.text.statements import Statement
 
 # A mention's kind is a statement's, or one of these.
 DOSE = "dose"
 NAMED = "named"  # the post is about the drug; there is exactly one for each post and drug
 
+BOTH = "both"  # as `who` of a drug's name or dose: the post speaks of the writer's experience and of another's
+UNCODED = "uncoded"  # as the `name` of a statement with no code: a curator has said that no concept fits
 OVERALL = "Overall"  # the effect of a verdict that names no complaint
 
 
@@ -21,9 +27,9 @@ class Edition(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     state = models.CharField(max_length=8, choices=State)
-    reader = models.CharField(max_length=150)  # the key that loads it
+    reader = models.BigIntegerField(null=True, blank=True)  # the id of a trained one, or None for the starter
     reader_name = models.CharField(max_length=255)
-    dictionary_stamp = models.CharField(max_length=64)
+    stamp = models.BigIntegerField()  # a digest of the dictionaries and the release that it reads with
     updated = models.DateTimeField(null=True, blank=True)  # None until it has read every post
     notice = models.TextField(blank=True)
     filters = models.JSONField(default=dict)  # what its posts can be filtered by, as `editions.Filters`
@@ -47,6 +53,7 @@ class Reading(models.Model):
     edition = models.ForeignKey(Edition, models.CASCADE, related_name="readings", db_index=False)
     post = models.ForeignKey(Post, models.CASCADE, related_name="+", db_index=False)
     stale = models.BooleanField(default=False)  # the post has changed since its mentions were written
+    changed = models.BigIntegerField(default=0)  # when it last did, in nanoseconds
     left_out = models.CharField(max_length=10, choices=LeftOut, blank=True)  # such a post has no mentions
     gold = models.BooleanField(default=False)  # people labelled its effects or its statements
     date = models.DateField(null=True, blank=True)
@@ -90,7 +97,7 @@ class Mention(models.Model):
     drug_end = models.PositiveIntegerField(null=True, blank=True)
 
     phrase = models.CharField(max_length=255, blank=True)  # the effect's words, normalised
-    own_code = models.CharField(max_length=64, blank=True)  # a person or a file gave it to this very statement
+    own_code = models.CharField(max_length=64, blank=True)  # given to this very statement; or UNCODED
     effect = models.CharField(max_length=255, blank=True)  # the concept's name, or else the phrase
     code = models.CharField(max_length=64, blank=True)
     organ = models.CharField(max_length=255, blank=True)
@@ -118,7 +125,7 @@ class Mention(models.Model):
     class Meta:
         indexes = [
             models.Index(
-                fields=[*_GROUPED, *_FILTERED, "person", "organ", "several"],
+                fields=[*_GROUPED, *_FILTERED, "person", "code", "organ", "dose", "several"],
                 condition=models.Q(counted=True),
                 name="mention_counted",
             ),
@@ -128,6 +135,17 @@ class Mention(models.Model):
     @property
     def coded(self) -> bool:
         return bool(self.code) or not self.phrase
+
+    @property
+    def statement(self) -> Statement:
+        """The statement or dose, as a check would name it."""
+        said = Statement(self.start, self.end, self.read_as, self.kind, self.drug_start, self.drug_end, origin=MODEL)
+        if self.kind == DOSE:
+            return replace(said, name=self.dose)
+        said = replace(said, who=self.who, overall=not self.phrase, stopped=self.stopped, confidence=self.confidence)
+        if self.own_code == UNCODED:
+            return replace(said, name=UNCODED)
+        return replace(said, code=self.own_code, name=self.effect) if self.own_code else said
 
 
 class ColumnValue(models.Model):
@@ -155,7 +173,14 @@ class Shift(models.Model):
     after = models.PositiveIntegerField()
     # For a serious report that was dropped: where it stands. Else a post that has it, whose erasure removes it.
     post = models.ForeignKey(Post, models.CASCADE, related_name="+")
-    dropped = StatementsField(null=True, blank=True)
+    report = StatementField(null=True, blank=True)
+
+    @property
+    def sentence(self) -> list[tuple[str, str]]:
+        """The dropped report's words and those around them."""
+        text, start, end = self.post.text, self.report.start, self.report.end
+        before, after = "…" * (start > 160) + text[:start][-160:], text[end:][:160] + "…" * (len(text) > end + 160)
+        return [(before, ""), (text[start:end], "effect"), (after, "")]
 
 
 class SeriousList(models.Model):

@@ -47,9 +47,9 @@ class Migration(migrations.Migration):
                         choices=[("building", "Building"), ("shown", "Shown"), ("replaced", "Replaced")], max_length=8
                     ),
                 ),
-                ("reader", models.CharField(max_length=150)),
+                ("reader", models.BigIntegerField(blank=True, null=True)),
                 ("reader_name", models.CharField(max_length=255)),
-                ("dictionary_stamp", models.CharField(max_length=64)),
+                ("stamp", models.BigIntegerField()),
                 ("updated", models.DateTimeField(blank=True, null=True)),
                 ("notice", models.TextField(blank=True)),
                 ("filters", models.JSONField(default=dict)),
@@ -123,6 +123,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("stale", models.BooleanField(default=False)),
+                ("changed", models.BigIntegerField(default=0)),
                 (
                     "left_out",
                     models.CharField(
@@ -183,7 +184,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=12)),
                 ("before", models.PositiveIntegerField()),
                 ("after", models.PositiveIntegerField()),
-                ("dropped", annotate.models.fields.StatementsField(blank=True, null=True)),
+                ("report", annotate.models.fields.StatementField(blank=True, null=True)),
                 (
                     "edition",
                     models.ForeignKey(
@@ -256,9 +257,7 @@ class Migration(migrations.Migration):
                     "date",
                     "source",
                     "counted",
-                    "person",
-                    "organ",
-                    "several",
+                    "person", "code", "organ", "dose", "several",
                 ],
                 name="mention_counted",
             ),

@@ -1,5 +1,6 @@
-"""Links between the findings' pages. Each keeps the page's filters."""
+"""The numbers of the findings' pages, and the links between the pages. Each link keeps the page's filters."""
 
+import math
 from typing import Any
 
 from django import template
@@ -8,25 +9,64 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
-from findings.query import FILTERS
+from findings.counts.crosstab import Cell
+from findings.counts.query import BY_WHO, FILTERS, NOT_COUNTED
+from findings.mentions.models import DOSE, NAMED
+from medlabel.text.statements import KINDS, OTHER, SELF
 
 register = template.Library()
+
+_KIND_NAMES = KINDS | {DOSE: "dose", NAMED: "names the drug", NOT_COUNTED: "below the counting threshold"}
+_WHOSE = {SELF: "the writer’s own", OTHER: "someone else’s"}
+
+
+def _kept(context: RequestContext) -> dict[str, str]:
+    given = context.request.GET
+    kept = {key: given[key] for key in FILTERS if given.get(key)}
+    # A split holds from page to page only with one of its values, which may be blank.
+    return kept | {"value": given["value"]} if "value" in given else {k: v for k, v in kept.items() if k != "split"}
 
 
 @register.simple_tag(takes_context=True)
 def filtered(context: RequestContext, name: str, *arguments: str, **query: Any) -> str:
-    given = context.request.GET
-    kept = {key: given[key] for key in FILTERS if given.get(key)} | query
-    wanted = {key: value for key, value in kept.items() if value is not None}
+    wanted = {key: value for key, value in (_kept(context) | query).items() if value is not None}
     return reverse(name, args=[context["project"].slug, *arguments], query=wanted)
 
 
 @register.simple_tag(takes_context=True)
-def behind(context: RequestContext, count: int | None, **query: Any) -> str:
-    """Show a count, which opens the sentences behind it."""
+def kept_filters(context: RequestContext, *names: str) -> str:
+    """Carry these filters, or all, through a form."""
+    pairs = (pair for pair in _kept(context).items() if pair[0] in names or not names)
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)
+
+
+@register.simple_tag(takes_context=True)
+def behind(context: RequestContext, count: int | None, confirmed: int | None = None, **query: Any) -> str:
+    """Show a count, which opens the sentences behind it, and how much of it is confirmed."""
     if not count:
-        return "–" if count is None else "0"
-    return format_html('<a href="{}">{}</a>', filtered(context, "findings-sentences", **query), f"{count:,}")
+        return format_html('<span class="nil">{}</span>', "–" if count is None else "0")
+    link = format_html('<a href="{}">{}</a>', filtered(context, "findings-sentences", **query), f"{count:,}")
+    return link if confirmed is None else format_html("{}{}", link, dial(confirmed, count))
+
+
+@register.simple_tag(takes_context=True)
+def behind_cell(context: RequestContext, cell: Cell) -> str:
+    return behind(context, cell.posts, cell.confirmed, **cell.filters)
+
+
+@register.simple_tag
+def dial(confirmed: int, count: int) -> str:
+    """Show the confirmed share as a circle, which is empty only if none is confirmed and full only if all are."""
+    eighths = 8 if confirmed >= count else min(math.ceil(8 * confirmed / count), 7)
+    words = f"{confirmed:,} confirmed, {count - confirmed:,} unchecked" if confirmed else "unchecked"
+    words = "all confirmed" if eighths == 8 else words
+    return format_html('<span class="dial dial-{0}" role="img" aria-label="{1}" title="{1}"></span>', eighths, words)
+
+
+@register.simple_tag
+def bar(confirmed: int, count: int, widest: int) -> str:
+    shape = '<svg class="count-bar" aria-hidden="true"><rect width="{}"/><rect class="sure" width="{}"/></svg>'
+    return format_html(shape, f"{count / (widest or 1):.1%}", f"{confirmed / (widest or 1):.1%}")
 
 
 @register.filter
@@ -38,3 +78,18 @@ def breakable(name: str) -> str:
 @register.filter
 def share_of(count: int, total: int) -> str:
     return "<1%" if 0 < count * 200 < total else f"{count / (total or 1):.0%}"
+
+
+@register.filter
+def kind_name(kind: str) -> str:
+    return _KIND_NAMES.get(kind, kind)
+
+
+@register.filter
+def split_name(column: str) -> str:
+    return "whose experience" if column == BY_WHO else column
+
+
+@register.filter
+def value_name(value: str, column: str) -> str:
+    return _WHOSE.get(value, value) if column == BY_WHO else value or "not given"

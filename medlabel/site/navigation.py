@@ -32,7 +32,7 @@ STEPS = {
         Tab("dictionaries", "Dictionaries", Role.ANNOTATOR),
     ],
     "Models": [Tab("runs", "Train"), Tab("review", "Review"), Tab("experiments", "Experiments")],
-    "Results": [Tab("findings", "Findings")],
+    "Results": [Tab("findings", "Findings"), Tab("check", "Check")],
     "Settings": [
         Tab("project-settings", "Project", Role.MANAGER),
         Tab("classes", "Classes", Role.MANAGER),

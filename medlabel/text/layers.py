@@ -35,8 +35,10 @@ def layered_statements(
 
 def is_decided(read: Statement, check: Check) -> bool:
     """Tell whether the check speaks for a model's statement. It hangs on the words, wherever a model puts the edges."""
+    # To reject words that were linked to no drug is to say that they report nothing, whichever drug a model gives them.
+    any_drug = not read.drug or (check.right is None and check.seen is not None and not check.seen.drug)
     return any(
-        overlaps(read, own) and (read.drug.casefold() == own.drug.casefold() or not read.drug)
+        overlaps(read, own) and (any_drug or read.drug.casefold() == own.drug.casefold())
         for own in (check.seen, check.right)
         if own
     )

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from annotate.concepts.lookup import imported_vocabulary, search_concepts, with_codes
 from annotate.jobs.work import run_here
 from annotate.models import Blob, Concept
-from findings.hooks import UPDATE
+from findings.mentions.jobs import UPDATE
 from medlabel.text.spans import Span
 from training.concepts.coding import code_spans
 

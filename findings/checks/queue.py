@@ -1,0 +1,93 @@
+"""The unchecked statements, in the order in which a curator meets them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotate.models import Member, Post
+from findings.checks.models import Claim
+from findings.counts.evidence import Said, Shown, hidden_posts, shown_posts
+from findings.counts.selection import Selection
+from findings.mentions.models import DOSE, NAMED, Mention
+
+CLAIMED_FOR = timedelta(minutes=10)
+MOST_ITEMS = 50  # in one answer
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str  # the same for the same statement, however often its post is counted again
+    shown: Shown
+    said: Said
+    drugs: list[Mention]  # all that the post is about
+    others: list[Mention]  # the post's other counted statements
+
+
+@dataclass(frozen=True)
+class Batch:
+    items: list[Item]
+    left: int  # unchecked statements that are counted
+    left_below: int  # and those below the counting threshold
+
+
+def unchecked(member: Member, chosen: Selection, counted: bool = True) -> QuerySet[Mention]:
+    found, hidden = chosen.mentions(counted=counted).filter(confirmed=False), hidden_posts(member)
+    return found if hidden is None else found.exclude(post__in=hidden)
+
+
+def next_items(member: Member, chosen: Selection, count: int, below: bool, skip: Collection[str] = ()) -> Batch:
+    """Claim the next items: serious events first, then the likeliest. `skip` has the keys of those that she has."""
+    lanes = [unchecked(member, chosen, counted) for counted in (True, False)]
+    taken = Claim.objects.filter(project=member.project, until__gt=timezone.now()).exclude(by=member.name)
+    wanted: dict[str, Mention] = {}
+    for lane in lanes if below else lanes[:1]:
+        for key, mention in _head(lane.exclude(post__in=taken.values("post")), count + 2 * len(skip)):
+            if key not in skip and len(wanted) < count and _claim(member, mention.post_id):
+                wanted.setdefault(key, mention)
+        if len(wanted) == count:
+            break
+    return Batch(_items(chosen, wanted), lanes[0].count(), lanes[1].count())
+
+
+def release(member: Member) -> None:
+    """Let other curators have the posts that this one was given."""
+    Claim.objects.filter(project=member.project, by=member.name).delete()
+
+
+def _head(lane: QuerySet[Mention], count: int) -> Iterator[tuple[str, Mention]]:
+    ids = list(lane.order_by("-serious", "-confidence", "post").values_list("pk", flat=True)[:count])
+    mentions = Mention.objects.in_bulk(ids)
+    digests = dict(Post.objects.filter(pk__in=[each.post_id for each in mentions.values()]).values_list("pk", "digest"))
+    for each in (mentions[pk] for pk in ids if pk in mentions):
+        yield f"{digests.get(each.post_id)}:{each.start}:{each.end}:{each.kind}:{each.read_as}", each
+
+
+def _claim(member: Member, post_id: int) -> bool:
+    now = timezone.now()
+    with transaction.atomic():
+        mine = {"project": member.project, "by": member.name, "until": now + CLAIMED_FOR}
+        claim, made = Claim.objects.select_for_update().get_or_create(post_id=post_id, defaults=mine)
+        if made or (claim.by != member.name and claim.until > now):
+            return made
+        return bool(Claim.objects.filter(pk=post_id).update(**mine))
+
+
+def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[Item]:
+    by_post, around = defaultdict(list), defaultdict(list)
+    for mention in wanted.values():
+        by_post[mention.post_id].append(mention)
+    for mention in Mention.objects.filter(post__in=list(by_post)).order_by("start", "pk"):
+        if mention.edition_id == chosen.edition.pk and mention.counted and mention.kind != DOSE:
+            around[mention.post_id].append(mention)
+    keys, items = {mention.pk: key for key, mention in wanted.items()}, {}
+    for shown in shown_posts(chosen, by_post):
+        drugs = [each for each in around[shown.post.pk] if each.kind == NAMED and each.drug]
+        for said in shown.statements:
+            others = [each for each in around[shown.post.pk] if each.kind != NAMED and each != said.mention]
+            items[keys[said.mention.pk]] = Item(keys[said.mention.pk], shown, said, drugs, others)
+    return [items[key] for key in wanted if key in items]

@@ -1,0 +1,71 @@
+"""Grouping mentions into the rows of a table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Aggregate, Count, Q, QuerySet
+
+from findings.mentions.models import Mention
+from medlabel.batches import batches
+
+Row = dict[str, Any]
+
+
+def distinct(field: str, where: Q | None = None) -> Count:
+    return Count(field, distinct=True, filter=where)
+
+
+def with_confirmed(name: str, where: Q | None = None, field: str = "post") -> dict[str, Aggregate]:
+    """Return a count, and the part of it that people have confirmed, as `confirmed_NAME`."""
+    confirmed = Q(confirmed=True) & (where or Q())
+    return {name: distinct(field, where), f"confirmed_{name}": distinct(field, confirmed)}
+
+
+def grouped(mentions: QuerySet[Mention], keys: Sequence[str]) -> Iterable[Any]:
+    """Return the `posts` and `confirmed_posts` of each group. With no keys, all are one group."""
+    measures = with_confirmed("posts")
+    return mentions.values(*keys).annotate(**measures) if keys else [mentions.aggregate(**measures)]
+
+
+class Rows(Sequence[Row]):
+    """The groups of some mentions, most posts first. A page of a long table is measured only for its own groups.
+
+    `measures` must hold `posts`. `finish` turns some groups into the table's rows.
+    """
+
+    def __init__(
+        self,
+        mentions: QuerySet[Mention],
+        keys: Sequence[str],
+        measures: dict[str, Aggregate],
+        finish: Callable[[list[Row]], list[Row]],
+    ) -> None:
+        self._mentions, self._keys, self._measures, self._finish = mentions, keys, measures, finish
+
+    @cached_property
+    def _length(self) -> int:
+        return self._mentions.values(*self._keys).distinct().count()
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Row]:
+        for batch in batches(self._ranked(self._mentions, self._measures), 5000):
+            yield from self._finish(batch)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self[index : index + 1][0]
+        wanted = [self._key(group) for group in self._ranked(self._mentions, {"posts": self._measures["posts"]})[index]]
+        narrowed = self._mentions.filter(
+            **{f"{name}__in": {key[at] for key in wanted} for at, name in enumerate(self._keys)}
+        )
+        measured = {self._key(group): group for group in self._ranked(narrowed, self._measures)}
+        return self._finish([measured[key] for key in wanted if key in measured])
+
+    def _key(self, group: Row) -> tuple[str, ...]:
+        return tuple(group[name] for name in self._keys)
+
+    def _ranked(self, mentions: QuerySet[Mention], measures: dict[str, Aggregate]) -> Any:
+        return mentions.values(*self._keys).annotate(**measures).order_by("-posts", *self._keys)

@@ -1,0 +1,27 @@
+"""The side effects that SIDER does not list for a drug."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from django.db.models import Q
+
+from annotate.models import Project
+from findings.mentions.serious import wordings
+from medlabel.text.vocabulary import phrase_of_name
+from training.concepts.models import SiderDrug
+
+
+def unlisted_test(project: Project, drugs: Iterable[str]) -> Callable[[str, str], bool]:
+    """Return a test of a drug and an effect: SIDER knows them both by name, and does not list the two together."""
+    listed: dict[str, set[str]] = defaultdict(set)
+    rows = SiderDrug.objects.filter(Q(drug__in=set(drugs) - {""}) | Q(sider_id=""), project=project)
+    for drug, effects in rows.values_list("drug", "effects"):
+        listed[drug].update(effects)
+
+    def unlisted(drug: str, effect: str) -> bool:
+        if not (drug and listed[drug]):
+            return False
+        names = wordings(phrase_of_name(effect))
+        return listed[drug].isdisjoint(names) and not listed[""].isdisjoint(names)
+
+    return unlisted

@@ -1,0 +1,75 @@
+"""The effect under which a statement is counted: its concept, or else the writer's own words."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Q
+
+from annotate.concepts.lookup import concept_names, concept_organs, phrase_codes
+from annotate.models import Project
+from findings.mentions.models import OVERALL, UNCODED, Edition, Mention
+from findings.mentions.serious import serious_events, serious_test
+from medlabel.batches import batches
+from medlabel.text.statements import HARMS, KINDS
+
+Wording = tuple[str, str]  # a statement's phrase, and the code that it was given itself, if any
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    code: str = ""
+    organ: str = ""
+    serious: bool = False  # if it is reported as a harm
+
+
+class Effects:
+    """Names effects by the codes that are stored. It loads no model."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._organs = project, concept_organs(project)
+        self._is_serious = serious_test(serious_events(project))
+        self._known = {("", ""): Effect(OVERALL, organ=OVERALL)}
+        self.unknown: set[str] = set()  # the phrases that the coder has not met yet
+
+    def __getitem__(self, wording: Wording) -> Effect:
+        return self._known[wording]
+
+    def look_up(self, wordings: Iterable[Wording]) -> None:
+        new = set(wordings) - self._known.keys()
+        codes = phrase_codes(self._project, {phrase for phrase, _ in new})
+        names = concept_names(self._project, {*codes.values(), *(code for _, code in new)})
+        for phrase, own in new:
+            code = own if own in names or own == UNCODED else codes.get(phrase, "")
+            name, code = (names[code], code) if code in names else (phrase, "")
+            self._known[phrase, own] = Effect(name, code, self._organs.get(code, ""), self._is_serious(name, code))
+            if phrase not in codes and not code:
+                self.unknown.add(phrase)
+
+
+def rename_effects(project: Project, phrases: Collection[str] | None = None) -> None:
+    """Bring the mentions of these phrases, or of all, in line with the codes and the list of serious events."""
+    editions = list(Edition.objects.filter(project=project).exclude(state=Edition.State.REPLACED))
+    mentions = Mention.objects.filter(edition__in=editions, kind__in=KINDS).exclude(phrase="")
+    mentions = mentions if phrases is None else mentions.filter(phrase__in=phrases)
+    effects, changed = Effects(project), dict[Effect, list[int]]()
+    rows = mentions.values_list("pk", "kind", "phrase", "own_code", "effect", "code", "organ", "serious")
+    for batch in batches(rows.iterator(20_000), 20_000):
+        effects.look_up((phrase, own) for _, _, phrase, own, *_ in batch)
+        for pk, kind, phrase, own, *stored in batch:
+            effect = effects[phrase, own]
+            if stored != [effect.name, effect.code, effect.organ, effect.serious and kind in HARMS]:
+                changed.setdefault(effect, []).append(pk)
+    for part in batches(changed.items(), 200):
+        with transaction.atomic():
+            for effect, ids in part:
+                _rename(ids, effect)
+
+
+def _rename(ids: list[int], effect: Effect) -> None:
+    serious = Q(kind__in=HARMS) if effect.serious else False
+    for batch in batches(ids, 5000):
+        Mention.objects.filter(pk__in=batch).update(
+            effect=effect.name, code=effect.code, organ=effect.organ, serious=serious
+        )

@@ -1,0 +1,51 @@
+"""Following changes post by post. A save only marks its post, and whoever next reads the findings counts it."""
+
+import time
+from collections.abc import Collection
+
+from annotate.models import Project
+from annotate.sql import execute, listed
+from findings.mentions.editions import shown_edition
+from findings.mentions.jobs import follow_soon
+from findings.mentions.models import Reading
+from findings.mentions.writer import Writer
+from medlabel.batches import batches, text_batches
+
+AT_ONCE = 500  # posts that a request counts itself
+_AT_ONCE_CHARACTERS = 300_000
+
+
+def mark_stale(post_ids: Collection[int]) -> None:
+    """Mark the posts, and those with the same text, which share their gold and checks."""
+    for batch in batches(post_ids, 5000):
+        execute(
+            f"""UPDATE findings_reading SET stale = TRUE, changed = %(now)s WHERE post_id IN (
+                SELECT same.id FROM annotate_post post CROSS JOIN annotate_post same
+                WHERE post.id IN ({listed(batch)}) AND same.project_id = post.project_id AND same.digest = post.digest
+            )""",
+            now=time.time_ns(),
+        )
+
+
+def catch_up(project: Project) -> bool:
+    """Count the posts that have changed, the latest first. Return false if a job must do the rest."""
+    edition = shown_edition(project.pk)
+    stale = Reading.objects.filter(edition=edition.pk if edition else 0, stale=True).order_by("-changed")
+    waiting = list(stale.values_list("pk", "post__text")[: AT_ONCE + 1])
+    if not waiting:
+        return True
+    first = next(text_batches(waiting[:AT_ONCE], lambda row: row[1], _AT_ONCE_CHARACTERS))
+    writer = Writer(project)
+    writer.write(list(Reading.objects.filter(pk__in=[pk for pk, _ in first])))
+    if len(first) < len(waiting) or writer.met_new_phrases:
+        follow_soon(project.pk)
+    return len(first) == len(waiting)
+
+
+def recount(project: Project, post_ids: Collection[int] | None) -> None:
+    """Count these posts again, or all of them, after a decision that changes what they count for."""
+    if post_ids is None:
+        Reading.objects.filter(edition__project=project).update(stale=True, changed=time.time_ns())
+    else:
+        mark_stale(post_ids)
+    catch_up(project)

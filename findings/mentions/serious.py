@@ -1,0 +1,88 @@
+"""The list of serious events."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from django.db import transaction
+
+from annotate.models import Project
+from findings.mentions.models import Edition, Mention, SeriousList
+from medlabel.batches import batches
+from medlabel.errors import Conflict, UserError
+from medlabel.text.statements import HARMS
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, phrase_of, starter_vocabulary
+
+MAX_SERIOUS = 1000
+SERIOUS = (
+    *("Death", "Hospitalisation", "Coma", "Loss of consciousness", "Overdose", "Suicide attempt", "Suicidal thoughts"),
+    *("Suicidal ideation", "Self-harm", "Homicidal thoughts", "Psychosis", "Seizure", "Stroke", "Paralysis"),
+    *("Cerebrovascular accident", "Heart attack", "Cardiac arrest", "Heart failure", "Cardiac failure", "Blood clot"),
+    *("Respiratory arrest", "Anaphylaxis", "Swelling of face or throat", "Severe skin reaction", "Sepsis"),
+    *("Liver failure", "Hepatic failure", "Kidney failure", "Pancreatitis", "Gastrointestinal bleeding"),
+    *("Gastrointestinal haemorrhage", "Bowel obstruction", "Serotonin syndrome", "Neuroleptic malignant syndrome"),
+    *("Rhabdomyolysis", "Ketoacidosis", "Agranulocytosis", "Loss of vision", "Miscarriage", "Birth defect"),
+)
+
+
+def latest_list(project: Project) -> SeriousList:
+    """Its id is the list's version, which is 0 until someone edits it."""
+    return SeriousList.objects.filter(project=project).order_by("pk").last() or SeriousList(pk=0)
+
+
+def serious_events(project: Project) -> list[str]:
+    edited = latest_list(project).events
+    return list(SERIOUS) if edited is None else edited
+
+
+def set_serious_events(project: Project, events: Iterable[str] | None, by: str, version: int | None = None) -> None:
+    """Replace the list, or with None go back to the default one. `version` is the one that the curator saw."""
+    listed = None if events is None else list(dict.fromkeys(filter(None, (" ".join(line.split()) for line in events))))
+    if listed and (len(listed) > MAX_SERIOUS or max(map(len, listed)) > MAX_PHRASE_LENGTH or "\0" in "".join(listed)):
+        raise UserError(f"The list takes up to {MAX_SERIOUS:,} lines of text, of {MAX_PHRASE_LENGTH} characters each.")
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        latest = latest_list(project)
+        if latest.events == listed:
+            return
+        if version is not None and version != latest.pk:
+            raise Conflict(f"{latest.by} has changed the list since you opened it, so yours was not saved.")
+        SeriousList.objects.create(project=project, events=listed, by=by)
+        _flag_again(project)
+
+
+def _flag_again(project: Project) -> None:
+    is_serious = serious_test(serious_events(project))
+    for edition in Edition.objects.filter(project=project).exclude(state=Edition.State.REPLACED):
+        for counted in (True, False):  # each has an index of its own
+            harms = Mention.objects.filter(edition=edition, counted=counted, kind__in=HARMS)
+            flags = list(harms.values_list("effect", "code", "serious").distinct())
+            for serious in (True, False):
+                wrong = [name for name, code, flag in flags if flag != serious and is_serious(name, code) == serious]
+                for names in batches(wrong, 5000):
+                    harms.filter(effect__in=names).update(serious=serious)
+
+
+def serious_test(events: Sequence[str]) -> Callable[[str, str], bool]:
+    """Return a test of an effect's name and code: a line is its code, stands in its name, or is its synonym."""
+    codes, phrases = set(events), {phrase_of(event) for event in events}
+    exact = {wording for phrase in phrases for wording in wordings(phrase)}
+    lines = "|".join(re.escape(event.lower()) for event in events) or "(?!)"
+    inside = re.compile(rf"\b(?:{lines})s?\b")
+    return lambda name, code: (
+        code in codes or name.lower().partition(" (")[0] in exact or bool(inside.search(name.lower()))
+    )
+
+
+def wordings(phrase: str) -> set[str]:
+    """The phrase, with its synonyms if it names a starter concept."""
+    return _starter_wordings().get(phrase, {phrase})
+
+
+@cache
+def _starter_wordings() -> dict[str, set[str]]:
+    vocabulary, found = starter_vocabulary(), defaultdict(set)
+    for phrase, code in vocabulary.votes:
+        found[phrase_of(vocabulary.names[code])].add(phrase)
+    return dict(found)

@@ -1,0 +1,223 @@
+"""The findings job: read the posts that are new, count those that have changed, and code their phrases."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Count, Min, Q
+from django.db.models.functions import Coalesce, Length
+from django.utils import timezone
+
+from annotate.bulk import insert_rows
+from annotate.jobs.work import Work
+from annotate.models import Job, Post
+from annotate.posts.parents import parent_texts
+from findings.mentions.columns import MOST_VALUES
+from findings.mentions.editions import Filters, reading_stamp, shown_edition
+from findings.mentions.effects import rename_effects
+from findings.mentions.jobs import FOLLOW
+from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
+from findings.mentions.shifts import Tally, shifts_since, tally
+from findings.mentions.sources import POST_FIELDS, sources_of
+from findings.mentions.writer import Writer
+from medlabel.batches import batches
+from medlabel.progress import Progress, stage
+from medlabel.text.digest import digest
+from medlabel.text.statements import KINDS
+from training.concepts.codebook import PhraseUse, store_guesses
+from training.readers import reading as readers
+
+_POSTS, _CHARACTERS = 1000, 500_000  # in a batch, at most
+_MOST_SOURCES = 200
+State = Edition.State
+
+
+def update(work: Work) -> dict[str, Any]:
+    """Bring the findings up to date with the newest reader and dictionaries."""
+    return _run(work, renew=True)
+
+
+def follow(work: Work) -> dict[str, Any]:
+    return _run(work, renew=False)
+
+
+def _run(work: Work, renew: bool) -> dict[str, Any]:
+    started, project = time.process_time(), work.project
+    work.progress(0, "Looking for changes")
+    # This pass sees all that those jobs were waiting to take in.
+    Job.objects.filter(project=project, kind=FOLLOW.name, status=Job.Status.QUEUED, due__isnull=False).delete()
+    shown = shown_edition(project.pk)
+    edition = _edition_to_fill(work, shown, renew)
+    reader = readers.open_reader(project, edition.reader)
+    unread, changed = _changes(work, edition, reader)
+    # Within one edition, only a language model's new readings can move the counts.
+    before = tally(edition) if renew and unread and edition.updated else None
+    _read(work, edition, reader, unread, stage(work.progress, 0.02, 0.8))
+    _count(work, edition, changed, stage(work.progress, 0.8, 0.85))
+    notices = _code(work, edition, stage(work.progress, 0.85, 0.98))
+    if shown and shown != edition and shown.updated:
+        work.progress(0.98, "Comparing with the earlier findings")
+        _count(work, shown, [], stage(work.progress, 0.98, 0.98))
+        before = tally(shown)
+    _show(work, edition, before, " ".join([*(reader.loaded.notices if unread else ()), *notices]))
+    _delete_replaced(work)
+    posts = Reading.objects.filter(edition=edition).count()
+    # The pause before the next job grows with `seconds`. Reading new posts is work that it will not have again.
+    seconds = 0 if unread else round(time.process_time() - started, 1)
+    return {"posts": posts, "read": len(unread), "notice": edition.notice, "seconds": seconds}
+
+
+def _edition_to_fill(work: Work, shown: Edition | None, renew: bool) -> Edition:
+    """Return the shown edition, unless the posts must be read afresh. A building one goes on where it stopped."""
+    project = work.project
+    newest = readers.open_reader(project, readers.newest_reader_id(project))
+    wanted = {"reader": newest.id, "stamp": reading_stamp(project)}
+    editions = Edition.objects.filter(project=project)
+    if shown and (editions.filter(pk=shown.pk, **wanted).exists() or not (renew or _lacks_reader(shown))):
+        return shown
+    with work.commit():
+        editions.filter(state=State.BUILDING).exclude(**wanted).update(state=State.REPLACED)
+        state = State.BUILDING if shown else State.SHOWN
+        edition, _ = editions.get_or_create(
+            project=project, state=state, defaults=wanted | {"reader_name": newest.name}
+        )
+        readers.hold_reader(project, newest.id, shown and shown.reader)
+    return edition
+
+
+def _lacks_reader(edition: Edition) -> bool:
+    """Whether there are new posts to read, though the reader has gone with an erased post that it had learnt from."""
+    if readers.open_reader(edition.project, edition.reader).id == edition.reader:
+        return False
+    return edition.readings.count() < Post.objects.filter(project=edition.project).count()
+
+
+def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tuple[dict[int, int], list[int]]:
+    """Return the posts to read, each with the digest of what the reader is given, and those only to count again."""
+    posts = Post.objects.filter(project=work.project)
+    unread, changed = {}, []
+    for ids in batches(list(posts.order_by("pk").values_list("pk", flat=True)), _POSTS):
+        batch = list(Post.objects.filter(pk__in=ids).only(*POST_FIELDS).order_by("pk"))
+        readings = Reading.objects.filter(edition=edition, post__in=ids)
+        stored = {post: digests for post, *digests in readings.values_list("post", "read_from", "counted_from")}
+        parents = parent_texts(work.project.pk, (post.parent for post in batch))
+        by_model = {pk: (each.model, each.statements) for pk, each in readers.language_model_readings(batch).items()}
+        for source in sources_of(work.project.pk, batch):
+            post = source.post
+            given = digest(repr((post.drug, post.secondhand, parents.get(post.parent), by_model.get(post.pk))))
+            if post.pk not in stored or (stored[post.pk][0] != given and reader.id == edition.reader):
+                unread[post.pk] = given
+            elif stored[post.pk][1] != source.digest:
+                changed.append(post.pk)
+        work.progress(0.01)
+    return unread, changed
+
+
+def _read(
+    work: Work, edition: Edition, reader: readers.ProjectReader, unread: dict[int, int], progress: Progress
+) -> None:
+    done, fields = 0, ["read_from", "counted_from", "model", "statements"]
+    for ids in _bounded(list(unread)):
+        work.progress(0.02 + 0.78 * done / len(unread), f"Reading the posts with {reader.name}")
+        posts = list(Post.objects.filter(pk__in=ids).only(*readers.POST_FIELDS))
+        part = stage(progress, done / len(unread), (done + len(ids)) / len(unread))
+        found = reader.read(posts, part, bound=False)
+        names = {pk: each.model for pk, each in readers.language_model_readings(posts).items()}
+        with work.commit():
+            alive = set(Post.objects.filter(pk__in=ids).values_list("pk", flat=True))  # one may have been erased
+            rows = [
+                (edition.pk, post.pk, unread[post.pk], 0, names.get(post.pk, reader.name), statements)
+                for post, statements in zip(posts, found, strict=True)
+                if post.pk in alive
+            ]
+            insert_rows(Reading, ["edition", "post", *fields], rows, unique=["post", "edition"], update=fields)
+        _write(work, edition, ids)
+        done += len(ids)
+
+
+def _count(work: Work, edition: Edition, changed: Sequence[int], progress: Progress) -> None:
+    posts = sorted({*changed, *edition.readings.filter(stale=True).values_list("post", flat=True)})
+    done = 0
+    for ids in _bounded(posts):
+        progress(done / len(posts))
+        _write(work, edition, ids)
+        done += len(ids)
+
+
+def _write(work: Work, edition: Edition, post_ids: Sequence[int]) -> None:
+    # The readings are loaded first, so that a decision made meanwhile is either seen or leaves its posts stale.
+    readings = list(Reading.objects.filter(edition=edition, post__in=post_ids))
+    Writer(work.project).write(readings, work.commit)
+
+
+def _bounded(post_ids: Sequence[int]) -> Iterator[list[int]]:
+    """Cut the posts into batches that are bounded by their text."""
+    for ids in batches(post_ids, _POSTS):
+        batch, characters = [], 0
+        for pk, length in list(Post.objects.filter(pk__in=ids).order_by("pk").values_list("pk", Length("text"))):
+            batch.append(pk)
+            characters += length
+            if characters >= _CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+        if batch:
+            yield batch
+
+
+def _code(work: Work, edition: Edition, progress: Progress) -> list[str]:
+    """Code the phrases of the counted statements, and return what the coder had to do without."""
+    work.progress(0.85, "Coding the effects")
+    mentions = Mention.objects.filter(edition=edition, counted=True, kind__in=KINDS, own_code="").exclude(phrase="")
+    # Held-out posts and copies of a text put nothing in the review queue.
+    reviewable = Q(post__held_out=False, post__duplicate=False)
+    groups = mentions.values_list("phrase").annotate(
+        example=Coalesce(Min("post", filter=reviewable), Min("post")),
+        posts=Count("post", distinct=True, filter=reviewable),
+    )
+    uses = {phrase: PhraseUse(example, posts) for phrase, example, posts in groups}
+    notices = store_guesses(work.project, uses, whole=True, commit=work.commit, progress=progress)
+    rename_effects(work.project)
+    return notices
+
+
+def _show(work: Work, edition: Edition, before: Tally | None, notice: str) -> None:
+    _count(work, edition, [], stage(work.progress, 0.99, 0.99))
+    shifts = shifts_since(before, edition) if before else []
+    edition.state, edition.updated, edition.notice = State.SHOWN, timezone.now(), notice
+    edition.filters = asdict(_filters(edition))
+    with work.commit():
+        others = Edition.objects.filter(project=work.project, state=State.SHOWN).exclude(pk=edition.pk)
+        # A dropped serious report stays on show through later readers, until a curator has seen it.
+        earlier = Shift.objects.filter(edition__project=work.project)
+        earlier.filter(report__isnull=False).update(edition=edition)
+        if before:
+            earlier.filter(report__isnull=True).delete()
+        if others.update(state=State.REPLACED):
+            readers.hold_reader(work.project, edition.reader)
+        edition.save(update_fields=["state", "updated", "notice", "filters"])
+        alive = Post.objects.only("pk").in_bulk({shift.post_id for shift in shifts})
+        Shift.objects.bulk_create(shift for shift in shifts if shift.post_id in alive)
+
+
+def _filters(edition: Edition) -> Filters:
+    readings = edition.readings.filter(left_out="")
+    sources = readings.exclude(source="").values_list("source").annotate(posts=Count("post")).order_by("-posts")
+    columns = ColumnValue.objects.filter(project=edition.project_id).values_list("column")
+    few = columns.annotate(values=Count("value", distinct=True)).filter(values__lte=MOST_VALUES)
+    return Filters(
+        sources=sorted(source for source, _ in sources[:_MOST_SOURCES]),
+        columns=sorted(column for column, _ in few),
+        dates=readings.filter(date__isnull=False).exists(),
+        authors=Post.objects.filter(project=edition.project_id).exclude(author="").exists(),
+    )
+
+
+def _delete_replaced(work: Work) -> None:
+    """Go a batch at a time, so that people can keep saving."""
+    for edition in Edition.objects.filter(project=work.project, state=State.REPLACED):
+        for ids in batches(list(edition.readings.values_list("post", flat=True)), _POSTS):
+            with work.commit():
+                Mention.objects.filter(edition=edition, post__in=ids).delete()
+                edition.readings.filter(post__in=ids).delete()
+        edition.delete()

@@ -1,0 +1,211 @@
+"""Writing a post's mentions: what its reader found, with gold and checks laid over it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from django.db import transaction
+
+from annotate.bulk import insert_rows
+from annotate.dictionaries.store import project_dictionaries
+from annotate.models import Post, Project
+from annotate.posts.parents import parent_texts
+from findings.mentions.columns import column_values
+from findings.mentions.effects import Effects, Wording
+from findings.mentions.models import BOTH, DOSE, NAMED, UNCODED, ColumnValue, Mention, Reading
+from findings.mentions.sources import POST_FIELDS, Source, sources_of
+from findings.scope.drugs import drug_rules, plain_name
+from medlabel.learning.reader.details import Dose, NamedDrug, StatementDetails, post_details
+from medlabel.learning.reader.examples import Passage
+from medlabel.learning.reader.gold_spans import bound
+from medlabel.text.dictionary import Dictionaries
+from medlabel.text.digest import digest
+from medlabel.text.drugs import drug_of, drugs_listed
+from medlabel.text.layers import layered_statements
+from medlabel.text.spans import overlaps
+from medlabel.text.statements import HARMS, Statement
+from medlabel.text.vocabulary import phrase_of
+
+Values = dict[str, Any]  # of one mention, by column
+_DEFAULTS = {field.name: field.get_default() for field in Mention._meta.concrete_fields if not field.primary_key}
+_READING = ["edition", "post", "read_from", "stale", "left_out", "gold", "date", "source", "counted_from"]
+
+
+@dataclass(frozen=True)
+class _Layered:
+    reading: Reading
+    source: Source
+    passage: Passage
+    statements: list[Statement]
+
+
+class Writer:
+    def __init__(self, project: Project) -> None:
+        self._project, self._rules = project, drug_rules(project.pk)
+        self._dictionaries = _dictionaries(project, project.dictionary_stamp)
+        self._effects = Effects(project)
+        self.met_new_phrases = False
+
+    def write(
+        self, readings: Sequence[Reading], commit: Callable[[], AbstractContextManager] = transaction.atomic
+    ) -> None:
+        """Replace the mentions of these readings. The work is done before the transaction, so that no save waits."""
+        layered = self._layered(readings)
+        self._effects.look_up(_wording(each.passage.text, said) for each in layered for said in each.statements)
+        rows = {each.reading.pk: self._rows(each) for each in layered}
+        with commit():
+            locked = Reading.objects.filter(pk__in=list(rows)).select_for_update().order_by("pk")
+            now = dict(locked.values_list("pk", "changed"))
+            # A post that has changed again stays stale, and one that was erased is gone.
+            fresh = [each for each in layered if now.get(each.reading.pk) == each.reading.changed]
+            for edition in {each.reading.edition_id for each in fresh}:
+                posts = [each.reading.post_id for each in fresh if each.reading.edition_id == edition]
+                Mention.objects.filter(edition=edition, post__in=posts).delete()
+            insert_rows(Mention, list(_DEFAULTS), (row for each in fresh for row in rows[each.reading.pk]))
+            self._store_posts(fresh)
+
+    def _layered(self, readings: Sequence[Reading]) -> list[_Layered]:
+        posts = list(Post.objects.filter(pk__in=[each.post_id for each in readings]).only("text", *POST_FIELDS))
+        parents = parent_texts(self._project.pk, (post.parent for post in posts))
+        sources = {source.post.pk: source for source in sources_of(self._project.pk, posts)}
+        result = []
+        for reading in readings:
+            if source := sources.get(reading.post_id):
+                passage = Passage(source.post.text, source.post.drug, parents.get(source.post.parent, ""), source.spans)
+                result.append(_Layered(reading, source, passage, self._statements(reading, source, passage)))
+        return result
+
+    def _statements(self, reading: Reading, source: Source, passage: Passage) -> list[Statement]:
+        if source.left_out:
+            return []
+        read = bound(passage, reading.statements, self._dictionaries) if source.statements is None else []
+        checks = [check.decision for check in source.checks if not check.of_dose]
+        said = layered_statements(source.statements, checks, read)
+        return said if source.statements is None else [_as_counted(each) for each in said]
+
+    def _rows(self, layered: _Layered) -> list[list[Any]]:
+        source, post = layered.source, layered.source.post
+        if source.left_out:
+            return []
+        details = post_details(layered.passage, layered.statements, self._dictionaries)
+        doses = _checked_doses(source, details.doses)
+        said = [self._said(layered, *pair, doses) for pair in zip(layered.statements, details.statements, strict=True)]
+        said = self._under_counted_drugs(post, said)
+        others = self._under_counted_drugs(post, [*_names(details.drugs), *_dose_rows(source, doses)])
+        rows = [*said, *_of_drugs(source, others, [each for each in said if each["counted"]])]
+        shared = {"edition": layered.reading.edition_id, "post": post.pk, "gold": source.gold, "date": post.date}
+        shared |= {"source": post.source, "person": digest(post.author) if post.author else None}
+        shared |= {"several": sum(row["kind"] == NAMED for row in rows) > 1}
+        return [list((_DEFAULTS | shared | row).values()) for row in rows]
+
+    def _said(self, layered: _Layered, said: Statement, details: StatementDetails, doses: list[Statement]) -> Values:
+        text, source = layered.passage.text, layered.source
+        phrase, own_code = wording = _wording(text, said)
+        effect, row = self._effects[wording], _placed(said, source)
+        if source.statements is not None:
+            row |= {"origin": Mention.Origin.GOLD.value, "confirmed": True, "version": 0}
+        self.met_new_phrases |= said.counted and phrase in self._effects.unknown
+        dose = details.dose
+        if any(check.of_dose for check in source.checks):
+            own = {each.name for each in doses if each.drug == said.drug}
+            dose = dose if dose in own else own.pop() if len(own) == 1 else ""
+        return row | {
+            "phrase": phrase,
+            "own_code": own_code,
+            "effect": effect.name,
+            "code": effect.code,
+            "organ": effect.organ,
+            "serious": effect.serious and said.kind in HARMS,
+            "who": said.who,
+            "stopped": said.stopped,
+            "dose": dose,
+            "strength": details.strength,
+            "timing": text[slice(*details.timing)][:255] if details.timing else "",
+            "confidence": said.confidence,
+            "counted": said.counted,
+        }
+
+    def _under_counted_drugs(self, post: Post, rows: list[Values]) -> list[Values]:
+        """Name each row's drug as the curators have decided, and leave out those of excluded drugs."""
+        listed = drugs_listed(post.drug)
+        for row in rows:
+            named = post.text[row["drug_start"] : row["drug_end"]] if row["drug_end"] else ""
+            row["written"] = plain_name(named or (post.drug if listed == (row["read_as"],) else ""))[:255]
+            row["drug"] = row["read_as"] and self._rules.counted_as(row["read_as"], row["written"])
+        return [row for row in rows if row["drug"] is not None]
+
+    def _store_posts(self, fresh: Sequence[_Layered]) -> None:
+        rows = []
+        for each in fresh:
+            reading, source, post = each.reading, each.source, each.source.post
+            own = (False, source.left_out, source.gold, post.date, post.source, source.digest)
+            rows.append((reading.edition_id, post.pk, reading.read_from, *own))
+        insert_rows(Reading, _READING, rows, unique=["post", "edition"], update=_READING[3:])
+        posts = {each.source.post.pk: column_values(each.source.post.extra) for each in fresh}
+        ColumnValue.objects.filter(post__in=list(posts)).delete()
+        values = [(self._project.pk, pk, *pair) for pk, own in posts.items() for pair in own.items()]
+        insert_rows(ColumnValue, ["project", "post", "column", "value"], values, unique=["post", "column"])
+
+
+@lru_cache(maxsize=1)
+def _dictionaries(project: Project, stamp: str) -> Dictionaries:
+    return project_dictionaries(project)
+
+
+def _as_counted(said: Statement) -> Statement:
+    """A file's gold may say Zoloft, and may carry the confidence of the model that wrote it."""
+    return replace(said, drug=said.drug and drug_of(said.drug, respell=False), confidence=1.0)
+
+
+def _wording(text: str, said: Statement) -> Wording:
+    if said.overall:
+        return "", ""
+    words = text[said.start : said.end]
+    return phrase_of(words) or words[:20], said.code or (UNCODED if said.name == UNCODED else "")
+
+
+def _placed(said: Statement, source: Source) -> Values:
+    """Return where a statement or a dose stands, and the check that it comes from."""
+    row = {"kind": said.kind, "start": said.start, "end": said.end, "read_as": said.drug}
+    row |= {"drug_start": said.drug_start, "drug_end": said.drug_end}
+    made = [check.pk for check in source.checks if check.right and check.right.claim == said.claim]
+    return row | {"origin": Mention.Origin.CHECK.value, "confirmed": True, "version": made[-1]} if made else row
+
+
+def _checked_doses(source: Source, doses: Sequence[Dose]) -> list[Statement]:
+    """Return the doses as statements whose `name` is the dose, with the curators' corrections over them."""
+    checks = [check.decision for check in source.checks if check.of_dose]
+    read = [Statement(dose.start, dose.end, dose.drug, DOSE, name=dose.dose[:64]) for dose in doses]
+    # Unlike an effect, a dose has only one drug, so a correction holds whichever drug a later reading gives it.
+    decided = [own for check in checks for own in (check.seen, check.right) if own]
+    return layered_statements(None, checks, [dose for dose in read if not any(overlaps(dose, own) for own in decided)])
+
+
+def _dose_rows(source: Source, doses: Sequence[Statement]) -> Iterator[Values]:
+    return (_placed(dose, source) | {"dose": dose.name} for dose in doses)
+
+
+def _names(drugs: Sequence[NamedDrug]) -> Iterator[Values]:
+    for drug in drugs:
+        place = {"start": drug.start or 0, "end": drug.end or 0, "drug_start": drug.start, "drug_end": drug.end}
+        yield {"kind": NAMED, "read_as": drug.name[:255], **place}
+
+
+def _of_drugs(source: Source, rows: list[Values], said: list[Values]) -> list[Values]:
+    """Return the doses, and one name for each drug that the post is about, with what its statements tell of them."""
+    doses = [row for row in rows if row["kind"] == DOSE]
+    names = {row["drug"]: row for row in reversed(rows) if row["kind"] == NAMED}
+    for row in (*said, *doses):
+        named = {column: row[column] for column in ("drug", "read_as", "written", "drug_start", "drug_end")}
+        if row["drug"] or row["kind"] != DOSE:
+            place = {"start": row["drug_start"] or 0, "end": row["drug_end"] or 0}
+            names.setdefault(row["drug"], named | place | {"kind": NAMED})
+    whose: dict[str, str] = {}
+    for row in said:
+        whose[row["drug"]] = row["who"] if whose.get(row["drug"], row["who"]) == row["who"] else BOTH
+    confirmed = {row["drug"] for row in said if row.get("confirmed")}
+    for drug, row in names.items():
+        row["confirmed"] = source.statements is not None or drug in confirmed
+    return [row | {"who": whose.get(row["drug"], "")} for row in (*doses, *names.values())]

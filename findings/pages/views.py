@@ -1,0 +1,212 @@
+"""The findings' pages."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotate.access import project_page
+from annotate.models import Member, Post, Role
+from annotate.pagination import page_of
+from findings.checks.listing import listed, visible_checks
+from findings.checks.views import back_to, number_in
+from findings.counts.changes import changes, dismiss_changes
+from findings.counts.crosstab import SPLITTABLE, crosstab
+from findings.counts.evidence import Evidence
+from findings.counts.findings import Findings
+from findings.counts.query import BY_WHO, Query
+from findings.mentions.editions import status, update_now
+from findings.mentions.models import SeriousList
+from findings.mentions.serious import latest_list, serious_events, set_serious_events
+from findings.pages.downloads import file_response
+from findings.pages.opening import open_findings
+from medlabel.errors import Conflict, UserError
+from medlabel.text.statements import KINDS
+
+_SHORT = 10  # rows of a table that has a fuller form elsewhere
+_MOST_COMPARATORS = 200
+_NOT_FILTERS = ("done", "table")
+
+Context = dict[str, Any]
+Content = Callable[[HttpRequest, Member, Findings], Context | HttpResponse]
+
+
+def findings_page(template: str) -> Callable[[Content], Any]:
+    """Turn `view(request, member, findings)`, which returns its context, into a page with the shared filters."""
+
+    def decorate(view: Content) -> Any:
+        @project_page(Role.CURATOR)
+        @wraps(view)
+        def page(request: HttpRequest, member: Member) -> HttpResponse:
+            state = status(member.project)
+            if not (state.updated or state.job) and Post.objects.filter(project=member.project).exists():
+                update_now(member.project, member.name)
+            try:
+                findings = open_findings(member.project, request.GET, *_NOT_FILTERS)
+                own = view(request, member, findings)
+            except UserError as error:
+                if request.method == "POST":
+                    raise
+                # The form stays, with the message, so that the filter can be put right.
+                findings, own = Findings(member.project, Query()), {"error": str(error)}
+            if isinstance(own, HttpResponse):
+                return own
+            shared = {"findings": findings, "query": findings.query, "status": status(member.project), "tab": template}
+            name = "findings/base.html" if "error" in own else f"findings/{template}.html"
+            return render(request, name, shared | own, status=400 if "error" in own else 200)
+
+        return page
+
+    return decorate
+
+
+@findings_page("overview")
+@require_safe
+def overview(request: HttpRequest, member: Member, findings: Findings) -> Context:
+    heat = findings.heat_map()
+    top = max(map(max, heat.shares), default=1)
+    heat_rows = [
+        (effect, zip(heat.drugs, posts, confirmed, heat.drug_posts, [round(5 * s / top) for s in shares], strict=True))
+        for effect, posts, confirmed, shares in zip(heat.effects, heat.posts, heat.confirmed, heat.shares, strict=True)
+    ]
+    return {
+        "page": page_of(request, findings.drugs(), 15),
+        "serious": findings.serious()[:5],
+        "heat_drugs": heat.drugs,
+        "heat_rows": heat_rows,
+        "changes": changes(member.project, member),
+    }
+
+
+@findings_page("drug")
+@require_safe
+def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | HttpResponse:
+    if findings.query.drug is None:
+        return redirect("findings", member.project.slug)
+    page = page_of(request, findings.findings("side_effect"), 15)
+    signals = {row["effect"]: row for row in findings.signals([row["effect"] for row in page])}
+    return {
+        "page": page,
+        "side_effects": [row | {"signal": signals.get(row["effect"])} for row in page],
+        "widest": max((row["posts"] for row in page), default=1),
+        "totals": next(iter(findings.drugs()), None),
+        "group": findings.rules.group(findings.query.drug),
+        "serious": findings.serious()[:_SHORT],
+        "stops": findings.stops()[:_SHORT],
+        "outcomes": findings.outcomes()[:_SHORT],
+        "benefits": findings.findings("benefit")[:_SHORT],
+        "indications": findings.findings("indication")[:_SHORT],
+        "doses": findings.doses()[:_SHORT],
+        "trend": findings.trend(),
+    }
+
+
+@findings_page("signals")
+@require_safe
+def signals(request: HttpRequest, member: Member, findings: Findings) -> Context:
+    findings = findings.narrowed(drug=findings.query.drug or None)  # the form's empty field means all drugs
+    commonest = list(findings.narrowed(drug=None).drug_posts())[:_MOST_COMPARATORS]
+    return {
+        "query": findings.query,
+        "page": page_of(request, findings.signals()),
+        "choices": sorted({*commonest, *findings.query.against} - {""}),
+        "unknown": findings.unknown_drugs(),
+    }
+
+
+@findings_page("serious")
+def serious(request: HttpRequest, member: Member, findings: Findings) -> Context | HttpResponse:
+    project, events = member.project, "\n".join(serious_events(member.project))
+    if request.method == "POST":
+        events = request.POST.get("events", "")
+        typed = None if "reset" in request.POST else events.splitlines()
+        try:
+            set_serious_events(project, typed, member.name, number_in(request, "version"))
+        except Conflict as conflict:  # what she typed stays in the form
+            messages.error(request, f"{conflict} Theirs is under “Earlier lists”. Save again to replace it.")
+        else:
+            messages.success(request, "Saved the list of serious events.")
+            return redirect(request.get_full_path())
+    return {
+        "page": page_of(request, findings.serious()),
+        "events": events,
+        "version": latest_list(project).pk,
+        "history": SeriousList.objects.filter(project=project).order_by("-pk")[:_SHORT],
+    }
+
+
+@findings_page("split")
+@require_safe
+def split(request: HttpRequest, member: Member, findings: Findings) -> Context:
+    name = request.GET.get("table", "side-effects")
+    if name not in SPLITTABLE:
+        raise UserError(f"There is no table “{name[:40]}”. The tables are {', '.join(SPLITTABLE)}.")
+    columns, choice = [*findings.filters.columns, BY_WHO], SPLITTABLE[name]
+    by = findings.narrowed(split=findings.query.split or columns[0], drug=findings.query.drug or None)
+    needs_drug = choice.of_one_drug and by.query.drug is None
+    shown = {"tables": SPLITTABLE, "table": name, "choice": choice, "columns": columns, "needs_drug": needs_drug}
+    return shown | {"findings": by, "query": by.query, "crosstab": None if needs_drug else crosstab(by, choice)}
+
+
+@findings_page("changes")
+@require_safe
+def changed(request: HttpRequest, member: Member, findings: Findings) -> Context:
+    return {"changes": changes(member.project, member), "done": _done(request, member)}
+
+
+@findings_page("sentences")
+@require_safe
+def sentences(request: HttpRequest, member: Member, findings: Findings) -> Context:
+    evidence, query = Evidence(member, findings), findings.query
+    checkable = not (query.labelled_by or query.cell in ("b", "c", "d")) and findings.kinds
+    counts = findings.narrowed(kind=("side_effect",) if query.cell else query.kind).statements() if checkable else None
+    return {
+        "page": page_of(request, evidence, 20),
+        "hidden": evidence.hidden_count,
+        "counts": counts,
+        "check_url": reverse("check", args=[member.project.slug], query=_of_statements(request, query)),
+        "kinds": KINDS,
+        "done": _done(request, member),
+    }
+
+
+def _of_statements(request: HttpRequest, query: Query) -> QueryDict:
+    """Return the page's filters for the Check queue, which knows no 2×2 tables."""
+    filters = request.GET.copy()
+    for name in ("cell", "against", "done", "page"):
+        filters.pop(name, None)
+    if query.cell:
+        filters["kind"] = "side_effect"
+    return filters
+
+
+def _done(request: HttpRequest, member: Member) -> Any:
+    """Return the check that was just made, so that its Undo is at hand."""
+    done = request.GET.get("done", "")
+    return next(iter(listed(visible_checks(member).filter(pk=done))), None) if done.isdecimal() else None
+
+
+@project_page(Role.CURATOR)
+@require_POST
+def update(request: HttpRequest, member: Member) -> HttpResponse:
+    update_now(member.project, member.name)
+    return back_to(request, member)
+
+
+@project_page(Role.CURATOR)
+@require_POST
+def dismiss(request: HttpRequest, member: Member) -> HttpResponse:
+    dismiss_changes(member.project, number_in(request, "last"))
+    return redirect("findings", member.project.slug)
+
+
+@project_page(Role.CURATOR)
+@require_safe
+def file(request: HttpRequest, member: Member, name: str) -> HttpResponseBase:
+    return file_response(request, member, name)

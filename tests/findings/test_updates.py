@@ -1,0 +1,200 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotate.gold import announce
+from annotate.jobs.work import run_here
+from annotate.models import Coding, Job, Post
+from findings.mentions import refresh
+from findings.mentions import update as job
+from findings.mentions.jobs import FOLLOW
+from findings.mentions.models import Edition, Mention, Reading, Shift
+from findings.mentions.writer import Writer
+from findings.scope.models import PostExclusion
+from medlabel.errors import UserError
+from training.signals import run_finished
+
+NAUSEA, RASH = ("sertraline", "Nausea", "side_effect"), ("sertraline", "Rash", "side_effect")
+
+
+@pytest.fixture
+def save(project, add_labels, django_capture_on_commit_callbacks):
+    def save(post, spans):
+        with django_capture_on_commit_callbacks(execute=True):
+            add_labels(post, "model-a", spans)
+            announce(project.pk, [post.pk])
+
+    return save
+
+
+def test_a_save_shows_with_no_job_and_no_reader(say, update, save, counts, reader):
+    post = say("Zoloft: [nausea], rash")
+    update()
+    reader.texts_read.clear()
+    save(post, [(0, 6, "D"), (16, 20, "SD")])
+    assert counts() == {RASH: 1}
+    assert not reader.texts_read
+    assert not Job.objects.filter(status="queued", queue="findings").exists()
+
+
+def test_a_save_rewrites_only_its_own_post(say, update, save, counts):
+    first, *_ = (say(f"Zoloft: [nausea] {number}") for number in range(20))
+    update()
+    others = list(Mention.objects.exclude(post=first).values_list("pk"))
+    save(first, [])
+    assert counts() == {NAUSEA: 19}
+    assert list(Mention.objects.exclude(post=first).values_list("pk")) == others
+
+
+def test_a_save_made_while_its_post_is_being_counted_is_not_lost(project, say, update, save, counts):
+    post = say("Zoloft: [nausea]")
+    update()
+    loaded_before = list(Reading.objects.all())
+    save(post, [])
+    Writer(project).write(loaded_before)
+    assert Reading.objects.get().stale
+    assert counts() == {}
+
+
+def test_a_request_counts_the_latest_changes_and_leaves_the_rest_to_a_job(
+    project, say, update, save, counts, monkeypatch
+):
+    monkeypatch.setattr(refresh, "AT_ONCE", 1)
+    older, newer = say("Zoloft: [nausea]"), say("Zoloft: [rash]")
+    update()
+    save(older, [])
+    save(newer, [])
+    assert counts() == {NAUSEA: 1}
+    assert Job.objects.get(status="queued", queue="findings").kind == FOLLOW.name
+
+
+def test_a_second_pass_reads_and_writes_nothing(say, update, reader):
+    say("Zoloft: [nausea]", extra={"sex": "f"})
+    say("Zoloft: [nausea]", duplicate=True, extra={"sex": "f"})
+    update()
+    reader.texts_read.clear()
+    with CaptureQueriesContext(connection) as queries:
+        update()
+    assert not reader.texts_read
+    assert not [
+        each for each in queries if "INTO findings_" in each["sql"] or 'UPDATE "findings_mention' in each["sql"]
+    ]
+
+
+def test_a_job_takes_in_new_posts_imported_labels_and_a_parent_that_comes_late(
+    project, say, add_labels, update, counts, reader
+):
+    labelled, _ = say("Zoloft: [nausea]"), say("Me too: [rash]", parent="late")
+    update()
+    reader.texts_read.clear()
+    add_labels(labelled, "model-a", [])
+    say("On Zoloft", key="late")
+    run_here(project, FOLLOW)
+    assert sorted(reader.texts_read) == ["Me too: rash", "On Zoloft"]
+    assert counts() == {RASH: 1}
+
+
+def test_a_copy_counts_once_its_first_is_gone_but_not_once_that_is_excluded(project, say, update, counts):
+    first, _ = say("Zoloft: [nausea]"), say("Zoloft: [nausea]", duplicate=True)
+    update()
+    PostExclusion.objects.create(project=project, post=first, reason="spam", by="manager")
+    refresh.recount(project, [first.pk])
+    assert counts() == {}
+    first.delete()
+    update()
+    assert counts() == {NAUSEA: 1}
+
+
+def test_the_findings_keep_their_reader_until_an_update(project, say, update, counts, api, reader, run_jobs):
+    say("Zoloft: [nausea], rash")
+    update()
+    reader.learn("Zoloft: nausea, [rash]")
+    project.dictionary_stamp = "changed"
+    project.save()
+    run_here(project, FOLLOW)
+    assert (counts(), api("update")["newer"]) == ({NAUSEA: 1}, "the dictionaries as they now are")
+    run_finished.send(Job, project_id=project.pk)
+    run_jobs()
+    assert (counts(), api("update")["newer"], api("update")["reader"]) == ({RASH: 1}, "", "the starter reader")
+    assert Edition.objects.count() == Reading.objects.count() == 1
+
+
+def test_an_update_that_is_cut_off_shows_no_mixture_and_goes_on_where_it_stopped(
+    say, update, retrain, counts, reader, monkeypatch
+):
+    monkeypatch.setattr(job, "_CHARACTERS", 1)
+    for number in range(3):
+        say(f"Zoloft: [nausea], rash {number}")
+    update()
+    for number in range(3):
+        reader.learn(f"Zoloft: nausea, [rash] {number}")
+    read = reader.read
+
+    def read_two(passages, *rest):
+        if passages[0].text.endswith("2"):
+            raise UserError("Stopped.")
+        return read(passages)
+
+    reader.read = read_two
+    with pytest.raises(UserError):
+        retrain()
+    assert counts() == {NAUSEA: 3}
+    reader.read, reader.texts_read = read, []
+    update()
+    assert (counts(), reader.texts_read) == ({RASH: 3}, ["Zoloft: nausea, rash 2"])
+
+
+def test_a_new_reader_says_what_it_moved_and_dropped(say, update, retrain, api, reader, client, counts):
+    for number in range(8):
+        say(f"Zoloft: [nausea], [rash] {number}")
+    dropped, _ = say("Zoloft: a [seizure]"), say("Zoloft: a bad [stroke]")
+    update()
+    for number in range(6):
+        reader.learn(f"Zoloft: nausea, [rash] {number}" if number else "Zoloft: nausea, rash 0")
+    reader.learn("Zoloft: a seizure")
+    reader.learn("Zoloft: a [bad stroke]")
+    for number in range(9):
+        say(f"Zoloft: a new [rash] {number}")
+    retrain()
+    found = api("changes")
+    assert [(each["effect"], each["before"], each["after"]) for each in found["moved"]] == [("Nausea", 8, 2)]
+    assert [(each["post"], each["before"], each["after"]) for each in found["dropped"]] == [(dropped.pk, 1, 0)]
+    assert (
+        "1 count moved by much, and 1 serious report is no longer counted"
+        in client.get("/projects/trial/findings/").text
+    )
+    assert ">seizure</mark>" in client.get("/projects/trial/findings/changes/").text
+
+    retrain()
+    assert (len(api("changes")["moved"]), len(api("changes")["dropped"])) == (0, 1)
+    form = {"start": 10, "end": 17, "of": "sertraline", "as": "side_effect", "version": 0, "verdict": "side_effect"}
+    client.post(f"/projects/trial/findings/sentences/{dropped.pk}/", form, format="multipart")
+    assert counts()["sertraline", "Seizure", "side_effect"] == 1
+    assert api("changes")["dropped"] == []
+    client.delete(f"/api/projects/trial/findings/changes/?last={found['last']}")
+    assert not Shift.objects.exists()
+
+
+def test_an_erased_post_leaves_no_words_and_no_count(say, update, counts):
+    post = say("Zoloft: [xqzzy wobbles|blorvex] from Blorvex")
+    say("Zoloft: [nausea]")
+    update()
+    assert ("blorvex", "xqzzy wobbles", "side_effect") in counts()
+    post.delete()
+    assert counts() == {NAUSEA: 1}
+    assert "xqzzy" not in repr([*Mention.objects.values(), *Reading.objects.values(), *Coding.objects.values()])
+
+
+def test_a_burst_of_changes_schedules_one_job(project, api, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        announce(project.pk)
+        announce(project.pk)
+    assert Job.objects.filter(queue="findings").count() == 1
+    assert api("update")["stale"]
+
+
+def test_batches_are_bounded_by_their_text(say, monkeypatch):
+    monkeypatch.setattr(job, "_CHARACTERS", 100)
+    for number in range(5):
+        say(f"{number}" * 60)
+    assert list(map(len, job._bounded(list(Post.objects.values_list("pk", flat=True))))) == [2, 2, 1]
