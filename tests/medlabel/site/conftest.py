@@ -4,10 +4,12 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotate.checks.models import StatementCheck
 from annotate.labelling.models import Flag, ReadingList
 from annotate.models import Coding, Import, Job, Post, Role, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
+from medlabel.text.statements import Statement
 from tests import corpus
 from training import tagging_process
 from training.registry.models import TrainedModel
@@ -57,6 +59,7 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "phrase": Coding.objects.earliest("pk").pk,
             "flag": Flag.objects.get(post=post).pk,
             "reading-list": ReadingList.objects.create(project=project, title="A sample").pk,
+            "check": StatementCheck.objects.create(project=project, post_id=post, right=Statement(0, 1, "", "benefit")).pk,
             "version": Version.objects.filter(post=post).latest("pk").pk,
             "member": join(f"colleague-{again}").pk,
             "invitation": invite(manager, Role.ANNOTATOR)[0].pk,
