@@ -5,13 +5,13 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotate.concepts.changes import codes_changed
 from annotate.gold import labels_changed
 from annotate.models import Project
 from findings.mentions.editions import update_now
 from findings.mentions.effects import rename_effects
 from findings.mentions.jobs import follow_soon
 from findings.mentions.refresh import mark_stale
-from annotate.concepts.changes import codes_changed
 from training.signals import run_finished
 
 

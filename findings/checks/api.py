@@ -7,7 +7,7 @@ from annotate.api import ProjectView, validated
 from annotate.models import Post, Role
 from findings.checks import serializers
 from findings.checks.corrections import Correction, correct, undo_corrections
-from findings.checks.decisions import check, undo, with_concept, with_drug
+from findings.checks.decisions import check, recode, undo, with_concept, with_drug
 from findings.checks.listing import listed, visible_checks
 from findings.checks.queue import next_items, release
 from findings.counts.query import QuerySerializer, parse_query
@@ -71,6 +71,14 @@ class NextItems(_Checking):
         """Give up your claims. They also lapse after ten minutes."""
         release(self.member)
         return Response(status=204)
+
+
+class Phrase(_Checking):
+    @extend_schema(request=serializers.RecodingSerializer, responses=serializers.RecodedSerializer)
+    def put(self, request: Request) -> Response:
+        """Give a phrase its concept everywhere at once."""
+        recoded = recode(self.member, **validated(serializers.RecodingSerializer, request.data))
+        return Response(serializers.RecodedSerializer(recoded).data)
 
 
 class Corrections(_Checking):

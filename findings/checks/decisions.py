@@ -1,7 +1,7 @@
 """Making and undoing checks. The queue, the sentences behind a number and the API all come here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,7 +9,8 @@ from django.utils import timezone
 from annotate.blind import is_hidden
 from annotate.checks.models import StatementCheck
 from annotate.checks.store import checks_changed
-from annotate.concepts.lookup import concept_names
+from annotate.concepts.lookup import concept_names, phrase_codes
+from annotate.concepts.phrases import concept_code, decided_phrases, recode_phrase, undo_recode
 from annotate.models import Member, Post
 from findings.mentions.models import DOSE, UNCODED
 from findings.mentions.refresh import mark_stale
@@ -19,7 +20,7 @@ from medlabel.text.drugs import drug_of, drugs_listed
 from medlabel.text.layers import is_decided
 from medlabel.text.spans import ACCEPTED, DRAWN, MODEL
 from medlabel.text.statements import Statement, checked_statements
-from annotate.concepts.phrases import concept_code
+from medlabel.text.vocabulary import phrase_of
 
 
 def check(
@@ -63,6 +64,25 @@ def undo(member: Member, made: StatementCheck) -> None:
             raise Conflict(f"{_account(made.post, later[-1])} after this check. Undo that one first.")
         StatementCheck.objects.filter(pk=made.pk).update(undone_by=member.name, undone=timezone.now())
         _announce(made)
+
+
+@dataclass(frozen=True)
+class Recoded:
+    concept: str  # the name under which the phrase now counts; blank if it has none
+    version: int
+    was_decided: bool
+
+
+def recode(member: Member, phrase: str, concept: str | None, version: int) -> Recoded:
+    """Give a phrase its concept everywhere. With None, the coder guesses it again."""
+    project, phrase = member.project, phrase_of(phrase)
+    was_decided = decided_phrases(project).filter(phrase=phrase).exists()
+    if concept is None:
+        version = undo_recode(project, phrase, member.name, version)
+    else:
+        version = recode_phrase(project, phrase, concept, member.name, version)
+    code = phrase_codes(project, [phrase]).get(phrase, "")
+    return Recoded(concept_names(project, [code]).get(code, ""), version, was_decided)
 
 
 def with_drug(said: Statement, typed: str) -> Statement:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotate.concepts.phrases import phrase_versions
 from annotate.models import Member, Post
 from findings.checks.models import Claim
 from findings.counts.evidence import Said, Shown, hidden_posts, shown_posts
@@ -26,6 +27,7 @@ class Item:
     said: Said
     drugs: list[Mention]  # all that the post is about
     others: list[Mention]  # the post's other counted statements
+    phrase_version: int
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,12 @@ def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[Item]:
         if mention.edition_id == chosen.edition.pk and mention.counted and mention.kind != DOSE:
             around[mention.post_id].append(mention)
     keys, items = {mention.pk: key for key, mention in wanted.items()}, {}
+    versions = phrase_versions(chosen.project, {mention.phrase for mention in wanted.values()})
     for shown in shown_posts(chosen, by_post):
         drugs = [each for each in around[shown.post.pk] if each.kind == NAMED and each.drug]
         for said in shown.statements:
             others = [each for each in around[shown.post.pk] if each.kind != NAMED and each != said.mention]
-            items[keys[said.mention.pk]] = Item(keys[said.mention.pk], shown, said, drugs, others)
+            items[keys[said.mention.pk]] = Item(
+                keys[said.mention.pk], shown, said, drugs, others, versions[said.mention.phrase]
+            )
     return [items[key] for key in wanted if key in items]

@@ -7,7 +7,7 @@ from findings.counts.evidence import DRUG_SOURCES
 from findings.counts.query import NOT_COUNTED
 from findings.mentions.models import DOSE
 from medlabel.text.statements import KINDS, MAX_DRUG_LENGTH, WHO, Statement
-from medlabel.text.vocabulary import MAX_CODE_LENGTH
+from medlabel.text.vocabulary import MAX_CODE_LENGTH, MAX_PHRASE_LENGTH
 
 _VERSION = "The id of the check that made the statement that you saw, or 0 if a model did. If it is stale, 409."
 
@@ -88,6 +88,7 @@ class QueueItemSerializer(serializers.Serializer):
     counted_as = serializers.CharField(source="said.case.drug", help_text="Its drug, after the curators' merges.")
     drug_from = serializers.ChoiceField(list(DRUG_SOURCES), source="said.case.drug_from")
     phrase = serializers.CharField(source="said.mention.phrase")
+    phrase_version = serializers.IntegerField(help_text="Send it to recode the phrase.")
     concept = serializers.CharField(source="said.case.concept")
     serious = serializers.BooleanField(source="said.mention.serious")
     counted = serializers.BooleanField(source="said.mention.counted")
@@ -99,6 +100,20 @@ class QueueBatchSerializer(serializers.Serializer):
     items = QueueItemSerializer(many=True)
     left = serializers.IntegerField(help_text="The unchecked statements that are counted.")
     left_below = serializers.IntegerField(help_text="The unchecked statements below the counting threshold.")
+
+
+class RecodingSerializer(serializers.Serializer):
+    phrase = serializers.CharField(max_length=MAX_PHRASE_LENGTH)
+    concept = serializers.CharField(
+        allow_blank=True, allow_null=True, help_text="A code or a name. Blank leaves it uncoded, and null to the coder."
+    )
+    version = serializers.IntegerField(min_value=0, default=0, help_text="The phrase's version that you saw.")
+
+
+class RecodedSerializer(serializers.Serializer):
+    concept = serializers.CharField(help_text="The name under which the phrase now counts; blank if it has none.")
+    version = serializers.IntegerField()
+    was_decided = serializers.BooleanField(help_text="A person had decided its concept before.")
 
 
 class PlaceSerializer(serializers.Serializer):

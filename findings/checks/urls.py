@@ -13,6 +13,7 @@ pages = [
 api = [
     path("checks/", endpoints.Checks.as_view(), name="api-checks"),
     path("checks/next/", endpoints.NextItems.as_view(), name="api-checks-next"),
+    path("checks/phrase/", endpoints.Phrase.as_view(), name="api-checks-phrase"),
     path("checks/<int:pk>/", endpoints.OneCheck.as_view(), name="api-check"),
     path("posts/<int:pk>/correction/", endpoints.Corrections.as_view(), name="api-findings-correction"),
 ]

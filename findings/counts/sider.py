@@ -3,20 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from django.db.models import Q
-
+from annotate.concepts.lookup import sider_effects
 from annotate.models import Project
 from findings.mentions.serious import wordings
 from medlabel.text.vocabulary import phrase_of_name
-from training.concepts.models import SiderDrug
 
 
 def unlisted_test(project: Project, drugs: Iterable[str]) -> Callable[[str, str], bool]:
     """Return a test of a drug and an effect: SIDER knows them both by name, and does not list the two together."""
-    listed: dict[str, set[str]] = defaultdict(set)
-    rows = SiderDrug.objects.filter(Q(drug__in=set(drugs) - {""}) | Q(sider_id=""), project=project)
-    for drug, effects in rows.values_list("drug", "effects"):
-        listed[drug].update(effects)
+    listed = defaultdict(set, sider_effects(project, set(drugs)))
 
     def unlisted(drug: str, effect: str) -> bool:
         if not (drug and listed[drug]):

@@ -203,3 +203,20 @@ def test_any_checks_and_undoings_count_as_a_fresh_reading_would(say, update, ret
     for pk in made:
         client.delete(f"{API}checks/{pk}/")
     assert api() == untouched
+
+
+def test_a_phrase_is_recoded_everywhere_at_once(
+    say, update, client, second, counts, django_capture_on_commit_callbacks
+):
+    say("Zoloft: [xqzzy]")
+    say("Zoloft: more [Xqzzy]")
+    update()
+    [item] = batch(client)["items"]
+    recoding = {"phrase": item["phrase"], "concept": "Seizure", "version": item["phrase_version"]}
+    with django_capture_on_commit_callbacks(execute=True):
+        answer = client.put(f"{API}checks/phrase/", recoding).json()
+    assert (answer["concept"], counts(serious=True)) == ("Seizure", {("sertraline", "Seizure", "side_effect"): 2})
+    assert second.put(f"{API}checks/phrase/", recoding | {"concept": "Rash"}).status_code == 409
+    with django_capture_on_commit_callbacks(execute=True):
+        client.put(f"{API}checks/phrase/", recoding | {"concept": None, "version": answer["version"]})
+    assert counts() == {("sertraline", "xqzzy", "side_effect"): 2}

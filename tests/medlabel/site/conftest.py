@@ -59,7 +59,9 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "phrase": Coding.objects.earliest("pk").pk,
             "flag": Flag.objects.get(post=post).pk,
             "reading-list": ReadingList.objects.create(project=project, title="A sample").pk,
-            "check": StatementCheck.objects.create(project=project, post_id=post, right=Statement(0, 1, "", "benefit")).pk,
+            "check": StatementCheck.objects.create(
+                project=project, post_id=post, right=Statement(0, 1, "", "benefit")
+            ).pk,
             "version": Version.objects.filter(post=post).latest("pk").pk,
             "member": join(f"colleague-{again}").pk,
             "invitation": invite(manager, Role.ANNOTATOR)[0].pk,

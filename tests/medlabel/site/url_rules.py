@@ -39,7 +39,7 @@ LOWEST = {
         api-findings-outcomes api-findings-doses api-findings-trend api-findings-sentences api-findings-heat-map
         api-findings-update api-serious-events api-findings-file api-findings-correction:post
         findings-split findings-changes findings-dismiss api-findings-stops api-findings-changes
-        check checks check-undo:check api-checks api-checks-next api-check:check
+        check checks check-undo:check api-checks api-checks-next api-checks-phrase api-check:check
         vocabulary concept-options review-phrases review-phrase:phrase
         api-code api-vocabulary api-review-phrases api-review-phrase:phrase
         experiments experiment:experiment experiment-change:experiment experiment-file:experiment
