@@ -13,6 +13,7 @@ from annotate.api import ProjectView, validated
 from annotate.models import Post, Project, Role
 from annotate.projects.classes import MAX_CLASSES, add_class, change_class, delete_class, listed_classes
 from annotate.projects.erase import erase_post, erase_project
+from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
 from medlabel.errors import UserError
 
@@ -132,8 +133,20 @@ class ProjectErase(ProjectView):
         return Response(status=204)
 
 
+class ErasurePlanSerializer(serializers.Serializer):
+    copies = serializers.ListField(child=serializers.DictField(), help_text="Posts with the same text, which go too.")
+    quoting = serializers.ListField(child=serializers.DictField(), help_text="Posts that repeat its words, and stay.")
+    uploads = serializers.ListField(child=serializers.CharField(), help_text="Waiting files that hold it, which go.")
+    phrases = serializers.ListField(child=serializers.CharField(), help_text="Terms and decided phrases that go.")
+
+
 class PostErase(ProjectView):
     role = Role.MANAGER
+
+    @extend_schema(responses=ErasurePlanSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """What erasing the post would take along."""
+        return Response(erasure_plan(get_object_or_404(Post, project=self.project, pk=pk)))
 
     @extend_schema(request=ConfirmationSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:

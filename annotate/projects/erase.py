@@ -1,36 +1,69 @@
 """Erasing a post or a project for good."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotate.access import project_slug
+from annotate.concepts.changes import announce_codes
+from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
-from annotate.models import Job, Member, Post, Project
-from annotate.models.erasures import Erasure
+from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
 from annotate.projects.hooks import erasing_post
+from annotate.projects.remains import Remains, find_remains
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
+from medlabel.text.dictionary import normalise
 
 BATCH = 5000
 
 
-def copies(post: Post) -> QuerySet[Post]:
-    """The post and its duplicates, which would keep its text."""
-    return Post.objects.filter(project=post.project_id, digest=post.digest, text=post.text)
-
-
-def erase_post(manager: Member, post: Post) -> None:
-    project = manager.project
+def erase_post(manager: Member, post: Post) -> Remains:
+    """Erase the post, its copies and whatever else holds words that only they have. Return what was found."""
+    project, remains = manager.project, find_remains(post)
+    uploads = {blob.pk for blob in remains.uploads}
+    # An import of other files goes on. One from a command's own disk may hold the post.
+    unrelated = [
+        record.job_id
+        for record in project.imports.filter(job__status__in=Job.ACTIVE)
+        if record.kind != Import.Kind.POSTS or (record.uploads and uploads.isdisjoint(record.uploads))
+    ]
     with transaction.atomic():
-        _begin(manager)
-        for copy in copies(post):
+        _begin(manager, project.jobs.exclude(pk__in=unrelated))
+        _blank_problems(project, [copy.pk for copy in remains.copies])
+        for copy in Post.objects.filter(pk__in=[copy.pk for copy in remains.copies]):
             erasing_post.send(Post, project=project, post=copy)
             copy.delete()
-        project.blobs.filter(upload=True).delete()
-        project.jobs.filter(status=Job.Status.FAILED).update(message="")  # an error can quote a post
+        Blob.objects.filter(pk__in=uploads).delete()
+        _forget(project, remains.phrases)
         announce(project.pk)
     remove_traces()
+    return remains
+
+
+def _blank_problems(project: Project, post_ids: list[int]) -> None:
+    """An error's message, or the problem with another row of the same post, can quote it."""
+    project.jobs.filter(status=Job.Status.FAILED).update(message="")
+    for record in project.imports.filter(Q(stored=None) | Q(posts__post__in=post_ids), report__isnull=False).distinct():
+        record.report = {**(record.report or {}), "problems": []} if record.stored else None
+        record.save(update_fields=["report"])
+        Job.objects.filter(pk=record.job_id or 0, result__isnull=False).update(result=record.report)
+
+
+def _forget(project: Project, phrases: set[str]) -> None:
+    if not phrases:
+        return
+    project.terms.filter(cause=None, text__in=phrases).delete()
+    project.term_changes.filter(text__in=phrases).delete()
+    project.codings.filter(phrase__in=phrases).delete()
+    project.phrase_changes.filter(phrase__in=phrases).delete()
+    # The first release named a code that came with no name after the words of its span.
+    for concept in project.concepts.filter(source=""):
+        if normalise(concept.name) in phrases:
+            project.concepts.filter(pk=concept.pk).update(name=concept.code, named=False)
+            project.phrase_changes.filter(code=concept.code).update(name="")
+    publish(project)
+    announce_codes(project.pk, sorted(phrases))
 
 
 def erase_project(manager: Member, confirmation: str) -> None:
@@ -38,7 +71,7 @@ def erase_project(manager: Member, confirmation: str) -> None:
     if project_slug(confirmation) not in (project_slug(project.name), project.slug):
         raise UserError(f"To erase this project, confirm with its name: {project.name}")
     with transaction.atomic():
-        _begin(manager)
+        _begin(manager, project.jobs.all())
         # In batches, because Django holds all that one delete covers in memory.
         while batch := list(project.posts.values_list("pk", flat=True)[:BATCH]):
             Post.objects.filter(pk__in=batch).only("pk").delete()
@@ -46,8 +79,8 @@ def erase_project(manager: Member, confirmation: str) -> None:
     remove_traces()
 
 
-def _begin(manager: Member) -> None:
+def _begin(manager: Member, jobs: QuerySet[Job]) -> None:
     # A job may have the text in hand. Once cancelled, it can write nothing more.
-    for job in Job.objects.filter(project=manager.project, status__in=Job.ACTIVE):
+    for job in jobs.filter(status__in=Job.ACTIVE):
         cancel_job(job)
     Erasure.objects.create(project_id=manager.project.pk, by=manager.name)

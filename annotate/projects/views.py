@@ -10,6 +10,7 @@ from annotate.access import project_page, projects_of
 from annotate.models import Member, Post, Role
 from annotate.projects import erase
 from annotate.projects.forms import NameForm, SettingsForm
+from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, configure, create_project, may_create
 
 
@@ -51,7 +52,9 @@ def erase_project(request: HttpRequest, member: Member) -> HttpResponse:
 def erase_post(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     post = get_object_or_404(Post, project=member.project, pk=pk)
     if request.method != "POST":
-        return render(request, "projects/erase_post.html", {"post": post, "others": erase.copies(post).count() - 1})
-    erase.erase_post(member, post)
-    messages.success(request, "The post is erased.")
+        return render(request, "projects/erase_post.html", {"post": post, **erasure_plan(post)})
+    quoting = ", ".join(other.key for other in erase.erase_post(member, post).quoting)
+    messages.success(
+        request, "The post is erased." + f" These posts still repeat its words: {quoting}." * bool(quoting)
+    )
     return redirect("posts", member.project.slug)
