@@ -1,7 +1,8 @@
 """Do an audit's intervals hold the truth, and how much reading does the model save?
 
-python -m benchmarks.audits counts [POSTS]   coverage and width of the counts, after reading so many posts (100)
-python -m benchmarks.audits odds [POSTS]     coverage of the odds ratios, and false discoveries
+python -m benchmarks.audits counts [POSTS [COPIES]]   coverage and width after reading so many posts (100), in a frame
+                                                      that holds each post so many times (1)
+python -m benchmarks.audits odds [POSTS]              coverage of the odds ratios, and false discoveries (200)
 
 Each reader is trained once. What it read is cached in the data folder: delete cache/audit-benchmark to start afresh.
 The truth is the corpus's labels, coded by the same coder as the model's statements. A finding is an effect and kind.
@@ -14,14 +15,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from statistics import mean
 from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import corpus, print_table
 from medlabel.home import home
-from medlabel.statistics.estimates import Flag, Sample, Tally, estimate, flag_of, tally_of
+from medlabel.statistics.estimates import estimate
 from medlabel.statistics.odds import (
     FALSE_DISCOVERY_RATE,
     MIN_POSTS,
@@ -31,6 +31,7 @@ from medlabel.statistics.odds import (
     q_values,
     reporting_odds,
 )
+from medlabel.statistics.tallies import Flag, Sample, Tally, flag_of, tally_of
 from medlabel.text.statements import Statement
 from medlabel.text.vocabulary import phrase_of, starter_vocabulary
 
@@ -98,7 +99,7 @@ def read_corpus(name: str) -> dict[str, list[list[tuple[str, float]]]]:
 
 
 @cache
-def study(name: str) -> Study:
+def study(name: str, copies: int = 1) -> Study:
     path = home() / "cache" / "audit-benchmark" / f"{name}.json"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -106,10 +107,10 @@ def study(name: str) -> Study:
     models: dict[str, Flags] = {}
     for by, found in json.loads(path.read_text()).items():
         models[by] = defaultdict(dict)
-        for post, own in enumerate(found):
+        for post, own in enumerate(found * copies):
             for finding, confidence in sorted(own, key=lambda each: each[1]):
                 models[by][finding][post] = flag_of(confidence)
-    drugs = [post.get("drug", "") for post in corpus(f"{name}-train") + corpus(f"{name}-dev")][TRAINED_ON:]
+    drugs = [post.get("drug", "") for post in corpus(f"{name}-train") + corpus(f"{name}-dev")][TRAINED_ON:] * copies
     truth = {finding: set(posts) for finding, posts in models.pop("truth").items()}
     moved = random.Random(0).sample(range(len(drugs)), len(drugs))
     models["shuffled"] = defaultdict(
@@ -144,10 +145,10 @@ def scored(found: Study, model: str, findings: Sequence[str], size: int, checked
     return np.mean(rows, axis=0)
 
 
-def counts(size: str = "100") -> None:
+def counts(size: str = "100", copies: str = "1") -> None:
     rows = []
     for name in CORPORA:
-        found = study(name)
+        found = study(name, int(copies))
         common, rare = found.ranked()[:COMMON], random.Random(0).sample(found.ranked()[COMMON:], 2 * COMMON)
         true = sum(len(found.truth[finding]) for finding in common)
         for model, checked in [*((model, False) for model in found.models), (f"{TRAINED_ON} posts", True)]:
@@ -190,7 +191,7 @@ def odds(size: str = "200") -> None:
             tested = [f for f in found.truth if len(found.truth[f] & half & sample.sampled) >= MIN_POSTS]
             p_values = [audited_p_value(*sides(found, model, finding, sample, half)) for finding in tested]
             false.append(min(q_values(p_values, len(tested))) <= FALSE_DISCOVERY_RATE)
-        rows.append([model, f"{mean(held):.1%}", f"{mean(false):.1%}"])
+        rows.append([model, f"{np.mean(held):.1%}", f"{np.mean(false):.1%}"])
     print_table(["model", "hold the ratio of all posts", "audits of random halves with a discovery"], rows)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medlabel.statistics.bootstrap import Interval
-from medlabel.statistics.estimates import Tally, distribution, estimate
+from medlabel.statistics.estimates import distribution, estimate
+from medlabel.statistics.tallies import Tally
 
 MIN_POSTS = 3
 FALSE_DISCOVERY_RATE = 0.05

@@ -6,18 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from medlabel.statistics.estimates import (
-    Flag,
-    Sample,
-    Stratum,
-    Tally,
-    estimate,
-    read_start,
-    share_of,
-    share_to_halve,
-    tally_of,
-)
+from medlabel.statistics.estimates import estimate, share_of, share_to_halve
 from medlabel.statistics.odds import Side, audited_odds, audited_p_value, q_values, reporting_odds
+from medlabel.statistics.tallies import Flag, Sample, Stratum, Tally, read_start, tally_of
 
 
 def plain(posts, read, found):
