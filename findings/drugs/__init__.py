@@ -1,0 +1,1 @@
+"""Where curators see what was counted as which drug, and merge, split, exclude and group drugs."""
