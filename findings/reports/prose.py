@@ -1,0 +1,234 @@
+"""The report's summary, methods and limits, written from the project's own figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from findings.audits.wording import percent
+from findings.counts.rows import Row
+from findings.reports.details import DETAILS
+from findings.reports.document import Block, Heading, Points, Section, Table, Text, words
+from findings.reports.results import odds_rows, side_effects
+from findings.reports.study import Study
+from findings.reports.wording import counted, day, listed
+from medlabel import __version__
+
+_IN_SUMMARY = 3  # side effects of each subject
+
+
+@dataclass(frozen=True)
+class Abstract:
+    figures: list[tuple[str, int]]
+    points: Points
+
+
+def subtitle(study: Study) -> str:
+    drugs = listed(study.subjects) if 0 < len(study.subjects) <= 4 else "their medicines"
+    compared = any(odds_rows(study, drug) for drug in study.subjects)
+    return (
+        f"What patients report of {drugs}: a descriptive{' and disproportionality' * compared} analysis of their posts"
+    )
+
+
+def summary(study: Study) -> Abstract:
+    figures = {
+        "Posts analysed": study.analysed,
+        "People": study.people,
+        "Posts read whole": study.labelled["whole"],
+        "Statements counted": study.statements["every"],
+        "Confirmed by a person": study.statements["confirmed"],
+    }
+    points = [("Question", study.details.question)] * bool(study.details.question)
+    for drug in study.subjects:
+        rows = side_effects(study, drug)[:_IN_SUMMARY]
+        text = (
+            f"The side effects reported most are {listed(list(map(_with_share, rows)))}."
+            if rows
+            else "No side effect was found."
+        )
+        text += " These counts are unchecked." * (bool(rows) and "estimate" not in rows[0])
+        if signals := [row["effect"] for row in odds_rows(study, drug) if row["signal"]]:
+            text += f" Reported more often than with its comparators: {listed(signals)}."
+        points.append((f"{drug[:1].upper()}{drug[1:]}, {counted(study.posts_about(drug), 'post')}", text))
+    points += [("Conclusions", study.details.conclusions)] * bool(study.details.conclusions)
+    caution = (
+        "These are shares of posts, not of patients. They suggest hypotheses, and show neither incidence nor cause."
+    )
+    shown = [(title, number) for title, number in figures.items() if number or title != "People"]
+    return Abstract(shown, Points([*points, ("How to read this", caution)]))
+
+
+def _with_share(row: Row) -> str:
+    name = row["effect"] if row["coded"] else f"“{row['effect']}”"
+    if "estimate" not in row:
+        return f"{name} ({counted(row['posts'], 'post')})"
+    return f"{name} ({percent(row['share'])}, 95% interval {percent(row['share_low'])} to {percent(row['share_high'])})"
+
+
+def opening_sections(study: Study) -> list[Section]:
+    blocks = [block for name in ("question", "source", "ethics") for block in _detail(study, name)]
+    return [Section("Question, source and ethics", blocks), Section("Methods", [Text(methods(study))])]
+
+
+def _detail(study: Study, name: str) -> list[Block]:
+    text = getattr(study.details, name)
+    return [Heading(DETAILS[name].title), Text(text) if text else Text("The authors have not stated this.", "missing")]
+
+
+def methods(study: Study) -> str:
+    return "\n\n".join(" ".join(part(study)) for part in (_data_methods, _estimate_methods))
+
+
+def _data_methods(study: Study) -> Iterator[str]:
+    dates, labelled, stored = study.dates, study.labelled, sum(study.left_out.values())
+    when = f", written between {day(dates['first'])} and {day(dates['last'])}" if dates["dated"] else ""
+    yield f"We analysed {counted(study.analysed, 'post')}{when}, with medlabel {__version__}."
+    if stored > study.analysed:
+        causes = {"copy": "copies", "secondhand": "retweets or by bots", "excluded": "excluded by a curator"}
+        left = [f"{study.left_out[key]:,} {cause}" for key, cause in causes.items() if study.left_out.get(key)]
+        yield f"Of {stored:,} posts we left out {stored - study.analysed:,} ({', '.join(left)})."
+    if study.masked:
+        yield f"On import, {counted(study.masked, 'identifier')} {'was' if study.masked == 1 else 'were'} masked."
+    yield (
+        "The unit was the statement: what one treatment did to, or was taken for by, the writer or someone they know."
+        " Its kind was a side effect, a complaint that improved, worsened or did not change, a welcome effect, or an"
+        " indication. Suspected effects counted; questions, hearsay, fears and denied effects did not."
+    )
+    yield f"A model ({study.findings.edition.reader_name}) found the statements. {study.reader_training}"
+    if labelled["whole"] or labelled["checks"]:
+        yield (
+            f"People read {counted(labelled['whole'], 'post')} whole and decided on"
+            f" {counted(labelled['checks'], 'further statement')}, and their decisions replaced the model's."
+        )
+    for row in study.agreement[:2]:
+        yield f"On {counted(row['posts'], 'post')} labelled twice, {row['measure']} was {row['value']:.2f}."
+    yield f"Effects were coded with {study.vocabulary}, and brands were counted under their generic names."
+    yield "A post counted once for each drug, effect and kind."
+
+
+def _estimate_methods(study: Study) -> Iterator[str]:
+    for each in study.audits_in_use:
+        audit, accuracy = each.audit, each.accuracy
+        frame = f"the {counted(audit.frame_size, 'post')}" + (
+            f" about {audit.drug}" if audit.drug else " in the project"
+        )
+        measured = [
+            f"{name} {percent(share.value)} (95% interval {percent(share.low)} to {percent(share.high)})"
+            for name, share in (("precision", accuracy.precision), ("recall", accuracy.recall))
+            if share
+        ]
+        on_them = f"; on them the counts had {listed(measured)}" if measured else ""
+        yield f"From {frame}, a simple random sample of {each.read:,} was read{on_them}."
+    if study.audits_in_use:
+        yield (
+            "For each finding we stratified the frame by what was known at the draw (confirmed, counted by the model,"
+            " below its threshold, or not found), and estimated the count from the sample's rate in each stratum. The"
+            " 95% interval is that of the sum of the strata's beta-binomial distributions under Jeffreys priors, and"
+            " allows for false and for missed statements."
+        )
+    if unaudited := [drug for drug in study.subjects if not study.estimator.part(drug)]:
+        yield f"No sample was read for {listed(unaudited)}, whose counts are unchecked and have no intervals."
+    checked = {row["checked"] for drug in study.subjects for row in odds_rows(study, drug)}
+    if checked:
+        yield (
+            "Reporting odds ratios compare the posts about a drug with those about its comparators and not about it,"
+            " from three posts up, with Woolf's interval and no adjustment for confounders."
+        )
+    if True in checked:
+        yield (
+            "Where both sides were audited, the ratio is that of the estimates and its interval includes their"
+            " uncertainty. A signal needed three confirmed posts, a ratio above 1, and a false discovery rate of at"
+            " most 5% within its table (Benjamini–Hochberg)."
+        )
+
+
+def closing_sections(study: Study) -> list[Section]:
+    ending = [block for name in ("conclusions", "declarations") for block in _detail(study, name)]
+    sections = [Section("Limits", [Points(list(_limits(study).items()))]), Section("Conclusions and declarations", ending)]
+    return [*sections, Section("Appendix", [*_drug_decisions(study), *_guideline()])]
+
+
+def _limits(study: Study) -> dict[str, str]:
+    statements, limits = study.statements, {}
+    limits["Who writes"] = (
+        "People who post about a drug are not a sample of those who take it, and publicity changes what they write."
+        " The number of users is unknown, so no share here is a risk."
+    )
+    limits["No proof of cause"] = (
+        "Reports are the writers' own, and nobody verified them or assessed single cases. The illness, other drugs or"
+        " the reason for a prescription can explain a report or a raised odds ratio."
+    )
+    if study.audits_in_use:
+        limits["What the intervals cover"] = (
+            "They allow for the model's errors among the posts of a frame. They do not allow for the errors of the"
+            " people who read the sample, for a wrong concept, or for posts outside the frame. Each stands alone, and"
+            " the effects that rank highest are somewhat likelier to be overestimated."
+        )
+    for each in study.audits_in_use:
+        gaps = [f"It leaves out {counted(each.outside, 'post')} that a frame drawn today would hold."] * bool(each.outside)
+        gaps += [f"Its sample has {counted(each.unread, 'post')} left to read."] * bool(each.unread)
+        if gaps:
+            limits[f"The audit of {each.audit.subject}"] = " ".join(gaps)
+    if statements["confirmed"] < statements["every"]:
+        limits["Unchecked counts"] = (
+            f"Of the counted statements, {percent(1 - statements['confirmed'] / statements['every'])} are unchecked."
+            " A count without an interval may hold many false statements and miss many true ones, and a serious event"
+            " that is not listed may have been missed."
+        )
+    limits["Posts, not people"] = (
+        "One person may have written several posts, and the intervals treat posts as independent."
+        + (" The tables give the number of people as well." if study.people else " The authors are not known.")
+    )
+    if statements["uncoded"] and not study.options.quotes:
+        limits["Uncoded effects"] = (
+            f"{counted(statements['uncoded'], 'statement')} had no concept. The tables of effects leave them out,"
+            " because they would have to be named in the writers' own words."
+        )
+    limits["Language"] = "The model reads English only. Posts in other languages lower the shares unless excluded."
+    return limits
+
+
+def _drug_decisions(study: Study) -> list[Block]:
+    rules = study.findings.rules
+
+    def name(drug: str) -> str:
+        return drug if study.names(drug) else "(an unlisted name)"
+
+    rows = [
+        {"name": title, "counted_as": "a group of " + ", ".join(rules.members(title))}
+        for title in study.subjects
+        if rules.group(title)
+    ]
+    rows += [{"name": name(drug), "counted_as": f"merged into {into}"} for drug, into in rules.merged.items()]
+    rows += [{"name": name(drug), "counted_as": f"split off as {name(into)}"} for drug, into in rules.split.items()]
+    rows += [
+        {"name": name(drug), "counted_as": f"excluded{': ' * bool(why)}{why}"} for drug, why in rules.excluded.items()
+    ]
+    columns = [words("Name", "name"), words("How it is counted", "counted_as")]
+    table = Table("drug-decisions", "Groups, and the curators' decisions on drugs.", columns, rows, most=40)
+    return [Heading("The drugs' definitions"), table] if rows else []
+
+
+def _guideline() -> list[Block]:
+    where = {
+        "The design, the data and the drugs, in the title and the summary": "Title and Summary",
+        "Why the study was done, and what it asks": "Question, by the authors",
+        "The data's origin, period and preparation, and the vocabulary": "Source, Methods and The posts",
+        "Which posts were studied, and how many left at each step": "The posts",
+        "How drugs, effects and comparators are defined": "Methods, the odds ratios' captions and this appendix",
+        "The measure of disproportionality, and what counts as a signal": "Methods",
+        "Results with their counts and intervals, and subgroups": "Each drug's section",
+        "Sensitivity analyses, and the assessment of single cases": "Not done here",
+        "Limits of the data and the method": "Limits",
+        "Meaning and relevance, beside other evidence": "Conclusions, by the authors",
+        "Ethics, funding, interests, data and protocol": "Ethics statement and Declarations, by the authors",
+    }
+    rows = [{"topic": topic, "where": place} for topic, place in where.items()]
+    note = (
+        "READUS-PV (Drug Safety 2024;47:575–584) was written for databases of case reports, not for posts. It guided"
+        " this report's contents, and these topics are our summary of it. A journal will want its own checklist."
+    )
+    columns = [words("Topic", "topic"), words("Where", "where")]
+    return [
+        Heading("Reporting guideline"),
+        Table("guideline", "Where the topics of READUS-PV are.", columns, rows, note),
+    ]

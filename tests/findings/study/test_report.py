@@ -1,0 +1,145 @@
+import base64
+import csv
+import io
+import re
+import zipfile
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils.html import strip_tags
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotate.models import Post
+from annotate.projects.erase import erase_post
+from findings.audits.models import Frame
+from findings.reports.models import StudyReport
+from findings.reports.results import hidden_cells
+
+
+@pytest.fixture
+def report(tmp_path):
+    """Make a report, and return its HTML and its tables by name."""
+
+    def report(*arguments):
+        call_command("report", "trial", "-o", tmp_path / "study.html", *arguments, stderr=io.StringIO())
+        html = (tmp_path / "study.html").read_text(encoding="utf-8")
+        links = re.findall(r'download="table-\d+-([\w-]+)\.csv" href="data:text/csv;charset=utf-8;base64,(.*?)"', html)
+        files = {name: base64.b64decode(content).decode("utf-8-sig") for name, content in links}
+        return html, {name: list(csv.DictReader(io.StringIO(content))) for name, content in files.items()}
+
+    return report
+
+
+@pytest.fixture
+def posts(reviews):
+    reviews.add(12, "Zoloft", ["nausea"], extra={"sex": "female"})
+    reviews.add(2, "Zoloft", ["nausea"], extra={"sex": "male"})
+    reviews.add(6, "Zoloft", ["headache"], extra={"sex": "male"})
+    reviews.add(6, "Zoloft", ["headache"], extra={"sex": "female"})
+    reviews.add(9, "Prozac", ["insomnia"])
+    reviews.add(1, "Quuxamil", ["seizures"])
+    odd = reviews.add(1, "Zoloft", ["zorbling qwx"], extra={"sex": "xyzzy"})
+    reviews.count()
+    return odd
+
+
+def test_an_empty_project_gets_a_report_that_says_what_it_lacks(project, report):
+    html, _ = report()
+    assert html.count("The authors have not stated this.") == 5
+    assert "We analysed 0 posts" in html and "No random sample has been read" in html
+
+
+def test_the_report_has_the_projects_own_figures_and_loads_nothing(posts, reviews, call, report):
+    call("put", "study/", question="Is <b>nausea</b> common?", ethics="Exempt.", version=0)
+    call("post", "exclusions/", posts=[Post.objects.earliest("pk").pk], reason="Spam")
+    audit = call("post", "audits/", drug="Zoloft", posts=26)
+    reviews.read(Frame.objects.get(audit=audit["id"]).order)
+    html, tables = report()
+    assert "Is &lt;b&gt;nausea&lt;/b&gt; common?" in html
+    assert not re.search(r"<script|<link|<img|https?:|@import|url\((?!#)", html)
+    text = " ".join(strip_tags(html).split())
+    assert "Of 37 posts we left out 1 (1 excluded by a curator)" in text
+    assert "From the 26 posts about sertraline, a simple random sample of 26 was read" in text
+    assert "precision 100%" in text
+    flow = {row["stage"] or row["left out"]: int(row["posts"]) for row in tables["flow-of-posts"]}
+    assert (flow["posts in the project"], flow["were excluded: Spam"], flow["posts analysed"]) == (37, 1, 36)
+    rows = [(row["effect"], row["estimate"], row["low"], row["high"]) for row in tables["sertraline-side-effects"]]
+    assert rows == [("Nausea", "13", "13", "13"), ("Headache", "12", "12", "12")]
+
+
+def test_by_default_nothing_in_it_can_be_searched_for(posts, report):
+    html, tables = report()
+    assert not re.search("zorbling|quuxamil|xyzzy|tells of|manager", html + str(tables), re.IGNORECASE)
+    assert [row["drug"] for row in tables["serious-events"]] == ["(an unlisted drug)"]
+    assert "unchecked" in html and 'signal"' not in html
+    split = {row["effect"]: (row["female: posts"], row["male: posts"]) for row in tables["sertraline-by-sex"]}
+    assert (split["Nausea"], split["Headache"]) == (("hidden", "hidden"), ("6", "6"))
+
+
+def test_quotes_and_small_cells_are_printed_when_asked_for(posts, report):
+    html, tables = report("--quotes", "--small-cells")
+    assert "tells of zorbling qwx." in html and "Review 0 tells of nausea." in html
+    assert [row["male: posts"] for row in tables["sertraline-by-sex"] if row["effect"] == "Nausea"] == ["2"]
+
+
+def test_a_post_that_is_being_labelled_blind_is_not_quoted(posts, report):
+    Post.objects.update(double=True)
+    assert "tells of" not in report("--quotes")[0]
+
+
+@given(st.lists(st.integers(0, 12), min_size=2, max_size=6))
+def test_no_small_cell_shows_or_follows_from_the_total(counts):
+    hidden = hidden_cells(counts)
+    assert all(count >= 5 for at, count in enumerate(counts) if at not in hidden)
+    assert len(hidden) != 1 and bool(hidden) == (min(counts) < 5)
+
+
+def test_erasing_a_post_deletes_only_the_reports_that_quote_it(posts, report, manager):
+    report()
+    report("--quotes", "--drug", "Prozac")
+    report("--quotes")
+    erase_post(manager, posts[0])
+    assert StudyReport.objects.count() == 2
+    assert "zorbling" not in str(list(StudyReport.objects.values()))
+
+
+def test_a_stored_report_is_frozen_and_a_repeat_stores_nothing(posts, reviews, call, client, run_jobs):
+    def make():
+        job = call("post", "reports/", 202)
+        assert call("post", "reports/", 202)["id"] == job["id"]
+        run_jobs()
+        return call("get", f"jobs/{job['id']}/")["result"]["report"]
+
+    first = make()
+    html = client.get(f"/api/projects/trial/reports/{first}/").text
+    assert make() == first
+    reviews.add(5, "Zoloft", ["nausea"])
+    reviews.count()
+    assert make() != first
+    assert client.get(f"/projects/trial/reports/{first}/").text == html
+    archive = zipfile.ZipFile(io.BytesIO(client.get(f"/projects/trial/reports/{first}/tables.zip").getvalue()))
+    assert archive.namelist() == re.findall(r'download="(.*?)"', html)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--drug", "Lipitor"], "No post is about"),
+        (["--split", "age"], "cannot be split"),
+        (["-o", "/no/such/x"], "folder"),
+    ],
+)
+def test_bad_options_are_refused(posts, report, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        report(*arguments)
+    assert not StudyReport.objects.exists()
+
+
+def test_a_stale_form_keeps_both_versions_of_the_details(call, client):
+    saved = call("put", "study/", question="Theirs", version=0)
+    assert call("put", "study/", question="Theirs", version=0) == saved
+    assert "manager has changed the question" in call("put", "study/", 409, source="Mine", version=0)["detail"]
+    page = client.post("/projects/trial/settings/study/", {"question": "Mine", "version": 0}, format="multipart")
+    assert page.status_code == 409 and "Mine</textarea>" in page.text and "<p>Theirs</p>" in page.text
+    assert call("put", "study/", source="A forum", version=saved["version"])["question"] == "Theirs"
