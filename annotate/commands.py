@@ -12,6 +12,8 @@ from annotate.models import Project
 from annotate.projects.settings import slug_for
 from medlabel.errors import UserError
 
+COMMAND_LINE = "the command line"  # who made a decision that a command records
+
 
 class UserCommand(BaseCommand):
     requires_system_checks: list[str] = []  # they would load every page's code

@@ -6,4 +6,6 @@ class FindingsConfig(AppConfig):
 
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
-        import findings.hooks  # noqa: F401
+        import findings.exclusions.hooks
+        import findings.hooks
+        import findings.reports.hooks  # noqa: F401

@@ -43,6 +43,7 @@ class Cell:
     posts: int
     confirmed: int
     total: int  # the posts with this value that are about the row's drug; or about any, in the table of drugs
+    estimate: Row | None = None  # from an audit
 
 
 @dataclass(frozen=True)

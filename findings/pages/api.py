@@ -10,6 +10,8 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.jobs.api import JobSerializer
 from annotate.models import Role
+from findings.audits.results import Estimator
+from findings.audits.tables import audited
 from findings.counts.changes import changes, dismiss_changes
 from findings.counts.evidence import Evidence
 from findings.counts.query import BY_WHO, QuerySerializer
@@ -32,8 +34,8 @@ def table_view(name: str, serializer: Any, description: str) -> Any:
 
         @extend_schema(parameters=[QuerySerializer], responses=serializer(many=True), description=description)
         def get(self, request: Request) -> Response:
-            rows: Any = open_findings(self.project, request.query_params).table(name)
-            page: Any = self.paginate_queryset(rows)
+            findings: Any = open_findings(self.project, request.query_params)
+            page = audited(Estimator(findings), name, self.paginate_queryset(findings.table(name)) or ())
             return self.get_paginated_response(serializer(list(with_status(page)), many=True).data)
 
     return Table.as_view()

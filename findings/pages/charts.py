@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from annotate.charts import COLOURS, svg
+from annotate.charts import COLOURS, INK, svg
+from findings.audits.results import Estimator
+from findings.audits.tables import audited
 from findings.counts.findings import Findings
 from findings.pages.opening import CAVEAT
 
@@ -10,14 +12,19 @@ _MOST_BARS = 15
 
 
 def side_effects_chart(findings: Findings) -> str:
-    rows = findings.findings("side_effect")[:_MOST_BARS]
+    rows = audited(Estimator(findings), "findings", findings.findings("side_effect")[:_MOST_BARS])
     drug = findings.query.drug
 
     def draw(axes: Any) -> None:
         places, confirmed = range(len(rows)), [row["confirmed"] for row in rows]
         bars = axes.barh(places, [row["posts"] for row in rows], color=COLOURS[0], alpha=0.35, label="Unchecked")
         axes.barh(places, confirmed, color=COLOURS[0], label="Confirmed")
-        axes.bar_label(bars, padding=3)
+        if estimated := [(at, row["estimate"], row["low"], row["high"]) for at, row in enumerate(rows) if "low" in row]:
+            audited_places, estimates, lows, highs = zip(*estimated, strict=True)
+            axes.hlines(audited_places, lows, highs, color=INK, linewidth=1)
+            axes.plot(estimates, audited_places, "o", color=INK, markersize=4, label="Estimate, with 95% interval")
+        else:
+            axes.bar_label(bars, padding=3)
         names = [row["effect"] if drug is not None else f"{row['effect']}, {row['drug'] or 'no drug'}" for row in rows]
         axes.set_yticks(places, map(_short, names))
         axes.invert_yaxis()
@@ -26,7 +33,7 @@ def side_effects_chart(findings: Findings) -> str:
         of_drug = "" if drug is None else f" of {_short(drug or 'no drug')}"
         axes.set_xlabel(f"Posts that report it{of_drug}\n{CAVEAT}")
         if rows:
-            axes.figure.legend(loc="outside upper right", ncols=2)
+            axes.figure.legend(loc="outside upper right", ncols=3)
 
     return svg(draw, height=1.2 + 0.24 * len(rows))
 

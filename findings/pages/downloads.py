@@ -11,8 +11,12 @@ from django.http.response import HttpResponseBase
 from annotate.charts import svg_response
 from annotate.downloads import csv_download
 from annotate.models import Member
+from findings.audits.odds import AUDITED_KEYS
+from findings.audits.results import ESTIMATE_KEYS, Estimator
+from findings.audits.tables import ESTIMATED, audited
 from findings.counts.evidence import Case, Evidence
 from findings.counts.findings import Findings
+from findings.counts.rows import Row
 from findings.pages import charts
 from findings.pages.opening import open_findings, with_status
 from medlabel.text.statements import KINDS
@@ -53,7 +57,18 @@ def _table(findings: Findings, name: str) -> Table:
     header = _COLUMNS[name].split()
     header += ["confirmed", *(f"confirmed_{column}" for column in header if column in _PARTS), "status"]
     header += ["split"] * bool(findings.query.split and findings.query.value is None)
-    return header, ([row.get(column) for column in header] for row in with_status(findings.table(name)))
+    estimator = Estimator(findings)
+    if name == "signals":
+        header += AUDITED_KEYS
+    elif name in ESTIMATED and estimator.audits:
+        by_kind = [f"{column}_{key}" for column in header if column in KINDS for key in ESTIMATE_KEYS[:3]]
+        header += by_kind or ESTIMATE_KEYS
+    rows = with_status(audited(estimator, name, findings.table(name)))
+    return header, ([flat.get(column) for column in header] for flat in map(_flat, rows))
+
+
+def _flat(row: Row) -> Row:
+    return row | {f"{kind}_{key}": each[key] for kind, each in row.get("estimates", {}).items() for key in each}
 
 
 def _heat_map(findings: Findings) -> Table:

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from findings.audits.api import EstimateSerializer
 from findings.counts.evidence import DRUG_SOURCES
 from findings.mentions.serious import MAX_SERIOUS
 
@@ -49,7 +50,7 @@ class _Flagged(_Row):
     unlisted = serializers.BooleanField(help_text="SIDER knows the drug and the effect, but not together.")
 
 
-class FindingSerializer(_Flagged):
+class FindingSerializer(_Flagged, EstimateSerializer):
     kind = serializers.CharField()
     posts = serializers.IntegerField()
     strong = serializers.IntegerField(help_text="Posts in which an intensifier makes it strong.")
@@ -69,6 +70,13 @@ class SignalSerializer(_Flagged):
     ratio = serializers.FloatField(allow_null=True)
     low = serializers.FloatField(allow_null=True)
     high = serializers.FloatField(allow_null=True)
+    checked = serializers.BooleanField(help_text="Audits cover both sides, and the ratio is that of the estimates.")
+    signal = serializers.BooleanField(help_text="Checked, above 1, and with a `q` of at most 0.05.")
+    q = serializers.FloatField(allow_null=True, help_text="The false discovery rate, from three confirmed posts up.")
+    estimated_a = serializers.IntegerField(allow_null=True)
+    estimated_b = serializers.IntegerField(allow_null=True)
+    estimated_c = serializers.IntegerField(allow_null=True)
+    estimated_d = serializers.IntegerField(allow_null=True)
 
 
 class _Outcomes(_Row):
@@ -79,6 +87,7 @@ class _Outcomes(_Row):
     confirmed_improved = _confirmed("improved")
     confirmed_worsened = _confirmed("worsened")
     confirmed_no_effect = _confirmed("no_effect")
+    estimates = serializers.DictField(child=EstimateSerializer(), required=False, help_text="After an audit, by kind.")
 
 
 class DrugSerializer(_Outcomes):

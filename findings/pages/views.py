@@ -1,6 +1,7 @@
 """The findings' pages."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -14,10 +15,13 @@ from django.views.decorators.http import require_POST, require_safe
 from annotate.access import project_page
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
+from findings.audits.odds import AuditedOdds
+from findings.audits.results import Estimator
+from findings.audits.tables import ESTIMATED, audited
 from findings.checks.listing import listed, visible_checks
 from findings.checks.views import back_to, number_in
 from findings.counts.changes import changes, dismiss_changes
-from findings.counts.crosstab import SPLITTABLE, crosstab
+from findings.counts.crosstab import SPLITTABLE, Crosstab, crosstab
 from findings.counts.evidence import Evidence
 from findings.counts.findings import Findings
 from findings.counts.query import BY_WHO, Query
@@ -90,18 +94,22 @@ def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | 
     if findings.query.drug is None:
         return redirect("findings", member.project.slug)
     page = page_of(request, findings.findings("side_effect"), 15)
-    signals = {row["effect"]: row for row in findings.signals([row["effect"] for row in page])}
+    estimator = Estimator(findings)
+    signals = {
+        row["effect"]: row for row in audited(estimator, "signals", findings.signals([r["effect"] for r in page]))
+    }
     return {
         "page": page,
-        "side_effects": [row | {"signal": signals.get(row["effect"])} for row in page],
+        "side_effects": [row | {"odds": signals.get(row["effect"])} for row in audited(estimator, "findings", page)],
         "widest": max((row["posts"] for row in page), default=1),
-        "totals": next(iter(findings.drugs()), None),
+        "totals": next(iter(audited(estimator, "drugs", findings.drugs())), None),
         "group": findings.rules.group(findings.query.drug),
-        "serious": findings.serious()[:_SHORT],
-        "stops": findings.stops()[:_SHORT],
-        "outcomes": findings.outcomes()[:_SHORT],
-        "benefits": findings.findings("benefit")[:_SHORT],
-        "indications": findings.findings("indication")[:_SHORT],
+        "audit": estimator.part(findings.query.drug),
+        "serious": audited(estimator, "serious", findings.serious()[:_SHORT]),
+        "stops": audited(estimator, "stops", findings.stops()[:_SHORT]),
+        "outcomes": audited(estimator, "outcomes", findings.outcomes()[:_SHORT]),
+        "benefits": audited(estimator, "findings", findings.findings("benefit")[:_SHORT]),
+        "indications": audited(estimator, "findings", findings.findings("indication")[:_SHORT]),
         "doses": findings.doses()[:_SHORT],
         "trend": findings.trend(),
     }
@@ -112,10 +120,14 @@ def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | 
 def signals(request: HttpRequest, member: Member, findings: Findings) -> Context:
     findings = findings.narrowed(drug=findings.query.drug or None)  # the form's empty field means all drugs
     commonest = list(findings.narrowed(drug=None).drug_posts())[:_MOST_COMPARATORS]
+    groups = sorted(group.title for group in findings.rules.groups.values())
+    odds = AuditedOdds(Estimator(findings))
+    page = page_of(request, odds.signals_first(findings.signals()))
+    odds.add_to(page)
     return {
         "query": findings.query,
-        "page": page_of(request, findings.signals()),
-        "choices": sorted({*commonest, *findings.query.against} - {""}),
+        "page": page,
+        "choices": [*groups, *sorted({*commonest, *findings.query.against} - {"", *groups})],
         "unknown": findings.unknown_drugs(),
     }
 
@@ -133,8 +145,10 @@ def serious(request: HttpRequest, member: Member, findings: Findings) -> Context
         else:
             messages.success(request, "Saved the list of serious events.")
             return redirect(request.get_full_path())
+    page = page_of(request, findings.serious())
+    Estimator(findings.narrowed(organs=False)).add_to(page)
     return {
-        "page": page_of(request, findings.serious()),
+        "page": page,
         "events": events,
         "version": latest_list(project).pk,
         "history": SeriousList.objects.filter(project=project).order_by("-pk")[:_SHORT],
@@ -151,7 +165,17 @@ def split(request: HttpRequest, member: Member, findings: Findings) -> Context:
     by = findings.narrowed(split=findings.query.split or columns[0], drug=findings.query.drug or None)
     needs_drug = choice.of_one_drug and by.query.drug is None
     shown = {"tables": SPLITTABLE, "table": name, "choice": choice, "columns": columns, "needs_drug": needs_drug}
-    return shown | {"findings": by, "query": by.query, "crosstab": None if needs_drug else crosstab(by, choice)}
+    table = None if needs_drug else crosstab(by, choice)
+    if table and choice.table in ("findings", "stops", "serious"):
+        _estimate_cells(Estimator(by.narrowed(**ESTIMATED[choice.table])), table)
+    return shown | {"findings": by, "query": by.query, "crosstab": table}
+
+
+def _estimate_cells(estimator: Estimator, table: Crosstab) -> None:
+    for at, (value, _) in enumerate(table.columns if estimator.audits else ()):
+        own = estimator.narrowed(value=value)
+        for row, cells in table.rows:
+            cells[at] = replace(cells[at], estimate=own.estimated(row["drug"], row["kind"], row["effect"]))
 
 
 @findings_page("changes")

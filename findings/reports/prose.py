@@ -143,7 +143,10 @@ def _estimate_methods(study: Study) -> Iterator[str]:
 
 def closing_sections(study: Study) -> list[Section]:
     ending = [block for name in ("conclusions", "declarations") for block in _detail(study, name)]
-    sections = [Section("Limits", [Points(list(_limits(study).items()))]), Section("Conclusions and declarations", ending)]
+    sections = [
+        Section("Limits", [Points(list(_limits(study).items()))]),
+        Section("Conclusions and declarations", ending),
+    ]
     return [*sections, Section("Appendix", [*_drug_decisions(study), *_guideline()])]
 
 
@@ -164,7 +167,9 @@ def _limits(study: Study) -> dict[str, str]:
             " the effects that rank highest are somewhat likelier to be overestimated."
         )
     for each in study.audits_in_use:
-        gaps = [f"It leaves out {counted(each.outside, 'post')} that a frame drawn today would hold."] * bool(each.outside)
+        gaps = [f"It leaves out {counted(each.outside, 'post')} that a frame drawn today would hold."] * bool(
+            each.outside
+        )
         gaps += [f"Its sample has {counted(each.unread, 'post')} left to read."] * bool(each.unread)
         if gaps:
             limits[f"The audit of {each.audit.subject}"] = " ".join(gaps)

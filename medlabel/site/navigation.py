@@ -32,9 +32,17 @@ STEPS = {
         Tab("dictionaries", "Dictionaries", Role.ANNOTATOR),
     ],
     "Models": [Tab("runs", "Train"), Tab("review", "Review"), Tab("experiments", "Experiments")],
-    "Results": [Tab("findings", "Findings"), Tab("check", "Check")],
+    "Results": [
+        Tab("findings", "Findings"),
+        Tab("drugs", "Drugs"),
+        Tab("exclusions", "Exclusions"),
+        Tab("check", "Check"),
+        Tab("audits", "Audit"),
+        Tab("reports", "Report"),
+    ],
     "Settings": [
         Tab("project-settings", "Project", Role.MANAGER),
+        Tab("study-details", "Study", Role.MANAGER),
         Tab("classes", "Classes", Role.MANAGER),
         Tab("members", "Members", Role.MANAGER),
         Tab("project-erase", "Erase", Role.MANAGER),

@@ -3,6 +3,8 @@ from typing import Any
 
 from annotate.commands import UserCommand, find_project
 from annotate.jobs.work import run_here
+from findings.audits.results import Estimator
+from findings.audits.tables import audited
 from findings.counts.changes import changes
 from findings.counts.findings import Findings
 from findings.counts.query import parse_query
@@ -48,11 +50,12 @@ class Command(UserCommand):
         if options["signals"] and (unknown := findings.unknown_drugs()):
             raise UserError(f"No post is about {' or '.join(unknown)}. Check the spelling.")
         self._describe(findings, with_changes=bool(result["read"]))
-        rows = findings.table("signals" if options["signals"] else "findings")
+        name = "signals" if options["signals"] else "findings"
+        rows, estimator = findings.table(name), Estimator(findings)
         if options["json"]:
-            self.print_json(list(with_status(rows)))
+            self.print_json(list(with_status(audited(estimator, name, rows))))
             return
-        for row in rows[:_SHOWN]:
+        for row in audited(estimator, name, rows[:_SHOWN]):
             line = _signal_line(row) if options["signals"] else _finding_line(row)
             self.stdout.write(f"{line}  [{row['split'] or 'not given'}]" if "split" in row else line)
         if len(rows) > _SHOWN:
@@ -84,9 +87,11 @@ def _confirmed(row: Row) -> str:
 
 def _finding_line(row: Row) -> str:
     drug = row["drug"] or "(no drug)"
-    return f"{row['posts']:>7,}  {_confirmed(row):<15}  {drug:<28}  {row['kind']:<11}  {row['effect']}"
+    estimate = f": an estimated {row['estimate']:,} ({row['low']:,}–{row['high']:,})" if "estimate" in row else ""
+    return f"{row['posts']:>7,}  {_confirmed(row):<15}  {drug:<28}  {row['kind']:<11}  {row['effect']}{estimate}"
 
 
 def _signal_line(row: Row) -> str:
     odds = "undefined" if row["ratio"] is None else f"{row['ratio']:.2f} ({row['low']:.2f}–{row['high']:.2f})"
-    return f"{row['a']:>7,}  {_confirmed(row):<15}  {row['drug']:<28}  {odds:<24}  {row['effect']}"
+    state = "signal" if row["signal"] else "audited" if row["checked"] else "unchecked"
+    return f"{row['a']:>7,}  {state:<9}  {row['drug']:<28}  {odds:<24}  {row['effect']}"

@@ -38,6 +38,10 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
     def upload(path, name, text):
         return call("post", path, {"files": [SimpleUploadedFile(name, text.encode())]}, "multipart")["id"]
 
+    def exclude(post):
+        call("post", "exclusions/", {"posts": [post.pk], "reason": "Spam"})
+        return post.exclusions.get().pk
+
     def fill(*first_rows):
         again, earlier = next(calls), list(Post.objects.values_list("pk", flat=True))
         more = " And again." * again
@@ -57,6 +61,10 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "model": TrainedModel.objects.get(current=True).pk,
             "sentence": ReviewSentence.objects.earliest("pk").pk,
             "phrase": Coding.objects.earliest("pk").pk,
+            "audit": call("post", "audits/", {"posts": 2, "seed": again})["id"],
+            "drug-decision": call("post", "drugs/decisions/", {"action": "group", "name": "SSRIs"})["id"],
+            "exclusion": exclude(Post.objects.latest("pk")),
+            "report": Job.objects.get(pk=call("post", "reports/", {})["id"]).result["report"],
             "flag": Flag.objects.get(post=post).pk,
             "reading-list": ReadingList.objects.create(project=project, title="A sample").pk,
             "check": StatementCheck.objects.create(

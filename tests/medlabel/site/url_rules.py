@@ -40,6 +40,13 @@ LOWEST = {
         api-findings-update api-serious-events api-findings-file api-findings-correction:post
         findings-split findings-changes findings-dismiss api-findings-stops api-findings-changes
         check checks check-undo:check api-checks api-checks-next api-checks-phrase api-check:check
+        audits audit:audit audit-sample:audit api-audits api-audit:audit api-audit-sample:audit
+        drugs drug-names drug-groups drug-decisions drug-decision-undo:drug-decision
+        api-drugs api-drug-groups api-drug-decisions api-drug-decision-undo:drug-decision
+        exclusions exclude-post:post exclusion-undo:exclusion languages
+        api-exclusions api-exclusions-undo api-exclusion-undo:exclusion api-languages
+        reports report:report report-tables:report api-reports api-report:report api-report-tables:report
+        api-study-details
         vocabulary concept-options review-phrases review-phrase:phrase
         api-code api-vocabulary api-review-phrases api-review-phrase:phrase
         experiments experiment:experiment experiment-change:experiment experiment-file:experiment
@@ -53,12 +60,13 @@ LOWEST = {
         api-members api-member:member api-member-password-link:member api-invitations api-invitation:invitation
         imports import:import import-discard:import import-undo:import stored-columns api-stored-columns
         api-imports api-import:import api-import-preview:import api-import-start:import api-import-undo:import
+        study-details report-delete:report
         model-choose:model api-model-choose:model
     """,
 }
 # Where writing needs more than reading.
 LOWEST_TO_WRITE = {"api-classes": MANAGER, "api-project": MANAGER, "guidelines": MANAGER, "api-guidelines": MANAGER}
-LOWEST_TO_WRITE |= {"api-dictionary-terms": CURATOR}
+LOWEST_TO_WRITE |= {"api-study-details": MANAGER, "api-report": MANAGER, "api-dictionary-terms": CURATOR}
 
 RULES = {
     entry.partition(":")[0]: (level, entry.partition(":")[2])

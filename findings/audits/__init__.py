@@ -1,0 +1,1 @@
+"""Audits: random samples that people read whole, and the estimates and intervals that follow from them."""

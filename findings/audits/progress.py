@@ -1,0 +1,165 @@
+"""How far an audit's sample has been read, and how right the model was on it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from findings.audits.models import Audit, DrugFlags, Frame
+from findings.audits.samples import Flagged, read_whole
+from findings.counts.query import Query
+from findings.counts.selection import Selection
+from findings.mentions.models import NAMED, Mention, Reading
+from medlabel.batches import batches
+from medlabel.statistics.tallies import Flag, Sample, read_start
+from medlabel.text.digest import digest
+from medlabel.text.statements import KINDS
+
+if TYPE_CHECKING:
+    from medlabel.statistics.bootstrap import Interval
+
+
+class Posts:
+    """Where a project's posts stand now. All its audits share one."""
+
+    def __init__(self, chosen: Selection) -> None:
+        self.everything = Selection(chosen.project, Query(), chosen.edition)
+
+    @cached_property
+    def analysed(self) -> set[int]:
+        return set(self.everything.readings().values_list("post", flat=True))
+
+    @cached_property
+    def read(self) -> set[int]:
+        """Those that people have read whole, once the findings have taken that in."""
+        waiting = Reading.objects.filter(edition=self.everything.edition.pk, stale=True).values("post")
+        taken_in = self.everything.readings().filter(gold=True).exclude(post__in=waiting).values("post")
+        return set(read_whole(self.everything.project.pk).filter(pk__in=taken_in).values_list("pk", flat=True))
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Of the findings that were counted at the draw, on sampled posts that nobody had read by then."""
+
+    posts: int
+    counted: int
+    true: int
+    precision: "Interval | None"
+    recall: "Interval | None"
+
+
+@dataclass(frozen=True)
+class _Judged:
+    flagged: list[tuple[Flag, bool]]  # each finding that one post was flagged for, and whether people found it
+    true: list[bool]  # each finding that people found in it, and whether it was counted
+
+
+class Progress:
+    """An audit as it stands.
+
+    A post that was erased or excluded after the draw keeps its place, as one that is read and reports nothing. Such
+    posts are mostly noticed by reading the sample, so dropping them would leave it cleaner than the rest of the frame.
+    """
+
+    def __init__(self, audit: Audit, posts: Posts) -> None:
+        self.audit, self.posts = audit, posts
+        self.order, read_before = Frame.objects.values_list("order", "read_before").get(audit=audit)
+        self.frame = set(self.order)
+        self.gone = self.frame - posts.analysed
+        done = self.gone | (posts.read & self.frame)
+        self.read_start = read_start(self.order[: audit.size], done)
+        known = done.intersection(read_before)
+        sampled = set(self.order[: self.read_start]) - known
+        self.sample = Sample(known, sampled, self.frame - known - sampled, done - known - sampled)
+        self.read_out_of_turn = len(done.intersection(self.order[self.read_start : audit.size]) - self.gone - known)
+        self.unread = audit.size - len(done.intersection(self.order[: audit.size]))
+        self._flags: dict[int, tuple[list[int], Any]] = {}
+
+    @property
+    def first_unread(self) -> int | None:
+        return self.order[self.read_start] if self.unread else None
+
+    @cached_property
+    def members(self) -> set[str]:
+        """The audited drugs under the names that they have now. Empty for the whole project."""
+        return set(map(self.posts.everything.rules.after_merges, self.audit.members))
+
+    @cached_property
+    def outside(self) -> int:
+        """The number of posts that would be in the frame if it were drawn now, and are not."""
+        if not self.audit.drug:
+            return len(self.posts.analysed - self.frame)
+        about = self.posts.everything.of_any_drug(NAMED).filter(drug__in=self.members)
+        return len(set(about.values_list("post", flat=True)) - self.frame)
+
+    def frozen(self, drugs: Collection[str]) -> list[tuple[list[int], Any]]:
+        """Return the posts and flags of these drugs at the draw, under whichever names they had then."""
+        keys = set(map(digest, self.posts.everything.rules.with_former_names(drugs)))
+        for batch in batches(keys - self._flags.keys(), 500):
+            rows = DrugFlags.objects.filter(audit=self.audit, drug__in=batch).values_list("drug", "posts", "flags")
+            self._flags |= dict.fromkeys(batch, ([], {})) | {drug: (posts, flags) for drug, posts, flags in rows}
+        return [self._flags[key] for key in keys]
+
+    @cached_property
+    def rates(self) -> dict[Flag, float]:
+        """How often people found what had each flag, over all findings."""
+        right = defaultdict(list)
+        for flag, found in (each for post in self._judged for each in post.flagged):
+            right[flag].append(found)
+        return {flag: sum(found) / len(found) for flag, found in right.items()}
+
+    def accuracy(self) -> Accuracy:
+        from medlabel.statistics.estimates import share_of
+
+        counted = [[right for flag, right in post.flagged if flag >= Flag.COUNTED] for post in self._judged]
+        true = [post.true for post in self._judged]
+        precision, recall = (share_of((sum(post), len(post)) for post in side) for side in (counted, true))
+        return Accuracy(len(true), sum(map(len, counted)), sum(map(len, true)), precision, recall)
+
+    @cached_property
+    def _judged(self) -> list[_Judged]:
+        everything, posts = self.posts.everything, sorted(self.sample.sampled - self.gone)
+        if not posts:
+            return []
+        now = {digest(name): digest(everything.rules.after_merges(name)) for name in everything.rules.merged}
+        gold: dict[int, list[Flagged]] = defaultdict(list)
+        fields = "post", "drug", "kind", "effect", "start", "end", "counted"
+        # By post alone, since the database would otherwise scan all the edition's mentions.
+        rows = Mention.objects.filter(post__in=posts).values_list("edition", *fields)
+        for edition, post, drug, kind, effect, start, end, counted in rows:
+            audited = drug in self.members if self.audit.drug else drug
+            if edition == everything.edition.pk and counted and kind in KINDS and audited:
+                gold[post].append(Flagged(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
+        frozen = Frame.objects.values_list("statements", flat=True).get(audit=self.audit)
+        judged = []
+        for post in posts:
+            flagged = [
+                Flagged(**own | {"drug": now.get(own["drug"], own["drug"])}) for own in frozen.get(str(post), ())
+            ]
+            counted = [each for each in flagged if each.flag >= Flag.COUNTED]
+            judged.append(
+                _Judged(
+                    [(Flag(max(each.flag for each in own)), _meets(own, gold[post])) for own in _findings(flagged)],
+                    [_meets(own, counted) for own in _findings(gold[post])],
+                )
+            )
+        return judged
+
+
+def _findings(statements: Iterable[Flagged]) -> list[list[Flagged]]:
+    """Group a post's statements, since it counts once however often it says a thing."""
+    groups = defaultdict(list)
+    for each in statements:
+        groups[each.drug, each.kind, each.effect].append(each)
+    return list(groups.values())
+
+
+def _meets(finding: Iterable[Flagged], others: Collection[Flagged]) -> bool:
+    """The same words will do for the same effect, since a new vocabulary may have renamed it since the draw."""
+    return any(
+        (one.drug, one.kind) == (other.drug, other.kind)
+        and (one.effect == other.effect or (one.start < other.end and other.start < one.end))
+        for one in finding
+        for other in others
+    )

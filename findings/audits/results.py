@@ -1,0 +1,174 @@
+"""The estimates that audits give for the rows of the findings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from findings.audits.models import Audit
+from findings.audits.progress import Posts, Progress
+from findings.audits.samples import effect_key
+from findings.counts.rows import Row
+from findings.counts.selection import NO_ORGAN, Selection
+from findings.mentions.models import Mention, Reading
+from medlabel.statistics.tallies import Flag, Sample, Tally, tally_of
+from medlabel.text.statements import KINDS
+
+ESTIMATE_KEYS = ("estimate", "low", "high", "share", "share_low", "share_high", "frame", "audit")
+
+Confirmed = dict[str, dict[tuple[str, str], set[int]]]  # by drug, then by kind and effect: the posts
+
+
+@dataclass(frozen=True)
+class Part:
+    """The posts of an audit's frame that were about some drugs at the draw, and that pass the filters."""
+
+    progress: Progress
+    drugs: Collection[str]
+    sample: Sample
+    frozen: Sequence[Any]  # each drug's flags
+
+    @cached_property
+    def posts(self) -> Set[int]:
+        return self.sample.known | self.sample.sampled | self.sample.rest
+
+    @cached_property
+    def size(self) -> int:
+        """The number of its posts that are still in the study."""
+        return len(self.posts) - len(self.progress.gone & self.posts)
+
+    @cached_property
+    def read(self) -> int:
+        """The number of posts in its random sample that people have read."""
+        return len(self.sample.sampled - self.progress.gone)
+
+    @property
+    def informs(self) -> bool:
+        return self.size > 0 and (self.read > 0 or len(self.sample.rest) == len(self.sample.settled))
+
+    def tally(self, kind: str, key: str | None, found: Set[int]) -> Tally:
+        """Count one effect, or with no key the posts that have any of that kind."""
+        by_kind = [own.get(kind, {}) for own in self.frozen]
+        effects = [each for own in by_kind for each in (own.values() if key is None else [own.get(key, {})])]
+        flags: dict[int, Flag] = {}
+        for flag in Flag:  # in rising order, so that a post keeps its highest
+            for each in effects:
+                flags |= dict.fromkeys(each.get(str(flag.value), ()), flag)
+        return tally_of(self.sample, flags, found, self.progress.rates)
+
+
+class Estimator:
+    """All that audits say under one query's filters."""
+
+    def __init__(self, chosen: Selection, audits: Sequence[Progress] | None = None) -> None:
+        self.chosen = chosen
+        if audits is None:
+            posts = Posts(chosen)
+            audits = [Progress(audit, posts) for audit in _audits_for(chosen)]
+        self.audits = audits
+        self._parts: dict[str, Part | None] = {}
+
+    def narrowed(self, **filters: Any) -> "Estimator":
+        query = replace(self.chosen.query, **filters)
+        return Estimator(Selection(self.chosen.project, query, self.chosen.edition), self.audits)
+
+    def members(self, title: str) -> tuple[str, ...]:
+        return self.chosen.rules.members(title) if self.chosen.rules.group(title) else (title,)
+
+    def part(self, title: str) -> Part | None:
+        """Return what the best audit of a drug or group has of it.
+
+        A newer audit takes over from an older one of the same drug once its reading has begun. Among the rest, the
+        one with most posts read serves. Neither rule looks at what was found.
+        """
+        if title not in self._parts:
+            drugs = self.members(title)
+            covering = [each for each in self.audits if title and _covers(each, title, drugs)]
+            parts = [self.part_of(each, drugs) for each in covering]
+            latest = {part.progress.audit.drug: part for part in parts if part.informs}
+            self._parts[title] = max(reversed(latest.values()), key=lambda part: part.read, default=None)
+        return self._parts[title]
+
+    def part_of(self, progress: Progress, drugs: Collection[str]) -> Part:
+        frozen = progress.frozen(drugs)
+        about = {post for posts, _ in frozen for post in posts}
+        sample = progress.sample.within(about if self._passing is None else about & self._passing)
+        # In a frame of several drugs, people find posts whose drug the model missed. They add no more than themselves.
+        confirmed = {post for drug in drugs for posts in self.confirmed.get(drug, {}).values() for post in posts}
+        sample = replace(sample, known=sample.known | ((confirmed - about) & progress.frame))
+        return Part(progress, drugs, sample, [flags for _, flags in frozen])
+
+    @cached_property
+    def confirmed(self) -> Confirmed:
+        """What people have confirmed of every drug, under the query's other filters."""
+        chosen = self.narrowed(drug=None, effect=None).chosen
+        mentions = chosen.mentions(*KINDS).filter(confirmed=True)
+        if all(each.audit.drug for each in self.audits):
+            rules = chosen.rules
+            titles = [each.audit.drug for each in self.audits]
+            drugs = {rules.after_merges(drug) for title in titles for drug in self.members(title)}
+            mentions = mentions.filter(drug__in=drugs.union(*(each.members for each in self.audits)))
+        return _by_finding(mentions, chosen.effect_field)
+
+    def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
+        by_drug = [self.confirmed.get(drug, {}) for drug in part.drugs]
+        if effect is None:
+            found = [posts for own in by_drug for (its_kind, _), posts in own.items() if its_kind == kind]
+        else:
+            found = [own[kind, effect] for own in by_drug if (kind, effect) in own]
+        key = None if effect is None else effect_key(effect, self.chosen.query.organs)
+        return part.tally(kind, key, set().union(*found))
+
+    def estimated(self, title: str, kind: str, effect: str | None) -> Row | None:
+        """Return the ESTIMATE_KEYS of a finding, or None if no audit has read any of the drug's posts."""
+        part = self.part(title)
+        if part is None:
+            return None
+        from medlabel.statistics.estimates import estimate
+
+        counts = estimate(self.tally(part, kind, effect))
+        shares = [round(count / part.size, 6) for count in counts]
+        return dict(zip(ESTIMATE_KEYS, [*map(round, counts), *shares, part.size, part.progress.audit.pk], strict=True))
+
+    def add_to(self, rows: Iterable[Row]) -> None:
+        """A finding's row gains the ESTIMATE_KEYS. A row with a column for each kind gains them under `estimates`."""
+        by_value: dict[str | None, Estimator] = {None: self}
+        for row in rows if self.audits else ():
+            if row.get("split") not in by_value:
+                by_value[row["split"]] = self.narrowed(value=row["split"])
+            own, title = by_value[row.get("split")], row.get("drug", self.chosen.query.drug)
+            if "kind" in row:
+                row |= own.estimated(title, row["kind"], row["effect"]) or {}
+            elif own.part(title):
+                row["estimates"] = {
+                    kind: own.estimated(title, kind, row.get("effect")) for kind in KINDS if kind in row
+                }
+
+    @cached_property
+    def _passing(self) -> set[int] | None:
+        """The posts that pass the filters, whether or not they are excluded, or None for all."""
+        if not self.chosen.of_post:
+            return None
+        readings = Reading.objects.filter(self.chosen.of_post, edition=self.chosen.edition.pk)
+        return set(readings.values_list("post", flat=True))
+
+
+def _audits_for(chosen: Selection) -> Iterable[Audit]:
+    """People choose which posts to label and what to check, so those views are no part of any frame."""
+    if chosen.query.gold or chosen.query.confirmed:
+        return ()
+    return chosen.project.audits.filter(withdrawn=False).order_by("pk")
+
+
+def _covers(progress: Progress, title: str, drugs: Collection[str]) -> bool:
+    return progress.audit.drug in ("", title) or progress.members.issuperset(drugs)
+
+
+def _by_finding(mentions: QuerySet[Mention], effect_field: str) -> Confirmed:
+    found: Confirmed = defaultdict(lambda: defaultdict(set))
+    for drug, kind, effect, post in mentions.values_list("drug", "kind", effect_field, "post"):
+        found[drug][kind, effect or NO_ORGAN].add(post)
+    return found

@@ -1,0 +1,188 @@
+"""Drawing an audit's sample, drawing more of it, and withdrawing it."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from annotate.bulk import insert_rows
+from annotate.labelling.models import ListedPost, ReadingList
+from annotate.models import Post, Project
+from findings.audits.models import Audit, DrugFlags, Frame
+from findings.counts.query import Query
+from findings.counts.selection import NO_ORGAN, Selection
+from findings.mentions.models import NAMED
+from findings.mentions.refresh import catch_up
+from findings.scope.posts import excluded_posts
+from medlabel.batches import batches
+from medlabel.errors import UserError
+from medlabel.statistics.tallies import flag_of
+from medlabel.text.digest import digest
+from medlabel.text.statements import KINDS
+
+USUAL_SIZE = 100
+MAX_SIZE = 10_000
+MAX_SEED = 2**53 - 1  # JSON readers hold no larger whole number
+
+
+@dataclass(frozen=True)
+class Flagged:
+    """A statement as it stood at the draw. The drug and the effect are digests."""
+
+    drug: int
+    kind: str
+    effect: int
+    start: int
+    end: int
+    flag: int
+
+
+def effect_key(name: str, organ: bool = False) -> str:
+    return str(digest(f"organ {name}" if organ else name))
+
+
+def new_seed() -> int:
+    return secrets.randbelow(1_000_000)
+
+
+def read_whole(project_id: int) -> QuerySet[Post]:
+    """The posts whose gold says all that they state."""
+    return Post.objects.gold().filter(project=project_id, gold_statements__isnull=False)
+
+
+def draw_audit(project: Project, drug: str, posts: int, by: str, seed: int | None = None) -> Audit:
+    """Return the audit of a drug, a group or (if blank) the project, with a sample of at least so many posts.
+
+    The latest audit of that drug is extended, so a repeat does nothing. A seed that no such audit has starts a new one.
+    """
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED:,}.")
+    catch_up(project)
+    chosen = Selection(project, Query(drug=drug.strip() or None))
+    if not chosen.edition.pk:
+        raise UserError("The findings have not been counted yet. Open them first, and draw the sample after that.")
+    # Reading a large frame takes seconds, so it is done before anything is locked.
+    draft = None if _existing(chosen, seed) else _Draft(chosen, new_seed() if seed is None else seed, by)
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        audit = _existing(chosen, seed) or (draft or _Draft(chosen, new_seed() if seed is None else seed, by)).save()
+        return extend_audit(audit, posts, by)
+
+
+@transaction.atomic
+def extend_audit(audit: Audit, posts: int, by: str) -> Audit:
+    """Go on down the random order until the sample has so many posts, or is the whole frame."""
+    Project.objects.select_for_update(no_key=True).get(pk=audit.project_id)
+    audit.refresh_from_db()
+    size = min(posts, audit.frame_size)
+    if not 1 <= size <= MAX_SIZE:
+        raise UserError(f"A sample has from 1 to {MAX_SIZE:,} posts, not {posts:,}.")
+    if size > audit.size:
+        _change(audit, f"drew {size - audit.size:,}{' more' * bool(audit.size)} of its posts", by, size=size)
+    return audit
+
+
+@transaction.atomic
+def set_withdrawn(audit: Audit, withdrawn: bool, by: str) -> Audit:
+    """A withdrawn audit gives no estimates. What people have read stays gold, and the report still mentions it."""
+    Project.objects.select_for_update(no_key=True).get(pk=audit.project_id)
+    audit.refresh_from_db()
+    if audit.withdrawn != withdrawn:
+        _change(audit, "withdrew it" if withdrawn else "restored it", by, withdrawn=withdrawn)
+    return audit
+
+
+def sampled_posts(audit: Audit, most: int = MAX_SIZE) -> Iterator[Post]:
+    """Yield the sample in its order, less the posts that have been erased or excluded."""
+    order, excluded = _order(audit)[: min(most, audit.size)], excluded_posts(audit.project_id)
+    for batch in batches([pk for pk in order if pk not in excluded], 500):
+        posts = Post.objects.filter(project=audit.project_id).only("key", "text").in_bulk(batch)
+        yield from (posts[pk] for pk in batch if pk in posts)
+
+
+def update_reading_lists(project: Project) -> None:
+    """Spare the readers the posts that are excluded, and give them those that count again."""
+    for audit in project.audits.filter(withdrawn=False):
+        _list_posts(audit)
+
+
+def _existing(chosen: Selection, seed: int | None) -> Audit | None:
+    audits = chosen.project.audits.filter(drug=chosen.query.drug or "", withdrawn=False).order_by("pk")
+    return (audits if seed is None else audits.filter(seed=seed)).last()
+
+
+def _order(audit: Audit) -> list[int]:
+    return Frame.objects.values_list("order", flat=True).get(audit=audit)
+
+
+def _change(audit: Audit, what: str, by: str, **fields: Any) -> None:
+    for name, value in fields.items():
+        setattr(audit, name, value)
+    audit.history.append({"what": what, "by": by, "when": timezone.now().isoformat(timespec="seconds")})
+    if audit.reading_list is None:
+        page = reverse("audit", args=[audit.project.slug, audit.pk])
+        audit.reading_list = ReadingList.objects.create(
+            project=audit.project, title=f"Audit of {audit.subject}", page=page
+        )
+    audit.save()
+    _list_posts(audit)
+
+
+def _list_posts(audit: Audit) -> None:
+    places = {pk: place for place, pk in enumerate(_order(audit)[: 0 if audit.withdrawn else audit.size])}
+    wanted = set(Post.objects.filter(pk__in=places).values_list("pk", flat=True)) - excluded_posts(audit.project_id)
+    entries = ListedPost.objects.filter(list=audit.reading_list)
+    listed = set(entries.values_list("post", flat=True))
+    entries.filter(post__in=listed - wanted).delete()
+    rows = [(audit.reading_list_id, pk, places[pk]) for pk in wanted - listed]
+    insert_rows(ListedPost, ["list", "post", "position"], rows)
+
+
+class _Draft:
+    """An audit with all that is frozen at its draw, not yet stored."""
+
+    def __init__(self, chosen: Selection, seed: int, by: str) -> None:
+        project, drug = chosen.project, chosen.query.drug
+        self.about: dict[str, list[int]] = defaultdict(list)
+        for name, post in chosen.of_drug(NAMED).exclude(drug="").values_list("drug", "post"):
+            self.about[name].append(post)
+        frame = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
+        posts = Post.objects.filter(pk__in=frame).values_list("pk", "key", "digest")
+        # Not by the database's ids, so that the same posts and seed give the same sample anywhere.
+        order = [pk for _, pk in sorted((digest(f"{seed} {text} {key}"), pk) for pk, key, text in posts)]
+        if not order:
+            raise UserError(f"No post is about “{drug}”." if drug else "The project has no posts to draw from.")
+        read = read_whole(project.pk).filter(pk__in=frame).values_list("pk", flat=True)
+        self.frame = Frame(order=order, read_before=list(read), statements=defaultdict(list))
+        self.flags: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(list))))
+        self._note_flags(chosen, order)
+        self.audit = Audit(project=project, drug=drug or "", seed=seed, frame_size=len(order), by=by)
+        self.audit.members, self.audit.reader = list(chosen.members if drug else ()), chosen.edition.reader_name
+
+    def _note_flags(self, chosen: Selection, order: Sequence[int]) -> None:
+        first, key = set(order[:MAX_SIZE]), cache(effect_key)
+        fields = "post", "drug", "kind", "effect", "organ", "start", "end", "confidence", "confirmed"
+        for counted in (True, False):
+            rows = chosen.of_drug(*KINDS, counted=counted).exclude(drug="").values_list(*fields)
+            for post, drug, kind, effect, organ, start, end, confidence, confirmed in rows.iterator(5000):
+                flag = flag_of(confidence, confirmed).value
+                for name in (key(effect), key(organ or NO_ORGAN, True)):
+                    self.flags[drug][kind][name][str(flag)].append(post)
+                if post in first:
+                    flagged = Flagged(digest(drug), kind, digest(effect), start, end, flag)
+                    self.frame.statements[str(post)].append(asdict(flagged))
+
+    def save(self) -> Audit:
+        self.audit.save()
+        self.frame.audit = self.audit
+        self.frame.save()
+        rows = [(self.audit.pk, digest(drug), posts, self.flags[drug]) for drug, posts in self.about.items()]
+        insert_rows(DrugFlags, ["audit", "drug", "posts", "flags"], rows)
+        return self.audit
