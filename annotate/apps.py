@@ -4,6 +4,12 @@ from django.apps import AppConfig
 class AnnotateConfig(AppConfig):
     name = "annotate"
 
+    def import_models(self) -> None:
+        """Load the features' own tables after the shared ones, which they import."""
+        super().import_models()
+        import annotate.checks.models
+        import annotate.labelling.models  # noqa: F401
+
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
         import annotate.imports.kinds

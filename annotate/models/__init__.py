@@ -1,7 +1,5 @@
 """The tables that every feature shares. A feature keeps its own in its `models.py`."""
 
-import annotate.checks.models
-import annotate.labelling.models  # noqa: F401
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.blobs import Blob, BlobChunk
 from annotate.models.concepts import Coding, Concept, ConceptParent, PhraseChange, SiderDrug, Synonym
