@@ -65,7 +65,8 @@ def read_corpus(name: str) -> dict[str, list[list[tuple[str, float]]]]:
     from medlabel.learning.coder.nearest import Coder
     from medlabel.learning.encoder import load_encoder
     from medlabel.learning.reader.examples import Passage, ReaderExample
-    from medlabel.learning.reader.model import load_reader, train_reader
+    from medlabel.learning.reader.model import load_reader
+    from medlabel.learning.reader.train import train_reader
     from medlabel.text.drugs import drug_of
 
     posts = corpus(f"{name}-train") + corpus(f"{name}-dev")

@@ -15,7 +15,7 @@ from medlabel.learning.filter.filters import train_filter
 from medlabel.learning.model import Model, as_records, load_tagger, passages_of
 from medlabel.learning.posts import labels_of
 from medlabel.learning.reader.examples import Passage, ReaderExample
-from medlabel.learning.reader.model import train_reader
+from medlabel.learning.reader.train import train_reader
 from medlabel.learning.selftraining import rounds
 from medlabel.learning.selftraining.options import Options
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, split_for_tuning

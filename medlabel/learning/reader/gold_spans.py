@@ -11,7 +11,7 @@ from dataclasses import replace
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.plain import plain_reading, plain_verdicts
 from medlabel.learning.reader.post_drugs import PostDrugs, marked_drugs
-from medlabel.learning.reader.words import DRUG, Units, Words
+from medlabel.learning.reader.words import EFFECT, Units, Words
 from medlabel.text.classes import EFFECTS
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import MODEL, Span, overlaps
@@ -144,10 +144,8 @@ def _verdicts(post: Words, units: Units, spans: Sequence[Span]) -> Iterator[tupl
     """Yield the verdicts that rest on a marked word, in sentences that name no complaint."""
     polar = {index for span in spans if span.label in ("P", "N") for index in post.covering(*span.edges)}
     for tokens, sentence in zip(post.sentences, units.sentences, strict=True):
-        if polar.isdisjoint(tokens) or "EFFECT" in units.signs[sentence.start : sentence.stop]:
+        if polar.isdisjoint(tokens) or EFFECT in units.signs[sentence.start : sentence.stop]:
             continue
-        for own, kind in plain_verdicts(units, sentence):
-            cues = [units.units[at] for at in own if units.units[at].cue not in ("", DRUG, "IT", "THISDRUG", "MEDS")]
-            words = range(cues[0].token, cues[-1].token + cues[-1].word.count("_") + 1)
+        for words, kind in plain_verdicts(units, sentence):
             if not polar.isdisjoint(words) and words.start not in post.quoted:
                 yield words, kind

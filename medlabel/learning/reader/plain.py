@@ -80,6 +80,7 @@ _VERDICTS = {
     r"|(?:FEEL|DO) (?:BETTER|GOOD) ",
 }
 _VERDICT = re.compile("|".join(f"(?P<{kind}>(?<!\\S)(?:{pattern}))" for kind, pattern in _VERDICTS.items()))
+_NO_VERDICT = frozenset({"", "DRUG", "THISDRUG", "MEDS", "IT", "WHICH", "FOR", "ME"})
 _CLAUSE_START = re.compile(r".*(?:BUT|;) (?!NOT )")
 
 
@@ -96,14 +97,17 @@ def plain_reading(units: Units, own: range) -> PlainReading:
 
 
 def plain_verdicts(units: Units, sentence: range) -> list[tuple[range, str]]:
-    """Return the units and the kind of each verdict that names no complaint, such as “it hardly works”."""
+    """Return the tokens and the kind of each verdict among these units, such as “hardly works”."""
     signs = " ".join(["^", *units.signs[sentence.start : sentence.stop], ""])
     verdicts = []
     for match in _VERDICT.finditer(signs):
         first = sentence.start + signs.count(" ", 0, match.start()) - 1
         own = range(max(first, sentence.start), first + match[0].count(" "))
+        cues = [units.units[at] for at in own if units.units[at].cue not in _NO_VERDICT]
         if not _doubt(*_sides(units, own)):
-            verdicts.append((own, match.lastgroup or ""))
+            verdicts.append(
+                (range(cues[0].token, cues[-1].token + cues[-1].word.count("_") + 1), match.lastgroup or "")
+            )
     return verdicts
 
 

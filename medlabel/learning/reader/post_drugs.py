@@ -14,11 +14,9 @@ _MOST_NAMES = 100  # that a short name is compared with
 class PostDrugs:
     def __init__(self, post: Words, mentions: Iterable[range], passage: Passage, dictionaries: Dictionaries) -> None:
         self.listed = drugs_listed(passage.drug)
-        # The drug that “it” means where the text does not say: the column's, or else the parent's, if there is one.
-        around = self.listed or (_named_in(passage.parent, dictionaries) if passage.parent else ())
-        self.implied = around[0] if len(around) == 1 else ""
+        self.implied = implied_drug(passage, dictionaries)
         named = {own: _name(post.written(own), self.implied) for own in sorted(mentions, key=lambda own: own.start)}
-        known = list(dict.fromkeys([*around, *named.values()]))[:_MOST_NAMES]
+        known = list(dict.fromkeys([self.implied, *self.listed, *named.values()]))[:_MOST_NAMES]
         self.names = {own: _in_full(name, known) for own, name in named.items()}
         self._post = post
 
@@ -41,6 +39,12 @@ class PostDrugs:
             return None
         in_list = len(earlier) > 1 and earlier[-1].start - earlier[-2].stop < 3
         return None if in_list else (self.names[earlier[-1]], earlier[-1])
+
+
+def implied_drug(passage: Passage, dictionaries: Dictionaries) -> str:
+    """Return what “it” means where the text does not say: the column's one drug, or else the parent's one drug."""
+    around = drugs_listed(passage.drug) or (_named_in(passage.parent, dictionaries) if passage.parent else ())
+    return around[0] if len(around) == 1 else ""
 
 
 def marked_drugs(post: Words, passage: Passage, dictionaries: Dictionaries) -> list[range]:

@@ -1,0 +1,1 @@
+"""The model-written posts that the starter reader learns from, and the weights that it learnt."""

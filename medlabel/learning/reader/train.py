@@ -1,0 +1,161 @@
+"""Teaching the starter reader a project's statements, checks and spans."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from medlabel.errors import UserError
+from medlabel.learning.neural.choices import require_extra
+from medlabel.learning.reader.examples import READERS, Passage, ReaderExample
+from medlabel.learning.reader.mentions import token_rows
+from medlabel.learning.reader.model import Described, Reader, load_reader
+from medlabel.learning.reader.network import Floats, Network, Rows, Schedule, joined, taken, trained
+from medlabel.learning.reader.questions import Question, question_of
+from medlabel.learning.reader.starter.examples import written_posts
+from medlabel.learning.reader.targets import pair_targets, token_targets
+from medlabel.progress import Progress, silent, stage
+from medlabel.text.dictionary import Dictionaries
+
+TAGGER = Schedule(passes=3, rate=0.06, dense_rate=0.005, dropout=0.2, caution=4, blind_share=0.15)
+KINDS = Schedule(passes=6, rate=0.01, dense_rate=0.006, dropout=0.4, caution=4, blind_share=0.1)
+FLAGS = Schedule(passes=4, rate=0.03, dense_rate=0.005, dropout=0.3, caution=4, blind_share=0.1)
+MOST_EXAMPLES = 4000  # a person's come first; beyond this the time and memory buy little
+MOST_POOL = 1500
+BY_MODEL_WEIGHT = 0.5
+POOL_WEIGHT = 0.15
+
+
+class _Lesson(NamedTuple):
+    """One post, with what its labels say of each token and pair."""
+
+    described: Described
+    tags: Floats
+    kinds: Floats
+    flags: Floats
+
+
+def train_reader(
+    examples: Sequence[ReaderExample],
+    pool: Sequence[Passage] = (),
+    kind: str = "default",
+    dictionaries: Dictionaries | None = None,
+    cache: Path | None = None,
+    progress: Progress = silent,
+) -> Reader:
+    """Go on from the starter with these examples. With a pool, it also self-trains."""
+    if kind not in READERS:
+        raise UserError(f"“{kind}” is not a reader. Use {' or '.join(READERS)}.")
+    if kind == "neural":
+        require_extra("The neural reader")
+    first = stage(progress, 0, 0.03) if kind == "neural" else progress
+    starter, chosen = load_reader(), _chosen(examples)
+    lessons = _lessons(starter, chosen, dictionaries, cache, stage(first, 0, 0.4))
+    reader = _taught(starter, lessons, stage(first, 0.4, 0.5))
+    if pool and lessons:
+        guessed = _guessed(reader, pool, dictionaries, stage(first, 0.5, 0.9))
+        reader = replace(reader, kinds=_kinds(starter, [*lessons, *guessed], stage(first, 0.9, 1)))
+    if kind == "neural":
+        reader = _with_second_reading(reader, lessons, stage(progress, 0.03, 1))
+    progress(1)
+    return load_reader(reader.files())  # as it will be stored, so that it reads the same before and after
+
+
+def _chosen(examples: Sequence[ReaderExample]) -> list[ReaderExample]:
+    """Keep those that teach something: a person's statements and checks first, and spans alone last."""
+    useful = [each for each in examples if each.statements is not None or each.checks or each.passage.gold]
+    useful.sort(key=lambda each: (each.statements is None and not each.checks, each.by_model))
+    return useful[:MOST_EXAMPLES]
+
+
+def _lessons(
+    reader: Reader,
+    examples: Sequence[ReaderExample],
+    dictionaries: Dictionaries | None,
+    cache: Path | None,
+    progress: Progress,
+) -> list[_Lesson]:
+    lessons: list[_Lesson] = []
+    # A post is described without its spans, as most of those that the reader will meet have none.
+    for batch in reader.described([replace(each.passage, gold=None) for each in examples], dictionaries, cache):
+        for each, chances in zip(batch, _chances(reader, batch), strict=True):
+            example = examples[len(lessons)]
+            kinds, flags = pair_targets(each.post, each.mentions, each.pairs, example, chances)
+            weight = np.float32(BY_MODEL_WEIGHT if example.by_model else 1)
+            tags = token_targets(each.post, example, each.tags)
+            lessons.append(_Lesson(each, weight * tags, weight * kinds, weight * flags))
+        progress(len(lessons) / len(examples))
+    return lessons
+
+
+def _chances(reader: Reader, batch: Sequence[Described]) -> list[Floats]:
+    chances = reader.kinds.probabilities(joined([each.rows for each in batch]))
+    return np.split(chances, np.cumsum([len(each.pairs) for each in batch])[:-1])
+
+
+def _taught(starter: Reader, lessons: Sequence[_Lesson], progress: Progress) -> Reader:
+    if not lessons:
+        return starter
+    tags = np.concatenate([each.tags for each in lessons])
+    # A token that plainly is no mention has little to teach.
+    tags[(tags[:, 0] > 0.97 * tags.sum(axis=1)) & (np.arange(len(tags)) % 2 == 0)] = 0
+    tokens, flags = [token_rows(each.described.post) for each in lessons], [each.flags for each in lessons]
+    return replace(
+        starter,
+        tagger=_trained(starter.tagger, tokens, [tags], TAGGER, stage(progress, 0, 0.5)),
+        kinds=_kinds(starter, lessons, stage(progress, 0.5, 1)),
+        flags=_trained(starter.flags, [each.described.rows for each in lessons], flags, FLAGS),
+    )
+
+
+def _kinds(starter: Reader, lessons: Sequence[_Lesson], progress: Progress) -> Network:
+    rows = [each.described.rows for each in lessons]
+    return _trained(starter.kinds, rows, [each.kinds for each in lessons], KINDS, progress)
+
+
+def _trained(
+    start: Network, rows: Sequence[Rows], targets: Sequence[Floats], schedule: Schedule, progress: Progress = silent
+) -> Network:
+    wanted = np.concatenate(targets)
+    teaching = wanted.any(axis=1)
+    return trained(start, taken(joined(rows), teaching), wanted[teaching], schedule, progress=progress)
+
+
+def _guessed(
+    reader: Reader, pool: Sequence[Passage], dictionaries: Dictionaries | None, progress: Progress
+) -> list[_Lesson]:
+    """Label a sample of the pool with the reader's own chances. Learning them under dropout ties the pool's words
+    and turns of phrase to the cues that it already knows."""
+    sample, lessons = random.Random(0).sample(list(pool), min(len(pool), MOST_POOL)), []
+    for batch in reader.described(sample, dictionaries, None):
+        for each, chances in zip(batch, _chances(reader, batch), strict=True):
+            lessons.append(_Lesson(each, each.tags, np.float32(POOL_WEIGHT) * chances, chances[:0]))
+        progress(len(lessons) / len(sample))
+    return lessons
+
+
+def _with_second_reading(reader: Reader, lessons: Sequence[_Lesson], progress: Progress) -> Reader:
+    from medlabel.learning.reader.second_reading import train_second_reading
+
+    starter = load_reader()
+    examples = [ReaderExample(each.passage, each.statements) for each in written_posts(made_up=200)]
+    written = _questions(starter, _lessons(starter, examples, None, None, stage(progress, 0, 0.03)), 0.15)
+    own = _questions(starter, lessons, 0.08)
+    # With few labels the last pass would be all that it remembers, so they are mixed in with the others.
+    passes = [written, own, own] if len(own) >= 500 else [[*written, *own, *own]]
+    return replace(reader, second=train_second_reading(passes, progress=stage(progress, 0.03, 1)))
+
+
+def _questions(starter: Reader, lessons: Sequence[_Lesson], tempting: float) -> list[tuple[Question, Floats]]:
+    """Return the pairs that are statements, and those that the starter takes for one with at least that chance."""
+    return [
+        (question_of(lesson.described.post, pair), target)
+        for lesson in lessons
+        for pair, target, chances in zip(
+            lesson.described.pairs, lesson.kinds, _chances(starter, [lesson.described])[0], strict=True
+        )
+        if target.any() and (target[1:].sum() > 0.45 or chances[0] < 1 - tempting)
+    ]
