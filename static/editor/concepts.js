@@ -4,7 +4,7 @@ import { call } from "./server.js";
 
 const PAUSE = 150;
 
-/** Shows the concept of a symptom or side effect, and searches for another. Only a chosen concept is saved. */
+/** Shows the concept of a symptom, a side effect or a statement's effect, and searches for another. Only a chosen concept is saved. */
 export class Concepts {
   #timer;
   #asked = 0;
@@ -21,14 +21,16 @@ export class Concepts {
 
   follow(editor) {
     this.editor = editor;
-    const span = editor.span?.label in TWINS ? editor.span : null;
-    const query = span && { phrase: editor.passage.textOf(span), code: span.code };
+    const statement = editor.statements?.selected;
+    const span = editor.span?.label in TWINS ? editor.passage.inOffsets(editor.span) : null;
+    const target = statement && !statement.overall ? statement : span;
+    const query = target && { phrase: editor.passage.slice(target.start, target.end), code: target.code ?? "" };
     if (JSON.stringify(query) === JSON.stringify(this.query)) return;
     this.query = query;
-    this.button.hidden = !span;
+    this.button.hidden = !query;
     this.name.textContent = "Concept";
     clearTimeout(this.#timer);
-    if (span) this.#timer = setTimeout(() => this.#name(query), PAUSE);
+    if (query) this.#timer = setTimeout(() => this.#name(query), PAUSE);
   }
 
   async #name(query) {
@@ -37,7 +39,7 @@ export class Concepts {
   }
 
   open() {
-    if (!this.query) return this.editor.say("Select a symptom or a side effect first.");
+    if (!this.query) return this.editor.say("Select a symptom, a side effect or a statement about one first.");
     byId("concept-phrase").textContent = this.query.phrase;
     byId("concept-clear").hidden = !this.query.code;
     byId("concept-found").replaceChildren();
@@ -50,7 +52,7 @@ export class Concepts {
   #search() {
     const asked = ++this.#asked;
     const item = ({ code, name }) =>
-      make("li", {}, button(name, "", () => this.#choose(code), { class: "link" }), " ", make("code", { class: "muted" }, code));
+      make("li", {}, button(name, "", () => this.#choose(code, name), { class: "link" }), " ", make("code", { class: "muted" }, code));
     const note = (text) => [make("li", { class: "muted" }, text)];
     this.searching = call("POST", this.url, { ...this.query, search: byId("concept-search").value })
       .then(({ found }) => (found.length ? found.map(item) : note("No concept matches. Try fewer words.")), (refusal) => note(refusal.message))
@@ -71,8 +73,9 @@ export class Concepts {
     stops[stops.indexOf(document.activeElement) + step]?.focus();
   }
 
-  #choose(code) {
+  #choose(code, name = "") {
     byId("concept-dialog").close();
-    this.editor.confirm(code);
+    if (this.editor.statements?.selected) this.editor.statements.update({ code, name });
+    else this.editor.confirm(code);
   }
 }

@@ -1,52 +1,100 @@
 import { button, make } from "./dom.js";
+import { digitOf } from "./keys.js";
 import { overlap, sameRange, sameSpan } from "./labels.js";
+import { lineOf } from "./statement-list.js";
+import { inOrder } from "./statements.js";
 
 const CONTEXT = 2; // tokens on each side
+const UNMARKED = -1;
 
-/** The annotators' versions side by side, a row for each place where they differ. */
+/** The annotators' versions side by side, a row for each place where their spans or their statements differ. */
 export class Differences {
-  constructor(editor, { annotators, differences, status }) {
-    const inTokens = (range) => editor.passage.inTokens(range);
-    Object.assign(this, { editor, annotators, wasSettled: status === "done" });
-    this.places = differences.map((place) => ({ ...inTokens(place), readings: place.readings.map((spans) => spans.map(inTokens)) }));
+  #visited = null; // the place that the table has selected in the text
+
+  constructor(editor, post) {
+    const { passage, statements, labels } = editor;
+    Object.assign(this, { editor, annotators: post.annotators });
+    const placed = (place, onSpans, read) => ({ ...place, ...passage.touched(place), onSpans, readings: place.readings.map(read) });
+    this.places = [
+      ...post.differences.map((place) => placed(place, true, (spans) => spans.map((span) => passage.inTokens(span)))),
+      ...post.statement_differences.map((place) => placed(place, false, (stated) => statements.received(stated))),
+    ];
+    this.agreed = new Set(statements?.received(post.agreed_statements).map((each) => this.#substance(each)));
+    labels.state.settled = post.settled;
+
     this.rows = this.places.map((place) => this.#row(place));
     this.summary = make("caption");
-    const heads = annotators.map((name, index) => {
+    const heads = this.annotators.map((name, index) => {
       const take = button(`Take ${name}’s`, index < 9 ? `⇧${index + 1}` : "", () => this.take(this.places, index));
       return make("th", { scope: "col" }, take);
     });
-    this.head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Unmarked"));
+    this.head = make("tr", {}, make("th", { scope: "col" }, "Place"), ...heads, make("th", { scope: "col" }, "Neither"));
     const table = make("table", {}, this.summary, make("thead", {}, this.head), make("tbody", {}, ...this.rows));
     this.element = make("div", { class: "differences scroll" }, table);
-    this.element.hidden = !this.places.length;
+    if (!this.places.length) return;
+    if (statements) editor.foot.before(statements.list.element); // only one of the two can stay in view
+    editor.foot.append(this.element);
+    editor.keyHandlers.unshift(this);
   }
 
   /** The places that still need a decision. */
   get open() {
-    const { spans, settled } = this.editor.labels.state;
-    const decided = (place) => settled.includes(place.first) || spans.some((span) => overlap(span, place));
-    return this.wasSettled ? [] : this.places.filter((place) => !decided(place));
+    const { settled } = this.editor.labels.state;
+    return this.places.filter((place) => !settled.includes(place.id) && !this.#labelsAt(place).length);
   }
 
-  get current() {
-    const selection = this.editor.selection;
-    return (selection && this.places.find((place) => overlap(place, selection))) ?? this.open[0];
-  }
-
-  /** Settle places as one annotator marked them; as nobody did, if `index` is -1. */
-  take(places, index) {
-    this.editor.change(places.flatMap((place) => place.readings[index] ?? []), places, places.map((place) => place.first));
+  get settled() {
     const open = this.open;
-    this.editor.select(open.find((place) => place.first > places[0].first) ?? open[0] ?? null);
+    return this.places.filter((place) => !open.includes(place)).map((place) => place.id);
+  }
+
+  /** The place that a digit settles. On other words, or on a statement, a digit is a statement's kind. */
+  get current() {
+    const { selection, recent, statements } = this.editor;
+    if (selection && this.#visited && sameRange(selection, this.#visited)) return this.#visited;
+    const here = (statements ? this.open : this.places).find((place) => selection && overlap(place, selection));
+    return here ?? (statements && (selection || recent || statements.selected) ? undefined : this.open[0]);
+  }
+
+  #labelsAt(place) {
+    const { spans, statements } = this.editor.labels.state;
+    if (place.onSpans) return spans.filter((span) => overlap(span, place));
+    return statements.filter((each) => each.start < place.end && place.start < each.end && !this.agreed.has(this.#substance(each)));
+  }
+
+  #substance(statement) {
+    return [this.editor.statements.claimOf(statement), statement.who, statement.overall, statement.stopped].join();
+  }
+
+  goTo(place) {
+    this.#visited = place;
+    this.editor.select(place ?? null);
+  }
+
+  goToNext(after) {
+    const open = this.open;
+    this.goTo(open.find((place) => this.places.indexOf(place) > this.places.indexOf(after)) ?? open[0]);
+  }
+
+  /** Settle places as one annotator labelled them, or with UNMARKED as nobody did. */
+  take(places, index) {
+    const { settled, statements } = this.editor.labels.state;
+    const [onSpans, onStatements] = [true, false].map((layer) => places.filter((place) => place.onSpans === layer));
+    const taken = (some) => some.flatMap((place) => place.readings[index] ?? []);
+    const replaced = onStatements.flatMap((place) => this.#labelsAt(place));
+    this.editor.change(taken(onSpans), onSpans, {
+      statements: inOrder([...statements.filter((each) => !replaced.includes(each)), ...taken(onStatements)]),
+      settled: [...new Set([...settled, ...places.map((place) => place.id)])],
+    });
+    this.goToNext(places[0]);
     this.editor.focus();
   }
 
-  /** Digits are known by their place on the keyboard, since Shift turns them into signs. */
   handleKey(event) {
-    const index = Number(event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1]) - 1;
-    if (!(index < this.annotators.length) || event.ctrlKey || event.metaKey || event.altKey) return false;
-    const places = event.shiftKey ? this.places : [this.current].filter(Boolean);
-    if (places.length) this.take(places, index);
+    const index = digitOf(event) - 1;
+    const places = event.shiftKey && !this.editor.statements?.selected ? this.places : [this.current].filter(Boolean);
+    if (!(index < this.annotators.length) || !places.length) return false;
+    if (!event.repeat) this.take(places, index);
     return true;
   }
 
@@ -57,12 +105,12 @@ export class Differences {
       ? `Differences to settle: ${open.length} of ${this.places.length}.`
       : "Every difference is settled. Press Enter to make this gold.";
     if (open.includes(current) && this.editor.selection && sameRange(current, this.editor.selection)) {
-      this.editor.say(`“${this.editor.passage.brief(current)}”: press the number of the reading to keep, or mark it your own way.`);
+      this.editor.say(`“${this.editor.passage.brief(current)}”: press the number of the reading to keep, or label it your own way.`);
     }
     this.places.forEach((place, at) => {
-      const marked = this.editor.labels.spans.filter((span) => overlap(span, place));
-      const holds = (spans) => spans.length === marked.length && spans.every((span, n) => sameSpan(span, marked[n]));
-      const row = this.rows[at];
+      const [labels, row] = [this.#labelsAt(place), this.rows[at]];
+      const same = place.onSpans ? sameSpan : (a, b) => this.#substance(a) === this.#substance(b);
+      const holds = (reading) => reading.length === labels.length && reading.every((a) => labels.some((b) => same(a, b)));
       row.querySelectorAll("td button").forEach((choice, index) => {
         choice.setAttribute("aria-pressed", !open.includes(place) && holds(place.readings[index] ?? []));
       });
@@ -72,19 +120,25 @@ export class Differences {
   }
 
   #row(place) {
-    const { passage } = this.editor;
+    const { passage, statements } = this.editor;
     const [before, after] = passage.around(place, CONTEXT);
     const visit = () => {
-      this.editor.select(place);
+      this.goTo(place);
       this.editor.focus();
     };
     const go = button(make("span", {}, before, make("strong", {}, passage.brief(place)), after), "", visit, { class: "link" });
-    const cells = [...place.readings, []].map((spans, at) => {
-      const index = at < place.readings.length ? at : -1;
-      const marks = spans.flatMap((span) => [make("mark", { class: `span ${span.label}` }, passage.brief(span), make("small", {}, span.label)), " "]);
-      const shown = marks.length ? marks : [make("span", { class: "muted" }, "nothing")];
+    const shown = (label) =>
+      place.onSpans
+        ? make("mark", { class: `span ${label.label}` }, passage.brief(label), make("small", {}, label.label))
+        : make("span", { class: "reading" }, ...lineOf(statements, label));
+    const cells = [...place.readings, []].map((reading, at) => {
+      const index = at < place.readings.length ? at : UNMARKED;
+      const nothing = make("span", { class: "muted" }, place.onSpans ? "no span" : "no statement");
       const key = index < 9 ? [make("kbd", {}, String(index + 1)), " "] : [];
-      return make("td", {}, make("button", { type: "button", click: () => this.take([place], index) }, ...key, ...shown));
+      // The table scrolls after a click, so the second of a double click would settle another place.
+      const click = (event) => (event.detail < 2 ? this.take([place], index) : this.editor.focus());
+      const labels = reading.length ? reading.flatMap((label) => [shown(label), " "]) : [nothing];
+      return make("td", {}, make("button", { type: "button", click }, ...key, ...labels));
     });
     return make("tr", {}, make("th", { scope: "row" }, go), ...cells);
   }

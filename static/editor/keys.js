@@ -7,6 +7,13 @@ export function keyName(event) {
   return [...held.filter(Boolean), letter ? event.key.toLowerCase() : event.key].join("+");
 }
 
+/** Return the digit of a key by its place on the keyboard, since Shift and some layouts turn digits into signs. */
+export function digitOf(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || "/?".includes(event.key)) return undefined;
+  const digit = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.match(/^\d$/)?.[0];
+  return digit === undefined ? undefined : Number(digit);
+}
+
 /** Whether the key belongs to a field, a dialog or the focused control, and not to the editor. */
 export function isSpokenFor(event) {
   const target = event.target;

@@ -7,18 +7,22 @@ export const sameSpan = (a, b) => sameRange(a, b) && a.label === b.label;
 export const isSuggested = (span) => span.origin === "model";
 export const isDoubtful = (span) => isSuggested(span) && span.confidence < DOUBTFUL_BELOW;
 
-/** The spans of one text, in token indexes and never overlapping, with undo. */
+/** The labels of one text, with undo. Its spans are in token indexes and never overlap. */
 export class Labels {
   constructor(spans) {
     this.given = spans;
-    // `settled` lists the stretches that were decided on purpose, so that undo reopens even one left unmarked.
-    this.state = { spans, settled: [] };
+    // `settled` lists the annotators' differences that were decided, so that undo reopens even one left unmarked.
+    this.state = { spans, statements: [], settled: [] };
     this.past = [];
     this.future = [];
   }
 
   get spans() {
     return this.state.spans;
+  }
+
+  get touched() {
+    return this.past.length + this.future.length > 0;
   }
 
   at(index) {
@@ -36,12 +40,12 @@ export class Labels {
     return { first, last, label, origin, code: label in TWINS ? code : "", confidence: 1 };
   }
 
-  /** Add spans in place of all that they or the `cleared` ranges touch, as one step of undo. */
-  put(added, cleared = [], settled = []) {
+  /** Add spans in place of all that they or the `cleared` ranges touch. With `more` of the state, it is one step of undo. */
+  put(added, cleared = [], more = {}) {
     const ranges = [...added, ...cleared];
     const kept = this.spans.filter((span) => !ranges.some((range) => overlap(span, range)));
     const spans = [...kept, ...added].sort((a, b) => a.first - b.first);
-    const state = { spans, settled: [...this.state.settled, ...settled] };
+    const state = { ...this.state, spans, ...more };
     if (JSON.stringify(state) === JSON.stringify(this.state)) return false;
     this.past.push(this.state);
     this.future = [];

@@ -2,12 +2,20 @@ import { call } from "./server.js";
 
 const DRAFT_DELAY = 500;
 const RETRY_DELAY = 2000;
+const HANDOVER_WAIT = 1000; // for the page that this one replaces to close
 
-/** Saves that the server has not confirmed. They wait in localStorage, in order, and hold no text of a post.
- * Any of the user's tabs may send them: the server knows a repeat by its sitting and step. */
+export const randomName = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** This tab's saves that the server has not confirmed, in order. A copy of each waits in localStorage, without the
+ * post's text, for another tab to take over if this one closes. The server knows a repeat by its session and step. */
 export class Outbox {
   trouble = null; // why the last attempt failed, if it may work later
-  #unstored = new Map(); // what a full or forbidden localStorage would not take
+  problems = new Map(); // by editor session: why the server refuses its saves
+  #tab = randomName();
+  #entries = new Map();
+  #unstored = new Set(); // keys that a full or forbidden localStorage would not take
+  #refused = new WeakSet(); // entries that there is no use in sending again as they are
+  #watched = new Set();
   #round = Promise.resolve();
   #timer;
   #clock = 0;
@@ -15,8 +23,9 @@ export class Outbox {
   constructor(prefix, onChange) {
     this.prefix = `${prefix}:outbox:`;
     this.onChange = onChange;
-    addEventListener("storage", (event) => event.key?.startsWith(this.prefix) && onChange());
-    for (const name of ["online", "focus"]) addEventListener(name, () => this.send());
+    navigator.locks?.request(this.prefix + this.#tab, () => new Promise(() => {})); // held until the tab closes
+    addEventListener("online", () => this.send());
+    addEventListener("focus", () => (navigator.locks ? this.start() : this.send()));
     addEventListener("pagehide", () => this.#sendOnLeaving());
     addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
   }
@@ -25,35 +34,57 @@ export class Outbox {
     return this.#unstored.size > 0;
   }
 
-  entries() {
-    const stored = attempt(() => Object.keys(localStorage).filter((key) => key.startsWith(this.prefix))) ?? [];
-    const keys = new Set([...stored, ...this.#unstored.keys()]);
-    return [...keys].map((key) => this.#read(key)).filter(Boolean).sort((a, b) => a.order - b.order);
+  entries(session) {
+    const wanted = [...this.#entries.values()].filter((entry) => !session || sessionOf(entry) === session);
+    return wanted.sort((a, b) => a.order - b.order);
   }
 
-  /** A later save of a sitting replaces its draft, but a draft never replaces a finished version. */
+  /** Take over and send what closed tabs have left. Plain HTTP has no locks, so there every other tab counts as closed. */
+  async start() {
+    const tabs = new Set(this.#stored().map((entry) => entry.tab));
+    const handovers = [...tabs].filter((tab) => tab !== this.#tab && !this.#watched.has(tab)).map((tab) => {
+      this.#watched.add(tab);
+      return navigator.locks ? navigator.locks.request(this.prefix + tab, () => this.#takeOver(tab)) : this.#takeOver(tab);
+    });
+    await Promise.race([Promise.all(handovers), new Promise((resolve) => setTimeout(resolve, HANDOVER_WAIT))]);
+    await this.send();
+  }
+
+  #takeOver(tab) {
+    for (const entry of this.#stored()) if (entry.tab === tab) this.#write(entry);
+    this.#later(0);
+  }
+
+  /** A later save of a session replaces its draft, but a draft never replaces a finished version.
+   * It is sent even while the session is in conflict, so that the post's history has all of the work. */
   add(url, post, body) {
     const keyOf = (status) => `${this.prefix}${body.sitting}:${status}`;
     const isDraft = body.status === "draft";
-    const problem = isDraft ? this.#of(body.sitting).find((entry) => entry.problem)?.problem : undefined;
+    for (const entry of this.entries(body.sitting)) this.#refused.delete(entry);
     this.#clock = Math.max(Date.now(), this.#clock + 1);
-    this.#write({ key: keyOf(body.status), order: this.#clock, url, post, body, problem });
-    if (!isDraft) this.#remove(keyOf("draft"));
+    this.#write({ key: keyOf(body.status), order: this.#clock, url, post, body });
+    if (!isDraft && (body.spans || body.statements)) this.#remove(keyOf("draft"));
     this.#later(isDraft ? DRAFT_DELAY : 0);
     this.onChange();
   }
 
-  /** Send a refused sitting's work again, on top of the version that it met. */
-  insist(sitting, problem) {
-    for (const entry of this.#of(sitting)) {
-      this.#write({ ...entry, body: { ...entry.body, version: problem.version ?? entry.body.version }, problem: undefined });
-    }
+  /** Send a refused session's work again, on top of the version that it met. */
+  insist(session) {
+    const { newer } = this.problems.get(session) ?? {};
+    for (const entry of this.entries(session)) this.#write({ ...entry, body: { ...entry.body, ...newer } });
+    this.problems.delete(session);
     return this.send();
   }
 
-  drop(sitting) {
-    for (const entry of this.#of(sitting)) this.#remove(entry.key);
+  /** Give a refused session up, and return whether that was done. Work in conflict goes only once the history has it. */
+  async drop(session) {
+    await this.send();
+    const entries = this.entries(session);
+    if (this.problems.get(session)?.newer && !entries.every((entry) => this.#refused.has(entry))) return false;
+    for (const entry of entries) this.#remove(entry.key);
+    this.problems.delete(session);
     this.onChange();
+    return true;
   }
 
   /** Try each waiting save once, after any attempt that is under way. */
@@ -65,34 +96,38 @@ export class Outbox {
     const blocked = new Set();
     let trouble = null;
     for (const entry of this.entries()) {
-      if (entry.problem || blocked.has(entry.body.sitting) || !this.#isCurrent(entry)) continue;
+      if (this.#refused.has(entry) || blocked.has(sessionOf(entry)) || !this.#isCurrent(entry)) continue;
       const refusal = await this.#sendOne(entry);
       if (!refusal) continue;
       trouble = refusal;
-      blocked.add(entry.body.sitting);
-      if (refusal.status !== 500) break; // only a fault of the server's own can be about this one post
+      blocked.add(sessionOf(entry));
+      if (refusal.status !== 500) break; // any other failure would meet the next post too
     }
     this.trouble = trouble;
     if (trouble) this.#later(RETRY_DELAY);
     this.onChange();
   }
 
+  /** Return the refusal if the same request may work later. */
   async #sendOne(entry) {
+    const session = sessionOf(entry);
     try {
       await call("PUT", entry.url, entry.body);
       if (this.#isCurrent(entry)) this.#remove(entry.key);
+      if (!this.entries(session).some((other) => this.#refused.has(other))) this.problems.delete(session);
     } catch (refusal) {
       if (refusal.passing) return refusal;
-      const problem = { message: refusal.message, version: refusal.body?.version, conflict: refusal.status === 409 };
-      if (this.#isCurrent(entry)) this.#write({ ...entry, problem });
+      const newer = refusal.status === 409 ? { version: refusal.body.version, basis: refusal.body.basis } : undefined;
+      this.problems.set(session, { post: entry.post, message: refusal.message, newer });
+      this.#refused.add(entry);
     }
   }
 
-  /** The entries stay, since no answer will be heard. Only each sitting's first goes, or one could overtake another. */
+  /** The entries stay, since no answer will be heard. Only each session's first goes, or one could overtake another. */
   #sendOnLeaving() {
-    const firsts = new Map(this.entries().toReversed().map((entry) => [entry.body.sitting, entry]));
-    for (const { url, body, problem } of firsts.values()) {
-      if (!problem) call("PUT", url, body, { keepalive: true }).catch(() => {});
+    const firsts = new Map(this.entries().toReversed().map((entry) => [sessionOf(entry), entry]));
+    for (const entry of firsts.values()) {
+      if (!this.#refused.has(entry)) call("PUT", entry.url, entry.body, { keepalive: true }).catch(() => {});
     }
   }
 
@@ -101,32 +136,34 @@ export class Outbox {
     this.#timer = setTimeout(() => this.send(), delay);
   }
 
-  #of(sitting) {
-    return this.entries().filter((entry) => entry.body.sitting === sitting);
-  }
-
   #isCurrent(entry) {
-    return this.#read(entry.key)?.order === entry.order;
+    return this.#entries.get(entry.key) === entry;
   }
 
-  #read(key) {
-    return this.#unstored.get(key) ?? attempt(() => JSON.parse(localStorage.getItem(key)));
+  #stored() {
+    const keys = attempt(() => Object.keys(localStorage).filter((key) => key.startsWith(this.prefix))) ?? [];
+    return keys.map((key) => attempt(() => JSON.parse(localStorage.getItem(key)))).filter(Boolean);
   }
 
-  #write(entry) {
+  #write({ key, order, url, post, body }) {
+    const entry = { key, order, url, post, body, tab: this.#tab };
+    this.#entries.set(key, entry);
     try {
-      localStorage.setItem(entry.key, JSON.stringify(entry));
-      this.#unstored.delete(entry.key);
+      localStorage.setItem(key, JSON.stringify(entry));
+      this.#unstored.delete(key);
     } catch {
-      this.#unstored.set(entry.key, entry);
+      this.#unstored.add(key);
     }
   }
 
   #remove(key) {
+    this.#entries.delete(key);
     this.#unstored.delete(key);
     attempt(() => localStorage.removeItem(key));
   }
 }
+
+const sessionOf = (entry) => entry.body.sitting; // the API's name for an editor session
 
 /** Use the browser's storage, which throws where it is switched off. */
 export function attempt(action) {

@@ -1,17 +1,19 @@
 // The page that labels or adjudicates one post after another.
+import { FreshItem, TOO_SOON } from "../fresh_item.js";
 import { Concepts } from "./concepts.js";
 import { Differences } from "./differences.js";
 import { button, byId, make } from "./dom.js";
 import { isSpokenFor, keyName } from "./keys.js";
 import { isSuggested } from "./labels.js";
 import { Outbox, attempt } from "./outbox.js";
+import { PostQueue } from "./post-queue.js";
 import { SaveStatus, signInLink } from "./save-status.js";
-import { Refusal, call } from "./server.js";
+import { Refusal, call, speakFor } from "./server.js";
 import { SpanEditor } from "./span-editor.js";
-import { Trail } from "./trail.js";
+import { Statements } from "./statements.js";
 
 const RETRY_DELAY = 2000;
-const HOW_TO = "Dotted spans are suggestions. Correct what is wrong, then press Enter to accept the rest.";
+const HOW_TO = "What is dotted is a suggestion. Correct what is wrong, then press Enter to accept the rest.";
 const TERM_OUTCOMES = {
   known: "is in the dictionary already.",
   added: "is now in the dictionary.",
@@ -20,11 +22,13 @@ const TERM_OUTCOMES = {
 
 const setup = JSON.parse(byId("setup").textContent);
 const status = new SaveStatus(setup, resolveRefusal);
-const outbox = new Outbox(setup.storage, () => status.show(outbox));
-const trail = new Trail(setup, outbox);
+const outbox = new Outbox(setup.storage, () => status.show(outbox, queue.current?.post.changed));
+const queue = new PostQueue(setup, outbox, onSuggested);
 const concepts = new Concepts(`${setup.api}span-concept/`);
-const termButton = button("Add to dictionary", "w", addTerm);
+const fresh = new FreshItem();
+const termButton = button("Add to dictionary", "w", addTerm, { class: "needs-spans" });
 let hand = attempt(() => localStorage.getItem(`${setup.storage}:hand`));
+const finishedHere = new Set();
 let doneCount = setup.done;
 let loading = false;
 let retry;
@@ -32,58 +36,77 @@ let retry;
 // Showing a post
 
 function show() {
-  const visit = trail.current;
-  byId("work").hidden = !visit;
-  byId("finished").hidden = Boolean(visit);
+  const session = queue.current;
+  byId("work").hidden = !session;
+  byId("finished").hidden = Boolean(session);
   byId("loading").hidden = true;
-  if (visit) {
-    visit.editor ??= editorFor(visit);
-    byId("editor").replaceChildren(visit.editor.element);
-    visit.editor.hold(visit.editor.palette.classes.has(hand) ? hand : null);
-    visit.editor.bar.append(termButton);
-    visit.editor.status.after(concepts.button);
-    if (setup.adjudicating) showDifferences(visit);
+  if (session) {
+    const editor = (session.editor ??= editorFor(session));
+    byId("editor").replaceChildren(editor.element);
+    editor.hold(editor.palette.classes.has(hand) ? hand : null);
+    editor.bar.append(termButton);
+    editor.status.after(concepts.button);
+    if (setup.adjudicating) (session.differences ??= new Differences(editor, session.post)).goToNext();
     if (byId("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
-    visit.editor.focus();
-    trail.fetchAhead().catch(() => {}); // moving on asks again, and says what is wrong
+    editor.focus();
+    fresh.appeared();
+    queue.fetchAhead().catch(() => {}); // moving on asks again, and says what is wrong
   }
   showHeading();
 }
 
-function editorFor(visit) {
-  const classes = setup.classes.filter(({ code }) => code === "O" || visit.sheet.classes.includes(code));
-  return new SpanEditor(byId("editor"), { ...visit.sheet, classes }, { hand, onChange: () => save("draft", visit), onSelect });
+function editorFor(session) {
+  const { post } = session;
+  const classes = setup.classes.filter(({ code }) => (code === "O" ? post.classes.length : post.classes.includes(code)));
+  const onChange = () => {
+    fresh.seen();
+    save("draft", session);
+  };
+  const editor = new SpanEditor(byId("editor"), { ...post, classes }, { hand, onChange, onSelect });
+  if (post.statements) editor.statements = new Statements(editor, post, setup.kinds);
+  if (post.parent) {
+    const attributes = { class: "parent small", tabindex: 0, role: "group", "aria-label": "The post that it replies to" };
+    editor.view.element.before(make("div", attributes, make("span", { class: "muted" }, "In reply to "), post.parent));
+  }
+  return editor;
 }
 
 function onSelect(editor) {
-  if (editor.hand !== hand) attempt(() => localStorage.setItem(`${setup.storage}:hand`, editor.hand ?? ""));
-  hand = editor.hand;
+  if (editor.palette.classes.size && editor.hand !== hand) {
+    hand = editor.hand;
+    attempt(() => localStorage.setItem(`${setup.storage}:hand`, hand ?? ""));
+  }
   termButton.disabled = !editor.span;
   concepts.follow(editor);
-  trail.current?.differences?.show();
+  if (queue.current?.editor === editor) queue.current.differences?.show();
 }
 
-function showDifferences(visit) {
-  visit.differences ??= new Differences(visit.editor, visit.sheet);
-  visit.editor.foot.append(visit.differences.element);
-  visit.editor.select(visit.differences.open[0] ?? null);
+function onSuggested(session, statements) {
+  Object.assign(session.post, { awaiting: false, statements });
+  const shown = session.editor?.statements.suggest(statements);
+  if (shown && session === queue.current) fresh.appeared();
+  showHeading();
 }
 
 function showHeading() {
-  const sheet = trail.current?.sheet;
-  const state = sheet?.changed ? "Changed: Enter finishes it" : { done: "Done", skipped: "Skipped" }[sheet?.status];
-  byId("post-key").textContent = sheet?.key ?? "";
+  const post = queue.current?.post;
+  const state = post?.changed ? "Changed: Enter finishes it" : { done: "Done", skipped: "Skipped" }[post?.status];
+  const suggests = post && !setup.adjudicating && [...post.spans, ...(post.statements ?? [])].some(isSuggested);
+  const [done, total] = [doneCount, setup.list?.posts].map((count) => count?.toLocaleString("en"));
+  byId("post-key").textContent = post?.key ?? "";
   Object.assign(byId("post-state"), { textContent: state ?? "", hidden: !state });
-  byId("post-notice").textContent = sheet?.notice || (!setup.adjudicating && sheet?.spans.some(isSuggested) ? HOW_TO : "");
-  byId("done-count").textContent = `${doneCount.toLocaleString("en")} ${setup.adjudicating ? "settled" : "done"}`;
+  byId("post-notice").textContent = post?.notice || (suggests ? HOW_TO : "");
+  byId("done-count").textContent = setup.list ? `${done} of ${total} read` : `${done} ${setup.adjudicating ? "settled" : "done"}`;
   for (const control of document.querySelectorAll("[data-command]")) {
     const command = control.dataset.command;
-    control.disabled = command === "back" ? !trail.behind.length : !sheet && !["help", "guidelines"].includes(command);
+    control.disabled = command === "back" ? !queue.behind.length : !post && !["help", "guidelines"].includes(command);
   }
-  if (sheet) byId("own-link")?.setAttribute("href", `${setup.pages}${sheet.id}/?own`);
+  status.show(outbox, post?.changed);
+  if (post) byId("own-link")?.setAttribute("href", `${setup.pages}${post.id}/?own`);
+  if (setup.list) return;
   // A reload must come back to this post, and the queue would give only an unfinished one.
-  const pinned = sheet && (setup.adjudicating || state || sheet.id === setup.post);
-  const path = `${setup.pages}${setup.adjudicating ? "disputes/" : ""}${pinned ? `${sheet.id}/` : ""}`;
+  const pinned = post && (setup.adjudicating || state || post.id === setup.post);
+  const path = `${setup.pages}${setup.adjudicating ? "disputes/" : ""}${pinned ? `${post.id}/` : ""}`;
   if (path !== location.pathname) history.replaceState(null, "", path);
 }
 
@@ -96,7 +119,7 @@ async function load(fetchPost) {
     show();
   } catch (refusal) {
     if (!(refusal instanceof Refusal)) throw refusal;
-    if (trail.current) return trail.current.editor.say(refusal.message);
+    if (queue.current) return queue.current.editor.say(refusal.message);
     const why = refusal.status === 401 ? "You are signed out." : refusal.message;
     byId("loading").replaceChildren(make("p", {}, `The post could not be loaded. ${why} `, refusal.signedOut ? signInLink(setup) : ""));
     byId("loading").hidden = false;
@@ -107,65 +130,82 @@ async function load(fetchPost) {
 }
 
 function moveOn() {
-  if (trail.stepForward()) return show();
+  if (queue.stepForward()) return show();
   byId("work").hidden = true;
   showHeading();
   load(async () => {
-    await trail.fetchAhead();
-    trail.stepForward();
+    await queue.fetchAhead();
+    queue.stepForward();
   });
 }
 
 // Saving
 
-function save(state, visit = trail.current) {
-  const { sheet, editor, sitting } = visit;
+function save(state, session = queue.current) {
+  const { post, editor, differences } = session;
+  const body = { version: post.version, status: state, annotator: setup.user, sitting: session.name, step: ++session.step };
   // Suggestions that nobody touched are not work, and better ones may come before the post is opened again.
-  const spans = state === "skipped" && !editor.labels.past.length && !editor.labels.future.length ? undefined : editor.spans();
-  const body = { version: sheet.version, status: state, spans, classes: sheet.classes, annotator: setup.user, sitting, step: ++visit.step };
-  outbox.add(trail.urlOf(sheet.id), { id: sheet.id, key: sheet.key }, body);
-  if (state === "done" && sheet.status !== "done") doneCount++;
-  if (state === "done" || sheet.status !== "done") Object.assign(sheet, { status: state, changed: false });
-  else sheet.changed ||= state === "draft";
+  if (state !== "skipped" || editor.labels.touched) {
+    Object.assign(body, { spans: editor.spans(), classes: post.classes, statements: statementsOf(session, state) });
+  }
+  if (differences) Object.assign(body, { basis: post.basis, settled: differences.settled });
+  outbox.add(queue.urlOf(post.id), { id: post.id, key: post.key }, body);
+
+  const finished = post.status === "done" || (setup.adjudicating && !post.disputed);
+  if (state === "done" && (setup.list ? !finishedHere.has(post.id) : post.status !== "done")) doneCount++;
+  if (state === "done") finishedHere.add(post.id);
+  if (state === "done") Object.assign(post, { status: state, changed: false, awaiting: false });
+  else if (finished) post.changed ||= state === "draft";
+  else post.status = state;
   if (state === "draft") showHeading();
 }
 
-async function resolveRefusal({ body, post, problem }, insist) {
-  if (insist) await outbox.insist(body.sitting, problem);
-  else outbox.drop(body.sitting);
-  const onScreen = trail.current?.id === post.id;
-  if (insist && trail.current?.sitting === body.sitting) return trail.current.editor.focus();
-  trail.forget(post.id);
-  if (onScreen) await load(() => trail.open(post.id));
-  trail.current?.editor.focus();
+/** Someone who finishes the spans while the model is still reading has not said that the post makes no statement. */
+function statementsOf({ post, editor }, state) {
+  const unseen = post.awaiting && !editor.statements.touched && (state !== "done" || post.classes.length > 0);
+  return unseen ? undefined : editor.statements?.asSaved();
+}
+
+async function resolveRefusal(name, id, insist) {
+  if (insist) await outbox.insist(name);
+  else if (!(await outbox.drop(name))) return;
+  if (!(insist && queue.current?.name === name)) {
+    const onScreen = queue.current?.id === id;
+    queue.forget(id);
+    if (onScreen) await load(() => queue.open(id));
+  }
+  queue.current?.editor.focus();
 }
 
 // Commands
 
 function finish() {
-  const { editor, differences } = trail.current;
-  const open = differences?.open ?? [];
-  if (open.length) {
-    editor.select(open[0]);
-    return editor.say(`Settle ${open.length === 1 ? "this difference" : `the ${open.length} differences`} first: press an annotator’s number, or 0.`);
+  const { editor, differences } = queue.current;
+  const open = differences?.open.length;
+  if (open) {
+    differences.goToNext();
+    return editor.say(`Settle ${open === 1 ? "this difference" : `the ${open} differences`} first: press an annotator’s number, or 0.`);
   }
   save("done");
   moveOn();
 }
 
 function skip() {
-  // No queue brings a finished post back, so a correction that was left here would never count.
-  if (trail.current.sheet.changed && !trail.current.warned) {
-    trail.current.warned = true;
-    return trail.current.editor.say("Your changes count only once you press Enter. Skip again to leave them as a draft.");
+  const session = queue.current;
+  if (session.post.changed && !session.warned) {
+    session.warned = true;
+    fresh.appeared();
+    return session.editor.say("Your changes count only once you press Enter. Skip again to leave them as a draft.");
   }
-  if (setup.adjudicating) trail.passed.push(trail.current.id);
-  else save("skipped");
+  // A dispute or a sampled post must still be done, so the server is not told and will give it again.
+  const comesBack = setup.adjudicating || setup.list;
+  if (comesBack) queue.passed.push(session.id);
+  if (!comesBack || session.post.changed) save("skipped");
   moveOn();
 }
 
 async function addTerm() {
-  const { editor, id } = trail.current;
+  const { editor, id } = queue.current;
   if (!editor.span) return editor.say("Select or mark a span first.");
   const words = editor.passage.textOf(editor.span);
   await call("POST", `${setup.api}posts/${id}/terms/`, editor.passage.inOffsets(editor.span)).then(
@@ -176,7 +216,7 @@ async function addTerm() {
 
 async function sendFlag(event) {
   event.preventDefault();
-  const { editor, id } = trail.current;
+  const { editor, id } = queue.current;
   try {
     await call("POST", `${setup.api}posts/${id}/flags/`, { note: byId("flag-note").value });
     event.target.reset();
@@ -189,7 +229,7 @@ async function sendFlag(event) {
 }
 
 async function openHistory() {
-  const id = trail.current.id;
+  const id = queue.current.id;
   await outbox.send();
   location.assign(`${setup.pages}${id}/history/`);
 }
@@ -197,7 +237,7 @@ async function openHistory() {
 const COMMANDS = {
   finish,
   skip,
-  back: () => trail.behind.length && load(() => trail.stepBack()),
+  back: () => queue.behind.length && load(() => queue.stepBack()),
   history: openHistory,
   flag: () => byId("flag-dialog").showModal(),
   term: addTerm,
@@ -207,25 +247,30 @@ const COMMANDS = {
 };
 const KEYS = { Enter: "finish", q: "skip", v: "back", h: "history", f: "flag", w: "term", "/": "concept", l: "guidelines", "?": "help" };
 
-function run(command) {
-  const always = ["guidelines", "help"].includes(command);
-  if (always || (!loading && (trail.current || command === "back"))) COMMANDS[command]();
+function run(command, event) {
+  if (["guidelines", "help"].includes(command)) return COMMANDS[command]();
+  if (loading || !(queue.current || command === "back")) return;
+  if (!["finish", "skip"].includes(command) || fresh.allows(event)) return COMMANDS[command]();
+  queue.current.editor.say(TOO_SOON);
+  queue.current.editor.focus();
 }
 
 document.addEventListener("keydown", (event) => {
   if (isSpokenFor(event)) return;
+  if (!loading && queue.current?.editor.handleKey(event)) return;
   const command = KEYS[keyName(event)];
-  // A key held down must not accept posts that nobody has read.
-  if (command && !event.repeat) run(command);
-  if (command || trail.current?.differences?.handleKey(event)) event.preventDefault();
-  else if (!loading) trail.current?.editor.handleKey(event);
+  if (!command) return;
+  event.preventDefault();
+  if (!event.repeat) run(command, event);
 });
 
 for (const control of document.querySelectorAll("[data-command]")) {
-  control.addEventListener("click", () => run(control.dataset.command));
+  control.addEventListener("click", (event) => run(control.dataset.command, event));
 }
 for (const dialog of document.querySelectorAll("dialog")) {
-  dialog.addEventListener("close", () => trail.current?.editor.focus());
+  // The Enter that closes a dialog may come twice, and the second must not finish the post.
+  new MutationObserver(() => dialog.open || fresh.appeared()).observe(dialog, { attributeFilter: ["open"] });
+  dialog.addEventListener("close", () => queue.current?.editor.focus());
 }
 byId("flag-form").addEventListener("submit", sendFlag);
 byId("flag-note").addEventListener("keydown", (event) => {
@@ -236,6 +281,5 @@ byId("flag-note").addEventListener("keydown", (event) => {
 // The browser may bring back an old copy of the page, whose versions are stale.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-status.show(outbox);
-if (setup.post) load(() => trail.open(setup.post));
-else outbox.send().then(moveOn);
+speakFor(setup.user);
+outbox.start().then(() => (setup.post ? load(() => queue.open(setup.post)) : moveOn()));

@@ -1,5 +1,7 @@
 import { make } from "./dom.js";
 
+const isCapital = (key) => key !== key.toLowerCase();
+
 /** The classes, each with its key, and the definition and examples of the one that matters now. */
 export class Palette {
   constructor(classes, choose) {
@@ -15,15 +17,16 @@ export class Palette {
     const restore = () => this.#explain(this.current);
     return make(
       "button",
-      { type: "button", click: () => choose(code), mouseenter: explain, focus: explain, mouseleave: restore, blur: restore },
-      make("kbd", {}, key),
+      { type: "button", title: name, click: () => choose(code), mouseenter: explain, focus: explain, mouseleave: restore, blur: restore },
+      make("kbd", key ? {} : { class: "none" }, isCapital(key) ? `⇧${key}` : key),
       make("span", { class: `chip ${code}` }, code),
       make("span", { class: "name" }, name),
     );
   }
 
-  byKey(key) {
-    return [...this.classes.values()].find((entry) => entry.key === key)?.code;
+  /** Return the class of a key press, as `keyName` names it. */
+  byKey(name) {
+    return [...this.classes.values()].find(({ key }) => name === (isCapital(key) ? `Shift+${key.toLowerCase()}` : key))?.code;
   }
 
   show(hand, current) {
@@ -36,6 +39,6 @@ export class Palette {
     const entry = this.classes.get(code);
     if (!entry) return this.definition.replaceChildren("Choose a class, then click or drag over words to mark them.");
     const examples = make("i", { class: "muted" }, entry.examples.join(", "));
-    this.definition.replaceChildren(make("strong", {}, entry.name), `: ${entry.definition} `, examples);
+    this.definition.replaceChildren(make("strong", {}, entry.name), entry.definition ? `: ${entry.definition} ` : "", examples);
   }
 }

@@ -1,7 +1,7 @@
 const KEPT_AT_EDGE = 3; // tokens
 
 /** A text cut into the server's tokens. The server counts code points and JavaScript counts UTF-16 units,
- * so the editor works in token indexes, and only this module meets an offset. */
+ * so the editor works in token indexes, and only this module turns offsets into text. */
 export class Passage {
   constructor(text, tokens) {
     this.characters = Array.from(text);
@@ -25,6 +25,13 @@ export class Passage {
 
   inTokens({ start, end, ...rest }) {
     return { first: this.starts.get(start), last: this.ends.get(end), ...rest };
+  }
+
+  /** Return the tokens that a stretch of offsets touches, wherever its edges lie. */
+  touched({ start, end }) {
+    const first = this.starts.get(start) ?? this.tokens.findIndex((token) => token[1] > start);
+    const last = this.ends.get(end) ?? this.tokens.findLastIndex((token) => token[0] < end);
+    return first < 0 || first > last ? { first: Math.max(last, 0), last: Math.max(last, 0) } : { first, last };
   }
 
   inOffsets({ first, last, ...rest }) {

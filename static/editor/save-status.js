@@ -8,21 +8,20 @@ export class SaveStatus {
     Object.assign(this, { setup, resolve });
   }
 
-  show(outbox) {
-    const entries = outbox.entries();
-    const refused = [...new Map(entries.filter((entry) => entry.problem).map((entry) => [entry.body.sitting, entry])).values()];
-    const trouble = entries.length > refused.length && outbox.trouble;
-    const failing = Boolean(trouble || refused.length);
+  /** `unfinished` is true while the post on screen has a change that does not count yet. */
+  show(outbox, unfinished) {
+    const { trouble, problems, atRisk } = outbox;
+    const [waiting, failing] = [outbox.entries().length > 0, Boolean(trouble || problems.size)];
     const badge = byId("saved");
-    const text = failing ? "Not saved" : entries.length ? "Saving…" : "Saved";
+    const text = failing ? "Not saved" : waiting ? "Saving…" : unfinished ? "Draft only" : "Saved";
     if (badge.textContent !== text) badge.textContent = text;
-    badge.className = `badge ${failing ? "bad" : entries.length ? "" : "good"}`;
+    badge.className = `badge ${failing ? "bad" : waiting || unfinished ? "" : "good"}`;
     // Drawing the same alerts again would read them aloud again, and take the focus from their buttons.
-    const state = JSON.stringify([trouble && trouble.message, outbox.atRisk, refused.map((entry) => entry.body.sitting)]);
+    const state = JSON.stringify([trouble?.message, atRisk, [...problems]]);
     if (state === this.#shown) return;
     this.#shown = state;
-    const alerts = [...(trouble ? [this.#waiting(trouble, outbox.atRisk)] : []), ...refused.map((entry) => this.#refused(entry))];
-    byId("alerts").replaceChildren(...alerts);
+    const refused = [...problems].map(([session, problem]) => this.#refused(session, problem));
+    byId("alerts").replaceChildren(...(trouble ? [this.#waiting(trouble, atRisk)] : []), ...refused);
   }
 
   #waiting(trouble, atRisk) {
@@ -32,16 +31,13 @@ export class SaveStatus {
     return alert(`${why} ${kept} will be sent once you are signed in as ${this.setup.user}.`, signInLink(this.setup));
   }
 
-  #refused(entry) {
-    const { conflict, message } = entry.problem;
-    const history = make("a", { href: `${this.setup.pages}${entry.post.id}/history/`, target: "_blank" }, "Compare in its history");
+  #refused(session, { post, message, newer }) {
+    const history = make("a", { href: `${this.setup.pages}${post.id}/history/`, target: "_blank" }, "See its history");
     return alert(
-      conflict
-        ? `Post ${entry.post.key} was saved elsewhere since you opened it. Both versions are kept.`
-        : `Post ${entry.post.key} could not be saved. ${message}`,
-      button(conflict ? "Use mine" : "Try again", "", () => this.resolve(entry, true)),
-      button(conflict ? "Use the other" : "Discard my changes", "", () => this.resolve(entry, false)),
-      conflict ? history : "",
+      newer ? `Post ${post.key}: ${message} Whichever you use, the other stays in the history.` : `Post ${post.key} could not be saved. ${message}`,
+      button(newer ? "Use mine" : "Try again", "", () => this.resolve(session, post.id, true)),
+      button(newer ? "Use the other" : "Discard my changes", "", () => this.resolve(session, post.id, false)),
+      newer ? history : "",
     );
   }
 }

@@ -1,4 +1,11 @@
-const PATIENCE = 30_000;
+const TIMEOUT = 30_000;
+
+let annotator = "";
+
+/** Name the page's user in every request. The server refuses it if someone else has signed in since. */
+export function speakFor(user) {
+  annotator = encodeURIComponent(user);
+}
 
 const wordsOf = (error) => (typeof error === "string" ? error : Object.values(error ?? {}).map(wordsOf).join(" "));
 
@@ -9,7 +16,7 @@ export class Refusal extends Error {
     Object.assign(this, { status, body });
   }
 
-  /** Whether signing in may cure it. It cannot cure a role that is too low, and waiting would hold up later saves. */
+  /** Whether signing in again may help. It does not with a role that is too low, and waiting would hold up later saves. */
   get signedOut() {
     const stranger = !this.body || this.body.sign_in || this.message.startsWith("CSRF");
     return this.status === 401 || (this.status === 403 && Boolean(stranger));
@@ -25,8 +32,8 @@ export class Refusal extends Error {
 export async function call(method, url, body, options = {}) {
   // Read each time, since signing in again in another tab changes it.
   const token = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
-  const request = { method, headers, body: JSON.stringify(body), redirect: "error", signal: AbortSignal.timeout(PATIENCE) };
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": token, "X-Annotator": annotator };
+  const request = { method, headers, body: JSON.stringify(body), redirect: "error", signal: AbortSignal.timeout(TIMEOUT) };
   const answer = await fetch(url, { ...request, ...options }).catch(() => null);
   if (!answer) throw new Refusal(0);
   if (answer.status === 204) return null;

@@ -14,6 +14,8 @@ export class SpanEditor {
   cursor = -1; // where the keys go on from when nothing is selected
   recent = null; // the range that was marked last
   undecided = []; // ranges that need a decision, besides the doubtful spans
+  statements = null; // the editor of the post's statements, where those are labelled too
+  keyHandlers = []; // others that get each key first, and return whether they took it
   #byPointer = false;
 
   constructor(element, { text, tokens, spans, classes }, { hand = null, onChange, onSelect } = {}) {
@@ -26,15 +28,16 @@ export class SpanEditor {
     this.status = make("p", { class: "editor-status small muted", "aria-live": "polite" });
     this.tools = {
       remove: button("Delete", "x", () => this.remove()),
-      every: button("Every occurrence", "a", () => this.markEvery()),
+      every: button("Every occurrence", "a", () => this.markEvery(), { class: "needs-spans" }),
       undo: button("Undo", "z", () => this.undo()),
       redo: button("Redo", "y", () => this.redo()),
     };
     this.bar = make("div", { class: "editor-tools row small" }, ...Object.values(this.tools));
     this.bar.addEventListener("click", () => this.focus());
     this.foot = make("div", { class: "editor-foot" }, this.status);
-    const sheet = make("div", { class: "editor-sheet" }, this.bar, this.view.element, this.foot);
-    const root = make("div", { class: "editor", keydown: (event) => this.handleKey(event) }, sheet, this.palette.element);
+    const main = make("div", { class: "editor-main" }, this.bar, this.view.element, this.foot);
+    const root = make("div", { class: "editor", keydown: (event) => this.handleKey(event) }, main, this.palette.element);
+    root.classList.toggle("no-spans", !classes.length);
     this.element = make("div", { class: "editor-frame" }, root);
     element.replaceChildren(this.element);
     watchPointer(this.view.element, {
@@ -65,16 +68,22 @@ export class SpanEditor {
     this.status.textContent = message;
   }
 
+  /** Return whether the key was the editor's. */
   handleKey(event) {
-    if (isSpokenFor(event)) return;
-    const name = keyName(event);
+    if (isSpokenFor(event)) return false;
+    const taken = this.keyHandlers.some((handler) => handler.handleKey(event)) || this.#handleOwnKey(keyName(event));
+    if (taken) event.preventDefault();
+    return taken;
+  }
+
+  #handleOwnKey(name) {
     const label = this.palette.byKey(name);
     if (label) this.choose(label);
     else if (Object.hasOwn(EDITING, name)) EDITING[name](this);
     else if (name === "Escape" && this.selection) this.select(null);
     else if (name === "Escape" && this.hand) this.hold(null);
-    else return;
-    event.preventDefault();
+    else return false;
+    return true;
   }
 
   // Selecting
@@ -161,13 +170,15 @@ export class SpanEditor {
   }
 
   #sweep(range) {
+    if (this.statements?.takeWords(range)) return;
     if (this.hand) this.#markByPointer(range, this.hand);
     else this.select(range, true);
   }
 
   #click(index, { onCode, extend }) {
-    if (index === undefined) return this.select(null);
+    if (index === undefined) return this.statements ? this.statements.select(null) : this.select(null);
     const span = this.labels.at(index);
+    if (this.statements?.takeWords(span ?? { first: index, last: index })) return;
     const from = this.selection ?? this.recent;
     if (extend && from) this.#sweep({ first: Math.min(from.first, index), last: Math.max(from.last, index) });
     else if (onCode && this.palette.classes.has(TWINS[span.label])) this.#markByPointer(span, TWINS[span.label]);
@@ -176,7 +187,8 @@ export class SpanEditor {
   }
 
   remove() {
-    if (this.selection) this.choose(OUTSIDE);
+    if (this.statements?.selected) this.statements.remove();
+    else if (this.selection) this.choose(OUTSIDE);
     else if (this.span) this.#markByPointer(this.span, OUTSIDE);
   }
 
@@ -198,8 +210,8 @@ export class SpanEditor {
     this.say(`Marked “${this.passage.textOf(span)}” ${added.length - 1} more ${added.length === 2 ? "time" : "times"}.`);
   }
 
-  change(added, cleared, settled) {
-    this.#after(this.labels.put(added, cleared, settled));
+  change(added, cleared, more) {
+    this.#after(this.labels.put(added, cleared, more));
   }
 
   undo() {
@@ -228,11 +240,13 @@ export class SpanEditor {
     this.view.paint("selected", this.selection ? [this.selection] : []);
     this.view.element.classList.toggle("holding", Boolean(this.hand));
     this.palette.show(this.hand, this.selection ? span?.label : undefined);
-    this.tools.remove.disabled = !span && !(this.selection && this.labels.spans.some((other) => overlap(other, this.selection)));
+    this.statements?.follow();
+    const onSpan = span || (this.selection && this.labels.spans.some((other) => overlap(other, this.selection)));
+    this.tools.remove.disabled = !onSpan && !this.statements?.selected;
     this.tools.every.disabled = !span;
     this.tools.undo.disabled = !this.labels.past.length;
     this.tools.redo.disabled = !this.labels.future.length;
-    this.say(this.#description(span));
+    this.say(this.statements?.description || this.#description(span));
     this.onSelect?.(this);
   }
 
@@ -243,7 +257,8 @@ export class SpanEditor {
       const sure = span.confidence ? share : " by the dictionary, but not by the model";
       return `“${this.passage.brief(span)}”: ${name(span.label)}, ${isSuggested(span) ? `suggested${sure}` : span.origin}.`;
     }
-    if (this.selection) return `“${this.passage.brief(this.selection)}”: press a class’s key to mark it.`;
+    const next = [this.palette.classes.size && "a class’s key to mark it", this.statements && "a kind’s number to make a statement"];
+    if (this.selection) return `“${this.passage.brief(this.selection)}”: press ${next.filter(Boolean).join(", or ")}.`;
     return this.hand ? `In hand: ${name(this.hand)}. Esc puts it down.` : "";
   }
 }

@@ -38,9 +38,19 @@ class Editor:
     def saved(self):
         expect(self.page.locator("#saved")).to_have_text("Saved")
 
+    def statements(self):
+        """Return each statement's line, with "?" after a suggestion's."""
+        script = "rows => rows.map(r => r.firstChild.textContent + (r.matches('.suggested') ? '?' : ''))"
+        return self.page.locator(".statement").evaluate_all(script)
+
+    def decide(self, key):
+        """Press a key that finishes or skips the post, once a person could have seen it."""
+        self.page.wait_for_timeout(320)
+        self.press(key)
+
     def finish(self):
         """Press Enter, and wait until the server has the post and the page has moved on."""
-        self.press("Enter")
+        self.decide("Enter")
         self.saved()
         expect(self.text.or_(self.page.locator("#finished")).locator("visible=true")).to_have_count(1)
 

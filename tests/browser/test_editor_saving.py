@@ -13,6 +13,15 @@ def mark(editor, word, key):
     editor.press(key)
 
 
+def is_save(response):
+    return response.request.method == "PUT"
+
+
+def on_next_save(page, handle):
+    waiting = [handle]
+    page.route("**/annotation/", lambda route: waiting.pop()(route) if waiting and is_save(route) else route.fallback())
+
+
 def test_work_survives_a_reload_a_lost_answer_and_a_dead_server(editor, site):
     editor = editor("zib zab.", "zib zab!", "zib zab?")
     page, first = editor.page, editor.text.text_content()
@@ -25,18 +34,18 @@ def test_work_survives_a_reload_a_lost_answer_and_a_dead_server(editor, site):
         route.fetch()
         route.abort()
 
-    page.route("**/annotation/", lose_the_answer, times=1)
+    on_next_save(page, lose_the_answer)
     mark(editor, "zab", "s")
     expect(page.locator("#saved")).to_have_text("Not saved")
     editor.saved()
 
     site.kill()
     try:
-        editor.press("Enter")
+        editor.decide("Enter")
         expect(page.get_by_role("alert")).to_contain_text("Your work is kept in this browser")
         second = editor.text.text_content()
         mark(editor, "zib", "e")
-        editor.press("Enter")
+        editor.decide("Enter")
         expect(page.locator("#loading")).to_contain_text("could not be loaded")
         page.goto("about:blank")
     finally:
@@ -52,7 +61,7 @@ def test_work_waits_for_its_own_author_to_sign_in_again(editor, sign_in):
     colleague = sign_in("colleague")
     page.context.clear_cookies()
     mark(editor, "zib", "d")
-    editor.press("Enter")
+    editor.decide("Enter")
     expect(page.get_by_role("alert")).to_contain_text("You are signed out")
     page.context.add_cookies(colleague.context.cookies())
     expect(page.get_by_role("alert")).to_contain_text("someone else’s work")
@@ -92,11 +101,11 @@ def test_the_second_of_two_tabs_gets_a_conflict_and_keeps_its_work(editor, check
 def test_a_save_that_is_refused_for_good_holds_up_no_other(editor):
     editor = editor("zib zab.", "zib zab!")
     refusal = {"detail": "This needs the curator role."}
-    editor.page.route("**/annotation/", lambda route: route.fulfill(status=403, json=refusal), times=1)
-    editor.press("Enter")
+    on_next_save(editor.page, lambda route: route.fulfill(status=403, json=refusal))
+    editor.decide("Enter")
     expect(editor.page.get_by_role("alert")).to_contain_text("could not be saved. This needs the curator role.")
-    with editor.page.expect_response("**/annotation/"):
-        editor.press("Enter")
+    with editor.page.expect_response(is_save):
+        editor.decide("Enter")
     assert len(editor.gold()) == 1
     editor.page.get_by_role("button", name="Try again").click()
     editor.saved()
@@ -120,3 +129,90 @@ def test_ten_calls_at_once_get_ten_posts(site, slug):
 
     with ThreadPoolExecutor(10) as pool:
         assert len(set(pool.map(claim, tokens))) == 10
+
+
+def history_of(editor):
+    api = f"/api/projects/{editor.slug}/posts/"
+    [post] = editor.page.request.get(api).json()["results"]
+    versions = editor.page.request.get(f"{api}{post['id']}/history/").json()["results"]
+    return [[span["start"] for span in version["spans"]] for version in versions]
+
+
+def test_each_tab_has_its_own_work_and_the_history_keeps_what_is_replaced(editor):
+    one = editor("zib zab zub zeb zob")
+    two = Editor(one.page.context.new_page(), one.slug).open()
+    for word in ("zib", "zab", "zub"):
+        mark(one, word, "d")
+    one.saved()
+    mark(two, "zeb", "s")
+    expect(two.page.get_by_role("alert")).to_contain_text("by manager")
+    expect(two.page.get_by_role("alert")).to_contain_text(
+        "adds “zib” (D), “zab” (D), “zub” (D) and removes “zeb” (SYM)"
+    )
+    one.page.evaluate("dispatchEvent(new Event('focus'))")
+    with two.page.expect_response(is_save):
+        mark(two, "zob", "s")
+    assert history_of(two)[0] == [12, 16]
+    expect(one.page.get_by_role("alert")).to_have_count(0)
+    two.page.get_by_role("button", name="Use mine").click()
+    two.saved()
+    assert history_of(two)[0] == [0, 4, 8]
+    assert one.marks() == ["zib D", "zab D", "zub D"]
+
+
+def test_a_tab_that_closes_offline_leaves_its_work_to_another(editor):
+    one = editor("zib zab")
+    two = Editor(one.page.context.new_page(), one.slug).open()
+    two.page.evaluate("() => { window.fetch = () => Promise.reject(new Error()) }")
+    mark(two, "zib", "d")
+    two.press("Enter")
+    expect(two.page.locator("#saved")).to_have_text("Not saved")
+    one.page.evaluate("dispatchEvent(new Event('focus'))")
+    with one.page.expect_response(is_save):
+        two.page.close()
+    assert one.gold() == {"zib zab": [[0, 3, "D"]]}
+
+
+def test_a_double_click_or_a_bounced_key_finishes_one_post(editor):
+    editor = editor("zib one", "zib two", "zib three", "zib four")
+    status = editor.page.locator(".editor-status")
+    editor.page.wait_for_load_state("networkidle")
+    editor.page.get_by_role("button", name="Done").dblclick()
+    expect(status).to_contain_text("only just appeared")
+    editor.saved()
+    assert len(editor.gold()) == 1
+
+    editor.page.wait_for_timeout(600)
+    press = "document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter', bubbles: true}))"
+    editor.page.evaluate(f"() => {{ {press}; {press} }}")
+    editor.saved()
+    assert len(editor.gold()) == 2
+    mark(editor, "zib", "d")  # whoever has worked on a post need not wait
+    editor.press("Enter")
+    editor.saved()
+    assert len(editor.gold()) == 3
+
+
+def test_a_correction_left_without_enter_says_so_and_comes_back(editor):
+    editor = editor("zib zab.", "zib zab!")
+    first = editor.text.text_content()
+    editor.finish()
+    editor.press("v")
+    mark(editor, "zib", "d")
+    expect(editor.page.locator("#saved")).to_have_text("Draft only")
+    editor.page.goto(f"/projects/{editor.slug}/posts/")
+    expect(editor.page.get_by_role("link", name="Your change is not finished")).to_have_count(1)
+    editor.open()
+    assert (editor.text.text_content(), editor.marks()) == (first, ["zib D"])
+
+
+def test_an_old_tab_shows_nothing_of_whoever_signed_in_since(editor, sign_in):
+    editor = editor("zib zab.", "zib zab!")
+    editor.finish()
+    editor.page.reload()
+    expect(editor.text).to_be_visible()
+    shown = editor.text.text_content()
+    editor.page.context.add_cookies(sign_in("colleague").context.cookies())
+    editor.press("v")
+    expect(editor.page.locator(".editor-status")).to_contain_text("someone else’s work")
+    assert editor.text.text_content() == shown
