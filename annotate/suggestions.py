@@ -9,13 +9,19 @@ from django.dispatch import Signal
 
 from annotate.models import Project, Suggestion
 
-suggestions_needed = Signal()  # gives `project`, `post_ids`, `spans` and `statements`
+suggestions_needed = Signal()  # gives the arguments of `refresh_suggestions`
 suggestions_wanted = Signal()  # gives `project_id` and `everywhere`
 
 
-def refresh_suggestions(project: Project, post_ids: Sequence[int], spans: bool = True, statements: bool = True) -> None:
-    """Bring these posts' `Suggestion` rows up to date before returning. Call it outside any transaction."""
-    suggestions_needed.send(Suggestion, project=project, post_ids=post_ids, spans=spans, statements=statements)
+def refresh_suggestions(
+    project: Project, post_ids: Sequence[int], spans: bool = True, statements: bool = True, required: bool = True
+) -> None:
+    """Bring these posts' `Suggestion` rows up to date before returning. Call it outside any transaction.
+
+    Unless they are `required`, the rows stay as they are if the models are busy or cannot be loaded.
+    """
+    wanted = {"spans": spans, "statements": statements, "required": required}
+    suggestions_needed.send(Suggestion, project=project, post_ids=post_ids, **wanted)
 
 
 def suggest_ahead(project_id: int) -> None:

@@ -4,5 +4,4 @@ import training.experiments.models
 import training.readers.models
 import training.registry.models
 import training.review.models
-import training.runs.models
-import training.suggestions.models  # noqa: F401
+import training.runs.models  # noqa: F401

@@ -1,4 +1,4 @@
-"""The API tags and codes in a child process, which exits when idle.
+"""The web server tags, reads and codes in a child process, which exits when idle.
 
 A loaded model and its libraries take hundreds of megabytes that the web process could never give back, and a job
 would wait behind a run and put the texts in the database.
@@ -14,31 +14,34 @@ from multiprocessing.connection import Connection
 import django
 from django.utils.module_loading import import_string
 
-from medlabel.errors import UserError
-from medlabel.formats.records import Record
+from medlabel.errors import Conflict, UserError
 
 IDLE_SECONDS = 120
 
 
 class TaggingProcess:
     def __init__(self) -> None:
+        self.apart = False  # the web server sets it. A command or a worker does the work itself.
         self._turn = threading.Lock()
         self._pipe: Connection | None = None
 
-    def tag(self, project_id: int, posts: list[Record]) -> list[Record]:
-        return self.call("training.suggestions.tag.tag_in_project", project_id, posts)
+    def call(self, function: str, project_id: int, items: list, patience: float | None = None) -> list:
+        """Call the function of that dotted path with the project and the items.
 
-    def call(self, function: str, project_id: int, items: list) -> list:
-        """Have the child call the function of that dotted path with the project and the items."""
-        with self._turn:
-            try:
-                answer = self._ask(function, project_id, items)
-            except (EOFError, OSError):  # it has exited since the last call
-                self._pipe = None
-                answer = self._ask(function, project_id, items)
-        if isinstance(answer, UserError):
-            raise answer
-        return answer
+        The child serves one call at a time, and `patience` is how many seconds this one may wait for its turn.
+        """
+        if not self._turn.acquire(timeout=-1 if patience is None else patience):
+            raise Conflict("The models are busy. Try again in a moment.")
+        try:
+            found = (self._ask if self.apart else answer)(function, project_id, items)
+        except (EOFError, ConnectionError):  # it has exited since the last call
+            self._pipe = None
+            found = self._ask(function, project_id, items)
+        finally:
+            self._turn.release()
+        if isinstance(found, UserError):
+            raise found
+        return found
 
     def _ask(self, function: str, project_id: int, items: list) -> list | UserError:
         if self._pipe is None:

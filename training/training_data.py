@@ -3,23 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
-from annotate.models.posts import GOLD_STATES
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
-QUICK_POOL = 20_000  # posts: enough for quick training to choose from
+POOL_CHARACTERS = 60_000_000  # some 150,000 forum posts
 
 
-class GoldPost(NamedTuple):
+@dataclass(frozen=True)
+class GoldPost:
     pk: int
     example: Example
     held_out: bool
@@ -52,8 +52,13 @@ class TrainingData:
         return frozenset().union(*(post.example.covers for post in self.training))
 
     @property
+    def marked_classes(self) -> frozenset[str]:
+        """The classes of which it has spans to learn from."""
+        return frozenset(span.label for post in self.training for span in post.example.spans)
+
+    @property
     def has_spans(self) -> bool:
-        return any(post.example.spans for post in self.training)
+        return bool(self.marked_classes)
 
     @property
     def basis(self) -> str:
@@ -64,7 +69,7 @@ class TrainingData:
 
 
 def gold_posts(project: Project) -> list[GoldPost]:
-    """Return the gold in the active classes, each text once, in the order of import."""
+    """Return the gold in the active classes, each text once, in the order of import. Statements alone cover none."""
     found: dict[int, GoldPost] = {}
     rows = Post.objects.gold().filter(project=project).order_by("pk")
     for pk, text, digest, spans, covers, held_out, state in rows.values_list(
@@ -76,19 +81,26 @@ def gold_posts(project: Project) -> list[GoldPost]:
     return list(found.values())
 
 
-def pool_texts(project: Project, most: int | None = None) -> dict[int, str]:
-    """Return each text that is neither gold nor held out, under its first post. `most` takes a stable sample."""
+def pool_texts(project: Project, most: int | None = None, characters: int = POOL_CHARACTERS) -> dict[int, str]:
+    """Return each text that is neither gold nor held out, under its first post.
+
+    Past `most` posts or that many characters it is a stable sample, since training's memory follows the text.
+    """
     posts = Post.objects.filter(project=project)
     seen = set(posts.gold().values_list("digest", flat=True))
+    rows = posts.order_by("digest", "pk").values_list("pk", "digest", "held_out", "text")[:most]
     pool = {}
-    rows = posts.filter(held_out=False).exclude(state__in=GOLD_STATES).order_by("pk")
-    if most and (last := posts.order_by("digest").values_list("digest", flat=True)[most : most + 1]):
-        rows = rows.filter(digest__lt=last[0])
-    for pk, digest, text in rows.values_list("pk", "digest", "text").iterator(5000):
-        if digest not in seen:
+    for pk, digest, held_out, text in rows.iterator(500):
+        if not held_out and digest not in seen:
             seen.add(digest)
             pool[pk] = text
-    return pool
+            if (characters := characters - len(text)) <= 0:
+                break
+    return dict(sorted(pool.items()))
+
+
+def last_post(project: Project) -> int:
+    return Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 def training_data(project: Project, among: Collection[int] | None = None) -> TrainingData:
@@ -106,10 +118,9 @@ def labelled_data(project: Project, among: Collection[int] | None = None) -> Tra
     return with_decisions(replace(taught, data=data), project)
 
 
-def with_pool(taught: TrainingData, project: Project, most: int | None = None) -> TrainingData:
-    data = replace(taught.data, pool=pool_texts(project, most))
-    last_post = Post.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
-    return replace(taught, data=data, last_post=last_post)
+def with_pool(taught: TrainingData, project: Project, *limits: int) -> TrainingData:
+    """`limits` are those of `pool_texts`."""
+    return replace(taught, data=replace(taught.data, pool=pool_texts(project, *limits)), last_post=last_post(project))
 
 
 def with_decisions(taught: TrainingData, project: Project) -> TrainingData:

@@ -6,11 +6,14 @@ from training.concepts import urls as concepts
 from training.experiments import urls as experiments
 from training.registry import api as registry_api
 from training.registry import views as registry
+from training.registry.models import TrainedReader
 from training.review import api as review_api
 from training.review import views as review
 from training.runs import api as runs_api
 from training.runs import views as runs
 from training.suggestions.api import Tagging
+
+_READERS = {"table": TrainedReader}
 
 pages = [
     path("", include(concepts.pages)),
@@ -21,10 +24,14 @@ pages = [
     path("train/retrain/", runs.retrain, name="retrain"),
     path("train/curve/", runs.learning_curve, name="learning-curve"),
     path("train/curve/curve.svg", runs.curve_chart, name="learning-curve-chart"),
-    path("train/models/", registry.models, name="models"),
-    path("train/models/<int:pk>/", registry.model, name="model"),
+    path("train/models/", registry.listing, name="models"),
+    path("train/models/<int:pk>/", registry.detail, name="model"),
     path("train/models/<int:pk>/file/", registry.download, name="model-file"),
     path("train/models/<int:pk>/choose/", registry.choose, name="model-choose"),
+    path("train/readers/", registry.listing, _READERS, name="readers"),
+    path("train/readers/<int:pk>/", registry.detail, _READERS, name="reader"),
+    path("train/readers/<int:pk>/file/", registry.download, _READERS, name="reader-file"),
+    path("train/readers/<int:pk>/choose/", registry.choose, _READERS, name="reader-choose"),
     path("review/", review.terms, name="review"),
     path("review/sentences/", review.sentences, name="review-sentences"),
 ]
@@ -40,6 +47,10 @@ api = [
     path("models/<int:pk>/", registry_api.ModelDetail.as_view(), name="api-model"),
     path("models/<int:pk>/file/", registry_api.ModelDownload.as_view(), name="api-model-file"),
     path("models/<int:pk>/choose/", registry_api.ModelChoice.as_view(), name="api-model-choose"),
+    path("readers/", registry_api.Readers.as_view(), name="api-readers"),
+    path("readers/<int:pk>/", registry_api.ReaderDetail.as_view(), name="api-reader"),
+    path("readers/<int:pk>/file/", registry_api.ReaderDownload.as_view(), name="api-reader-file"),
+    path("readers/<int:pk>/choose/", registry_api.ReaderChoice.as_view(), name="api-reader-choose"),
     path("tag/", Tagging.as_view(), name="api-tag"),
     path("review/terms/", review_api.Terms.as_view(), name="api-review-terms"),
     path("review/sentences/", review_api.Sentences.as_view(), name="api-review-sentences"),

@@ -84,6 +84,12 @@ class Suggestion(models.Model):
     # How sure a model that never saw the post is that its gold is wrong, and what that model marks instead.
     mistake = models.FloatField(null=True, blank=True)
     mistake_spans = SpansField(null=True, blank=True)
+    # What gave the spans, the statements and the filter's score, and which labels have concept guesses. Each is stale
+    # once `training` would stamp another.
+    tagged_with = models.CharField(max_length=12, blank=True)
+    read_with = models.CharField(max_length=12, blank=True)
+    scored_with = models.CharField(max_length=12, blank=True)
+    coded_with = models.CharField(max_length=12, blank=True)
 
     class Meta:
         indexes = [

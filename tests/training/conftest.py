@@ -1,5 +1,7 @@
 import pytest
 
+from annotate.models import Suggestion
+from annotate.suggestions import refresh_suggestions
 from medlabel.learning.selftraining.options import Options
 from medlabel.text.digest import digest, is_held_out
 from tests import corpus
@@ -33,3 +35,15 @@ def trained(add_gold, pool, train):
     """A run on twenty posts, which leaves the corpus's learnt words and their sentences waiting."""
     add_gold(20)
     return train()
+
+
+@pytest.fixture
+def tag_spans(project):
+    """Return the words and class of each span that is suggested for a post now."""
+
+    def tag_spans(post):
+        project.refresh_from_db()
+        refresh_suggestions(project, [post.pk], statements=False)
+        return [(post.text[s.start : s.end], s.label) for s in Suggestion.objects.get(post=post).spans]
+
+    return tag_spans

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from annotate.blobs import read_blob
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project
 from annotate.posts.parents import parent_texts
@@ -13,16 +15,15 @@ from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.learning.reader.examples import Passage
 from medlabel.progress import Progress, silent
+from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Labelled
 from medlabel.text.statements import Statement
 from training.readers.models import LanguageModelReading
-from training.registry.files import read_file
-from training.registry.models import TrainedReader
+from training.registry.models import STARTER_READER, TrainedReader
 
 if TYPE_CHECKING:
     from medlabel.learning.reader.model import Reader
 
-STARTER_NAME = "the starter reader"
 # All that reading needs of a post, for `only`.
 POST_FIELDS = ("text", "drug", "parent", "secondhand", "gold", "gold_covers")
 
@@ -33,12 +34,13 @@ class ProjectReader:
 
     project: Project
     id: int | None = None  # None for the starter
-    name: str = STARTER_NAME
+    name: str = STARTER_READER
     file_id: int | None = None
+    created: datetime | None = None
 
     @property
     def loaded(self) -> "Reader":
-        return _load(self.file_id)
+        return _load(self.file_id, self.created)
 
     def read(self, posts: Sequence[Post], progress: Progress = silent, bound: bool = True) -> list[list[Statement]]:
         """Return what models say of each post, with no gold statements or checks over it.
@@ -54,7 +56,7 @@ class ProjectReader:
         return [found.get(post.pk, []) for post in posts]
 
     def read_passages(self, passages: Sequence[Passage], progress: Progress = silent) -> list[list[Statement]]:
-        dictionaries = project_dictionaries(self.project, umls=True)
+        dictionaries = current_dictionaries(self.project)
         return self.loaded.read(passages, dictionaries, project_cache(self.project.pk), progress)
 
 
@@ -65,8 +67,10 @@ def newest_reader_id(project: Project) -> int | None:
 
 def open_reader(project: Project, reader_id: int | None) -> ProjectReader:
     """Return that reader, or the starter if there is none, as after the erasure of a post that it had seen."""
-    stored = TrainedReader.objects.filter(project=project, pk=reader_id or 0).only("number", "file").first()
-    return ProjectReader(project, stored.pk, stored.name, stored.file_id) if stored else ProjectReader(project)
+    stored = TrainedReader.objects.filter(project=project, pk=reader_id or 0).defer("report").first()
+    if stored is None:
+        return ProjectReader(project)
+    return ProjectReader(project, stored.pk, stored.name, stored.file_id, stored.created)
 
 
 def hold_reader(project: Project, *reader_ids: int | None) -> None:
@@ -90,12 +94,23 @@ def language_model_readings(posts: Sequence[Post]) -> dict[int, LanguageModelRea
     return {reading.post_id: reading for batch in batches(posts, 5000) for reading in serving.filter(post__in=batch)}
 
 
+def current_dictionaries(project: Project) -> Dictionaries:
+    """Return the dictionaries, which are read again only when they have changed."""
+    return _dictionaries(project, project.dictionary_stamp)
+
+
+@lru_cache(maxsize=2)
+def _dictionaries(project: Project, stamp: str) -> Dictionaries:
+    return project_dictionaries(project)
+
+
 def _gold_spans(post: Post) -> Labelled | None:
     return Labelled(post.gold_spans, post.gold_covers) if post.gold_covers else None
 
 
 @lru_cache(maxsize=2)
-def _load(file_id: int | None) -> "Reader":
+def _load(file_id: int | None, created: datetime | None) -> "Reader":
+    """`created` is only part of the cache's key, since a restored database can use an id again."""
     from medlabel.learning.reader.model import load_reader
 
-    return load_reader(model_file.part(read_file(file_id), "reader") if file_id else None)
+    return load_reader(model_file.part(read_blob(file_id), "reader") if file_id else None)

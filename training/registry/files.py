@@ -1,60 +1,53 @@
-"""Writing and reading model files."""
+"""Models' files in the blob store, and putting one together from its parts."""
 
-from collections.abc import Iterator
+import io
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
+from annotate.blobs import read_blob, write_blob
 from annotate.downloads import download
 from annotate.jobs.work import Work
-from annotate.models import Job
-from medlabel.errors import Conflict
+from annotate.models import Blob, Job
 from medlabel.learning import model_file
-from training.registry.models import ModelChunk, ModelFile, TrainedModel
+from training.registry.models import AnyTrained, TrainedModel, TrainedReader
 
-CHUNK_BYTES = 4 * 2**20
-
-
-def write_file(work: Work, content: bytes) -> ModelFile:
-    """Store a file, in a transaction for each chunk: a neural model must not keep people from saving."""
-    with work.commit():
-        file = ModelFile.objects.create(project=work.project, job=work.job, size=len(content))
-    for start in range(0, len(content), CHUNK_BYTES):
-        with work.commit():
-            ModelChunk.objects.create(file=file, data=content[start : start + CHUNK_BYTES])
-    return file
+_NAME = "model"
 
 
-def file_chunks(file_id: int) -> Iterator[bytes]:
-    chunks = ModelChunk.objects.filter(file=file_id).order_by("pk")
-    for pk in list(chunks.values_list("pk", flat=True)) or [0]:
-        data = chunks.filter(pk=pk).values_list("data", flat=True).first()
-        if data is None:
-            raise Conflict("The model was removed while it was being read. Try again.")
-        yield bytes(data)
+def write_file(work: Work, content: bytes) -> Blob:
+    return write_blob(Blob(project=work.project, job=work.job, name=_NAME), io.BytesIO(content), work.commit)
 
 
-def read_file(file_id: int) -> bytes:
-    return b"".join(file_chunks(file_id))
-
-
-def whole_file(file_id: int, filter_file_id: int | None) -> bytes:
-    """Return a model's file with its filter in it, though it may share that with an earlier model."""
-    if filter_file_id is None or filter_file_id == file_id:
-        return read_file(file_id)
-    return model_file.with_part(read_file(file_id), "filter", model_file.part(read_file(filter_file_id), "filter"))
-
-
-def model_download(model: TrainedModel) -> StreamingHttpResponse:
-    name = f"{model.project.slug}-model-{model.number}.medlabel"
-    chunks, size = file_chunks(model.file_id), model.file.size
-    if model.filter_file_id not in (None, model.file_id):
-        content = whole_file(model.file_id, model.filter_file_id)
-        chunks, size = iter([content]), len(content)
-    response = download(chunks, name, "application/zip")
-    response["Content-Length"] = size
-    return response
+def loose_files(project_id: int) -> QuerySet[Blob]:
+    """Return what is no model or reader: a run's earlier rounds, and what a killed worker left half written."""
+    return Blob.objects.filter(project=project_id, name=_NAME, upload=False, model=None, reader=None)
 
 
 def drop_loose_files(job: Job, keep: tuple[int | None, ...] = ()) -> None:
-    """Delete what the job wrote that became no model: earlier rounds, and what a killed worker left half written."""
-    ModelFile.objects.filter(job=job, model=None).exclude(pk__in=[pk for pk in keep if pk]).delete()
+    loose_files(job.project_id).filter(job=job).exclude(pk__in=[pk for pk in keep if pk]).delete()
+
+
+def with_parts(content: bytes, **files: int | None) -> bytes:
+    """Add to a model's file the parts, such as its filter, that are stored in other files."""
+    for part, file_id in files.items():
+        if file_id:
+            content = model_file.with_part(content, part, model_file.part(read_blob(file_id), part))
+    return content
+
+
+def model_download(trained: AnyTrained) -> StreamingHttpResponse:
+    """A model comes with a reader: the one in use, or for an earlier model the one of its own run, if any."""
+    content = read_blob(trained.file_id)
+    if isinstance(trained, TrainedModel):
+        readers = TrainedReader.objects.filter(project=trained.project_id).values_list("file", flat=True)
+        own = None if trained.current else readers.filter(job=trained.job_id or 0).first()
+        content = with_parts(
+            content, filter=trained.shared_filter_id, reader=own or readers.filter(current=True).first()
+        )
+    content = model_file.with_classes(content, trained.project.span_classes.values())
+    response = download(
+        [content], f"{trained.project.slug}-{trained.noun}-{trained.number}.medlabel", "application/zip"
+    )
+    response["Content-Length"] = len(content)
+    return response

@@ -1,36 +1,45 @@
-"""Which model serves, going back to an earlier one, and which automatic ones are worth keeping."""
+"""Which model and reader are in use, going back to an earlier one, and which automatic ones are worth keeping."""
+
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from annotate.jobs.queue import start_job
-from annotate.models import Post, Project
+from annotate.models import Blob, Project
 from medlabel.errors import UserError
-from training.jobs import SUGGEST, schedule_retraining
-from training.registry.models import ModelFile, TrainedModel
+from training.jobs import schedule_retraining, schedule_suggestions
+from training.registry.models import AnyTrained, TrainedModel, TrainedReader
+from training.signals import run_finished
 
 RECENT_KEPT = 10
 MILESTONE = 1.25  # of the gold posts behind the last automatic model that was kept
 
 
 def models_of(project: Project) -> QuerySet[TrainedModel]:
-    return TrainedModel.objects.filter(project=project).defer("report").order_by("-number")
+    return trained_of(project, TrainedModel)
+
+
+def readers_of(project: Project) -> QuerySet[TrainedReader]:
+    return trained_of(project, TrainedReader)
+
+
+def trained_of(project: Project, table: type[AnyTrained]) -> QuerySet[Any]:
+    """Return the project's models or its readers, the newest first."""
+    return table.objects.filter(project=project).defer("report").order_by("-number")
 
 
 def current_model(project: Project) -> TrainedModel | None:
     return models_of(project).filter(current=True).first()
 
 
-def required_model(project: Project) -> TrainedModel:
-    model = current_model(project)
-    if model is None:
-        raise UserError(f"“{project.name}” has no model yet. Train one first: `medlabel train {project.slug}`.")
-    return model
+def current_reader(project: Project) -> TrainedReader | None:
+    return readers_of(project).filter(current=True).first()
 
 
-def unsuggested(model: TrainedModel) -> QuerySet[Post]:
-    """Return the posts that the model has yet to tag. On PostgreSQL an import can commit after a later one."""
-    return Post.objects.filter(Q(pk__gt=model.suggested_until) | Q(suggestion=None), project=model.project_id)
+def passed_over(project: Project) -> list[AnyTrained]:
+    """Return the latest model and the latest reader, if they are not the ones in use."""
+    latest = [models_of(project).first(), readers_of(project).first()]
+    return [trained for trained in latest if trained and not trained.current]
 
 
 def lock_project(project: Project) -> None:
@@ -38,33 +47,60 @@ def lock_project(project: Project) -> None:
     list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values_list("pk"))
 
 
-def make_current(model: TrainedModel, **fields: bool) -> None:
+def make_current(trained: AnyTrained, **fields: bool) -> None:
     """Call it with the project locked."""
-    own = TrainedModel.objects.filter(project=model.project_id)
+    own = trained_of(trained.project, type(trained))
     own.filter(current=True).update(current=False, pinned=False)
-    own.filter(pk=model.pk).update(current=True, suggested_until=0, **fields)
-    model.refresh_from_db()
+    own.filter(pk=trained.pk).update(current=True, **fields)
+    trained.refresh_from_db()
 
 
-def choose_model(model: TrainedModel, pinned: bool = True) -> None:
-    """Serve this model. While it is pinned only a run's model can take over, or the next save would undo the choice."""
-    with transaction.atomic():
-        lock_project(model.project)
-        if not TrainedModel.objects.filter(pk=model.pk).exists():
-            raise UserError(f"Model {model.number} has just been removed. Choose another.")
-        make_current(model, pinned=pinned, kept=True)
-        start_job(model.project, SUGGEST)
-        schedule_retraining(model.project_id)  # once released, it catches up with the labels
+@transaction.atomic
+def choose(trained: AnyTrained, pinned: bool = True) -> None:
+    """Put it in use. While it is pinned only a run can replace it, or the next save would undo the choice."""
+    lock_project(trained.project)
+    stored = trained_of(trained.project, type(trained)).filter(pk=trained.pk).first()
+    if stored is None:
+        raise UserError(f"{trained.name.capitalize()} has just been removed. Choose another.")
+    if stored.pinned and not pinned:
+        release(trained)
+    else:
+        make_current(trained, pinned=pinned, kept=True)
+        _announce_choice(trained)
+
+
+@transaction.atomic
+def release(trained: AnyTrained) -> None:
+    """If it is pinned, hand over to the newest one that was not set aside."""
+    lock_project(trained.project)
+    own = trained_of(trained.project, type(trained))
+    if own.filter(pk=trained.pk, pinned=True).exists():
+        make_current(own.filter(number__gt=trained.number, set_aside=False).first() or trained)
+        trained.refresh_from_db()
+        _announce_choice(trained)
+
+
+def _announce_choice(trained: AnyTrained) -> None:
+    project_id = trained.project_id
+    schedule_suggestions(project_id, everywhere=isinstance(trained, TrainedModel))
+    schedule_retraining(project_id)  # once released, it catches up with the labels
+    if isinstance(trained, TrainedReader):
+        transaction.on_commit(lambda: run_finished.send(TrainedReader, project_id=project_id), robust=True)
 
 
 def prune(project: Project) -> None:
-    """Delete automatic models, but for the latest, those that a manager chose, and one for each milestone of gold."""
-    automatic = models_of(project).filter(automatic=True).values_list("file", "labelled", "current", "kept")
+    """Delete automatic models and readers, but for the latest, those in use or chosen, and one for each milestone."""
+    spare = [*_spare_files(models_of(project)), *_spare_files(readers_of(project))]
+    shared = models_of(project).exclude(file__in=spare).exclude(filter_file=None).values("filter_file")
+    Blob.objects.filter(pk__in=spare).exclude(pk__in=shared).exclude(reader__held=True).delete()
+
+
+def _spare_files(trained: QuerySet[Any]) -> list[int]:
+    automatic = trained.filter(automatic=True).values_list("file", "labelled", "current", "kept")
     spare, milestone = [], 0.0
     for file, labelled, current, kept in reversed(list(automatic[RECENT_KEPT:])):
         if labelled >= milestone:
             milestone = labelled * MILESTONE
         elif not (current or kept):
             spare.append(file)
-    shared = models_of(project).exclude(file__in=spare).exclude(filter_file=None).values("filter_file")
-    ModelFile.objects.filter(pk__in=spare).exclude(pk__in=shared).delete()
+    return spare

@@ -1,3 +1,5 @@
+"""Models and readers have the same pages. urls.py gives each view its table."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -6,31 +8,43 @@ from django.views.decorators.http import require_POST
 from annotate.access import project_page
 from annotate.models import Member, Role
 from annotate.pagination import page_of
+from training.registry import store
 from training.registry.files import model_download
-from training.registry.store import choose_model, models_of
+from training.registry.models import FEW_HELD_OUT, AnyTrained, TrainedModel
+
+Table = type[AnyTrained]
 
 
 @project_page(Role.CURATOR)
-def models(request: HttpRequest, member: Member) -> HttpResponse:
-    return render(request, "registry/models.html", {"page": page_of(request, models_of(member.project))})
+def listing(request: HttpRequest, member: Member, table: Table = TrainedModel) -> HttpResponse:
+    page = page_of(request, store.trained_of(member.project, table))
+    return render(request, f"registry/{table.noun}s.html", {"page": page})
 
 
 @project_page(Role.CURATOR)
-def model(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    found = get_object_or_404(models_of(member.project).defer(None).select_related("file"), pk=pk)
-    return render(request, "registry/model.html", {"model": found, "report": found.report})
+def detail(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> HttpResponse:
+    found = get_object_or_404(store.trained_of(member.project, table).defer(None), pk=pk)
+    context = {"model": found, "report": found.report, "few": FEW_HELD_OUT}
+    if table is TrainedModel:
+        context["reader"] = store.current_reader(member.project)
+    return render(request, f"registry/{table.noun}.html", context)
 
 
 @project_page(Role.CURATOR)
-def download(request: HttpRequest, member: Member, pk: int) -> StreamingHttpResponse:
-    return model_download(get_object_or_404(models_of(member.project), pk=pk))
+def download(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> StreamingHttpResponse:
+    return model_download(get_object_or_404(store.trained_of(member.project, table), pk=pk))
 
 
 @project_page(Role.MANAGER)
 @require_POST
-def choose(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    found = get_object_or_404(models_of(member.project), pk=pk)
-    choose_model(found, pinned="release" not in request.POST)
-    until = "until you release it or a run's model takes over" if found.pinned else "until a newer model takes over"
-    messages.success(request, f"Model {found.number} is in use {until}.")
-    return redirect("model", member.project.slug, pk)
+def choose(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> HttpResponse:
+    own = store.trained_of(member.project, table)
+    found = get_object_or_404(own, pk=pk)
+    if "release" in request.POST:
+        store.release(found)
+    else:
+        store.choose(found)
+    found = own.filter(current=True).first() or found
+    until = "until you release it or a run replaces it" if found.pinned else "until a newer one takes over"
+    messages.success(request, f"{found.name.capitalize()} is in use {until}.")
+    return redirect(table.noun, member.project.slug, found.pk)

@@ -23,7 +23,7 @@ class Runs(ProjectView, ListAPIView):
     queryset = Job.objects.none()
 
     def get_queryset(self) -> QuerySet[Job]:
-        return runs_of(self.project).select_related("trained_model").prefetch_related("rounds")
+        return runs_of(self.project).select_related("trained_model", "trained_reader").prefetch_related("rounds")
 
     @extend_schema(request=RunOptionsSerializer, responses={202: RunSerializer})
     def post(self, request: Request) -> Response:

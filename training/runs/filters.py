@@ -4,23 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotate.blobs import read_blob
 from annotate.models import Post, Project
 from medlabel.errors import UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
-from medlabel.learning.filter.choices import BERT, DEFAULT, TOO_FEW
-from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.choices import BERT, DEFAULT
+from medlabel.learning.filter.examples import FilterExample, reports_side_effect
 from medlabel.learning.filter.filters import Filter, cleaned, load_filter, train_filter
-from medlabel.learning.rules.kinds import Kind
-from medlabel.learning.rules.reading import complaints_in, read_post
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from medlabel.progress import Progress, stage
 from medlabel.statistics.scores import Gain, Scores, gain, score
-from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
-from medlabel.text.gold import Example
-from medlabel.text.spans import Span, filled
-from training.registry.files import read_file
+from medlabel.text.gold import Example, Labelled
+from medlabel.text.spans import Span
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of
 from training.training_data import TrainingData
@@ -44,20 +41,19 @@ def filter_for_run(
     serving = _shared(current_model(project))
     if not kind and serving and serving.kind == BERT:
         return serving
-    learnt = _learn(project, taught, kind or (serving.kind if serving else DEFAULT), encoder, progress)
-    if learnt is None and (kind or not taught.has_spans):
-        raise UserError(TOO_FEW)
-    return learnt
+    return _learn(project, taught, kind or (serving.kind if serving else DEFAULT), encoder, progress)
 
 
 def filter_for_update(project: Project, taught: TrainingData, progress: Progress) -> ModelFilter | None:
-    """A new filter must score every post again, so live retraining makes one only when the labels have grown."""
+    """A new filter makes every score stale, so live retraining makes one only when the labels have grown."""
     latest = models_of(project).first()
     last = _shared(latest if latest and latest.automatic else None) or _shared(current_model(project))
+    if last and last.kind == BERT:
+        return last
     flagged = Post.objects.filter(project=project).exclude(side_effect=None).count()
     if last is None and not flagged and project.order != Project.Order.SIDE_EFFECT:
         return None
-    if last and (last.kind == BERT or len(taught.posts) + flagged < MILESTONE * last.report["sources"]):
+    if last and Post.objects.gold().filter(project=project).count() + flagged < MILESTONE * last.report["sources"]:
         return last
     return _learn(project, taught, last.kind if last else DEFAULT, "", progress) or last
 
@@ -70,10 +66,12 @@ def _shared(model: TrainedModel | None) -> ModelFilter | None:
 
 def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
     terms = taught.data.dictionaries.terms
-    dictionaries = Dictionaries({label: terms[label] for label in LABELS if label in terms})
+    dictionaries = Dictionaries({label: terms[label] for label in project.span_classes if label in terms})
     flags = Post.objects.filter(project=project, pk__lte=taught.last_post).exclude(side_effect=None)
     flagged = list(flags.order_by("pk").values_list("text", "side_effect", "held_out"))
-    training, held_out = _split(_answers(taught, dictionaries, flagged))
+    answers = _gold_answers(project, taught, dictionaries)
+    answered = {text for text, _, _ in flagged}  # a flag answers the very question, so it beats gold
+    training, held_out = _split([*flagged, *(row for row in answers if row[0] not in answered and row[1] is not None)])
     cache, own = project_cache(project.pk), stage(progress, 0, 0.9)
     found = train_filter(kind, training, dictionaries, encoder=encoder, cache=cache, progress=own)
     if found is None:
@@ -81,7 +79,7 @@ def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, prog
     report = {
         "posts": len(training),
         "reporting": sum(report.side_effect for report in training),
-        "sources": len(taught.posts) + len(flagged),
+        "sources": len(answers) + len(flagged),
         "held_out_posts": len(held_out),
         "threshold": found.threshold,
         "note": found.note,
@@ -92,26 +90,18 @@ def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, prog
     return ModelFilter(kind, report, found, held_out=held_out)
 
 
-def _answers(
-    taught: TrainingData, dictionaries: Dictionaries, flagged: Sequence[tuple[str, Any, bool]]
-) -> list[tuple[str, bool, bool]]:
-    """Return each text, its answer and whether it is held out. A flag answers the very question, so it beats gold."""
-    answered, complaints = {text for text, _, _ in flagged}, complaints_in(dictionaries)
-
-    def reports(post: Example) -> bool:
-        if not any(span.label == "SD" for span in post.spans):
-            return False
-        # "No nausea" has an SD span, and is no report.
-        spans = filled(post.spans, post.covers, dictionaries.label(post.text, ["NG", "PRE"]))
-        return any(
-            said.kind in (Kind.SIDE_EFFECT, Kind.BENEFIT) for said in read_post(post.text, spans, "", complaints)
+def _gold_answers(project: Project, taught: TrainingData, dictionaries: Dictionaries) -> list[tuple[str, Any, bool]]:
+    """Return each gold post's text, what its labels answer (None if they do not say) and whether it is held out."""
+    rows = Post.objects.gold().filter(project=project, pk__lte=taught.last_post).order_by("pk")
+    return [
+        (text, reports_side_effect(text, Labelled(spans, covers, statements), dictionaries), held_out)
+        for text, spans, covers, statements, held_out in rows.values_list(
+            "text", "gold", "gold_covers", "gold_statements", "held_out"
         )
-
-    gold = [post for post in taught.posts if "SD" in post.example.covers and post.example.text not in answered]
-    return [*flagged, *((post.example.text, reports(post.example), post.held_out) for post in gold)]
+    ]
 
 
-def _split(answers: Sequence[tuple[str, bool, bool]]) -> tuple[list[FilterExample], list[FilterExample]]:
+def _split(answers: Sequence[tuple[str, Any, bool]]) -> tuple[list[FilterExample], list[FilterExample]]:
     """Return the posts to train on and those to score on. A retweet of a held-out post is in neither."""
     spared = len({text for text, _, _ in answers}) >= ENOUGH_GOLD
     held_out = list(dict.fromkeys(FilterExample(text, flag) for text, flag, held in answers if held and spared))
@@ -133,7 +123,7 @@ def filter_gain(new: ModelFilter, rival: TrainedModel, progress: Progress) -> Ga
     if not (new.trained and new.report["score"] and theirs and theirs.file_id and theirs.report["held_out_posts"]):
         return None
     try:
-        old = load_filter(model_file.part(read_file(theirs.file_id), "filter"))
+        old = load_filter(model_file.part(read_blob(theirs.file_id), "filter"))
     except UserError:  # a filter that this install cannot load
         return None
     before, after = (_scores(rival.project, found, new.held_out, progress) for found in (old, new.trained))

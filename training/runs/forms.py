@@ -36,6 +36,12 @@ class RunForm(forms.Form):
         required=False,
         help_text="It learns which posts report a side effect. BERT needs the neural extra.",
     )
+    reader = forms.ChoiceField(
+        label="Statement reader",
+        choices=[("", "The kind in use"), ("default", "Default"), ("neural", "Neural")],
+        required=False,
+        help_text="It learns from gold statements and checks. The neural one needs the extra, and reads more slowly.",
+    )
 
     def options(self) -> Options:
         return Options(**{name: value for name, value in self.cleaned_data.items() if value not in ("", None)})

@@ -1,5 +1,6 @@
 """Checking the labels with models that never saw them: likely mistakes, and the learning curve."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from medlabel.statistics import scores as metrics
 from medlabel.text.digest import digest
 from medlabel.text.spans import Span
 from training.runs.models import LabelCheck
-from training.runs.start import NO_LABELS
+from training.runs.start import NO_SPANS
 from training.training_data import TrainingData, labelled_data
 
 CONFIDENT = 0.9
@@ -26,10 +27,10 @@ _SHARES = (8, 4, 2, 1)  # of the training posts: an eighth, a quarter, a half an
 
 
 def check(work: Work) -> dict[str, Any]:
-    begun, taught = timezone.now(), labelled_data(work.project)
+    started, begun, taught = time.process_time(), timezone.now(), labelled_data(work.project)
     gold = Post.objects.gold().filter(project=work.project).count()
     if not taught.has_spans:
-        raise UserError(NO_LABELS)
+        raise UserError(NO_SPANS)
     doubts = _doubts(taught, stage(lambda share: work.progress(share, "Looking for labelling mistakes"), 0, 0.65))
     curve = _curve(taught, stage(lambda share: work.progress(share, "Drawing the learning curve"), 0.65, 1))
     with work.commit():
@@ -39,7 +40,7 @@ def check(work: Work) -> dict[str, Any]:
         columns = ["mistake", "mistake_spans"]
         insert_rows(Suggestion, ["post", "project", *columns], rows, unique=["post"], update=columns)
         LabelCheck(project=work.project, begun=begun, gold=gold, **curve).save()
-    return {"mistakes": len(rows)}
+    return {"mistakes": len(rows), "seconds": time.process_time() - started}
 
 
 def _doubts(taught: TrainingData, progress: Progress) -> dict[int, tuple[float, list[Span]]]:

@@ -2,8 +2,7 @@
 
 from django.db import models
 
-from annotate.models import Job, Project
-from training.registry.models import ModelFile
+from annotate.models import Blob, Job, Project
 
 _WORTHWHILE = 1.0  # points of F1 for a doubling of the labels
 
@@ -36,9 +35,9 @@ class Checkpoint(models.Model):
     run = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="+")
     posts = models.JSONField()  # the gold when it began, so that every round is scored on the same posts
     record = models.JSONField(default=dict)
-    latest = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
-    best = models.ForeignKey(ModelFile, models.CASCADE, related_name="+")
-    teacher = models.ForeignKey(ModelFile, models.CASCADE, null=True, related_name="+")
+    latest = models.ForeignKey(Blob, models.CASCADE, related_name="+")
+    best = models.ForeignKey(Blob, models.CASCADE, related_name="+")
+    teacher = models.ForeignKey(Blob, models.CASCADE, null=True, related_name="+")
     basis = models.CharField(max_length=32)
     finished = models.BooleanField(default=False)
 

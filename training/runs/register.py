@@ -1,65 +1,43 @@
-"""Adding a model that a job has trained."""
+"""Adding what a job has trained to the project's models and readers."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from annotate.jobs.work import Work
-from medlabel.learning import model_file
-from medlabel.learning.model import load_tagger
-from training.registry.files import write_file
-from training.registry.models import TrainedModel
-from training.registry.store import current_model, lock_project, make_current, models_of, prune
-from training.runs.filters import ModelFilter, filter_gain
-from training.runs.verdicts import Verdict, report_on, verdict_on, verdict_on_filter
-from training.training_data import TrainingData
+from training.jobs import schedule_suggestions
+from training.registry.models import AnyTrained, TrainedModel, TrainedReader
+from training.registry.store import lock_project, make_current, prune, trained_of
+from training.runs.verdicts import Verdict
 
 
-def register(
-    work: Work,
-    content: bytes,
-    taught: TrainingData,
-    found: ModelFilter | None,
-    notes: Sequence[str] = (),
-    **fields: Any,
-) -> TrainedModel:
-    """Score and store the model, and let it take over if it should."""
-    tagger = load_tagger(content) if model_file.kind_of(content) else None
-    predicted = tagger.tag([post.example.text for post in taught.held_out]) if tagger else []
-    report: dict[str, Any] = report_on(tagger, taught, predicted) | {"notes": list(notes)}
-    if found:
-        report["filter"] = found.report
-        if found.trained:
-            content = model_file.with_part(content, "filter", found.trained.files())
-            report["notes"] += filter(None, [found.trained.note])
-    file = write_file(work, content)
-    model = TrainedModel(
-        project=work.project,
-        job=work.job,
-        file=file,
-        filter=found.kind if found else "",
-        filter_file_id=(found.file_id or file.pk) if found else None,
-        tagger=tagger.kind if tagger else "",
-        labelled=found.report["posts"] if found and not tagger else report["trained_on"]["posts"],
-        last_post=taught.last_post,
-        seen_held_out=taught.seen_held_out,
-        f1=None if report["no_score"] else report["micro"]["token"]["f1"],
-        report=report,
-        **{"basis": taught.basis, **fields},
-    )
-    rival = current_model(work.project)
-    if found and rival and not (model.tagger or rival.tagger):
-        verdict = verdict_on_filter(rival, filter_gain(found, rival, lambda _: work.progress(0.85)))
-    else:
-        verdict = verdict_on(model, rival, taught, predicted)
-    with work.commit():
+@dataclass(frozen=True)
+class Candidate:
+    trained: AnyTrained  # not saved yet
+    rival: AnyTrained | None  # the one that was in use when they were compared
+    verdict: Verdict
+
+
+def register(work: Work, *candidates: Candidate) -> None:
+    """Store them and let them take over, all at once. Before this a cancel leaves nothing; after it, it is too late."""
+    with work.commit(final=True):
         lock_project(work.project)
-        serving = current_model(work.project)
-        if serving and (serving != rival or (serving.pinned and model.automatic)):
-            verdict = Verdict(False, f"A manager had chosen {serving.name}, so that stayed.")
-        model.number = (models_of(work.project).values_list("number", flat=True).first() or 0) + 1
-        model.verdict = verdict.why
-        model.save()
-        if verdict.takes_over:
-            make_current(model)
+        for candidate in candidates:
+            new, verdict = candidate.trained, candidate.verdict
+            own = trained_of(work.project, type(new))
+            serving = own.filter(current=True).first()
+            new.set_aside = not verdict.takes_over
+            if serving and (serving != candidate.rival or (serving.pinned and new.automatic)):
+                verdict = Verdict(False, f"A manager had chosen {serving.name}, so that stayed.")
+            new.number, new.verdict = (own.values_list("number", flat=True).first() or 0) + 1, verdict.why
+            new.save()
+            if verdict.takes_over:
+                make_current(new)
         prune(work.project)
-    return model
+        schedule_suggestions(work.project.pk)
+
+
+def made_by(work: Work) -> dict[str, int | None]:
+    """Return the ids of the model and the reader that the job has registered."""
+    return {
+        table.noun: table.objects.filter(job=work.job).values_list("pk", flat=True).first()
+        for table in (TrainedModel, TrainedReader)
+    }

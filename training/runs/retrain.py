@@ -1,9 +1,11 @@
-"""Live retraining: the job that follows new labels, posts, terms and review decisions.
+"""Live retraining: the jobs that follow new labels, terms, review decisions and checks.
 
-Most calls find little to do, so the engine is imported only where it is needed.
+Most calls find little to do, so the heavy libraries are imported only where they are needed. Each job's result has the
+CPU seconds that it took, which decide how long the next one waits.
 """
 
 import time
+from functools import partial
 from typing import Any
 
 from annotate.jobs.queue import schedule_job
@@ -11,76 +13,118 @@ from annotate.jobs.work import Work
 from annotate.models import Job, Post, Project, Suggestion
 from medlabel.errors import Conflict, UserError
 from medlabel.home import project_cache
-from medlabel.progress import stage
-from training.jobs import CHECK, PAUSE_SECONDS, RETRAIN, schedule_retraining
-from training.registry.files import drop_loose_files
-from training.registry.models import TrainedModel
-from training.registry.store import MILESTONE, current_model, models_of, unsuggested
+from medlabel.learning import model_file
+from medlabel.progress import Progress, stage
+from training.jobs import CHECK, PAUSE_SECONDS, RETRAIN, RETRAIN_READER, schedule_retraining
+from training.readers.examples import ReaderData, has_statements, reader_data
+from training.registry.store import MILESTONE, current_model, current_reader, models_of, readers_of
 from training.runs.models import LabelCheck
+from training.runs.register import Candidate, made_by, register
 from training.runs.start import BUSY, NO_LABELS, active_check, active_run
-from training.training_data import QUICK_POOL, labelled_data, with_pool
+from training.suggestions.parts import Concepts
+from training.suggestions.store import refresh
+from training.training_data import TrainingData, labelled_data, with_pool
 
-FIRST_MODEL_POSTS = 10  # with fewer, the dictionaries suggest better
+FIRST_MODEL_POSTS = 10  # with fewer, the dictionaries and the starter reader do better
 FIRST_CHECK_POSTS = 20
+QUICK_POOL = 20_000, 4_000_000  # the posts and characters that quick training chooses its unlabelled sentences from
 
 
-def update(work: Work) -> dict[str, Any]:
-    started, project, asked = time.perf_counter(), work.project, bool(work.params.get("asked"))
-    if active_run(project):  # its end schedules another update
+def retrain(work: Work) -> dict[str, Any]:
+    """Retrain the tagger. The reader takes longer, so it has a job of its own unless a person has asked."""
+    project, asked = work.project, bool(work.params.get("asked"))
+    if not _has_turn(work, asked):
+        return {}
+    started, candidates = time.process_time(), []
+    if not any(made_by(work).values()):
+        taught = _news_for_tagger(project, asked)
+        data = _news_for_reader(project, asked)
+        if asked and not (taught or data or labelled_data(project).has_spans or has_statements(project)):
+            raise UserError(NO_LABELS)
+        half = 0.5 if taught and data and asked else float(bool(taught))
+        if taught:
+            candidates.append(
+                _quick_model(
+                    work, taught, stage(partial(work.progress, message="Learning from the new labels"), 0, half)
+                )
+            )
+        if data and asked:
+            candidates.append(
+                _quick_reader(work, data, stage(partial(work.progress, message=RETRAIN_READER.title), half, 1))
+            )
+        elif data:
+            schedule_job(project.pk, RETRAIN_READER, PAUSE_SECONDS)
+    if candidates:
+        register(work, *candidates)
+    _keep_check_fresh(project)
+    gold = Post.objects.gold().filter(project=project).values_list("pk", flat=True)
+    refresh(Concepts(project, work.commit), gold, lambda _: work.progress(1))  # exports of gold have the guesses
+    return {**made_by(work), "seconds": time.process_time() - started}
+
+
+def retrain_reader(work: Work) -> dict[str, Any]:
+    started = time.process_time()
+    if not active_run(work.project) and (data := _news_for_reader(work.project, asked=False)):
+        register(work, _quick_reader(work, data, work.progress))
+    return {**made_by(work), "seconds": time.process_time() - started}
+
+
+def _has_turn(work: Work, asked: bool) -> bool:
+    """A run goes before any retraining, and a retraining that a person asked for goes before a live one."""
+    if active_run(work.project):  # its end schedules another retraining
         if asked:
             raise Conflict(BUSY)
-        return {}
-    others = Job.objects.filter(project=project, kind=RETRAIN.name, status=Job.Status.RUNNING, cancelling=False)
+        return False
+    kinds = [RETRAIN.name, RETRAIN_READER.name] if asked else [RETRAIN.name]
+    others = Job.objects.filter(project=work.project, kind__in=kinds, status=Job.Status.RUNNING, cancelling=False)
+    others = others.exclude(pk=work.job.pk)
     if asked:
-        others.exclude(pk=work.job.pk).update(cancelling=True)
-    elif others.exclude(pk=work.job.pk).exists():
-        schedule_retraining(project.pk)
-        return {}
-    model = TrainedModel.objects.filter(job=work.job).first() or _retrain(work, asked)
-    serving, changed = current_model(project), 0
-    if serving and unsuggested(serving).exists():
-        changed = _suggest(work, 0.7)
-    _keep_check_fresh(project)
-    return {"model": model.pk if model else None, "changed": changed, "seconds": time.perf_counter() - started}
+        others.filter(past_cancelling=False).update(cancelling=True)
+    elif others.exists():
+        schedule_retraining(work.project.pk)
+        return False
+    return True
 
 
-def suggest(work: Work) -> dict[str, Any]:
-    return {"changed": _suggest(work, 0)}
-
-
-def _suggest(work: Work, done: float) -> int:
-    from training.suggestions.store import write_suggestions
-
-    return write_suggestions(work, stage(lambda share: work.progress(share, "Writing suggestions"), done, 1))
-
-
-def ended(job: Job) -> None:
-    drop_loose_files(job)
-
-
-def _retrain(work: Work, asked: bool) -> TrainedModel | None:
-    project, serving = work.project, current_model(work.project)
+def _news_for_tagger(project: Project, asked: bool) -> TrainingData | None:
+    serving = current_model(project)
     if not asked and (not project.auto_train or (serving and serving.pinned)):
         return None
     taught = labelled_data(project)
-    if asked and not taught.has_spans:
-        raise UserError(NO_LABELS)
     if not taught.has_spans or not (asked or serving or len(taught.posts) >= FIRST_MODEL_POSTS):
         return None
-    if taught.basis == models_of(project).values_list("basis", flat=True).first():
-        return None
+    return None if taught.basis == models_of(project).values_list("basis", flat=True).first() else taught
 
-    from medlabel.learning import model_file
+
+def _news_for_reader(project: Project, asked: bool) -> ReaderData | None:
+    """A neural reader takes minutes to train, so only a run replaces it."""
+    serving = current_reader(project)
+    if not asked and (not project.auto_train or (serving and serving.pinned)):
+        return None
+    if (serving and serving.kind != "default") or not (serving or has_statements(project)):
+        return None
+    data = reader_data(project)
+    if not (asked or serving or data.labelled >= FIRST_MODEL_POSTS):
+        return None
+    return None if data.basis == readers_of(project).values_list("basis", flat=True).first() else data
+
+
+def _quick_model(work: Work, taught: TrainingData, progress: Progress) -> Candidate:
     from medlabel.learning.selftraining.train import Workspace, train_quickly
     from training.runs.filters import filter_for_update
-    from training.runs.register import register
+    from training.runs.new_model import new_model
 
-    progress = stage(lambda share: work.progress(share, "Learning from the new labels"), 0, 0.7)
     progress(0)
-    taught = with_pool(taught, project, QUICK_POOL)
-    tagger = train_quickly(taught.data, Workspace(project_cache(project.pk)), stage(progress, 0, 0.8))
-    found = filter_for_update(project, taught, stage(progress, 0.8, 1))
-    return register(work, model_file.pack(tagger), taught, found, automatic=True)
+    taught = with_pool(taught, work.project, *QUICK_POOL)
+    tagger = train_quickly(taught.data, Workspace(project_cache(work.project.pk)), stage(progress, 0, 0.8))
+    found = filter_for_update(work.project, taught, stage(progress, 0.8, 1))
+    return new_model(work, model_file.pack(tagger), taught, found, automatic=True)
+
+
+def _quick_reader(work: Work, data: ReaderData, progress: Progress) -> Candidate:
+    from training.runs.new_reader import new_reader
+
+    return new_reader(work, data, "default", progress, automatic=True)
 
 
 def _keep_check_fresh(project: Project) -> None:
@@ -92,5 +136,5 @@ def _keep_check_fresh(project: Project) -> None:
             doubted.filter(pk__in=saved).update(mistake=None, mistake_spans=None)
     gold = Post.objects.gold().filter(project=project).count()
     enough = last.gold * MILESTONE if last else FIRST_CHECK_POSTS
-    if project.auto_train and gold >= enough and not active_check(project):
+    if project.auto_train and gold >= enough and current_model(project) and not active_check(project):
         schedule_job(project.pk, CHECK, PAUSE_SECONDS)

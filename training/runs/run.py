@@ -1,15 +1,17 @@
 """The work of a run. Each call does one round, or the last step, from what the database holds."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from annotate.blobs import read_blob
 from annotate.jobs.work import AGAIN, Work
-from annotate.models import Job
+from annotate.models import Job, Project
 from medlabel.errors import Conflict, UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
+from medlabel.learning.filter.choices import TOO_FEW
 from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.selftraining.options import Options
@@ -17,14 +19,16 @@ from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, RoundResult, State
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.progress import Progress, stage
-from training.registry.files import drop_loose_files, read_file, write_file
-from training.registry.models import TrainedModel
+from training.readers.examples import has_statements, reader_data
+from training.registry.files import drop_loose_files, write_file
+from training.registry.store import current_reader
 from training.runs.filters import filter_for_run
 from training.runs.models import Checkpoint, Round
-from training.runs.register import register
+from training.runs.new_model import new_model
+from training.runs.new_reader import new_reader
+from training.runs.register import Candidate, made_by, register
 from training.runs.review_items import demote_unconfirmed, offer
-from training.runs.start import BUSY, NO_LABELS, active_run, has_flags, stop_retraining
-from training.suggestions.store import write_suggestions
+from training.runs.start import BUSY, NO_LABELS, NO_SPANS, active_run, has_flags, stop_retraining
 from training.training_data import TrainingData, training_data, with_decisions
 
 
@@ -35,13 +39,14 @@ class _Shares(NamedTuple):
     rounds: float
     filter: float
     network: float
+    reader: float
 
 
 def _shares(options: Options, taught: TrainingData) -> _Shares:
     network, rounds = 8 * options.seeds, (2 if options.tagger == "crf" else 0.5) * taught.has_spans
-    filtering = 6 if options.filter == "bert" else 0.3
-    costs = [network * bool(options.teacher), rounds, filtering, network * (options.tagger != "crf")]
-    return _Shares(*(0.85 * cost / sum(costs) for cost in accumulate(costs)))
+    filtering, reader = 6 if options.filter == "bert" else 0.3, {"": 0, "default": 2}.get(options.reader, 16)
+    costs = [network * bool(options.teacher), rounds, filtering, network * (options.tagger != "crf"), reader]
+    return _Shares(*(0.98 * cost / sum(costs) for cost in accumulate(costs)))
 
 
 @dataclass
@@ -61,23 +66,33 @@ def step(work: Work) -> object:
     if active_run(work.project) not in (work.job, None):
         raise Conflict(BUSY)
     stop_retraining(work.project)
-    model = TrainedModel.objects.filter(job=work.job).first()
-    if model is None:
-        options, checkpoint = Options(**work.params), Checkpoint.objects.filter(run=work.job).first()
-        if options.needs_extra:
-            require_extra(f"The {options.network} tagger" if options.network else "The BERT filter")
-        loaded = _take_loaded(work, checkpoint)
-        if not loaded.taught.has_spans and (options.network or not has_flags(work.project)):
-            raise UserError(NO_LABELS)
-        if loaded.taught.has_spans and (checkpoint is None or not checkpoint.finished):
-            done = _do_round(work, options, loaded, checkpoint)
-            Round.objects.filter(pk=done.pk).update(seconds=time.perf_counter() - started)
-            _cache.append(loaded)
-            return AGAIN
-        model = _make_model(work, options, loaded.taught, checkpoint)
-        del loaded  # frees the encoded pool
-    write_suggestions(work, stage(_progress(work, "Writing suggestions"), 0.9, 1))
-    return {"model": model.pk}
+    if any((made := made_by(work)).values()):  # its worker died at the very end
+        return made
+    options, checkpoint = _options(work), Checkpoint.objects.filter(run=work.job).first()
+    loaded = _take_loaded(work, checkpoint)
+    taught = loaded.taught
+    if taught.has_spans and (checkpoint is None or not checkpoint.finished):
+        done = _do_round(work, options, loaded, checkpoint)
+        Round.objects.filter(pk=done.pk).update(seconds=time.perf_counter() - started)
+        _cache.append(loaded)
+        return AGAIN
+    del loaded  # frees the encoded pool
+    if not taught.has_spans and (options.network or not (options.reader or has_flags(work.project))):
+        raise UserError(NO_SPANS if options.network else NO_LABELS)
+    candidates = filter(None, [_new_model(work, options, taught, checkpoint), _new_reader(work, options, taught)])
+    register(work, *candidates)
+    return made_by(work)
+
+
+def _options(work: Work) -> Options:
+    """Return the run's options with the reader that it will train, once it is clear that this install can run them."""
+    options, serving = Options(**work.params), current_reader(work.project)
+    if not options.reader and has_statements(work.project):
+        options = replace(options, reader=serving.kind if serving else "default")
+    if options.needs_extra:
+        other = "The neural reader" if options.reader == "neural" else "The BERT filter"
+        require_extra(f"The {options.network} tagger" if options.network else other)
+    return options
 
 
 def _take_loaded(work: Work, checkpoint: Checkpoint | None) -> _Loaded:
@@ -98,7 +113,7 @@ def _do_round(work: Work, options: Options, loaded: _Loaded, checkpoint: Checkpo
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
     shares = _shares(options, taught)
     teacher_file = _teacher_file(work, options, taught, checkpoint)
-    teacher = load_tagger(read_file(teacher_file)) if teacher_file else None
+    teacher = load_tagger(read_blob(teacher_file)) if teacher_file else None
     progress = stage(stage(shown, shares.teacher, shares.rounds), (number - 1) / most, number / most)
     progress(0)
     before = _state(checkpoint)
@@ -120,7 +135,7 @@ def _teacher_file(work: Work, options: Options, taught: TrainingData, checkpoint
 def _state(checkpoint: Checkpoint | None) -> State:
     if checkpoint is None:
         return State()
-    return State(checkpoint.record, read_file(checkpoint.latest_id), read_file(checkpoint.best_id))
+    return State(checkpoint.record, read_blob(checkpoint.latest_id), read_blob(checkpoint.best_id))
 
 
 def _save_checkpoint(
@@ -166,23 +181,39 @@ def _save_round(run: Job, report: RoundResult, taught: TrainingData) -> Round:
     return done
 
 
-def _make_model(work: Work, options: Options, taught: TrainingData, checkpoint: Checkpoint | None) -> TrainedModel:
-    """A project that has flags and no spans has no checkpoint, and gets a model that is only a filter."""
+def _new_model(work: Work, options: Options, taught: TrainingData, checkpoint: Checkpoint | None) -> Candidate | None:
+    """A project with no spans has no checkpoint. It gets a model that is only a filter, or else none."""
+    if not (
+        taught.has_spans or options.filter or has_flags(work.project) or work.project.order == Project.Order.SIDE_EFFECT
+    ):
+        return None
     shares = _shares(options, taught)
     # The filter comes first: it can be refused for want of posts, and a network may take an hour.
     progress = stage(_progress(work, "Training the side-effect filter"), shares.rounds, shares.filter)
     progress(0)
     found = filter_for_run(work.project, taught, options.filter, options.encoder, progress)
+    if found is None and (options.filter or not (taught.has_spans or options.reader)):
+        raise UserError(TOO_FEW)
+    if found is None and not taught.has_spans:
+        return None
     if options.tagger != "crf":
         progress = stage(_progress(work, f"Training the {options.tagger} tagger"), shares.filter, shares.network)
         progress(0)
         content = model_file.pack(train_network(options, taught.data, progress))
     else:
-        content = read_file(checkpoint.best_id) if checkpoint else model_file.pack(None)
+        content = read_blob(checkpoint.best_id) if checkpoint else model_file.pack(None)
     work.progress(shares.network, "Scoring the model")
     notes = dict.fromkeys(note for done in Round.objects.filter(run=work.job) for note in done.notes)
     basis = checkpoint.basis if checkpoint else taught.basis
-    return register(work, content, taught, found, list(notes), method=options.method, basis=basis)
+    return new_model(work, content, taught, found, list(notes), method=options.method, basis=basis)
+
+
+def _new_reader(work: Work, options: Options, taught: TrainingData) -> Candidate | None:
+    if not options.reader:
+        return None
+    shares = _shares(options, taught)
+    progress = stage(_progress(work, "Training the statement reader"), shares.network, shares.reader)
+    return new_reader(work, reader_data(work.project), options.reader, progress)
 
 
 def _progress(work: Work, message: str) -> Progress:

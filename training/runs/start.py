@@ -5,18 +5,34 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
-from annotate.jobs.queue import cancel_job, end_job, stalled, start_job
+from annotate.jobs.queue import end_job, stalled, start_job
 from annotate.jobs.work import run_here
 from annotate.models import Job, Post, Project
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.selftraining.options import Options
-from training.jobs import CHECK, RETRAIN, RUN, SUGGEST, schedule_retraining
+from training.jobs import (
+    AHEAD,
+    CHECK,
+    REPEAT_WITHIN,
+    RETRAIN,
+    RETRAIN_READER,
+    RUN,
+    SUGGEST,
+    schedule_retraining,
+    schedule_suggestions,
+)
+from training.readers.examples import has_statements
 from training.registry.files import drop_loose_files
-from training.registry.store import current_model, lock_project, unsuggested
+from training.registry.store import lock_project
+from training.signals import run_finished
 
-NO_LABELS = "There are no labels to train on. Finish a few posts that hold a span, or import a file with labels."
+NO_LABELS = (
+    "There are no labels to train on. Finish a few posts that hold a span or a statement, or import a file with labels."
+)
+NO_SPANS = "There are no spans to train on. Finish a few posts that hold a span, or import a file with labels."
 BUSY = "A run is going on already. Wait for it to finish, or cancel it."
 _ASKED = {"asked": True}
 
@@ -30,17 +46,18 @@ def active_run(project: Project) -> Job | None:
 
 
 def start_run(project: Project, options: Options, by: str) -> Job:
-    require_labels(project)
+    require_labels(project, options)
     with transaction.atomic():
         lock_project(project)
         if active_run(project):
             raise Conflict(BUSY)
+        stop_retraining(project)
         return start_job(project, RUN, asdict(options), by)
 
 
 def run_now(project: Project, options: Options, report: Callable[[str], None]) -> Job:
     """Run in this process, after any run that is under way. One that nobody works on is cancelled."""
-    require_labels(project)
+    require_labels(project, options)
     if active_run(project):
         report("Waiting for the run that is under way.")
     while other := active_run(project):
@@ -49,24 +66,40 @@ def run_now(project: Project, options: Options, report: Callable[[str], None]) -
             end_job(other, unmoved, Job.Status.CANCELLED, message="")
         else:
             time.sleep(1)
-    return run_here(project, RUN, asdict(options), report)
+    job = run_here(project, RUN, asdict(options), report)
+    _suggest_now(project, report, everywhere=True)
+    return job
+
+
+def _suggest_now(project: Project, report: Callable[[str], None], everywhere: bool) -> None:
+    """A command leaves the editor ready, since no worker may be running. The training stands if this is stopped."""
+    try:
+        if everywhere:
+            run_here(project, SUGGEST, {"spans_only": True}, report)
+        run_here(project, AHEAD, report=report)
+    except UserError as error:
+        report(f"The training is done, but the suggestions are left for a worker to write. {error}")
 
 
 def run_ended(job: Job) -> None:
     drop_loose_files(job)  # and with them the checkpoint
     schedule_retraining(job.project_id)  # for what changed meanwhile
+    if job.status == Job.Status.DONE:
+        schedule_suggestions(job.project_id, everywhere=True)
+        run_finished.send(Job, project_id=job.project_id)
 
 
 def has_labels(project: Project) -> bool:
-    return Post.objects.filter(project=project).gold().exists() or has_flags(project)
+    return Post.objects.filter(project=project).gold().exists() or has_statements(project) or has_flags(project)
 
 
 def has_flags(project: Project) -> bool:
     return Post.objects.filter(project=project).exclude(side_effect=None).exists()
 
 
-def require_labels(project: Project) -> None:
-    if not has_labels(project):
+def require_labels(project: Project, options: Options | None = None) -> None:
+    """A reader that is asked for by name needs none, since it starts from the model-written examples."""
+    if not (options and options.reader) and not has_labels(project):
         raise UserError(NO_LABELS)
 
 
@@ -76,36 +109,40 @@ def asked_retraining(project: Project) -> Job | None:
     return job if job and job.params == _ASKED else None
 
 
+@transaction.atomic
 def start_retraining(project: Project, by: str) -> Job:
     """Retrain however few the labels are, and whether or not the project retrains by itself."""
     require_labels(project)
+    lock_project(project)
     if active_run(project):
         raise Conflict(BUSY)
     job = asked_retraining(project)
-    return job if job and job.status == Job.Status.QUEUED else start_job(project, RETRAIN, _ASKED, by)
+    if job and job.active and (job.status == Job.Status.QUEUED or job.created > timezone.now() - REPEAT_WITHIN):
+        return job
+    return start_job(project, RETRAIN, _ASKED, by)
 
 
 def retrain_now(project: Project, report: Callable[[str], None]) -> Job:
-    return run_here(project, RETRAIN, _ASKED, report)
+    job = run_here(project, RETRAIN, _ASKED, report)
+    _suggest_now(project, report, everywhere=False)
+    return job
 
 
-def catch_up(project: Project, report: Callable[[str], None]) -> None:
-    """Tag the posts that the current model has not. Commands that read suggestions call it, as no worker may run."""
-    model = current_model(project)
-    if model and unsuggested(model).exists():
-        run_here(project, SUGGEST, report=report)
+def stop_retraining(project: Project) -> None:
+    """Make way for a run: stop the retraining and the automatic label check that are under way."""
+    kinds = Q(kind__in=[RETRAIN.name, RETRAIN_READER.name]) | Q(kind=CHECK.name, started_by="")
+    running = Job.objects.filter(kinds, project=project, status=Job.Status.RUNNING)
+    running.filter(past_cancelling=False).update(cancelling=True)
 
 
 def active_check(project: Project) -> Job | None:
     return Job.objects.filter(project=project, kind=CHECK.name, status__in=Job.ACTIVE).first()
 
 
+@transaction.atomic
 def start_check(project: Project, by: str) -> Job:
+    """An automatic check may be waiting for its share of a core. A person's request does not wait for that."""
     require_labels(project)
+    lock_project(project)
+    Job.objects.filter(project=project, kind=CHECK.name, status=Job.Status.QUEUED, due__isnull=False).delete()
     return active_check(project) or start_job(project, CHECK, by=by)
-
-
-def stop_retraining(project: Project) -> None:
-    """Stop live retraining that is under way. From here on none of its writes goes through."""
-    for job in Job.objects.filter(project=project, kind=RETRAIN.name, status=Job.Status.RUNNING, cancelling=False):
-        cancel_job(job)

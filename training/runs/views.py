@@ -13,8 +13,8 @@ from annotate.pagination import page_of
 from medlabel.errors import UserError
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from training.jobs import CHECK
-from training.registry.models import TrainedModel
-from training.registry.store import current_model
+from training.registry.models import FEW_HELD_OUT, TrainedModel, TrainedReader
+from training.registry.store import current_model, current_reader, passed_over
 from training.review.models import ReviewTerm
 from training.review.queue import waiting_count
 from training.runs.forms import RunForm
@@ -41,15 +41,19 @@ def runs(request: HttpRequest, member: Member) -> HttpResponse:
             return redirect("run", project.slug, start_run(project, form.options(), member.name).pk)
         except UserError as error:
             form.add_error(None, str(error))
-    listed = runs_of(project).select_related("trained_model").defer("trained_model__report")
+    listed = runs_of(project).select_related("trained_model", "trained_reader")
+    listed = listed.defer("trained_model__report", "trained_reader__report")
     context = {
         "form": form,
         "page": page_of(request, listed.annotate(round_count=Count("rounds")), 20),
         "active": active_run(project),
         "model": current_model(project),
+        "reader": current_reader(project),
+        "passed_over": passed_over(project),
         "retraining": asked_retraining(project),
         "has_labels": has_labels(project),
         "gold": Post.objects.gold().filter(project=project).count(),
+        "few": FEW_HELD_OUT,
         "first_model_posts": FIRST_MODEL_POSTS,
     }
     return render(request, "runs/runs.html", context)
@@ -64,7 +68,8 @@ def run(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if "rounds" in request.GET:  # the page asks whether a round has ended
         unchanged = request.GET["rounds"] == str(len(rounds))
         return HttpResponse(status=204) if unchanged else render(request, "runs/rounds.html", context)
-    context |= {"model": TrainedModel.objects.filter(job=job).first(), "waiting": waiting_count(member)}
+    context |= {table.noun: table.objects.filter(job=job).first() for table in (TrainedModel, TrainedReader)}
+    context |= {"waiting": waiting_count(member), "few": FEW_HELD_OUT}
     return render(request, "runs/run.html", context)
 
 
@@ -102,7 +107,7 @@ def learning_curve(request: HttpRequest, member: Member) -> HttpResponse:
     doubted = Suggestion.objects.filter(project=project, mistake__isnull=False)
     context = {
         "check": LabelCheck.objects.filter(project=project).first(),
-        "job": Job.objects.filter(project=project, kind=CHECK.name).order_by("pk").last(),
+        "job": Job.objects.filter(project=project, kind=CHECK.name, due=None).order_by("pk").last(),
         "mistakes": doubted.exclude(hidden_from(member, "post__")).count(),
         "enough_gold": ENOUGH_GOLD,
     }

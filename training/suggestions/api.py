@@ -4,14 +4,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
+from annotate.blind import hidden_texts
 from annotate.models import Role
 from medlabel.formats.jsonl import as_json
 from medlabel.formats.limits import MAX_POST_LENGTH
 from medlabel.formats.records import Record
-from training.registry.store import required_model
 from training.tagging_process import TAGGING_PROCESS
 
 MOST_TEXTS = 10_000
+_WITHHELD = {
+    "label": [],
+    "statements": [],
+    "origin": "model",
+    "notice": "Two people label this post without seeing each other’s work, so it has no suggestions yet.",
+}
 
 
 class TextsSerializer(serializers.Serializer):
@@ -29,7 +35,12 @@ class TaggedPostSerializer(serializers.Serializer):
     concepts = serializers.ListField(
         child=serializers.ListField(), required=False, help_text="[start, end, code, name]"
     )
+    statements = serializers.ListField(
+        child=serializers.DictField(),
+        help_text="Those that count, each with its start, end, drug, kind and confidence.",
+    )
     side_effect = serializers.IntegerField(required=False, help_text="0 or 1, if the model has a filter.")
+    notice = serializers.CharField(required=False, help_text="Why the text has no labels, if they are withheld.")
 
 
 class TaggedPostsSerializer(serializers.Serializer):
@@ -37,12 +48,15 @@ class TaggedPostsSerializer(serializers.Serializer):
 
 
 class Tagging(ProjectView):
-    role = Role.CURATOR  # an annotator could use it to see suggestions for a post that is labelled blind
+    role = Role.CURATOR
 
     @extend_schema(request=TextsSerializer, responses=TaggedPostsSerializer)
     def post(self, request: Request) -> Response:
-        """Tag texts with the current model, as `medlabel tag` does. Nothing is stored."""
+        """Tag texts with the model and the reader in use, as `medlabel tag` does. Nothing is stored."""
         texts = validated(TextsSerializer, request.data)["texts"]
-        required_model(self.project)
+        blind = hidden_texts(self.member, {*texts, *map(str.strip, texts)})
         posts = [Record(str(number), text) for number, text in enumerate(texts, 1)]
-        return Response({"posts": [as_json(post) for post in TAGGING_PROCESS.tag(self.project.pk, posts)]})
+        shown = [post for post in posts if blind.isdisjoint([post.text, post.text.strip()])]
+        tagged = TAGGING_PROCESS.call("training.suggestions.tag.tag_in_project", self.project.pk, shown)
+        found = {post.id: as_json(post) for post in tagged}
+        return Response({"posts": [found.get(post.id) or as_json(post) | _WITHHELD for post in posts]})

@@ -1,24 +1,50 @@
+"""Hearing of new labels, and of posts whose suggestions somebody needs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from django.dispatch import Signal, receiver
+from django.dispatch import receiver
 
+from annotate.checks.store import checks_changed
 from annotate.gold import labels_changed
 from annotate.jobs.queue import schedule_job
-from annotate.models import Suggestion
-from training.jobs import SCORE, schedule_retraining
-from training.registry.models import TrainedModel
+from annotate.models import Project
+from annotate.suggestions import suggestions_needed, suggestions_wanted
+from medlabel.errors import UserError
+from training.jobs import PAUSE_SECONDS, SCORE, schedule_retraining, schedule_suggestions
+from training.suggestions.parts import Concepts, Spans, Statements
+from training.suggestions.store import stale_posts
+from training.tagging_process import TAGGING_PROCESS
 
-# Sent with `project_id` when a pass has changed what the model says of some posts.
-suggestions_changed = Signal()
+_PATIENCE_SECONDS = 1  # of someone who opens a post while the tagging process serves an export
 
 
 @receiver(labels_changed)
-def on_labels_changed(project_id: int, **kwargs: Any) -> None:
+def on_labels_changed(project_id: int, post_ids: Sequence[int] | None = None, **kwargs: Any) -> None:
+    schedule_retraining(project_id)
+    schedule_suggestions(project_id)
+    if post_ids is None:  # there may be new posts
+        schedule_job(project_id, SCORE, PAUSE_SECONDS)
+
+
+@receiver(checks_changed)
+def on_checks_changed(project_id: int, **kwargs: Any) -> None:
     schedule_retraining(project_id)
 
 
-@receiver(suggestions_changed)
-def on_suggestions_changed(project_id: int, **kwargs: Any) -> None:
-    filtering = TrainedModel.objects.filter(project=project_id, current=True).exclude(filter_file=None)
-    if filtering.exists() or Suggestion.objects.filter(project=project_id, side_effect__isnull=False).exists():
-        schedule_job(project_id, SCORE, 0)
+@receiver(suggestions_wanted)
+def on_suggestions_wanted(project_id: int, everywhere: bool, **kwargs: Any) -> None:
+    schedule_suggestions(project_id, everywhere)
+
+
+@receiver(suggestions_needed)
+def on_suggestions_needed(
+    project: Project, post_ids: Sequence[int], spans: bool, statements: bool, required: bool, **kwargs: Any
+) -> None:
+    parts = [*[Spans] * spans, *[Statements] * statements, Concepts]
+    # Someone who opens a post does not wait for concept guesses alone.
+    if any(stale_posts(part(project), post_ids) for part in (parts if required else parts[:-1])):
+        wanted, patience = [(part, list(post_ids)) for part in parts], None if required else _PATIENCE_SECONDS
+        with suppress(*[] if required else [UserError]):
+            TAGGING_PROCESS.call("training.suggestions.store.refresh_posts", project.pk, wanted, patience)

@@ -1,41 +1,36 @@
 """Tagging texts that are not stored, for `medlabel tag` and the API alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
-from functools import lru_cache
 
 from annotate.models import Project
-from medlabel.batches import batches
+from medlabel.batches import text_batches
 from medlabel.formats.records import Record
 from medlabel.learning.model import Model
-from medlabel.text.classes import LABELS
 from training.concepts.coding import code_spans
-from training.registry.files import whole_file
-from training.registry.store import required_model
-
-_AT_ONCE = 20_000
-
-
-def tag_in_project(project: Project, posts: Iterable[Record], filtering: bool = True) -> Iterator[Record]:
-    """Tag with the project's current model and active classes, and code with its vocabulary."""
-    model = required_model(project)
-    tagged = tag_with(_stored(model.file_id, model.filter_file_id), posts, project.classes, filtering)
-    for batch in batches(tagged, _AT_ONCE):
-        coded, names = code_spans(project, [(post.text, post.spans or []) for post in batch])
-        for post, spans in zip(batch, coded, strict=True):
-            yield replace(post, spans=post.spans and spans, names=names)
+from training.readers.reading import current_dictionaries, newest_reader_id, open_reader
+from training.registry.store import current_model
+from training.suggestions.project_model import loaded, withdrawn_terms, without_terms
 
 
-def tag_with(
-    predictor: Model, posts: Iterable[Record], labels: Sequence[str] = LABELS, filtering: bool = True
+def tag_in_project(
+    project: Project, posts: Iterable[Record], side_effect: bool = True, statements: bool = True, progress: bool = False
 ) -> Iterator[Record]:
-    for batch in batches(posts, _AT_ONCE):
-        texts = [post.text for post in batch]
-        flags = predictor.side_effects(texts) if filtering else [None] * len(texts)
-        for post, prediction, flag in zip(batch, predictor.predict(texts, labels), flags, strict=True):
-            yield Record(post.id, post.text, prediction.spans or [], by_model=True, drug=post.drug, side_effect=flag)
+    """Tag with the model and the reader in use, and code with the project's vocabulary.
 
-
-@lru_cache(maxsize=1)
-def _stored(file_id: int, filter_file_id: int | None) -> Model:
-    return Model(whole_file(file_id, filter_file_id))
+    Before any training, the dictionaries mark the spans and the starter reads the statements.
+    """
+    dictionaries, stored = current_dictionaries(project), current_model(project)
+    model = copy(loaded(stored)) if stored else Model.untrained(dictionaries, project.span_classes.values())
+    if statements:
+        model.reader = open_reader(project, newest_reader_id(project)).loaded
+    options = {"side_effect": side_effect, "statements": statements, "progress": progress}
+    tagged = model.tag(posts, labels=project.classes, dictionaries=dictionaries, **options)
+    withdrawn = withdrawn_terms(model, dictionaries)
+    for batch in text_batches(tagged, lambda post: post.text):
+        coded, names = code_spans(
+            project, [(post.text, without_terms(post.text, post.spans, withdrawn)) for post in batch]
+        )
+        for post, spans in zip(batch, coded, strict=True):
+            yield replace(post, spans=spans, names=names)

@@ -10,6 +10,7 @@ from waitress import create_server
 
 from medlabel.errors import UserError
 from medlabel.formats.limits import MAX_FILE_BYTES, MEGABYTE
+from training.tagging_process import TAGGING_PROCESS
 
 DEFAULT_PORT = 8000
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
@@ -46,6 +47,7 @@ def listen(host: str, port: int) -> Any:
 
 def _application() -> Any:
     reverse("login")  # loads the pages now, and not in ten first requests at once
+    TAGGING_PROCESS.apart = True
     return get_wsgi_application()
 
 

@@ -11,8 +11,7 @@ from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
 from medlabel.text.statements import Statement
 from tests import corpus
-from training import tagging_process
-from training.registry.models import TrainedModel
+from training.registry.models import TrainedModel, TrainedReader
 from training.review.models import ReviewSentence
 
 API = "/api/projects/trial"
@@ -23,8 +22,6 @@ SMALL_EXPERIMENT = {"repeats": 1, "folds": 2, "subsets": 1, "training_shares": [
 def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_callbacks, monkeypatch, tmp_path):
     """Use every feature of the project once, and return the id of one object of each kind. Each call adds as much."""
     monkeypatch.setenv("MEDLABEL_ENCODER", str(tmp_path))  # no teacher: quick, and nothing is downloaded
-    # A child process would not see the test's database.
-    monkeypatch.setattr(tagging_process.TAGGING_PROCESS, "_ask", tagging_process.answer)
     client, calls = client_of(manager), itertools.count()
 
     def call(method, path, data, format="json"):
@@ -55,10 +52,11 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "term-import": upload("dictionaries/imports/", "terms.csv", f"term,label\nzaps on day {again},SD\n"),
             "term-record": Import.objects.filter(kind="terms").latest("pk").pk,
             "vocabulary-import": upload("vocabulary/", "names.tsv", "CID100000001\tsertraline\n"),
-            "run": call("post", "runs/", {"rounds": 1})["id"],
+            "run": call("post", "runs/", {"rounds": 1, "reader": "default"})["id"],
             "experiment": call("post", "experiments/", {**SMALL_EXPERIMENT, "rounds": 1})["id"],
             "job": Job.objects.earliest("pk").pk,
             "model": TrainedModel.objects.get(current=True).pk,
+            "reader": TrainedReader.objects.latest("pk").pk,
             "sentence": ReviewSentence.objects.earliest("pk").pk,
             "phrase": Coding.objects.earliest("pk").pk,
             "audit": call("post", "audits/", {"posts": 2, "seed": again})["id"],

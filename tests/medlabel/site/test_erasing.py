@@ -53,7 +53,7 @@ def test_no_table_or_cache_keeps_an_erased_word(fill, manager, client_of, run_jo
     post = fill(*ROWS)["post"]
     add_terms(manager.project, "SD", [WORD], by="manager"), recode_phrase(manager.project, WORD, "Rash", "manager")
     Concept.objects.create(project=manager.project, code="X1", name=WORD)  # as the first release named it
-    assert {"annotate.Post", "training.ModelChunk"} <= tables_with_word()
+    assert {"annotate.Post", "annotate.BlobChunk"} <= tables_with_word()
     path, confirm = ("erase/", "trial") if whole_project else (f"posts/{post}/erase/", str(post))
     assert client_of(manager).post(f"/api/projects/trial/{path}", {"confirm": confirm}).status_code == 204
     run_jobs()

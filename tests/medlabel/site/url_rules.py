@@ -33,6 +33,7 @@ LOWEST = {
         runs run:run run-chart:run retrain learning-curve learning-curve-chart
         api-runs api-run:run api-retrain api-learning-curve
         models model:model model-file:model api-models api-model:model api-model-file:model api-tag
+        readers reader:reader reader-file:reader api-readers api-reader:reader api-reader-file:reader
         review review-sentences api-review-terms api-review-sentences api-review-sentence:sentence
         findings findings-drug findings-signals findings-serious findings-sentences findings-correct:post
         findings-update findings-file api-findings api-findings-drugs api-findings-serious api-findings-signals
@@ -61,7 +62,7 @@ LOWEST = {
         imports import:import import-discard:import import-undo:import stored-columns api-stored-columns
         api-imports api-import:import api-import-preview:import api-import-start:import api-import-undo:import
         study-details report-delete:report
-        model-choose:model api-model-choose:model
+        model-choose:model api-model-choose:model reader-choose:reader api-reader-choose:reader
     """,
 }
 # Where writing needs more than reading.

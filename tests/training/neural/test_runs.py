@@ -5,12 +5,12 @@ from django.core.management import CommandError, call_command
 
 from annotate.jobs.queue import cancel_job
 from annotate.jobs.work import Work
-from annotate.models import Job, Suggestion
+from annotate.models import Blob, Job, Suggestion
 from medlabel.home import project_cache
 from medlabel.learning.neural import choices
 from medlabel.learning.selftraining.options import Options
 from tests import corpus
-from training.registry.models import ModelFile, TrainedModel
+from training.registry.models import TrainedModel
 from training.runs import run as running
 from training.runs.start import start_run
 
@@ -61,7 +61,7 @@ def test_a_teacher_is_trained_once_and_the_crf_serves(add_gold, pool, encoder, t
     monkeypatch.setattr(running, "run_round", lambda *given: teachers.append(given[-1].kind) or run_round(*given))
     monkeypatch.setattr(running, "train_network", lambda *given: trained.append(1) or train_network(*given))
     model = train(teacher="lstm", encoder=encoder, rounds=2).trained_model
-    assert (teachers, trained, model.tagger, ModelFile.objects.count()) == (["lstm", "lstm"], [1], "crf", 1)
+    assert (teachers, trained, model.tagger, Blob.objects.count()) == (["lstm", "lstm"], [1], "crf", 1)
 
 
 def test_the_bert_filter_answers_and_later_runs_keep_it(project, add_post, encoder, train, capsys, tmp_path):
@@ -89,7 +89,7 @@ def test_cancelling_stops_the_training_and_leaves_no_model(project, add_gold, en
     monkeypatch.setattr(Work, "progress", cancel_in_training)
     run_jobs()
     assert (Job.objects.get(pk=job.pk).status, len(steps)) == ("cancelled", 3)
-    assert not TrainedModel.objects.exists() and not ModelFile.objects.exists()
+    assert not TrainedModel.objects.exists() and not Blob.objects.exists()
 
 
 def test_the_code_command_can_use_the_fine_tuned_classifier(project, encoder, capsys, tmp_path):

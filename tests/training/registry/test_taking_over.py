@@ -1,12 +1,15 @@
 import pytest
 
 from annotate.gold import refresh_gold
-from annotate.models import Annotation, Post, Role, Suggestion
+from annotate.jobs.queue import cancel_job
+from annotate.models import Annotation, Blob, BlobChunk, Post, Role, Suggestion
 from annotate.projects.erase import erase_post
+from medlabel.learning.selftraining.options import Options
 from medlabel.text.spans import Span
-from training.registry.models import ModelChunk, ModelFile, TrainedModel
-from training.registry.store import RECENT_KEPT, choose_model, current_model, prune
-from training.runs.start import retrain_now
+from training.registry.models import TrainedModel
+from training.registry.store import RECENT_KEPT, choose, current_model, prune
+from training.runs import run
+from training.runs.start import retrain_now, start_run
 
 
 def spoil_training_labels():
@@ -53,7 +56,7 @@ def test_only_a_manager_goes_back_and_the_suggestions_follow(project, trained, t
 
 
 def test_a_chosen_model_outlasts_live_retraining_but_not_a_run(project, trained, add_gold, train):
-    choose_model(trained.trained_model)
+    choose(trained.trained_model)
     add_gold(10, first=20)
     retrain_now(project, print)
     assert current_model(project).number == 1
@@ -61,9 +64,36 @@ def test_a_chosen_model_outlasts_live_retraining_but_not_a_run(project, trained,
     assert (current_model(project).number, current_model(project).pinned) == (3, False)
 
 
+def test_releasing_a_chosen_model_lets_the_newest_good_one_take_over(project, add_gold, train, manager, client_of):
+    add_gold(60)
+    first, second = train().trained_model, train().trained_model
+    spoil_training_labels()
+    train()
+    client, address = client_of(manager), f"/projects/trial/train/models/{first.pk}/choose/"
+    assert "Model 3</a> is newer, but is not in use. It is clearly worse" in client.get("/projects/trial/train/").text
+    client.post(address, {}, "multipart")
+    for _ in range(2):
+        assert "Model 2 is in use" in client.post(address, {"release": ""}, "multipart", follow=True).text
+        assert (current_model(project), current_model(project).pinned) == (second, False)
+
+
+def test_a_run_that_is_cancelled_at_its_very_end_leaves_no_model(project, add_gold, run_jobs, monkeypatch):
+    add_gold(20)
+    job, real = start_run(project, Options(rounds=1), "manager"), run.register
+    monkeypatch.setattr(run, "register", lambda *given: (cancel_job(job), real(*given)))
+    run_jobs()
+    job.refresh_from_db()
+    assert (job.status, TrainedModel.objects.filter(automatic=False).exists()) == ("cancelled", False)
+
+
+def test_a_score_on_few_posts_comes_with_a_caution(add_gold, train, manager, client_of):
+    add_gold(60)
+    assert "too few to rely on" in client_of(manager).get(f"/projects/trial/train/runs/{train().pk}/").text
+
+
 def test_pruning_keeps_every_runs_model_the_chosen_the_latest_and_the_milestones(project):
     for number in range(1, 41):
-        file = ModelFile.objects.create(project=project, size=0)
+        file = Blob.objects.create(project=project, size=0)
         flags = {"automatic": number != 3, "kept": number == 5, "current": number == 7}
         TrainedModel.objects.create(
             project=project, number=number, file=file, labelled=99 + number, last_post=0, **flags
@@ -71,7 +101,7 @@ def test_pruning_keeps_every_runs_model_the_chosen_the_latest_and_the_milestones
     prune(project)
     left = sorted(TrainedModel.objects.values_list("number", flat=True))
     assert left == [1, 3, 5, 7, 26, *range(41 - RECENT_KEPT, 41)]
-    assert ModelFile.objects.count() == len(left)
+    assert Blob.objects.count() == len(left)
 
 
 def test_erasing_a_post_deletes_the_models_that_saw_it_and_no_other(manager, trained, add_post, train):
@@ -79,7 +109,7 @@ def test_erasing_a_post_deletes_the_models_that_saw_it_and_no_other(manager, tra
     train()
     erase_post(manager, post)
     assert list(TrainedModel.objects.all()) == [trained.trained_model] == [current_model(post.project)]
-    assert set(ModelChunk.objects.values_list("file", flat=True)) == {trained.trained_model.file_id}
+    assert set(BlobChunk.objects.values_list("blob", flat=True)) == {trained.trained_model.file_id}
 
 
 @pytest.mark.parametrize(("gold", "words"), [(20, "no score yet"), (60, "Token precision")])

@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotate.blobs import read_blob
 from annotate.dictionaries.changes import add_terms
 from annotate.dictionaries.store import has_term
 from annotate.labelling.terms import add_to_dictionary
@@ -14,7 +15,6 @@ from medlabel.errors import UserError
 from medlabel.learning.model import load_tagger
 from medlabel.text.spans import Span
 from tests import corpus
-from training.registry.files import read_file
 from training.review.decisions import correct_sentence, decide_sentences, decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm, Use
 from training.review.queue import sentences_in, terms_in
@@ -53,7 +53,7 @@ def test_a_run_offers_terms_with_their_figures_and_uses_and_adds_none_to_a_dicti
 def test_the_next_run_uses_approved_terms_and_offers_nothing_twice(project, trained, train):
     call_command("review", "trial", "--approve", "Zorbles")
     call_command("review", "trial", "--reject", "quindle")
-    model = load_tagger(read_file(train().trained_model.file_id))
+    model = load_tagger(read_blob(train().trained_model.file_id))
     assert set(corpus.LEARNT) & model.dictionaries.terms["SD"] == {"zorbles"}
     assert (waiting(project), ReviewTerm.objects.count()) == (["mibbets"], 3)
     assert Use.objects.filter(term__term="mibbets").count() == 5

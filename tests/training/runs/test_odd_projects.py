@@ -3,11 +3,11 @@ import json
 import pytest
 from django.core.management import call_command
 
+from annotate.blobs import read_blob
 from medlabel.errors import UserError
 from medlabel.learning import model_file
 from medlabel.learning.model import Model
 from medlabel.learning.selftraining.options import Options
-from training.registry.files import read_file
 from training.runs.start import run_now
 
 NAUSEA = "It gave me nausea.", [(11, 17, "SD")]
@@ -47,6 +47,6 @@ def test_a_filter_is_refused_before_a_network_is_trained(add_gold, train, monkey
 
 def test_a_filter_that_cannot_load_points_to_tagging_without_it(add_gold, train):
     add_gold(8)
-    predictor = Model(model_file.with_part(read_file(train().trained_model.file_id), "filter", {"empty": b""}))
+    predictor = Model(model_file.with_part(read_blob(train().trained_model.file_id), "filter", {"empty": b""}))
     with pytest.raises(UserError, match="--no-filter"):
         predictor.side_effects([NAUSEA[0]])

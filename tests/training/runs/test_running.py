@@ -5,14 +5,14 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from annotate.blobs import read_blob
 from annotate.jobs.queue import cancel_job, sweep
 from annotate.jobs.work import run_task
-from annotate.models import Job, Post, Suggestion
+from annotate.models import Blob, Job, Post, Suggestion
 from medlabel.errors import Conflict
 from medlabel.learning.selftraining.options import Options
 from tests import corpus
-from training.registry.files import read_file
-from training.registry.models import ModelFile, TrainedModel
+from training.registry.models import TrainedModel
 from training.review.decisions import decide_terms, find_terms
 from training.review.models import ReviewSentence, ReviewTerm
 from training.runs import run as running
@@ -40,20 +40,21 @@ def outcome(job):
     return (
         list(job.rounds.values_list("number", "sentences_added", "terms_learnt")),
         sorted(ReviewTerm.objects.values_list("term", "label")),
-        read_file(job.trained_model.file_id),
+        read_blob(job.trained_model.file_id),
     )
 
 
-def test_each_task_does_one_round_and_the_last_leaves_a_model_and_suggestions(run):
+def test_each_task_does_one_round_and_the_last_leaves_a_model_and_suggestions(run, run_jobs):
     for number in (1, 2, 3):
         run_task(run.pk)
         assert (run.rounds.count(), TrainedModel.objects.count()) == (number, 0)
-    assert finish(run).result == {"model": TrainedModel.objects.get(current=True).pk}
+    assert finish(run).result == {"model": TrainedModel.objects.get(current=True).pk, "reader": None}
+    run_jobs()
     assert Suggestion.objects.filter(spans__isnull=False, model="model 1").count() == Post.objects.count()
-    assert (Checkpoint.objects.count(), ModelFile.objects.count()) == (0, 1)
+    assert (Checkpoint.objects.count(), Blob.objects.count()) == (0, 1)
 
 
-@pytest.mark.parametrize("place", ["run_round", "offer", "register", "write_suggestions"])
+@pytest.mark.parametrize("place", ["run_round", "offer", "register"])
 def test_a_run_whose_worker_is_killed_ends_as_an_unbroken_one_does(project, run, monkeypatch, place):
     expected = outcome(finish(run))
     ReviewTerm.objects.all().delete()
@@ -71,7 +72,7 @@ def test_a_run_whose_worker_is_killed_ends_as_an_unbroken_one_does(project, run,
     Job.objects.filter(pk=again.pk).update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweep()
     assert outcome(finish(again)) == expected
-    assert TrainedModel.objects.count() == ModelFile.objects.count() == 2
+    assert TrainedModel.objects.count() == Blob.objects.count() == 2
 
 
 def test_a_cancelled_run_keeps_its_review_items_and_leaves_no_model(run):
@@ -79,7 +80,7 @@ def test_a_cancelled_run_keeps_its_review_items_and_leaves_no_model(run):
     cancel_job(run)
     assert finish(run).status == "cancelled"
     assert ReviewTerm.objects.exists()
-    assert not ModelFile.objects.exists()
+    assert not Blob.objects.exists()
 
 
 def test_the_next_round_uses_decisions_made_during_the_run(project, run):

@@ -3,17 +3,19 @@ from dataclasses import fields
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.models import Job
+from annotate.models import Job, Project
 from medlabel.errors import UserError
+from medlabel.learning.reader.examples import READERS
 from medlabel.learning.selftraining.options import FILTERS, TAGGERS, TEACHERS, Options
 from medlabel.learning.selftraining.settings import METHODS
-from training.registry.models import TrainedModel
+from training.registry.models import FEW_HELD_OUT, AnyTrained, TrainedModel, TrainedReader
+from training.registry.store import passed_over
 from training.runs.serializers import RunSerializer
 from training.runs.start import retrain_now, run_now
 
 
 class Command(UserCommand):
-    help = "Train a model on a project's labels and unlabelled posts, and fill its review queue."
+    help = "Train a model and a statement reader on a project's labels and unlabelled posts, and fill its review queue."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
@@ -24,6 +26,7 @@ class Command(UserCommand):
         parser.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
         parser.add_argument("--seeds", type=int, metavar="N", help="how many neural taggers vote")
         parser.add_argument("--filter", type=str.lower, choices=FILTERS, help="the side-effect filter to train")
+        parser.add_argument("--reader", type=str.lower, choices=READERS, help="the statement reader to train")
         parser.add_argument("--quick", action="store_true", help="retrain as the live loop does, with no rounds")
         parser.add_argument("--json", action="store_true")
 
@@ -33,27 +36,41 @@ class Command(UserCommand):
             raise UserError(f"--quick has no settings, so it cannot take --{next(iter(given))}.")
         found = find_project(project)
         job = retrain_now(found, self.report) if quick else run_now(found, Options(**given), self.report)
-        model = TrainedModel.objects.filter(job=job).first()
-        for note in [*model.report["notes"], model.report["no_score"]] if model else []:
-            if note:
+        model, reader = TrainedModel.objects.filter(job=job).first(), TrainedReader.objects.filter(job=job).first()
+        for trained in filter(None, [model, reader]):
+            for note in filter(None, [*trained.report["notes"], trained.report["no_score"]]):
                 self.report(note)
         if json:
             self.print_json(RunSerializer(job).data)
         else:
-            self.stdout.write(_summary(job, model))
+            lines = [*(_model_lines(job, model) if model else []), *([_trained(reader, "F1")] if reader else [])]
+            self.stdout.write("\n".join(lines or [_nothing_new(found)]))
 
 
-def _summary(job: Job, model: TrainedModel | None) -> str:
-    if model is None:
-        return "The model already knows all the labels."
+def _model_lines(job: Job, model: TrainedModel) -> list[str]:
     lines = [
         f"Round {done.number}: "
         + ("" if done.validation_f1 is None else f"tuning F1 {done.validation_f1:.1%}, ")
         + f"{done.terms_queued} terms and {done.sentences_flagged} sentences for review, {done.seconds:.1f} s"
         for done in job.rounds.all()
     ]
-    score = "" if model.f1 is None else f" Its token F1 on the held-out posts is {model.f1:.1%}."
     if found := model.report.get("filter"):
-        held_out = f" Its F1 on the held-out posts is {found['score']['f1']:.1%}." if found["score"] else ""
-        lines.append(f"The {model.filter} side-effect filter learnt from {found['posts']:,} posts.{held_out}")
-    return "\n".join([*lines, f"Trained {model.name} on {model.labelled:,} posts.{score} {model.verdict}"])
+        score = _score("F1", found["score"]["f1"], found["held_out_posts"]) if found["score"] else ""
+        lines.append(f"The {model.filter} side-effect filter learnt from {found['posts']:,} posts.{score}")
+    return [*lines, _trained(model, "token F1")]
+
+
+def _trained(trained: AnyTrained, measure: str) -> str:
+    score = "" if trained.f1 is None else _score(measure, trained.f1, trained.report["trained_on"]["held_out_posts"])
+    return f"Trained {trained.name} on {trained.labelled:,} posts.{score} {trained.verdict}"
+
+
+def _score(measure: str, f1: float, posts: int) -> str:
+    if posts < FEW_HELD_OUT:
+        return f" Its {measure} on the held-out posts is {f1:.0%}, but they are only {posts}, so that is rough."
+    return f" Its {measure} on the held-out posts is {f1:.1%}."
+
+
+def _nothing_new(project: Project) -> str:
+    unused = [f"{latest.name.capitalize()} is not in use. {latest.verdict}" for latest in passed_over(project)]
+    return " ".join(["There is nothing new to learn: the latest model already knows all the labels.", *unused])

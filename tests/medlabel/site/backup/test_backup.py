@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from annotate.blobs import write_blob
+from annotate.blobs import read_blob, write_blob
 from annotate.models import Annotation, Blob, BlobChunk, Member, Post, Project
 from medlabel.errors import UserError
 from medlabel.learning.model import load_tagger
@@ -22,7 +22,6 @@ from medlabel.site.backup.restore import restore_backup
 from medlabel.site.backup.write import write_backup
 from tests import corpus
 from tests.site import Site, wait_for
-from training.registry.files import read_file
 from training.registry.models import TrainedModel
 
 DEMO = Path(__file__).with_name("demo.medlabel")
@@ -76,7 +75,7 @@ def test_the_demo_of_the_first_release_opens(client_of):
     for page in ("", "label/", "posts/", "agreement/", "train/models/1/", "review/", "findings/", "experiments/2/"):
         assert client.get(f"/projects/demo/{page}").status_code == 200
     assert "pramipexole" in client.get("/projects/demo/findings/").text
-    (spans,) = load_tagger(read_file(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
+    (spans,) = load_tagger(read_blob(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
     assert [span.mark for span in spans] == [(0, 6, "D"), (15, 21, "SD")]
 
 

@@ -5,17 +5,8 @@ from django.core.management import CommandError, call_command
 
 from annotate.models import Post, Project
 from tests import corpus
-from training import tagging_process
-from training.registry import files
-from training.suggestions import tag as tagging
 
 TEXT, SPANS = corpus.report("snarfles", "😩")
-
-
-@pytest.fixture(autouse=True)
-def fresh_cache():
-    """Each test's first model file has the same id."""
-    tagging._stored.cache_clear()
 
 
 @pytest.fixture
@@ -52,7 +43,7 @@ def test_a_post_with_no_id_gets_the_one_that_import_gives_it(trained, tag, tmp_p
 
 
 def test_a_downloaded_model_tags_with_no_project(add_gold, train, manager, client_of, tag, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr("annotate.blobs.CHUNK_BYTES", 50_000)
     add_gold(20)
     response = client_of(manager).get(f"/api/projects/trial/models/{train().trained_model.pk}/file/")
     (tmp_path / "trial.medlabel").write_bytes(b"".join(response.streaming_content))
@@ -64,7 +55,6 @@ def test_a_downloaded_model_tags_with_no_project(add_gold, train, manager, clien
 def test_tag_says_what_is_wrong(project, tag, tmp_path, add_gold, train):
     (tmp_path / "broken.medlabel").write_bytes(b"not a zip")
     for source, message in [
-        ("trial", "no model yet"),
         ("other", "no project"),
         ("gone.medlabel", "no model file"),
         (tmp_path / "broken.medlabel", "not a medlabel model"),
@@ -73,16 +63,42 @@ def test_tag_says_what_is_wrong(project, tag, tmp_path, add_gold, train):
             tag(source)
     add_gold(3)
     train()
-    with pytest.raises(CommandError, match="holds no posts"):
+    with pytest.raises(CommandError, match="no posts in"):
         tag("trial", "")
 
 
 def test_the_api_tags_a_batch_in_one_call(manager, client_of, add_gold, train, monkeypatch):
-    # A child process could not see this test's database. The browser tests use the real one.
-    monkeypatch.setattr(tagging_process.TAGGING_PROCESS, "_ask", tagging_process.answer)
     client, body = client_of(manager), {"texts": [TEXT, ""]}
-    assert "no model yet" in client.post("/api/projects/trial/tag/", body).json()["detail"]
     add_gold(20)
     train()
     assert list(map(effects, client.post("/api/projects/trial/tag/", body).json()["posts"])) == [SPANS, []]
     assert client.post("/api/projects/trial/tag/", {"texts": [""] * 10_001}).status_code == 400
+
+
+SAID = "Zoloft gave me a terrible headache."
+
+
+def test_tag_gives_spans_and_statements_before_any_training(manager, client_of, tag):
+    (printed,) = tag("trial", SAID, "posts.txt")
+    (answered,) = client_of(manager).post("/api/projects/trial/tag/", {"texts": [SAID]}).json()["posts"]
+    for post in printed, answered:
+        (statement,) = post["statements"]
+        assert (post["label"][0], statement["drug"], statement["kind"]) == ([0, 6, "D"], "sertraline", "side_effect")
+        assert "headache" in SAID[statement["start"] : statement["end"]]
+
+
+def test_offsets_refer_to_the_text_that_is_printed(project, tag):
+    (post,) = tag("trial", "text\nMum &amp; I take Zoloft\n", "posts.csv")
+    assert "Zoloft" in [post["text"][start:end] for start, end, _ in post["label"]]
+
+
+def test_the_api_withholds_labels_from_a_text_that_is_being_labelled_blind(manager, client_of, add_post, add_labels):
+    blind = add_post(SAID, double=True)
+
+    def labelled():
+        answer = client_of(manager).post("/api/projects/trial/tag/", {"texts": [SAID, f"{SAID} ", "Zoloft"]})
+        return [bool(post["label"] or post["statements"]) for post in answer.json()["posts"]]
+
+    assert labelled() == [False, False, True]
+    add_labels(blind, "manager", [])
+    assert labelled() == [True, True, True]

@@ -3,14 +3,14 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotate.gold import labels_changed
 from annotate.models import Post, Project, Suggestion
 from medlabel.errors import UserError
 from medlabel.learning import model_file
 from medlabel.text.digest import digest, is_held_out
-from training.jobs import schedule_retraining
 from training.registry import store
 from training.registry.models import TrainedModel
-from training.registry.store import choose_model, current_model, prune
+from training.registry.store import choose, current_model, prune
 from training.runs import filters as learning
 from training.runs.start import retrain_now
 
@@ -132,7 +132,7 @@ def test_every_post_gets_a_score_and_the_posts_page_sorts_by_it(
     model = train().trained_model
     run_jobs()
     later = add_post("Zoloft gave me awful nausea and nausea")
-    schedule_retraining(project.pk)
+    labels_changed.send(Post, project_id=project.pk)
     run_jobs()
     scores = dict(Suggestion.objects.values_list("post__text", "side_effect"))
     assert len(scores) == 13 and scores[later.text] > 0.5 > scores[f"{NO} on day 0"]
@@ -150,7 +150,7 @@ def test_going_back_to_a_model_without_a_filter_withdraws_the_scores(add_gold, a
     train()
     run_jobs()
     assert not Suggestion.objects.filter(side_effect=None).exists()
-    choose_model(first)
+    choose(first)
     run_jobs()
     assert set(Suggestion.objects.values_list("side_effect", flat=True)) == {None}
 

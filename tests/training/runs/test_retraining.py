@@ -6,19 +6,17 @@ from django.core.management import call_command
 from annotate.gold import labels_changed
 from annotate.jobs.work import run_task
 from annotate.labelling.save import save_annotation
-from annotate.models import Job, Post, Project, Suggestion
-from medlabel.learning.model import Model
+from annotate.models import Blob, Job, Post, Project, Suggestion
 from medlabel.learning.selftraining.options import Options
 from medlabel.text.spans import Span
 from tests import corpus
-from training.jobs import RETRAIN
-from training.registry.models import ModelFile, TrainedModel
-from training.registry.store import choose_model, make_current
+from training.jobs import CHECK, EXPERIMENT, RETRAIN, SCORE, SUGGEST
+from training.registry.models import TrainedModel
+from training.registry.store import current_model
 from training.review.decisions import decide_terms, find_terms
-from training.runs import register as registering
+from training.runs import new_model
 from training.runs.models import LabelCheck
-from training.runs.start import start_run
-from training.suggestions.hooks import suggestions_changed
+from training.runs.start import retrain_now, start_run
 
 
 @pytest.fixture
@@ -36,18 +34,19 @@ def update(project):
 
 
 def test_many_saves_schedule_one_retraining_and_each_pays_one_query(project, django_assert_max_num_queries):
-    labels_changed.send(Post, project_id=project.pk)
-    with django_assert_max_num_queries(3):  # a query for each feature that listens
-        labels_changed.send(Post, project_id=project.pk)
+    labels_changed.send(Post, project_id=project.pk, post_ids=[])
+    with django_assert_max_num_queries(4):  # a query for each feature that listens
+        labels_changed.send(Post, project_id=project.pk, post_ids=[])
     assert Job.objects.filter(kind=RETRAIN.name).count() == 1
 
 
-def test_a_model_trains_by_itself_from_ten_posts_and_only_on_news(add_gold, pool, update):
+def test_a_model_trains_by_itself_from_ten_posts_and_only_on_news(add_gold, pool, update, run_jobs):
     add_gold(9)
     assert update().result["model"] is None
     add_gold(1, first=9)
     assert update().result["model"] == TrainedModel.objects.get(current=True, automatic=True).pk
-    suggestion = Suggestion.objects.get(post=pool[0])
+    run_jobs()
+    suggestion = Suggestion.objects.filter(post__in=pool, post__text__contains="zorbles").first()
     assert [[*span.mark, span.origin] for span in suggestion.spans if span.label == "SD"] == [[29, 36, "SD", "model"]]
     assert suggestion.priority > 0
     assert update().result["model"] is None
@@ -59,22 +58,38 @@ def test_a_review_decision_retrains(project, trained, update):
     assert update().result["model"]
 
 
-def test_retraining_leaves_alone_the_suggestions_that_hardly_change(add_gold, pool, update):
-    add_gold(40)
-    assert update().result["changed"] == Post.objects.count()
-    add_gold(1, first=40)
-    assert 1 <= update().result["changed"] < Post.objects.count() / 2
-
-
-def test_new_posts_get_suggestions_even_with_live_retraining_off(trained, add_gold, add_post, update):
+def test_new_posts_get_suggestions_even_with_live_retraining_off(trained, add_gold, add_post, update, run_jobs):
     Project.objects.update(auto_train=False)
+    Post.objects.filter(state="open").delete()
     add_gold(10, first=20)
-    post, heard = add_post(corpus.report("snarfles", 1)[0]), []
-    suggestions_changed.connect(listen := lambda project_id, **kwargs: heard.append(project_id))
-    result = update().result
-    suggestions_changed.disconnect(listen)
-    assert (result["model"], result["changed"], heard) == (None, 11, [post.project_id])
+    post = add_post(corpus.report("snarfles", 1)[0])
+    assert update().result["model"] is None
+    run_jobs()
     assert Suggestion.objects.get(post=post).model == "model 1"
+
+
+def test_a_retraining_waits_until_the_last_has_cost_its_share_of_a_core(project, add_gold, pool, update):
+    add_gold(10)
+    done = update()
+    labels_changed.send(Post, project_id=project.pk)
+    pause = Job.objects.get(kind=RETRAIN.name, status="queued").due - done.ended
+    assert done.result["seconds"] / (done.result["seconds"] + pause.total_seconds()) < 0.05
+
+
+def test_label_checks_and_filter_scores_do_not_share_the_experiments_queue():
+    assert EXPERIMENT.queue not in {CHECK.queue, SCORE.queue, SUGGEST.queue}
+
+
+def test_a_term_that_is_taken_back_is_suggested_no_more(project, trained, train, add_post, tag_spans):
+    text = "The zorbles came back."
+    decide_terms(project, find_terms(project, ["zorbles"]), "approved", "D")
+    train()
+    assert ("zorbles", "D") in tag_spans(post := add_post(text))
+    decide_terms(project, find_terms(project, ["zorbles"]), "rejected")
+    assert ("zorbles", "D") not in tag_spans(post)
+    retrain_now(project, print)
+    assert current_model(project).automatic
+    assert ("zorbles", "D") not in tag_spans(post)
 
 
 def test_retraining_waits_for_a_run(project, add_gold, update):
@@ -86,16 +101,16 @@ def test_retraining_waits_for_a_run(project, add_gold, update):
 
 def test_a_commands_run_stops_the_retraining_that_is_under_way(add_gold, update, train, monkeypatch):
     add_gold(20)
-    real = registering.verdict_on
+    real = new_model._verdict
 
     def interrupted(*arguments):
-        monkeypatch.setattr(registering, "verdict_on", real)
+        monkeypatch.setattr(new_model, "_verdict", real)
         train()
         return real(*arguments)
 
-    monkeypatch.setattr(registering, "verdict_on", interrupted)
+    monkeypatch.setattr(new_model, "_verdict", interrupted)
     assert update().status == "cancelled"
-    assert (TrainedModel.objects.get().automatic, ModelFile.objects.count()) == (False, 1)
+    assert (TrainedModel.objects.get().automatic, Blob.objects.count()) == (False, 1)
 
 
 def test_a_wrong_label_is_doubted_until_the_post_is_saved_again(manager, add_gold, add_post, update, run_jobs):
@@ -137,16 +152,3 @@ def test_exporting_the_models_labels_tags_the_posts_that_no_worker_has(trained, 
     add_post(text)
     call_command("export", "trial", "--format", "jsonl", "--labels", "model", "-o", tmp_path / "out")
     assert spans[0] in json.loads((tmp_path / "out").read_text().splitlines()[-1])["label"]
-
-
-def test_a_pass_writes_nothing_once_another_model_has_taken_over(trained, train, monkeypatch):
-    first, second, real = trained.trained_model, train().trained_model, Model.predict
-
-    def overtaken(*arguments):
-        make_current(second)
-        return real(*arguments)
-
-    choose_model(first)
-    monkeypatch.setattr(Model, "predict", overtaken)
-    run_task(Job.objects.get(kind="suggest").pk)
-    assert set(Suggestion.objects.values_list("model", flat=True)) == {"model 2"}

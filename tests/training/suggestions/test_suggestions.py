@@ -1,0 +1,140 @@
+"""Suggestions are written for the posts that are about to be served, and for others when somebody needs them."""
+
+import pytest
+
+from annotate.gold import labels_changed
+from annotate.models import Coding, Post, Project, Suggestion
+from annotate.projects.classes import add_class
+from annotate.suggestions import refresh_suggestions, suggest_everywhere
+from medlabel.learning.model import Model
+from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
+from tests import corpus
+from training.jobs import schedule_retraining, schedule_suggestions
+from training.readers.models import LanguageModelReading
+from training.runs.start import retrain_now
+from training.suggestions import jobs
+
+SAID = "Zoloft gave me a terrible headache."
+
+
+@pytest.fixture(autouse=True)
+def short_lanes(monkeypatch):
+    for name, size in {"POSTS_AHEAD": 3, "_CANDIDATES": 12, "_RANKED": 6}.items():
+        monkeypatch.setattr(jobs, name, size)
+
+
+@pytest.fixture
+def settle(project, run_jobs):
+    def settle():
+        labels_changed.send(Post, project_id=project.pk)
+        run_jobs()
+
+    return settle
+
+
+@pytest.fixture
+def label_next(manager, client_of, settle):
+    """Take the next post as the editor does, and return the name of the model that had tagged it."""
+    client = client_of(manager)
+
+    def label_next():
+        post = client.post("/api/projects/trial/next/", {}).json()
+        name = Suggestion.objects.filter(post=post["id"]).values_list("model", flat=True).first()
+        client.put(f"/api/projects/trial/posts/{post['id']}/annotation/", {"version": 0, "status": "skipped"})
+        settle()
+        return name
+
+    return label_next
+
+
+def test_statements_are_suggested_from_the_first_import_on(add_post, settle):
+    post = add_post(SAID)
+    settle()
+    (statement,) = Suggestion.objects.get(post=post).statements
+    assert (statement.drug, statement.kind, statement.origin) == ("sertraline", "side_effect", "model")
+
+
+def test_blind_and_held_out_posts_and_projects_of_spans_get_no_statements(project, add_post, settle):
+    add_post(SAID, double=True)
+    add_post(f"{SAID} Again.", held_out=True)
+    settle()
+    Project.objects.update(layers="spans")
+    add_post(f"{SAID} And again.")
+    settle()
+    assert not Suggestion.objects.filter(statements__isnull=False).exists()
+
+
+def test_live_retraining_tags_only_the_posts_ahead(project, add_gold, pool, settle):
+    add_gold(12)
+    settle()
+    ahead = Post.objects.filter(state="open").order_by("digest")[:3]
+    assert set(Suggestion.objects.exclude(model="").values_list("post", "model")) == {
+        (post.pk, "model 1") for post in ahead
+    }
+
+
+@pytest.mark.parametrize("order", ["random", "model"])
+def test_every_post_that_is_served_has_the_newest_models_suggestions(project, trained, add_gold, label_next, order):
+    Project.objects.update(order=order, layers="spans")
+    project.refresh_from_db()
+    Suggestion.objects.update(priority=5)  # as if the earlier model had doubted every post
+    add_gold(10, first=20)
+    retrain_now(project, print)
+    assert {label_next() for _ in range(15)} == {"model 2"}
+
+
+def test_a_save_that_changes_no_model_tags_nothing_again(trained, settle, monkeypatch):
+    settle()
+    monkeypatch.setattr(Model, "predict", lambda *given: pytest.fail("It tagged again."))
+    before = list(Suggestion.objects.order_by("pk").values())
+    settle()
+    assert list(Suggestion.objects.order_by("pk").values()) == before
+
+
+def test_the_rest_is_tagged_in_steps_when_somebody_wants_it(project, add_gold, pool, settle, run_jobs, monkeypatch):
+    monkeypatch.setattr(jobs, "_STEP_SECONDS", 0)
+    add_gold(12)
+    settle()
+    suggest_everywhere(project.pk)
+    run_jobs()
+    assert Suggestion.objects.filter(model="model 1").count() == Post.objects.count()
+
+
+def test_a_batch_is_bounded_by_its_text(project, trained, add_post, monkeypatch):
+    sizes, real = [], Model.predict
+    monkeypatch.setattr(
+        Model, "predict", lambda self, texts, labels: (sizes.append(len(texts)), real(self, ["a"] * len(texts)))[1]
+    )
+    posts = [add_post(f"{number} " + "word " * 9800) for number in range(50)]
+    refresh_suggestions(project, [post.pk for post in posts], statements=False)
+    assert sizes == [41, 9]
+
+
+def test_the_starter_leaves_statements_from_a_file_alone(project, add_post):
+    given = [Statement(0, 6, "other", "benefit", origin="model")]
+    Suggestion.objects.create(post=(post := add_post(SAID)), project=project, statements=given)
+    refresh_suggestions(project, [post.pk])
+    assert Suggestion.objects.get().statements == given
+
+
+def test_a_language_model_suggests_its_statements_and_the_classes_that_are_not_learnt(project, trained, add_post):
+    add_class(project, "WD", "Withdrawal")
+    project.refresh_from_db()
+    post = add_post(corpus.report("snarfles", 1)[0])
+    said = [Statement(0, 2, "sertraline", "benefit", origin="model")]
+    spans = [Span(0, 2, "WD"), Span(3, 6, "SD")]
+    LanguageModelReading.objects.create(post=post, project=project, statements=said, spans=spans, covers=["WD", "SD"])
+    refresh_suggestions(project, [post.pk])
+    found = Suggestion.objects.get(post=post)
+    assert found.statements == said
+    assert [post.text[s.start : s.end] for s in found.spans if s.label in ("WD", "SD")] == ["On", "snarfles"]
+
+
+def test_suggestions_and_gold_get_concept_guesses_with_no_findings(project, add_post, run_jobs):
+    add_post(SAID)
+    add_post("I felt so woozy.", [(10, 15, "SD")])
+    schedule_retraining(project.pk)
+    schedule_suggestions(project.pk)
+    run_jobs()
+    assert {"headache", "woozy"} <= set(Coding.objects.exclude(guess="").values_list("phrase", flat=True))

@@ -1,0 +1,143 @@
+"""The jobs that write suggestions: for the posts that will be served next, or for all."""
+
+import random
+import time
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotate.jobs.queue import schedule_job
+from annotate.jobs.work import AGAIN, Work
+from annotate.models import Annotation, Post, Project, State, Suggestion
+from medlabel.batches import batches
+from medlabel.progress import Progress
+from training.jobs import SCORE, SUGGEST
+from training.suggestions.parts import Concepts, Part, Score, Spans, Statements
+from training.suggestions.store import fresh_values, refresh, stale_posts, write
+
+POSTS_AHEAD = 60  # enough for a team of quick annotators between two jobs
+# The model's order is the best of a shortlist: the posts that earlier models ranked first, and as many at random.
+_CANDIDATES, _RANKED = 600, 200
+_SCORED_AT_ONCE = 300
+_STEP_SECONDS = 3  # then the next posts get a turn
+_PASSES: list[tuple[type[Part], str]] = [(Spans, SUGGEST.title), (Score, SCORE.title)]
+
+
+def suggest_ahead(work: Work) -> dict[str, Any]:
+    """It follows every save, and finds a post or two to tag unless the model has changed."""
+    project, changed = work.project, 0
+    if project.order == Project.Order.MODEL and (spans := Spans(project, work.commit)).model:
+        changed = _rank(work, spans)
+    elif project.order == Project.Order.SIDE_EFFECT:
+        schedule_job(project.pk, SCORE, 0.5)
+    return {"changed": changed + _suggest(work, _upcoming(project))}
+
+
+def _suggest(work: Work, post_ids: set[int]) -> int:
+    project = work.project
+    layers = [(Spans, project.labels_spans), (Statements, project.labels_statements), (Concepts, True)]
+    return sum(refresh(part(project, work.commit), post_ids, _tick(work)) for part, labelled in layers if labelled)
+
+
+def _open_posts(project: Project, duplicate: bool = False) -> QuerySet[Post]:
+    """Return the posts that are served with a model's suggestions. `in` lets SQLite use the lanes' index."""
+    lane = {"duplicate__in": [duplicate], "double__in": [False], "held_out__in": [False]}
+    return Post.objects.filter(project=project, state=State.OPEN, **lane).order_by("digest")
+
+
+def _ranking(project: Project, score: str) -> QuerySet[Suggestion]:
+    rows = Suggestion.objects.filter(project=project, passed__in=[False], **{f"{score}__gt": 0})
+    # With a join, the database would start from the posts and sort them all.
+    servable = Exists(_open_posts(project).filter(pk=OuterRef("pk")))
+    return rows.filter(servable).order_by(f"-{score}")
+
+
+def _upcoming(project: Project) -> set[int]:
+    """Return the posts that annotators hold, and the head of each lane that the editor's next post comes from."""
+    claimed = Post.objects.filter(project=project, claimed_until__isnull=False)
+    found = set(
+        claimed.filter(claimed_until__gt=timezone.now(), double=False, held_out=False).values_list("pk", flat=True)
+    )
+    if score := {"model": "priority", "side_effect": "side_effect"}.get(project.order):
+        found.update(_head(_ranking(project, score)))
+    for duplicate in (False, True):
+        if len(found) < POSTS_AHEAD or (not score and not duplicate):
+            found.update(_head(_open_posts(project, duplicate)))
+    return found
+
+
+def _head(lane: QuerySet[Any]) -> set[int]:
+    """A post that one person skipped still goes to the others, but must not use up the posts ahead of her."""
+    untouched = lane.filter(~Exists(Annotation.objects.filter(post=OuterRef("pk"))))
+    return {pk for rows in (lane, untouched) for pk in rows.values_list("pk", flat=True)[:POSTS_AHEAD]}
+
+
+def _rank(work: Work, spans: Spans) -> int:
+    """Put the posts that the model in use would learn most from at the head of the model's order."""
+    ranking = _ranking(work.project, "priority")
+    head = _head(ranking)
+    if len(head) >= POSTS_AHEAD and not stale_posts(spans, head):
+        return 0
+    leaders = ranking.values_list("pk", flat=True)[:_CANDIDATES]
+    stale = stale_posts(spans, {*head, *leaders, *_sample(_open_posts(work.project), _CANDIDATES)})
+    found = {pk: values for batch in fresh_values(spans, stale, _tick(work)) for pk, values in batch.items()}
+    best = sorted(found, key=lambda pk: -found[pk]["priority"])[:_RANKED]
+    write(spans, {pk: found[pk] for pk in best})
+    if len(best) == _RANKED and (least := found[best[-1]]["priority"]):
+        # An earlier model's figure must not outrank these. Halved, such posts are still the next shortlist's first.
+        outranking = stale_posts(spans, ranking.filter(priority__gte=least).values_list("pk", flat=True))
+        for batch in batches(outranking, 1000):
+            with work.commit():
+                Suggestion.objects.filter(pk__in=batch).update(priority=least / 2)
+    return len(best)
+
+
+def _sample(posts: QuerySet[Post], size: int) -> list[int]:
+    """Return posts that follow each other in the order of digests, from a random place in it."""
+    ids, start = posts.values_list("pk", flat=True), random.getrandbits(63)
+    found = list(ids.filter(digest__gte=start)[:size])
+    return [*found, *ids.filter(digest__lt=start)[: size - len(found)]]
+
+
+def score_more(work: Work) -> dict[str, Any]:
+    """Bring the head of the filter's order up to date, and score some more posts for it to choose from."""
+    score, project = Score(work.project, work.commit), work.project
+    if score.model is None:
+        return {}
+    started = time.process_time()
+    unscored = Post.objects.filter(project=project).exclude(suggestion__scored_with=score.stamp).order_by("digest")
+    posts = {*_head(_ranking(project, "side_effect")), *unscored.values_list("pk", flat=True)[:_SCORED_AT_ONCE]}
+    changed = refresh(score, posts, _tick(work))
+    if changed and project.order == Project.Order.SIDE_EFFECT:
+        _suggest(work, _upcoming(project))
+    return {"changed": changed, "seconds": time.process_time() - started}
+
+
+def suggest_everywhere(work: Work) -> object:
+    """Make a pass over all the posts for each part in turn. A step goes on from the place that the last left."""
+    passes = _PASSES[:1] if work.params.get("spans_only") else _PASSES
+    number, after = work.params.get("place", (0, 0))
+    kind, message = passes[number]
+    part, until = kind(work.project, work.commit), time.monotonic() + _STEP_SECONDS
+    every = Post.objects.filter(project=work.project).order_by("pk").values_list("pk", flat=True)
+    first, last = every.first() or 0, every.last() or 0
+    while ids := list(every.filter(pk__gt=after)[:5000]):
+        work.progress(share := (number + (ids[0] - first) / (last - first + 1)) / len(passes), message)
+        for found in fresh_values(part, stale_posts(part, ids), _tick(work, share)):
+            write(part, found)
+            if time.monotonic() > until:
+                return _go_on(work, number, max(found))
+        after = ids[-1]
+    return _go_on(work, number + 1, 0) if number + 1 < len(passes) else {}
+
+
+def _go_on(work: Work, number: int, after: int) -> object:
+    work.params["place"] = number, after
+    work.row.update(params=work.params)
+    return AGAIN
+
+
+def _tick(work: Work, share: float = 0) -> Progress:
+    """Let a cancel through, and keep the bar at that share."""
+    return lambda _: work.progress(share)
