@@ -73,17 +73,19 @@ def _editor(
         "classes": [asdict(entry) for entry in palette(project, project.span_classes)],
         "kinds": [asdict(kind) for kind in KIND_GUIDE],
     }
-    context = {"setup": setup, "adjudicating": adjudicating, "list": reading_list}
-    return render(request, "labelling/editor.html", context | _frame(member) | {"no_posts": not project.posts.exists()})
-
-
-def _frame(member: Member) -> dict[str, Any]:
-    return {
-        "classes": palette(member.project),
-        "kinds": KIND_GUIDE,
-        "disputes": posts_to_settle(member).count() if member.curates else 0,
-        "open_flags": visible_flags(member, resolved=False).count(),
+    context = {
+        "setup": setup,
+        "adjudicating": adjudicating,
+        "list": reading_list,
+        "no_posts": not project.posts.exists(),
+        "disputes": posts_to_settle(member).count() if member.curates and not adjudicating else 0,
+        "open_flags": visible_flags(member, resolved=False).count() if member.curates else 0,
     }
+    return render(request, "labelling/editor.html", context | _guide(member))
+
+
+def _guide(member: Member) -> dict[str, Any]:
+    return {"classes": palette(member.project), "kinds": KIND_GUIDE}
 
 
 @project_page()
@@ -124,7 +126,7 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
         else:
             messages.success(request, "The guidelines are saved.")
             return redirect("guidelines", project.slug)
-    context |= {"version": guidelines_version(project.guidelines)} | _frame(member)
+    context |= {"version": guidelines_version(project.guidelines)} | _guide(member)
     return render(request, "labelling/guidelines.html", context, status=409 if "conflict" in context else 200)
 
 
@@ -132,7 +134,7 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
 def flags(request: HttpRequest, member: Member) -> HttpResponse:
     resolved = "resolved" in request.GET
     context = {"page": page_of(request, visible_flags(member, resolved), 25), "resolved": resolved}
-    return render(request, "labelling/flags.html", context | _frame(member))
+    return render(request, "labelling/flags.html", context)
 
 
 @project_page(Role.CURATOR)

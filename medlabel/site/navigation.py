@@ -28,6 +28,9 @@ STEPS = {
     "Data": [Tab("posts", "Posts", Role.ANNOTATOR), Tab("imports", "Import", Role.MANAGER), Tab("exports", "Export")],
     "Annotate": [
         Tab("label", "Label", Role.ANNOTATOR),
+        Tab("disputes", "Disputes"),
+        Tab("flags", "Flags", Role.ANNOTATOR),
+        Tab("guidelines", "Guidelines", Role.ANNOTATOR),
         Tab("agreement", "Agreement"),
         Tab("dictionaries", "Dictionaries", Role.ANNOTATOR),
     ],

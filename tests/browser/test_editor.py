@@ -79,7 +79,7 @@ def test_everything_works_from_the_keyboard_alone(editor, check_accessible):
         ("drawn", ""),
         ("accepted", "ml:headache"),
     ]
-    editor.page.get_by_role("link", name="Flags").click()
+    editor.page.get_by_role("link", name="Flags", exact=True).click()
     expect(editor.page.locator("article")).to_contain_text("Is this real?")
     check_accessible(editor.page)
 
