@@ -4,16 +4,21 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from annotate.blind import hidden_from
+from annotate.checks.models import StatementCheck
 from annotate.concepts.lookup import with_codes
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
+from annotate.suggestions import refresh_suggestions
 from medlabel.errors import UserError
-from medlabel.formats.records import JOINT, Record
-from medlabel.formats.writers import writer
+from medlabel.formats.records import JOINT, Record, SignedCheck
+from medlabel.formats.writers import CHECKS, POSTS, SPANS, STATEMENTS, Writer, writer
+from medlabel.progress import Progress, silent
+from medlabel.text.layers import layered_statements
+from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
 
 GOLD, ALL, MODEL = "gold", "all", "model"
 LABEL_SETS = {GOLD: "Gold", ALL: "Everyone's labels", MODEL: "The model's labels"}
@@ -30,28 +35,46 @@ class Export:
     chunks: Iterator[bytes]
 
 
-def export(project: Project, format: str, labels: str = GOLD, member: Member | None = None) -> Export:
+@dataclass(frozen=True, slots=True)
+class _Labels:
+    annotator: str
+    spans: list[Span] | None
+    covers: list[str] | None
+    statements: list[Statement] | None
+    adjudicated: bool = False
+
+
+def export(
+    project: Project, format: str, labels: str = GOLD, member: Member | None = None, progress: Progress = silent
+) -> Export:
     """Return the file. A member gets no labels of the posts that they may yet label blind; a command gets all."""
     chosen = writer(format)
     if labels not in LABEL_SETS:
         raise UserError(f"“{labels}” is not a set of labels. Use one of {', '.join(LABEL_SETS)}.")
-    if labels == MODEL and not labelled(project, MODEL).exists():
-        raise UserError("No model has labelled this project's posts yet. Train one first.")
-    posts = Post.objects.filter(project=project) if chosen.every_post else labelled(project, labels)
-    chunks = _joined(chosen.write(_records(project, posts, labels, member)))
-    return Export(f"{project.slug}-{labels}{chosen.suffix}", chosen.media_type, chosen.lacks, chunks)
+    posts = Post.objects.filter(project=project)
+    if chosen.holds == (CHECKS,):
+        posts, labels = posts.filter(pk__in=_standing_checks(project).values("post")), GOLD
+    elif labels != MODEL and POSTS not in chosen.holds:
+        posts = labelled(project, labels)
+    ids = array("q", posts.order_by("pk").values_list("pk", flat=True).iterator())
+    if labels == MODEL and STATEMENTS not in chosen.holds:  # the starter reads statements before any training
+        refresh_suggestions(project, ids[:_BATCH].tolist(), statements=False)
+        if not project.suggestions.filter(spans__isnull=False).exists():
+            raise UserError("No model has labelled this project's posts yet. Train one first.")
+    chunks = chosen.write(_records(project, ids, chosen, labels, member, progress), list(project.span_classes))
+    name = f"{project.slug}{'' if chosen.holds == (CHECKS,) else f'-{labels}'}{chosen.suffix}"
+    return Export(name, chosen.media_type, chosen.lacks, _joined(chunks))
 
 
 def labelled(project: Project, labels: str) -> QuerySet[Post]:
     posts = Post.objects.filter(project=project)
     if labels == MODEL:
-        return posts.filter(suggestion__spans__isnull=False)
+        return posts  # the model labels each as it is exported
     return posts.gold() if labels == GOLD else posts.exclude(state=State.OPEN)
 
 
-def count_labelled(project: Project, labels: str) -> int:
-    """The model's are counted without the posts' table, which is ten times slower to join."""
-    return (project.suggestions.filter(spans__isnull=False) if labels == MODEL else labelled(project, labels)).count()
+def _standing_checks(project: Project) -> QuerySet[StatementCheck]:
+    return StatementCheck.objects.filter(project=project, undone_by="", of_dose=False)
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -64,26 +87,58 @@ def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
     yield bytes(chunk)
 
 
-def _records(project: Project, posts: QuerySet[Post], labels: str, member: Member | None) -> Iterator[Record]:
+def _records(
+    project: Project, ids: "array[int]", chosen: Writer, labels: str, member: Member | None, progress: Progress
+) -> Iterator[Record]:
     """Read in batches, so that a slow download holds no cursor or transaction open."""
-    ids = array("q", posts.order_by("pk").values_list("pk", flat=True).iterator())
     for start in range(0, len(ids), _BATCH):
+        progress(start / len(ids))
         batch = ids[start : start + _BATCH].tolist()
+        if labels == MODEL:
+            refresh_suggestions(project, batch, spans=SPANS in chosen.holds, statements=STATEMENTS in chosen.holds)
         # A range is quicker than a list of keys, and the same where no key between is left out.
-        rows = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if _is_run(batch) else Q(pk__in=batch))
-        found = _READERS[labels](rows.exclude(hidden_from(member)) if member else rows)
-        records = list(_posts_with(rows, found, flags=labels != MODEL))
+        is_run = batch[-1] - batch[0] == len(batch) - 1
+        posts = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if is_run else Q(pk__in=batch))
+        visible = posts.exclude(hidden_from(member)) if member else posts
+        found, checks = _READERS[labels](visible), _checks(project, visible)
+        records = []
+        for pk, post in _posts(posts, flags=labels != MODEL):
+            versions = [_labelled(post, each, chosen, labels, checks.get(pk, [])) for each in found.get(pk, ())]
+            records += [each for each in versions if each.spans is not None or each.statements is not None] or [post]
+            if CHECKS in chosen.holds:
+                records[-1].checks = checks.get(pk, ())
         _add_codes(project, [record for record in records if record.spans])
         yield from records
 
 
-def _posts_with(posts: QuerySet[Post], found: dict[int, list[dict[str, Any]]], flags: bool) -> Iterator[Record]:
-    fields = ("pk", "key", "text", "drug", "date", "source", "author", "side_effect", "extra")
-    for pk, key, text, drug, day, source, author, flag, extra in posts.order_by("pk").values_list(*fields):
-        for version in found.get(pk, ({},)):
-            record = Record(key, text, drug=drug, source=source, author=author, extra=extra or {}, **version)
-            record.date, record.side_effect = day.isoformat() if day else "", flag if flags else None
-            yield record
+def _posts(posts: QuerySet[Post], flags: bool) -> Iterator[tuple[int, Record]]:
+    fields = ("pk", "key", "text", "drug", "date", "source", "author", "parent", "secondhand", "side_effect", "extra")
+    rows = posts.order_by("pk").values_list(*fields)
+    for pk, key, text, drug, day, source, author, parent, secondhand, flag, extra in rows:
+        post = Record(key, text, drug=drug, source=source, author=author, parent=parent, secondhand=secondhand)
+        post.date, post.side_effect, post.extra = day.isoformat() if day else "", flag if flags else None, extra or {}
+        yield pk, post
+
+
+def _labelled(post: Record, own: _Labels, chosen: Writer, labels: str, checks: list[SignedCheck]) -> Record:
+    spans = own.spans if SPANS in chosen.holds and (own.covers or own.spans) else None
+    statements = own.statements if STATEMENTS in chosen.holds else None
+    if labels == MODEL:
+        spans = spans and [replace(span, origin=MODEL) for span in spans]
+        if statements is not None:
+            counted = [replace(each, origin=MODEL) for each in statements if each.counted]
+            statements = layered_statements(None, [signed.check for signed in checks], counted)
+    return replace(
+        post, spans=spans, covers=tuple(own.covers or ()) if spans is not None else (), statements=statements,
+        annotator=own.annotator, adjudicated=own.adjudicated, by_model=labels == MODEL,
+    )  # fmt: skip
+
+
+def _checks(project: Project, posts: QuerySet[Post]) -> dict[int, list[SignedCheck]]:
+    found = defaultdict(list)
+    for row in _standing_checks(project).filter(post__in=posts).order_by("pk"):
+        found[row.post_id].append(SignedCheck(row.decision, row.by, row.created.isoformat()))
+    return found
 
 
 def _add_codes(project: Project, records: list[Record]) -> None:
@@ -95,11 +150,7 @@ def _add_codes(project: Project, records: list[Record]) -> None:
             record.spans, record.names = spans, names
 
 
-def _is_run(ids: list[int]) -> bool:
-    return ids[-1] - ids[0] == len(ids) - 1
-
-
-def _gold(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
+def _gold(posts: QuerySet[Post]) -> dict[int, list[_Labels]]:
     own, settled = defaultdict(list), {}
     done = Annotation.objects.filter(post__in=posts, status=Status.DONE).order_by("annotator")
     for pk, annotator, adjudicated in done.values_list("post", "annotator", "adjudicated"):
@@ -107,9 +158,10 @@ def _gold(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
             settled[pk] = annotator
         else:
             own[pk].append(annotator)
+    rows = posts.filter(gold__isnull=False).values_list("pk", "gold", "gold_covers", "gold_statements")
     return {
-        pk: [{"spans": (spans or []), "covers": covers, "annotator": settled.get(pk) or _together(own[pk])}]
-        for pk, spans, covers in posts.filter(gold__isnull=False).values_list("pk", "gold", "gold_covers")
+        pk: [_Labels(settled.get(pk) or _together(own[pk]), spans, covers, statements, pk in settled)]
+        for pk, spans, covers, statements in rows
     }
 
 
@@ -118,27 +170,17 @@ def _together(names: list[str]) -> str:
     return joint if len(joint) <= 150 else f"{len(names)} annotators"
 
 
-def _everyone(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
+def _everyone(posts: QuerySet[Post]) -> dict[int, list[_Labels]]:
     found = defaultdict(list)
     done = Annotation.objects.filter(post__in=posts, status=Status.DONE).order_by("adjudicated", "annotator")
-    for pk, name, adjudicated, spans, covers in done.values_list("post", "annotator", "adjudicated", "spans", "covers"):
-        found[pk].append({"spans": spans, "covers": covers, "annotator": name, "adjudicated": adjudicated})
+    for pk, *labels in done.values_list("post", "annotator", "spans", "covers", "statements", "adjudicated"):
+        found[pk].append(_Labels(*labels))
     return found
 
 
-def _model(posts: QuerySet[Post]) -> dict[int, list[dict[str, Any]]]:
-    suggestions = Suggestion.objects.filter(post__in=posts, spans__isnull=False)
-    return {
-        pk: [
-            {
-                "spans": [replace(s, origin=MODEL) for s in (spans or [])],
-                "covers": covers,
-                "annotator": name,
-                "by_model": True,
-            }
-        ]
-        for pk, spans, covers, name in suggestions.values_list("post", "spans", "covers", "model")
-    }
+def _model(posts: QuerySet[Post]) -> dict[int, list[_Labels]]:
+    rows = Suggestion.objects.filter(post__in=posts).values_list("post", "model", "spans", "covers", "statements")
+    return {pk: [_Labels(*labels)] for pk, *labels in rows}
 
 
 _READERS = {GOLD: _gold, ALL: _everyone, MODEL: _model}

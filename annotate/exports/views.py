@@ -4,15 +4,15 @@ from django.shortcuts import render
 from annotate.access import project_page
 from annotate.blind import hidden_from
 from annotate.downloads import download
-from annotate.exports.export import ALL, GOLD, LABEL_SETS, MODEL, count_labelled, export, labelled
+from annotate.exports.export import ALL, GOLD, LABEL_SETS, MODEL, export, labelled
 from annotate.models import Member, Role
 from medlabel.formats.writers import WRITERS
-from medlabel.text.classes import LABELS
 
 _ABOUT = {
     GOLD: "What was adjudicated, or what all who finished a post agree on.",
     ALL: "Each annotator's finished version, and each adjudication.",
-    MODEL: "What the model marks. They come back in as suggestions, never as a person's labels.",
+    MODEL: "What the model marks, with your checks over its statements. It reads each post during the download. "
+    "They come back in as suggestions, never as a person's labels.",
 }
 
 
@@ -21,10 +21,10 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     context = {
         "has_posts": project.posts.exists(),
-        "sets": [(key, title, _ABOUT[key], count_labelled(project, key)) for key, title in LABEL_SETS.items()],
+        "sets": [(key, title, _ABOUT[key], labelled(project, key).count()) for key, title in LABEL_SETS.items()],
         "writers": WRITERS,
         "hidden": labelled(project, ALL).filter(hidden_from(member)).count(),
-        "labels": LABELS,
+        "labels": list(project.span_classes),
     }
     return render(request, "exports/exports.html", context)
 

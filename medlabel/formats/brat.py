@@ -1,147 +1,149 @@
-"""brat's standoff files: a .txt for each post, and an .ann beside it."""
+"""Read brat's standoff files: a .txt for each post, and an .ann beside it or in a sibling folder."""
 
-import io
 import re
-import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
-from tempfile import TemporaryFile
 from typing import Any
-from urllib.parse import quote, unquote
 
 from medlabel.errors import UserError
-from medlabel.formats import credit, rows
-from medlabel.formats.account import Item, Notice, Problem
-from medlabel.formats.encoding import opened
-from medlabel.formats.jsonl import dumped
+from medlabel.formats import credit, encoding, labels, rows
+from medlabel.formats.account import FileAccount, Item, Notice, Problem
 from medlabel.formats.limits import MAX_ROW_LENGTH
-from medlabel.formats.records import Record, Source, details
-from medlabel.formats.tables import read_rows
-from medlabel.text.classes import LABELS
-from medlabel.text.spans import IMPORTED, Span
+from medlabel.formats.options import ReadOptions
+from medlabel.formats.records import DETAILS, Record, Source
+from medlabel.formats.standoff import joined, pieces_of, read_standoff
+from medlabel.formats.tables import cell_text, read_rows
 
-# What brat's files cannot say about each post that we export: its exact id, who labelled it, whether it is done.
-INDEX = "medlabel.jsonl"
+_SPANS, _CODES, _NAMED_CODES, _UNKNOWN = "spans", "codes", "named codes", "unknown"
+# CADEC's files of concepts: "TT1<tab>10037844 6 10<tab>rash", or with "271807003 | Rash |" for the code.
+_CODE_LINE = re.compile(r"T+\d+\s+(\S.*?)[\s|]\s*(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t.*| {2}.*| \D.*|)")
+_MISSING = "Its .txt file is missing. brat's files come in pairs."
+_CODE = re.compile(r"C?\d{5,}")
 
-_SPAN = re.compile(r"(T\S*)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
-_CODE = re.compile(r"N\S*\t\S+ (T\S*) [^:\s]*:(\S+)(?:\t(.*))?")
-_LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
+
+def _path(source: Source) -> PurePosixPath:
+    return PurePosixPath(source.container, source.name)
 
 
-def read(documents: Sequence[tuple[Source, Source | None]], indexes: Iterable[Source]) -> Iterator[Item]:
-    """Read each text with its .ann file, if it has one."""
-    known: dict[str, Mapping[str, Any]] = {}
+def read(
+    documents: Sequence[Source], standoffs: Sequence[Source], indexes: Iterable[Source], options: ReadOptions
+) -> Iterator[Item]:
+    """Read each text with its .ann files, if it has any."""
+    account = FileAccount((documents or standoffs)[0].container or (documents or standoffs)[0].name, "brat")
+    yield account
+    reader = _Reader(options, account)
+    known: dict[PurePosixPath, Mapping[str, Any]] = {}
     for index in indexes:
-        with index.open() as file:
-            folder = PurePosixPath(index.name).parent
-            known |= {str(folder / str(r.cells.get("file"))): r.cells for r in read_rows(file, index.name, ())}
-    for text, standoff in documents:
         try:
-            yield from _document(text, standoff, known.get(text.name, {}))
+            with index.open() as file:
+                entries = read_rows(file, index.name, ())
+                known |= {_path(index).parent / cell_text(row.cells.get("file")): row.cells for row in entries}
         except UserError as error:
-            yield Problem(text.container, (standoff or text).name, str(error))
+            yield Problem(index.container, 0, str(error))
+    yield from reader.pair(documents, standoffs)
+    for text in documents:
+        try:
+            yield from reader.records(text, known.get(_path(text), {}))
+        except UserError as error:
+            yield Problem(text.container, reader.last.name, str(error))
 
 
-def _content(source: Source) -> str:
-    with source.open() as file, opened(file, source.name) as text:
-        return text.read(MAX_ROW_LENGTH).replace("\0", "\ufffd")  # far more than the longest post needs
+class _Reader:
+    def __init__(self, options: ReadOptions, account: FileAccount) -> None:
+        self.options, self.account = options, account
+        self.spans: dict[Source, list[Source]] = defaultdict(list)  # each text's files
+        self.codes: dict[Source, Source] = {}
+        self.namesakes: dict[str, list[Source]] = defaultdict(list)
+        self.last: Source  # the file that a problem is in
+
+    def pair(self, documents: Sequence[Source], standoffs: Sequence[Source]) -> Iterator[Item]:
+        """Find each .ann file's text: beside it, or else in a folder beside its own."""
+        for text in documents:
+            self.namesakes[_path(text).stem].append(text)
+        beside = {_path(text).with_suffix(""): text for text in documents}
+        apart: dict[PurePosixPath, list[tuple[Source, Source]]] = defaultdict(list)
+        for standoff in standoffs:
+            path = _path(standoff)
+            if own := beside.get(path.with_suffix("")):
+                self.spans[own].append(standoff)
+                continue
+            every = self.namesakes[path.stem]
+            near = [text for text in every if _path(text).parent.parent == path.parent.parent] or every
+            if len(near) == 1:
+                apart[path.parent].append((near[0], standoff))
+            else:
+                yield Problem(standoff.container, standoff.name, _MISSING)
+        contents = {folder: self._contents(pairs) for folder, pairs in apart.items()}
+        coded = _CODES if _CODES in contents.values() else _NAMED_CODES
+        for folder, pairs in apart.items():
+            if contents[folder] == _SPANS:
+                for text, standoff in pairs:
+                    self.spans[text].append(standoff)
+            elif contents[folder] == coded and not any(text in self.codes for text, _ in pairs):
+                self.codes.update(pairs)
+            elif contents[folder] == _UNKNOWN:
+                yield Notice(str(folder), 0, "Folders left out, as their .ann files are not in brat's format")
+            else:
+                yield Notice(str(folder), 0, "Folders of concepts left out, as a span takes its code from one folder")
+
+    def _contents(self, pairs: list[tuple[Source, Source]]) -> str:
+        """Say what a folder's .ann files hold, from the first line that is no note."""
+        try:
+            lines = (line.strip() for _, file in pairs for line in self._text(file).splitlines())
+            first = next((line for line in lines if line and not line.startswith("#")), "")
+        except UserError:
+            return _UNKNOWN
+        if (match := _CODE_LINE.fullmatch(first[:1000])) and (first.startswith("TT") or _CODE.match(match[1])):
+            return _NAMED_CODES if "|" in first else _CODES
+        return _SPANS if not first or re.match(r"[TREAMN*]\d*\s+\S+ ", first) else _UNKNOWN
+
+    def _text(self, source: Source) -> str:
+        self.last = source
+        with source.open() as file:
+            chosen = self.options.encoding or encoding.detect(file, source.name)
+            if chosen != "utf-8" or not self.account.encoding:
+                self.account.encoding = chosen
+            with encoding.opened(file, source.name, chosen) as text:
+                return text.read(MAX_ROW_LENGTH).replace("\0", "\ufffd")  # far more than the longest post needs
+
+    def records(self, source: Source, about: Mapping[str, Any]) -> list[Record]:
+        text, standoffs = self._text(source), self.spans.get(source, [])
+        post = Record(cell_text(about.get("id", _path(source).stem)), text, file=source.container, row=source.name)
+        for name in DETAILS:
+            setattr(post, name, cell_text(about.get(name)))
+        post.side_effect = labels.flag(about, "side_effect")
+        namesakes = self.namesakes[_path(source).stem]
+        copies = [other for other in namesakes[:20] if other != source and other in self.spans] if standoffs else []
+        several = len(standoffs) > 1 or any(self._text(other) == text for other in copies)
+        records = []
+        for standoff in standoffs:
+            record = replace(post, annotator=_path(standoff).parent.name if several else "")
+            read_standoff(record, self._text(standoff))
+            if source in self.codes:
+                _add_codes(record, self._text(self.codes[source]))
+            if about.get("has_statements") and record.statements is None:
+                record.statements = []
+            if not credit.restore(record, about) and not record.spans:
+                record.spans = None
+                record.statements = record.statements or None
+                record.note(rows.UNSURE, not about and not record.statements)
+            records.append(record)
+        return records or [post]
 
 
-def _document(source: Source, standoff: Source | None, about: Mapping[str, Any]) -> Iterator[Item]:
-    text, file = _content(source), source.container
-    cells = {"id": PurePosixPath(source.name).stem, **about, "text": text, "file": None, "origin": None}
-    record = rows.Layout(file, [{"id": "", "text": ""}], {}).record(0, cells)
-    record.row = source.name
-    entries = re.split(r"\r\n?|\n", _content(standoff)) if standoff else []
-    try:
-        record.spans, record.names, split = _spans(text, entries)
-    except UserError:
-        if "\r\n" not in text:
-            raise
-        record.text = text.replace("\r\n", "\n")  # Windows rewrote the line ends after the spans were drawn
-        record.spans, record.names, split = _spans(record.text, entries)
-    yield from [Notice(file, source.name, "Discontinuous spans split into their pieces")] * split
-    if any(entry[:1] in ("R", "E", "A", "M", "*", "#") for entry in entries):
-        yield Notice(file, source.name, "Posts whose relations, events, attributes or notes were left out")
-    if not credit.restore(record, about) and not record.spans:
-        record.spans = None
-        if standoff and not about:
-            yield Notice(file, source.name, rows.UNSURE)
-    yield record
-
-
-def _spans(text: str, entries: list[str]) -> tuple[list[Span], dict[str, str], int]:
-    """Return the spans, their concepts' names, and how many spans were discontinuous."""
-    concepts = [match for entry in entries if (match := _CODE.fullmatch(entry))]
-    codes = {match[1]: unquote(match[2]) for match in reversed(concepts)}
-    spans, split = [], 0
-    for number, entry in enumerate(entries, 1):
-        if match := _SPAN.fullmatch(entry.strip()):
-            edges = sorted(tuple(map(int, piece.split())) for piece in match[3].split(";"))
-            pieces = [Span(start, end, match[2], IMPORTED, codes.get(match[1], "")) for start, end in edges]
-            found = "".join(text[piece.start : piece.end] for piece in pieces)
-            if match[4] and "".join(found.split()) != "".join(match[4].split()):
-                raise UserError(
-                    f"The span on line {number} does not hold the words quoted for it. Was the text edited?"
-                )
-            joined = _joined(text, pieces)
-            spans += joined
-            split += len(joined) > 1
-        elif entry.strip() and not re.match(r"[REAMN#*]\S*\t", entry):
-            raise UserError(f"Line {number} is not a brat annotation, such as “T1<tab>SD 0 4<tab>rash”.")
-    return spans, {unquote(match[2]): match[3] or "" for match in concepts}, split
-
-
-def _joined(text: str, pieces: list[Span]) -> list[Span]:
-    """Join pieces that only white space parts: that is how brat writes a span across a line break."""
-    result = pieces[:1]
-    for piece in pieces[1:]:
-        if text[result[-1].end : piece.start].strip():
-            result.append(piece)
-        else:
-            result[-1] = replace(result[-1], end=piece.end)
-    return result
-
-
-class _Pipe(io.RawIOBase):
-    """Holds what zipfile has written until it is sent."""
-
-    def __init__(self) -> None:
-        self.chunks: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self.chunks.append(bytes(data))
-        return len(data)
-
-    def drain(self) -> bytes:
-        data, self.chunks = b"".join(self.chunks), []
-        return data
-
-
-def write(records: Iterable[Record]) -> Iterator[bytes]:
-    pipe = _Pipe()
-    with TemporaryFile() as index, zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("annotation.conf", "\n".join(["[entities]", *LABELS, "[relations]\n[events]\n[attributes]\n"]))
-        for number, record in enumerate(records, 1):
-            stem = f"{number:06}-{re.sub(r'[^A-Za-z0-9._-]', '_', record.id)[:60]}"
-            # The mark that a reader strips must not be the text's own first character.
-            archive.writestr(f"{stem}.txt", "\ufeff" * record.text.startswith("\ufeff") + record.text)
-            archive.writestr(f"{stem}.ann", "".join(_entries(record)))
-            about = {"file": f"{stem}.txt", "id": record.id}
-            index.write(dumped(about | credit.stamped(record) | details(record)))
-            yield pipe.drain()
-        index.seek(0)
-        with archive.open(INDEX, "w") as entry:
-            entry.writelines(index)
-    yield pipe.drain()
-
-
-def _entries(record: Record) -> Iterator[str]:
-    for number, span in enumerate(record.spans or (), 1):
-        pieces = list(_LINE.finditer(record.text, span.start, span.end))
-        edges = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-        yield f"T{number}\t{span.label} {edges}\t{' '.join(piece[0] for piece in pieces)}\n"
-        if span.code:
-            name = " ".join(record.names.get(span.code, "").split())
-            yield f"N{number}\tReference T{number} Concept:{quote(span.code, safe=':')}\t{name}\n"
+def _add_codes(record: Record, content: str) -> None:
+    """Give each span the first code that is listed for its offsets."""
+    codes: dict[tuple[int, int], str] = {}
+    names = {}
+    for line in filter(str.strip, content.splitlines()):
+        match = _CODE_LINE.fullmatch(line.strip()[:1000])
+        if not match:
+            record.note("Lines of concepts left out, as they cannot be read", not line.startswith("#"))
+        elif code := _CODE.match(match[1]):
+            names[code[0]] = "".join(match[1].split("|")[1:2]).strip()
+            for piece in joined(record.text, pieces_of(match[2])):
+                codes.setdefault(piece.edges, code[0])
+    record.spans = [replace(span, code=span.code or codes.get(span.edges, "")) for span in record.spans or ()]
+    record.names = {**names, **record.names}

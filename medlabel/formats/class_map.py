@@ -40,7 +40,8 @@ class ClassMap:
         self._known: dict[str, str] = {}
         self._mapped = {theirs.strip().casefold(): ours for theirs, ours in mapped.items()}
         for ours in mapped.values():
-            if not self.own_kind(ours) and not self.own_class(ours):
+            # A number among Hugging Face's tags is mapped to a whole tag, such as B-SD.
+            if not self.own_kind(ours) and not self.own_class(re.sub(r"^[BIESLU]-", "", ours)):
                 raise UserError(f"“{ours}” is not a class or a kind of statement. {self._listed()}")
 
     def own_class(self, name: str) -> str:
@@ -63,7 +64,10 @@ class ClassMap:
         """Return our class, or O for spans that are to be left out."""
         if not theirs.strip():
             raise UserError("A span has no class.")
-        if code := self.own_class(self._mapped.get(theirs.strip().casefold(), theirs)) or self.own_class(theirs):
+        ours = self._mapped.get(theirs.strip().casefold(), theirs)
+        if ours in KINDS and self._classes is None:  # the name is that of a relation too
+            ours = theirs
+        if code := self.own_class(ours) or self.own_class(theirs):
             return code
         raise UserError(f"“{theirs}” is not a class. {self._listed()} Map it to one of them, or to O to leave it out.")
 

@@ -3,9 +3,10 @@
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
-from medlabel.formats.labels import flag, origin_of
+from medlabel.formats.labels import confidence, flag, origin_of
 from medlabel.formats.records import Record
 from medlabel.formats.tables import cell_text
 from medlabel.text.spans import MODEL
@@ -36,21 +37,38 @@ def read(record: Record, cells: Mapping[str, Any]) -> None:
 
 
 def stamped(record: Record) -> dict[str, Any]:
-    """Return the credit for a file that goes to another tool, where the spans may be edited."""
-    return {} if record.spans is None else {**written(record), "stamp": _stamp(record)}
+    """Return the credit for a file that goes to another tool, where the labels may be edited."""
+    if record.spans is None and record.statements is None:
+        return {}
+    credit = {**written(record), "stamp": _stamp(record)}
+    if record.statements is not None:
+        credit |= {"has_statements": True, "has_spans": record.spans is not None}
+        if record.by_model:
+            credit["confidences"] = [each.confidence for each in record.statements]
+    return credit
 
 
 def restore(record: Record, credit: Mapping[str, Any]) -> bool:
-    """Give the credit back if the spans are as they left. Edited ones are the work of whoever edited them."""
+    """Give the credit back if the labels are as they left. Edited ones are the work of whoever edited them."""
     spans = sorted(record.spans or ())
     if credit.get("stamp") != _stamp(record):
         record.spans = [replace(span, code="") for span in spans] if credit.get("guessed_codes") else spans
         return False
     origin = origin_of(credit.get("origin"))
-    record.spans, record.by_model = [replace(span, origin=origin) for span in spans], origin == MODEL
+    record.spans = [replace(span, origin=origin) for span in spans] if credit.get("has_spans", True) else None
+    record.by_model = origin == MODEL
+    if record.statements and record.by_model:
+        given = credit.get("confidences")
+        confidences = given if isinstance(given, list) and len(given) == len(record.statements) else repeat(1)
+        record.statements = [
+            replace(each, origin=MODEL, confidence=confidence(value))
+            for each, value in zip(record.statements, confidences, strict=False)
+        ]
     read(record, credit)
     return True
 
 
 def _stamp(record: Record) -> str:
-    return f"{zlib.crc32(repr(sorted(span.mark for span in record.spans or ())).encode()):08x}"
+    marks: list[Any] = sorted(span.mark for span in record.spans or ())
+    marks += sorted((*each.claim, each.who, each.overall, each.stopped) for each in record.statements or ())
+    return f"{zlib.crc32(repr(marks).encode()):08x}"

@@ -1,21 +1,67 @@
-"""Write spaCy's DocBin, with our tokens and sentences."""
+"""spaCy's DocBin. We write it with our tokens and sentences."""
 
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any
 
+from medlabel.errors import UserError
+from medlabel.formats import limits
+from medlabel.formats.labels import origin_of
 from medlabel.formats.records import Record
+from medlabel.formats.sources import OpenFile
+from medlabel.formats.tables import cell_text
+from medlabel.text.spans import IMPORTED, Span
 from medlabel.text.tokens import sentences, tokenise
 
 _ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID")
 _ARRAYS = ("tokens", "spaces", "lengths")
 _LISTS = ("cats", "flags", "span_groups", "user_data")
 _BINARY, _LIST = 0xC6, 0xDD  # msgpack's marks, each followed by a 32-bit length
+
+
+def read(file: OpenFile) -> Iterator[Record]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    file.stream.seek(0)
+    packed = file.stream.read()
+    try:
+        _check_unpacked_size(packed, file.name)
+        docs = DocBin(store_user_data=True).from_bytes(packed).get_docs(Vocab())
+        for number, doc in enumerate(docs, 1):
+            about = doc.user_data
+            found = list(doc.ents) or list(doc.spans.get("sc", ()))
+            given = about.get("origins") or ()
+            origins = list(map(origin_of, given)) if len(given) == len(found) else [IMPORTED] * len(found)
+            spans = [
+                Span(each.start_char, each.end_char, each.label_, origin, each.kb_id_)
+                for each, origin in zip(found, origins, strict=True)
+            ]
+            is_read = bool(spans) or doc.has_annotation("ENT_IOB")
+            record = Record(cell_text(about.get("id")), doc.text.replace("\0", "\ufffd"), file=file.name, row=number)
+            record.spans, record.annotator = spans if is_read else None, cell_text(about.get("annotator"))
+            record.by_model, record.adjudicated = bool(about.get("by_model")), bool(about.get("adjudicated"))
+            record.covers = tuple(map(cell_text, about.get("covers") or ()))
+            guessed = about.get("guessed_codes") or ()
+            record.spans = record.spans and [replace(s, code="") if at in guessed else s for at, s in enumerate(spans)]
+            yield record
+    except (zlib.error, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+        raise UserError(f"{file.name} is not a spaCy DocBin, or is damaged.") from error
+
+
+def _check_unpacked_size(packed: bytes, name: str) -> None:
+    """spaCy unpacks the file whole."""
+    unpacker, size = zlib.decompressobj(), 0
+    for start in range(0, len(packed), 1 << 14):
+        size += len(unpacker.decompress(packed[start : start + (1 << 14)]))
+        if size > limits.MAX_UNPACKED_BYTES:
+            raise limits.unpacks_too_far(name, limits.MAX_UNPACKED_BYTES)
 
 
 def write(records: Iterable[Record]) -> Iterator[bytes]:
@@ -73,4 +119,6 @@ def _doc(vocabulary: Any, record: Record) -> Any:
     doc = Doc(vocabulary, words=words, spaces=spaces, sent_starts=starts)
     doc.ents = [doc.char_span(span.start, span.end, span.label, kb_id=span.code) for span in spans]
     doc.user_data.update(id=record.id, annotator=record.annotator, origins=[span.origin for span in spans])
+    doc.user_data.update(by_model=record.by_model, adjudicated=record.adjudicated)
+    doc.user_data.update(covers=list(record.covers), guessed_codes=list(record.guessed))
     return doc

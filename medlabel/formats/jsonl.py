@@ -16,11 +16,14 @@ def as_json(record: Record) -> dict[str, Any]:
     result: dict[str, Any] = {"id": record.id, "text": record.text}
     if record.spans is not None:
         result["label"] = [span.mark for span in record.spans]
-        result |= credit.written(record)
         if coded := concepts(record):
             result["concepts"] = coded
-    elif record.by_model:
+    if record.statements is not None:
+        result["statements"] = [each.as_json() for each in record.statements]
+    if record.spans is not None or record.statements is not None or record.by_model:
         result |= credit.written(record)
+    if record.checks:
+        result["checks"] = [check.as_json() for check in record.checks]
     result |= details(record)
     for key, value in record.extra.items():
         result.setdefault(key, value)

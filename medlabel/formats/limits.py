@@ -21,6 +21,10 @@ def check_size(name: str, size: int) -> None:
         raise UserError(f"{name} is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB. Split it.")
 
 
+def unpacks_too_far(name: str, limit: int) -> UserError:
+    return UserError(f"{name} unpacks to more than the limit of {limit // MEGABYTE:,} MB. Split it.")
+
+
 def open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
     """Open a zip of bearable size. zipfile never unpacks more than an entry declares."""
     try:
@@ -30,5 +34,5 @@ def open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
     if len(archive.infolist()) > MAX_ZIP_ENTRIES:
         raise UserError(f"{name} holds more than the limit of {MAX_ZIP_ENTRIES:,} files. Split it.")
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise UserError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. Split it.")
+        raise unpacks_too_far(name, MAX_UNPACKED_BYTES)
     return archive

@@ -1,4 +1,4 @@
-"""Masking e-mail addresses, phone numbers, handles and links with filler of the same length.
+"""Masking identifiers with filler of the same length: e-mail addresses, phone numbers, handles, links and people.
 
 Patients write doses and times in ways that look like identifiers ("2@bedtime", "10 u/day", "250-500-1000 mg"),
 so each pattern has its exceptions. Every pattern starts at the edge of a run, which keeps the time linear.
@@ -7,6 +7,8 @@ so each pattern has its exceptions. Every pattern starts at the edge of a run, w
 import re
 from collections import Counter
 from typing import Any
+
+from medlabel.formats import people
 
 FILLER = "X"
 
@@ -23,36 +25,43 @@ _UNIT = (
 _TIME = r"(?:[ap]m?|h|hr|hour|min|minute|d|day|wk|week|mo|month|yr|year|yo|ish|oclock|st|nd|rd|th|k|u|qd|bid|tid|qid)s?"
 _AMOUNT = rf"\d+(?:x\d*)?(?:{_UNIT}|(?:mg|mcg|ml)[a-z0-9]*|(?:{_TIME})?\b)"
 _DOMAINS = r"(?:com|org|net|edu|gov|(?:co|org|nhs|ac|gov)\.uk)"
+_NEXT_SENTENCE = r"(?-i:[A-Z][a-z]+)\b(?!/)|net (?:result|effect|loss|gain|weight)"  # as in "sick.Net result"
 _LINK_END = r"""[^\s<>"]*[^\s<>".,;:!?)\]'’”]"""
 
 _EMAIL = re.compile(
-    rf"(?<![\w.+-])(?![\d.]+{_UNIT}@(?![\w.-]*\.{_DOMAINS}\b))(?:\w'(?=\w))?[\w.+-]+"
+    rf"(?<![\w.+\\-])(?![\d.]+{_UNIT}@(?![\w.-]*\.{_DOMAINS}\b))(?:\w'(?=\w))?[\w.+\\-]+"
     rf"@(?!(?:{_WHEN}|{_AMOUNT})(?![\w.-]*\.{_DOMAINS}\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,}}\b",
+    re.I,
+)
+_SPELT_EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]+(?: ?[(\[]at[)\]] ?[\w-]+| (?:at|@) (?:gmail|yahoo|hotmail|outlook|aol|icloud))"
+    r"(?:(?: ?[(\[]dot[)\]] ?| dot |\.)[a-z]{2,3}\b){1,2}",
     re.I,
 )
 _LINK_WITH_SCHEME = re.compile(rf"(?:https?|ftp)://{_LINK_END}", re.I)
 _LINK = re.compile(
     rf"(?:\bwww\.|\b(?:bit\.ly|t\.co|youtu\.be|goo\.gl|redd\.it|fb\.me)/){_LINK_END}"
-    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}{_DOMAINS}\b(?:\.[a-z]{{2}}\b)?(?:/{_LINK_END})?",
+    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}(?!{_NEXT_SENTENCE}){_DOMAINS}\b(?:\.[a-z]{{2}}\b)?(?:/{_LINK_END})?",
     re.I,
 )
 _HANDLE = re.compile(
-    rf"(?<![\w@])@(?!{_WHEN}|{_AMOUNT})\w{{2,}}"
-    r"|(?<![\w/])(?<!\d )/?u/(?!(?:day|daily|dose|week|hour|min|mmol|night|meal|liter|litre)\b)[\w-]{3,}",
+    rf"(?<![\w@])@(?!{_WHEN}|{_AMOUNT})(?:\w|\\_){{2,}}"  # Markdown puts a backslash before _
+    r"|(?<![\w/])(?<!\d )/?u/(?!(?:day|daily|dose|week|hour|min|mmol|night|meal|liter|litre)\b)(?:[\w-]|\\[_-]){3,}",
     re.I,
 )
 _PHONE = re.compile(
-    r"(?<![\w/+])(?<!\d[.,-])(?:"
+    r"(?<![\d/+])(?<!\d[.,-])(?:(?:\(\d{3}\) ?|\d{3}(?: - |[./-]))\d{3}(?: - |[./-])\d{4}(?![\d_])"
+    r"|(?<!\w)(?:"  # only the plainest form, above, counts within a word
     r"(?:\+|00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,11}"  # with a country code
     r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-]?)\d{3}[ .-]?\d{4}"  # North American
     r"|\(?0[1-9]\d{0,3}\)?[ -]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, after a trunk zero
     r"|\d{3}[.-]\d{4}"  # local
-    rf")(?!\w|[.,/-]\d| ?{_UNIT})",
+    rf")(?!\w))(?![.,/-]\d| ?{_UNIT})",
     re.I,
 )
 # Only small words may stand between the cue and the number: "cell count 450-1100" and "call if over 503-1012" are none.
 _CALL = re.compile(
-    r"\b(?:call|phone|tel|telephone|text|cell(?! count)|mobile|my number|contact|reach(?= me| us))"
+    r"\b(?:call|ring|phone|tel|telephone|text|cell(?! count)|mobile|my number|contact|reach(?= me| us))"
     r"(?:\W+(?:me|us|her|him|them|at|on|is|no|number|anytime|the|my|dr|doctor|office|clinic|nurse"
     r"|(?-i:[A-Z][a-z]+)))*\W*$",
     re.I,
@@ -61,7 +70,8 @@ _CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 
 # Cheap signs without which a pattern cannot match. Most posts have none.
 _LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.(?<=[wW]{3}\.)")
-_PHONE_SIGN = re.compile(r"[0-9](?:[ .()-]{0,2}[0-9]){6}")
+_PHONE_SIGN = re.compile(r"[0-9](?:[ .()/\xa0\u2009\u202f‐-―−-]{0,3}[0-9]){6}")
+_PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\u2009\u202f", " "))
 
 
 def mask(text: str, counts: Counter[str]) -> str:
@@ -70,14 +80,19 @@ def mask(text: str, counts: Counter[str]) -> str:
         text = _filled(_LINK_WITH_SCHEME, text, "links", counts)
     if "@" in text:
         text = _filled(_EMAIL, text, "e-mail addresses", counts)
+    if "mail" in text or "at)" in text or "at]" in text or "yahoo" in text or " dot " in text:
+        text = _filled(_SPELT_EMAIL, text, "e-mail addresses", counts)
     if _LINK_SIGN.search(text):
         text = _filled(_LINK, text, "links", counts)
     if "@" in text or "u/" in text:
         text = _filled(_HANDLE, text, "handles", counts)
     if _PHONE_SIGN.search(text):
-        for match in filter(_is_phone, list(_PHONE.finditer(text))):
+        for match in filter(_is_phone, list(_PHONE.finditer(text.translate(_PLAIN)))):
             text = text[: match.start()] + FILLER * len(match[0]) + text[match.end() :]
             counts["phone numbers"] += 1
+    for kind, (start, end) in people.identifiers(text):
+        counts[kind] += bool(text[start:end].strip(FILLER))
+        text = text[:start] + FILLER * (end - start) + text[end:]
     return text
 
 

@@ -1,16 +1,22 @@
-"""Offsets in UTF-16 units, as doccano and other tools that count in JavaScript give them."""
+"""Offsets that count differently from ours, or that have slipped off their words."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import accumulate
 from typing import cast
 
 from medlabel.errors import UserError
-from medlabel.text.spans import P, Span
+from medlabel.formats.records import Record
+from medlabel.formats.repair import ENTITY, repaired
+from medlabel.text.spans import P, Placed, Span
 from medlabel.text.statements import Statement
 
-_WIDE = re.compile("[\U00010000-\U0010ffff]")  # two units each
+MOVED = "Spans moved to the words that their file quotes"
+
+_WIDE = re.compile("[\U00010000-\U0010ffff]")  # two UTF-16 units each, as JavaScript and Java count
+_UNIT = re.compile(rf"{ENTITY.pattern}|.", re.DOTALL)
 
 
 def to_utf16(text: str, spans: list[Span]) -> list[Span]:
@@ -26,56 +32,74 @@ def from_utf16(text: str, spans: list[Span]) -> list[Span]:
 def from_doccano(text: str, spans: list[Span]) -> list[Span]:
     """Convert spans drawn in doccano. It hands back those that a script gave it in code points unconverted."""
     return [
-        given if _on_word_edges(text, given) and not _on_word_edges(text, converted) else converted
+        given if on_word_edges(text, given) and not on_word_edges(text, converted) else converted
         for given, converted in zip(spans, from_utf16(text, spans), strict=True)
     ]
 
 
-def _on_word_edges(text: str, span: Span) -> bool:
+def on_word_edges(text: str, span: Placed) -> bool:
     if not 0 <= span.start < span.end <= len(text) or text[span.start].isspace() or text[span.end - 1].isspace():
         return False
     return not any(0 < edge < len(text) and text[edge - 1 : edge + 1].isalpha() for edge in (span.start, span.end))
 
 
-def _quotes(text: str, span: Span, words: str) -> bool:
+def quotes(text: str, span: Span, words: str) -> bool:
     """Tell whether a span holds the words that its file says. Label Studio writes a line break as \\n."""
     found = text[span.start : span.end]
-    return found == words or found.replace("\\n", " ").split() == words.replace("\\n", " ").split()
+    return 0 <= span.start < span.end <= len(text) and (found == words or _plain(found) == _plain(words))
 
 
-def on_quote(text: str, span: Span, words: str) -> Span:
-    """Return the span in whichever unit makes it hold the quoted words, or refuse it."""
-    if _quotes(text, span, words):
+def _plain(words: str) -> list[str]:
+    return words.replace("\\n", " ").replace("’", "'").casefold().split()
+
+
+def on_quote(record: Record, span: P, words: str) -> P:
+    """Return the span on the quoted words that lie nearest to it, or refuse it. A negative start says nothing."""
+    text, given = record.text, Span(span.start, span.end, "")
+    if not words.strip() or quotes(text, given, words):
         return span
-    (converted,) = from_utf16(text, [span])
-    if _quotes(text, converted, words):
-        return converted
-    raise UserError(f"The span {span.start}–{span.end} does not hold the words quoted for it. Was the text edited?")
+    (found,) = from_utf16(text, [given])
+    if not quotes(text, found, words):
+        places = _places(text, words) or moved(_places(fixed := repaired(text), repaired(words)), fixed, text)
+        places = [place for place in places if on_word_edges(text, place)] or places
+        nearest = sorted(places, key=lambda place: abs(place.start - span.start))
+        if not nearest:
+            raise UserError("The text does not hold the words quoted for a span. Was it edited?")
+        if nearest[1:] and (span.start < 0 or nearest[0].start + nearest[1].start == 2 * span.start):
+            raise UserError("The words quoted for a span come twice in the text, and its offsets do not say which.")
+        found = nearest[0]
+        record.note(MOVED, span.start >= 0)
+    return replace(span, start=found.start, end=found.end)
+
+
+def _places(text: str, words: str) -> list[Span]:
+    if len(words) > 2 * len(text):
+        return []
+    pattern = r"\s+".join(map(re.escape, words.replace("\\n", " ").replace("’", "'").split()))
+    return [Span(*match.span(), "") for match in re.finditer(pattern, text.replace("’", "'"), re.I) if match[0]]
 
 
 def moved(labels: Iterable[P], before: str, after: str) -> list[P]:
     """Return spans or statements of one text on the same words of another, which differs from it a little."""
-    from rapidfuzz.distance import Indel
+    labels = list(labels)
+    if not labels or before == after:
+        return labels
+    from rapidfuzz.distance import Levenshtein
 
-    same = [block for block in Indel.opcodes(before, after) if block.tag == "equal"]
-    starts = [block.src_start for block in same]
-
-    def start(at: int) -> int:
-        """An edge within what was changed moves outwards, to take in all of the change."""
-        block = same[index] if (index := bisect_right(starts, at) - 1) >= 0 else None
-        return min(block.dest_start + at - block.src_start, block.dest_end) if block else 0
-
-    def end(at: int) -> int:
-        index = bisect_left(starts, at) - 1
-        if index >= 0 and at <= same[index].src_end:
-            return same[index].dest_start + at - same[index].src_start
-        return same[index + 1].dest_start if index + 1 < len(same) else len(after)
-
-    return [with_edges(each, start, end) for each in labels]
+    # An entity is one unit, so that its letters are never taken for those of the word beside it.
+    old, new = _UNIT.findall(before), _UNIT.findall(after)
+    edges = [0, *accumulate(map(len, new))]
+    starts: list[int] = []
+    ends: list[int] = []
+    for block in Levenshtein.opcodes(old, new):
+        for index in range(block.src_start, block.src_end):
+            twin = min(block.dest_start + index - block.src_start, block.dest_end)
+            starts += [edges[twin]] * len(old[index])
+            ends += [edges[min(twin + 1, block.dest_end)]] * len(old[index])
+    return [_with_edges(label, starts.__getitem__, lambda end: ends[end - 1]) for label in labels]
 
 
-def with_edges(label: P, start: Callable[[int], int], end: Callable[[int], int]) -> P:
-    """Return a span or statement with each of its offsets converted."""
+def _with_edges(label: P, start: Callable[[int], int], end: Callable[[int], int]) -> P:
     if isinstance(label, Statement) and label.drug_start is not None and label.drug_end is not None:
         label = cast(P, replace(label, drug_start=start(label.drug_start), drug_end=end(label.drug_end)))
     return replace(label, start=start(label.start), end=end(label.end))

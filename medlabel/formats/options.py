@@ -44,7 +44,7 @@ ENCODINGS = {
     "cp1255": "Hebrew (Windows-1255)",
     "cp1256": "Arabic (Windows-1256)",
     "gb18030": "Simplified Chinese (GB18030)",
-    "big5": "Traditional Chinese (Big5)",
+    "big5hkscs": "Traditional Chinese (Big5)",
     "cp932": "Japanese (Shift JIS)",
     "cp949": "Korean (Windows-949)",
 }

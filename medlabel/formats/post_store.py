@@ -17,12 +17,12 @@ import orjson
 from medlabel.formats import dates
 from medlabel.formats.account import Account, Notice
 from medlabel.formats.labels import flattened
-from medlabel.formats.records import JOINT, Record
+from medlabel.formats.records import JOINT, Record, SignedCheck
 from medlabel.text.classes import OUTSIDE, in_order
 from medlabel.text.digest import digest, stand_in_id
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.spans import MODEL, Span
-from medlabel.text.statements import Statement, checked_statements
+from medlabel.text.statements import Check, Statement, checked_statements
 
 DETAILS = ("drug", "date", "source", "author", "side_effect", "extra", "parent", "secondhand")
 BY_MODEL = ""  # in place of an annotator's name
@@ -38,9 +38,10 @@ CREATE TABLE post (
     UNIQUE (digest, key, place)
 );
 CREATE TABLE original (digest, key, text);
-CREATE TABLE part (digest, key, annotator, adjudicated, spans, covers, statements, file, row);
+CREATE TABLE part (digest, key, annotator, adjudicated, spans, covers, statements, linkable, file, row);
 CREATE TABLE labels (n, annotator, adjudicated, spans, covers, statements);
 CREATE INDEX labels_of_post ON labels (n);
+CREATE TABLE checks (digest, key, "by", created, seen, "right", UNIQUE (digest, key, "by", created, seen, "right"));
 """
 _FILL_BLANKS = ", ".join(f"{c} = coalesce(nullif({c}, ''), excluded.{c})" for c in (*DETAILS, "month_first"))
 _ADD_POST = f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 8)}) ON CONFLICT DO UPDATE SET {_FILL_BLANKS}"
@@ -67,6 +68,7 @@ class PostStore:
         self.concepts: dict[str, str] = {}  # the names that the files give, by code; blank where they give none
         self._author_key = author_key.encode()
         self._marked: dict[tuple[str, bool], set[str]] = defaultdict(set)  # the classes in each file
+        self._linked: set[str] = set()  # the files with relations that are statements, and so cover them throughout
 
     def __enter__(self) -> Self:
         return self
@@ -118,9 +120,16 @@ class PostStore:
             for name, adjudicated, spans, covers, statements in rows
         ]
 
+    def checks(self) -> Iterator[tuple[int, SignedCheck]]:
+        """Give the checks that the files hold, in their order, each with its post's `n`."""
+        query = 'SELECT n, "by", created, seen, "right" FROM checks JOIN post USING (digest, key) ORDER BY checks.rowid'
+        for n, by, created, *sides in self.db.execute(query):
+            seen, right = (each and Statement(**each) for each in map(orjson.loads, sides))
+            yield n, SignedCheck(Check(seen, right), by, created)
+
     def add(self, records: Iterable[Record], apart: bool = False) -> None:
         """With `apart`, a row that has no id is a post of its own, even if another row has its text."""
-        posts, originals, parts = [], [], []
+        posts, originals, parts, checks = [], [], [], []
         for record in records:
             if record.author and self._author_key:
                 record.author = hmac.digest(self._author_key, record.author.encode(), "sha256")[:16].hex()
@@ -137,11 +146,15 @@ class PostStore:
                 )
             )
             originals += [(text_digest, key, text) for text in record.originals]
+            for signed in record.checks:
+                sides = map(orjson.dumps, (signed.check.seen, signed.check.right))
+                checks.append((text_digest, key, signed.by, signed.created, *sides))
             if record.spans is not None or record.statements is not None:
                 parts += [(text_digest, key, *part, record.file, record.row) for part in self._parts(record)]
         self.db.executemany(_ADD_POST, posts)
         self.db.executemany("INSERT INTO original VALUES (?, ?, ?)", originals)
-        self.db.executemany(f"INSERT INTO part VALUES (?{', ?' * 8})", parts)
+        self.db.executemany("INSERT OR IGNORE INTO checks VALUES (?, ?, ?, ?, ?, ?)", checks)
+        self.db.executemany(f"INSERT INTO part VALUES (?{', ?' * 9})", parts)
 
     def _parts(self, record: Record) -> Iterator[tuple[Any, ...]]:
         """Part a record's labels into a person's and a model's."""
@@ -159,19 +172,21 @@ class PostStore:
                         self.concepts[code] = name
             self._marked[record.file, by_model].update(span.label for span in spans or ())
             annotator, adjudicated = (BY_MODEL, False) if by_model else (record.annotator, record.adjudicated)
-            yield annotator, adjudicated, _packed(spans), " ".join(record.covers), _packed(statements)
+            linkable = record.relations is not None and not record.covers  # our own exports say what they cover
+            if linkable and statements:
+                self._linked.add(record.file)
+            yield annotator, adjudicated, _packed(spans), " ".join(record.covers), _packed(statements), linkable
 
     def settle(self, month_first_files: Iterable[str], active: Sequence[str]) -> None:
         """Do what needs the whole of each file: read its dates, and make one annotation of each person's rows."""
         for file in month_first_files:
             self.db.execute("UPDATE post SET date = month_first WHERE file = ?", [file])
         parts = self.db.execute(
-            "SELECT n, annotator, adjudicated, spans, covers, statements, part.file, part.row"
+            "SELECT n, annotator, adjudicated, spans, covers, statements, linkable, part.file, part.row"
             " FROM part JOIN post USING (digest, key) ORDER BY n, annotator, adjudicated, part.rowid"
         )
         merged = (self._merged(list(group), active) for _, group in groupby(parts, lambda part: part[:3]))
         self.db.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?)", merged)
-        self.account.posts = len(self)
 
     def _merged(self, parts: list[tuple[Any, ...]], active: Sequence[str]) -> tuple[Any, ...]:
         n, annotator, adjudicated, *_, file, row = parts[0]
@@ -179,13 +194,13 @@ class PostStore:
         given: list[Span] = []
         covered: set[str] = set()
         statements: list[Statement] | None = None
-        for *_, spans, covers, stated, part_file, _ in parts:
+        for *_, spans, covers, stated, linkable, part_file, _ in parts:
             if spans is not None:
                 given += _spans(spans)
                 # A file in which nothing at all is marked can only mean that there was nothing to mark.
                 covered.update(covers.split() or self._marked[part_file, annotator == BY_MODEL] or active)
-            if stated is not None:
-                statements = [*(statements or ()), *_statements(stated)]
+            if stated is not None or (linkable and part_file in self._linked):
+                statements = [*(statements or ()), *_statements(stated or b"[]")]
         distinct = {span.mark: span for span in sorted(given, key=lambda span: bool(span.code))}
         if len(distinct) < len(given):
             self.account.notice(Notice(file, row, "Repeated spans kept once"), len(given) - len(distinct))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import IO
@@ -10,9 +11,11 @@ from typing import IO
 from medlabel.batches import text_batches
 from medlabel.errors import UserError
 from medlabel.formats import readers
-from medlabel.formats.account import Account, Problem
+from medlabel.formats.account import Account, Notice, Problem
 from medlabel.formats.checks import Checker
 from medlabel.formats.class_map import ClassMap, likely_class, likely_kind
+from medlabel.formats.columns import EVERY
+from medlabel.formats.headers import column_name
 from medlabel.formats.options import ReadOptions
 from medlabel.formats.post_store import PostStore
 from medlabel.formats.records import Source
@@ -40,19 +43,25 @@ def read_posts(
 
     `classes` are those that spans may have, and `active` those that a file with no spans at all is taken to cover.
     With an `author_key`, authors are hashed under it. A `preview` reads only that many rows, and refuses nothing.
-    `text_only` is for tagging: labels are passed over, and each row without an id stays a post, even an empty one.
+    `text_only` is for tagging: labels are passed over, other columns are handed on, and each row without an id stays
+    a post of its own.
     """
     account = account or Account()
     checker, meter = Checker(options, classes, account), _Meter(sources)
-    items = readers.read(meter.sources, options)
+    items = readers.read(meter.sources, replace(options, keep=[EVERY]) if text_only else options)
     with ExitStack() as stack:
         store = stack.enter_context(PostStore(account, author_key))
         records = checker.records(islice(items, preview or None), text_only)
         for batch in text_batches(records, lambda record: record.text, _BATCH_CHARACTERS):
             store.add(batch, apart=text_only)
             progress(meter.share())
+        account.posts = len(store)
         account.whole = next(items, None) is None
         items.close()
+        names = {f"{column.name}." for file in account.files for column in file.columns}
+        for typed in options.keep:
+            if typed != EVERY and not any(name.startswith(f"{column_name(typed)}.") for name in names):
+                account.notice(Notice("", 0, f"No file has the column “{typed[:40]}” that was to be kept"))
         if ambiguous := checker.ambiguous_date():
             account.ambiguous_dates = True
             if account.whole and preview:

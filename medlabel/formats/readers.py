@@ -1,152 +1,201 @@
-"""Read posts from whatever a user brings: files, folders and zips, in any format that we know."""
+"""Read the rows of whatever a user brings: files, folders and zips, packed or not, in any format that we know."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
-from typing import IO
+from typing import Any
 
 from medlabel.errors import UserError
-from medlabel.formats import brat, columns, conll, doccano, json_list, label_studio, rows, tables
-from medlabel.formats.account import Item, Notice, Problem
-from medlabel.formats.encoding import lines, opened
+from medlabel.formats import (
+    brat,
+    columns,
+    conll,
+    corpora,
+    docbin,
+    doccano,
+    json_rows,
+    label_studio,
+    limits,
+    parquet,
+    prodigy,
+    rows,
+    sites,
+    tables,
+)
+from medlabel.formats.account import FileAccount, Item, Notice, Problem, Skipped
+from medlabel.formats.detection import BY_SUFFIX, ZIP, detect, suffix_of
 from medlabel.formats.headers import column_name
-from medlabel.formats.options import ReadOptions, format_name
+from medlabel.formats.json_rows import Row
+from medlabel.formats.options import ENCODINGS, ReadOptions, format_name
 from medlabel.formats.records import Record, Source
-from medlabel.formats.sources import from_zip
+from medlabel.formats.sources import PACKED_SUFFIX, OpenFile, from_zip, random_access, unpacked
+from medlabel.formats.standoff import INDEX
 
-_BY_SUFFIX = {
-    **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"},
-    **dict.fromkeys(tables.WORKBOOKS, "excel"),
-    **dict.fromkeys((".conll", ".conll2003", ".iob", ".iob2", ".bio", ".bioes"), "conll"),
-}
-_EMPTY_FILE = "Empty files skipped"
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|~\$)|\.conf$")
+_ABOUT = re.compile(r"(read_?me|licen[cs]e|copying|changelog|notice|citation|sources?)\.txt", re.IGNORECASE)
+_JSON = ("json", "jsonl", "reddit", "twitter", "doccano", "label-studio", "prodigy")
 
 
 def read(sources: Iterable[Source], options: ReadOptions) -> Generator[Item, None, None]:
-    """Stream the files' records, with their problems and notices."""
-    groups: dict[str, list[Source]] = {}
-    for source in sources:
-        groups.setdefault(source.container, []).append(source)
-    for group in groups.values():
-        yield from _read_group(group, format_name(options.format), options.columns)
+    """Stream the files' records, with their problems, notices and accounts."""
+    yield from _read_all(list(sources), replace(options, format=format_name(options.format)), limits.MAX_UNPACKED_BYTES)
 
 
-def _suffix(source: Source) -> str:
-    return PurePosixPath(source.name).suffix.lower()
-
-
-def _read_group(group: list[Source], kind: str, wanted: Mapping[str, str]) -> Iterator[Item]:
-    """Read the files of one folder or zip, or those that were given one by one."""
-    group = [s for s in group if not (s.container and re.search(r"(^|/)(\.|__MACOSX/|~\$)|\.conf$", s.name))]
-    standoffs = {source.name[:-4]: source for source in group if _suffix(source) == ".ann"}
+def _read_all(sources: list[Source], options: ReadOptions, room: int) -> Iterator[Item]:
+    """Read the files that were given, or those of one zip. A packed one may unpack to `room` bytes."""
+    sources = [source for source in sources if not (source.container and _HIDDEN.search(source.name))]
+    standoffs = [source for source in sources if suffix_of(source.name) == ".ann"]
+    stems = {PurePosixPath(source.name).stem for source in standoffs}
     documents, indexes = [], []
-    for source in group:
-        suffix, name = _suffix(source), PurePosixPath(source.name).name
-        if suffix == ".txt" and (source.name[:-4] in standoffs or _is_document(source, kind)):
-            documents.append((source, standoffs.pop(source.name[:-4], None)))
-        elif name == brat.INDEX and (source.container or standoffs or documents):
+    for source in sources:
+        suffix, path = suffix_of(source.name), PurePosixPath(source.name)
+        is_text = path.suffix.lower() == ".txt"
+        if is_text and source.container and path.stem not in stems and _ABOUT.fullmatch(path.name):
+            yield Notice(source.container, source.name, "Files of other kinds skipped")
+        elif is_text and (path.stem in stems or _is_document(source, options)):
+            documents.append(source)
+        elif path.name == INDEX and (source.container or standoffs or documents):
             indexes.append(source)
-        elif source.container and suffix not in (*_BY_SUFFIX, ".txt", ".ann"):
+        elif source.container and suffix not in (*BY_SUFFIX, ".txt", ".ann") and not PACKED_SUFFIX.search(path.name):
             yield Notice(source.container, source.name, "Files of other kinds skipped")
         elif suffix != ".ann":
-            yield from _read_source(source, kind, wanted)
-    for source in standoffs.values():
-        yield Problem(source.container, source.name, "Its .txt file is missing. brat's files come in pairs.")
-    yield from brat.read(documents, indexes)
+            yield from _read_source(source, options, room)
+    if documents or standoffs:
+        yield from brat.read(documents, standoffs, indexes, options)
 
 
-def _is_document(source: Source, kind: str) -> bool:
-    if kind or not source.container:
-        return kind == "brat"
+def _is_document(source: Source, options: ReadOptions) -> bool:
+    """In a folder or zip, a file of plain text is one post."""
+    if options.format or not source.container:
+        return options.format == "brat"
     try:
-        with source.open() as file:
-            return _detect(file, source.name) in ("text", "")
-    except UserError:
-        return True  # reading it reports the cause
+        with source.open() as stream:
+            return detect(OpenFile(stream, options, FileAccount(source.name))) in ("text", "")
+    except (UserError, OSError):
+        return False  # reading it reports the cause
 
 
-def _read_source(source: Source, kind: str, wanted: Mapping[str, str]) -> Iterator[Item]:
+def _read_source(source: Source, options: ReadOptions, room: int) -> Iterator[Item]:
     name = f"{source.container}/{source.name}" if source.container else source.name
     try:
-        with source.open() as file:
-            if _suffix(source) == ".zip":
-                with from_zip(file, name) as entries:
-                    yield from _read_group(entries, kind, wanted)
+        with source.open() as packed, unpacked(packed, name, room) as stream:
+            file = OpenFile(stream, options, FileAccount(name), bool(source.container))
+            found = detect(file)
+            if found == ZIP and not file.contained:
+                with random_access(stream) as archive, from_zip(archive, name) as entries:
+                    shares = sum(bool(PACKED_SUFFIX.search(entry.name)) for entry in entries)  # of the zip's limit
+                    yield from _read_all(entries, options, room // max(shares, 1))
+            elif found == ZIP:
+                yield Notice(source.container, source.name, "Files of other kinds skipped")
+            elif not found:
+                yield Notice(name, 0, "Empty files skipped")
             else:
-                yield from _read_file(file, name, kind, wanted, bool(source.container))
+                file.account.format = options.format or found
+                yield file.account
+                if not options.encoding and file.account.encoding in ENCODINGS.keys() - {"utf-8", "utf-16"}:
+                    guess = ENCODINGS[file.account.encoding]
+                    yield Notice(name, 0, f"Files read as {guess}. If letters look wrong, choose another encoding")
+                yield from _read_file(file, found)
     except UserError as error:
         yield Problem(name, 0, str(error))
     except PermissionError as error:
         yield Problem(name, 0, f"{name} cannot be read: {error.strerror}.")
 
 
-def _detect(file: IO[bytes], name: str) -> str:
-    """Return a file's format, or nothing if it is empty."""
-    file.seek(0)
-    if not file.read(1):
-        return ""
-    by_suffix = _BY_SUFFIX.get(PurePosixPath(name).suffix.lower())
-    if by_suffix == "excel":
-        return by_suffix
-    with opened(file, name) as text:
-        start = text.read(1 << 14)
-    head = start.strip().splitlines()[:50]
-    if not head:
-        return "text" if len(start) == 1 << 14 else ""
-    if re.match(r'\s*(\[\s*(\{|\]\s*$)|\{\s*\n\s*")', start):
-        return "json"
-    if re.match(r'\s*\{\s*"', start):
-        return "json" if by_suffix == "json" and len(head) == 1 else "jsonl"
-    if by_suffix in (None, "tsv") and conll.looks_like(head):
-        return "conll"
-    if by_suffix:
-        return by_suffix
-    names = [column_name(cell.strip('" ')) for cell in re.split("[\t,;]", head[0][:500])]
-    return "csv" if "text" in names or sum(name in columns.HEADERS for name in names) > 1 else "text"
-
-
-def _read_file(file: IO[bytes], name: str, kind: str, wanted: Mapping[str, str], contained: bool) -> Iterator[Item]:
-    found = _detect(file, name)
-    if not found:
-        yield Notice(name, 0, _EMPTY_FILE)
-    elif kind == "brat":
-        raise UserError(f"{name} is not brat: that is a folder or zip of .txt and .ann files.")
-    elif (kind or found) == "conll":
-        yield from conll.read(file, name)
-    elif (kind or found) == "text":
-        if not kind and PurePosixPath(name).suffix.lower() not in ("", ".txt", ".text"):
-            raise UserError(f"The format of {name} is not known. Save it as CSV, or choose a format.")
-        for number, line in enumerate(lines(file, name), 1):
-            yield Record("", line.strip(), file=name, row=number)
-    elif found in ("json", "jsonl") or kind in ("json", "jsonl", "doccano", "label-studio"):
-        yield from _read_json(file, name, kind, found, wanted, contained)
+def _read_file(file: OpenFile, found: str) -> Iterator[Item]:
+    kind = file.account.format
+    if kind == "brat":
+        raise UserError(f"{file.name} is not brat: that is a folder or zip of .txt and .ann files.")
+    if found in ("excel", "parquet", "spacy"):
+        kind = file.account.format = found
+    if kind == "parquet":
+        with random_access(file.stream) as stream:
+            yield from _read_objects(file, parquet.rows(stream, file.name))
+    elif kind == "spacy":
+        yield from docbin.read(file)
+    elif kind == "text":
+        yield from _read_lines(file)
+    elif found == "json":
+        yield from _read_objects(file, json_rows.list_rows(file.stream, file.name, file.account.encoding))
+    elif found == "jsonl" or kind in _JSON:
+        yield from _read_objects(file, json_rows.line_rows(file.lines()))
+    elif kind == "bioc":
+        yield from corpora.read_bioc(file, corpora.bioc_xml_rows(file))
+    elif reader := {"conll": conll.read, "pubtator": corpora.read_pubtator, "webanno": corpora.read_webanno}.get(kind):
+        yield from reader(file)
     else:
-        yield from _read_table(file, name, wanted)
+        yield from _read_table(file)
 
 
-def _read_json(
-    file: IO[bytes], name: str, kind: str, found: str, wanted: Mapping[str, str], contained: bool
-) -> Iterator[Item]:
-    head, every = rows.peek(json_list.rows(file, name) if found == "json" else tables.json_rows(lines(file, name)))
-    if head and label_studio.is_task(head[0].cells):
-        return label_studio.read(name, head, every, wanted)
-    if kind == "doccano" or any(doccano.is_export(row.cells) for row in head):
-        annotator = PurePosixPath(name).stem if contained else ""  # its zip has a file for each
-        return doccano.read(name, head, every, wanted, annotator)
-    return rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
+def _read_lines(file: OpenFile) -> Iterator[Item]:
+    if not file.options.format and suffix_of(file.name) not in ("", ".txt", ".text"):
+        raise UserError(f"The format of {file.name} is not known. Save it as CSV, or choose a format.")
+    for number, line in enumerate(file.lines(), 1):
+        yield Record("", line.strip(), file=file.name, row=number)
+
+
+def _read_objects(file: OpenFile, every: Iterable[Row]) -> Iterator[Item]:
+    """Read rows of JSON or Parquet in the way of the tool or site that wrote them."""
+    head, every = rows.peek(every)
+    if any(map(sites.is_envelope, head)):
+        head, every = rows.peek(sites.unwrapped(every))
+    signs = {
+        "bioc": lambda cells: isinstance(cells.get("passages"), list),
+        "label-studio": label_studio.is_task,
+        "prodigy": prodigy.is_answer,
+        "doccano": doccano.is_export,
+        "twitter": sites.is_tweet,
+        "reddit": sites.is_reddit,
+    }
+    chosen = file.options.format if file.options.format in signs else ""
+    kind = chosen or next((kind for kind, sign in signs.items() if any(map(sign, head))), "")
+    file.account.format = kind or file.account.format
+    if kind == "bioc":
+        return corpora.read_bioc(file, every)
+    if tool := {"label-studio": label_studio.read, "prodigy": prodigy.read, "doccano": doccano.read}.get(kind):
+        return tool(file, head, every)
+    if kind == "twitter":
+        tweets = [sites.whole_tweet(cells) for cells in head if not sites.is_twitter_notice(cells)]
+        layout = rows.Layout(file.account, file.options, tweets, taken=sites.TWEET_COLUMNS)
+        return rows.read(layout, every, partial(_tweet, layout))
+    return rows.read(rows.Layout(file.account, file.options, head), every)
+
+
+def _tweet(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[Item]:
+    if sites.is_twitter_notice(cells):
+        yield Skipped(layout.file, number, "Twitter's notices of limits, deletions and empty pages skipped")
+        return
+    record = layout.record(number, sites.whole_tweet(cells))
+    cut = (cells.get("text"), cells.get("full_text"))
+    record.originals = tuple(text for text in cut if isinstance(text, str) and text != record.text)
+    record.originals += (record.text,) * bool(record.originals)
+    yield record
 
 
 def _is_prose(column: str) -> bool:
     return column.count("_") > 3 or bool(re.match(r"(i|i['’]m|i['’]ve|my)_|.*_.*[.!]$", column))
 
 
-def _read_table(file: IO[bytes], name: str, wanted: Mapping[str, str]) -> Iterator[Item]:
-    expected = columns.HEADERS | {column_name(column) for column in wanted.values() if column}
-    table = tables.read_table(file, name, expected)
-    if columns.HEADERS.isdisjoint(table.columns) and any(map(_is_prose, table.columns)):
-        numbered = [f"column_{number}" for number in range(1, len(table.columns) + 1)]
-        table = tables.read_table(file, name, (), numbered)  # its first row is a post, not a header
-    if table.notice:
-        yield Notice(name, 0, table.notice)
+def _read_table(file: OpenFile) -> Iterator[Item]:
+    account, name = file.account, PACKED_SUFFIX.sub("", file.name)
+    typed = (part for column in file.options.columns.values() for part in (column, *column.split(columns.AND)))
+    expected = columns.HEADERS | {column_name(column) for column in typed if column}
+    options = replace(file.options, encoding=account.encoding, format=account.format)
+    with random_access(file.stream) if account.format == "excel" else nullcontext(file.stream) as stream:
+        table = tables.read_table(stream, name, expected, options=options)
+        if not table.is_named and any(map(_is_prose, table.columns)):  # its first row is a post
+            numbered = [f"column_{number}" for number in range(1, len(table.columns) + 1)]
+            table = tables.read_table(stream, name, (), numbered, options)
+    account.header_row, account.sheet, account.sheets = table.header_row, table.sheet, table.sheets
+    if account.format in ("csv", "tsv"):
+        account.format = "tsv" if table.separator == "\t" else "csv"
+    if others := [sheet for sheet in table.sheets if sheet != table.sheet]:
+        yield Notice(name, 0, f"Workbooks of which only “{table.sheet}” was read, and not {columns.listed(others)}")
+    if not table.is_named:
+        yield Notice(name, 0, f"Row {table.header_row} was taken for the columns' names. If it is a post, add a header")
+    yield from (Skipped(name, number, "Rows above the header skipped") for number in table.titles)
     head, every = rows.peek(table.rows)
-    yield from rows.read(rows.Layout(name, [row.cells for row in head], wanted), every)
+    yield from rows.read(rows.Layout(account, options, head), every)

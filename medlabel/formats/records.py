@@ -1,15 +1,43 @@
 """What every reader gives and every writer takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from medlabel.text.spans import Span
-from medlabel.text.statements import Statement
+from medlabel.text.statements import Check, Statement
 
 JOINT = " + "  # between the names of annotators who agree on a post's gold
 FIELDS = ("text", "id", "drug", "date", "source", "author", "parent")  # the columns that a user can choose
+DETAILS = (*FIELDS[2:], "secondhand")
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """Another tool's link between two spans. It is a statement if its type is one of our kinds, or mapped to one."""
+
+    type: str
+    first: Span
+    second: Span
+
+
+@dataclass(frozen=True, slots=True)
+class SignedCheck:
+    check: Check
+    by: str
+    created: str = ""  # in ISO form
+
+    @property
+    def decision(self) -> str:
+        seen, right = self.check.seen, self.check.right
+        if not seen or not right:
+            return "added" if right else "rejected"
+        return "confirmed" if replace(seen, origin=right.origin, confidence=right.confidence) == right else "changed"
+
+    def as_json(self) -> dict[str, Any]:
+        seen, right = (each and each.as_json() for each in (self.check.seen, self.check.right))
+        return {"decision": self.decision, "seen": seen, "right": right, "by": self.by, "created": self.created}
 
 
 @dataclass(slots=True)
@@ -34,9 +62,21 @@ class Record:
     statements: list[Statement] | None = None  # None is not covered; empty is read and empty
     side_effect: bool | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # the file's other columns
+    checks: Sequence[SignedCheck] = ()  # of its statements, oldest first
+
+    # Only between a reader and the checks:
+    relations: list[Relation] | None = None  # None if the format has none
+    negated: Collection[tuple[int, int, str]] = ()  # the marks of the spans that the file says are denied
+    wrapped: bool = False  # its file puts quotation marks round every text
+    notes: Sequence[str] = ()  # a notice for each thing in it that was changed or passed over
     originals: tuple[str, ...] = ()  # its texts as the file has them, if `text` is not just that
+
     file: str = ""
     row: int | str = 0  # a row's number, or a document's name
+
+    def note(self, message: str, count: int = 1) -> None:
+        if count:
+            self.notes = [*self.notes, *[message] * count]
 
 
 @dataclass(frozen=True)
@@ -48,8 +88,7 @@ class Source:
 
 def details(record: Record) -> dict[str, Any]:
     """Return what is known about the post besides its id and text, as JSON names it."""
-    known = {"drug": record.drug, "date": record.date, "source": record.source, "author": record.author}
-    result: dict[str, Any] = {key: value for key, value in known.items() if value}
+    result: dict[str, Any] = {key: value for key in DETAILS if (value := getattr(record, key))}
     if record.side_effect is not None:
         result["side_effect"] = int(record.side_effect)
     return result

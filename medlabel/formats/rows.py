@@ -1,4 +1,4 @@
-"""Posts from rows: of a table, of JSONL or of a JSON list."""
+"""Posts from rows: of a table, of JSON or of Parquet."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -6,148 +6,190 @@ from itertools import chain, islice
 from typing import Any
 
 from medlabel.errors import UserError
-from medlabel.formats import columns, credit, labels, offsets
-from medlabel.formats.account import KEPT, Column, FileAccount, Item, Notice, Problem, Skipped
+from medlabel.formats import columns, labels
+from medlabel.formats.account import KEPT, LABELS, LEFT_OUT, Column, FileAccount, Item, Notice, Problem, Skipped
 from medlabel.formats.checks import EMPTY
+from medlabel.formats.json_rows import Row, flat
+from medlabel.formats.label_columns import LabelColumns, looks_like_labels
+from medlabel.formats.options import ReadOptions
 from medlabel.formats.records import FIELDS, Record
-from medlabel.formats.tables import HEAD, Row, cell_text
-from medlabel.text.spans import MODEL, Span
+from medlabel.formats.tables import HEAD, cell_text
 
 UNSURE = "Posts without spans read as unlabelled, as the file does not say whether anyone finished them"
 
-RowReader = Callable[[int, Mapping[str, Any]], Iterable[Item]]
+RowReader = Callable[[int, dict[str, Any]], Iterable[Item]]
 
-_LISTS = ("label", "labels", "entities", "spans")
-_CLASSES = ("label", "class", "tag", "entity_type", "type", "category", "entity")
-_EDGES = (("start", "end"), ("begin", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"))
 _NOBODY = frozenset({"[deleted]", "[removed]", "anonymous", "anon", "guest", "unknown", "n/a", "na", "nan", "null"})
-_ABOUT_LABELS = (
-    "start end words annotator adjudicated origin origins covers concepts code concept guessed_code guessed_codes "
-    "side_effect stamp"
-)
-_NOT_KEPT = frozenset({*FIELDS, *_ABOUT_LABELS.split(), *columns.KNOWN["author"], "label"})
-# Columns that name a person are never kept, even beside the one that is read as the author.
-_PERSONAL = re.compile(
-    r"(^|_)(author|user|username|email|e_mail|phone|address|(full|first|last|sur)_?name)(_|$)|^name$"
-)
+_REMOVED = re.compile(r"\s*\[ ?(removed|deleted)( by [\w ]{1,30})? ?\]\s*", re.IGNORECASE)
+_REDDIT_KIND = re.compile(r"t[13]_(?=[0-9a-z]+$)")  # before the id of a comment's parent
+_NUMBERED_DRUG = re.compile(r"([^\W\d]{4,})\.\d+")  # as PsyTAR's drug_id, “lexapro.12”
+_FLAGS = ("side_effect", "secondhand", "is_retweet")
+_MAX_COLUMNS = 500  # that the account lists
+_NOTHING: Mapping[str, str] = {}
 
 
 class Layout:
-    """How the rows of one file are read."""
+    """How the rows of one file are read. It lists in the file's account what becomes of each column."""
 
-    def __init__(self, file: str, head: Sequence[Mapping[str, Any]], wanted: Mapping[str, str]) -> None:
-        self.file = file
-        self.names = list({name: None for cells in head for name in cells})
-        if "annotation_id" in self.names:  # Label Studio's short exports add their own row number and day
-            own = {"id": "post_id"} if "post_id" in self.names else {}
-            wanted = {**own, "date": "date" if "date" in self.names else "", **wanted}
-        self.chosen = columns.choose(file, self.names, head, wanted)
-        self.keys = [self.chosen.get(field, field) for field in FIELDS]
-        self.edges = next((edges for edges in _EDGES if set(edges) <= set(self.names)), ())
-        # A treatment has a start, an end and a type too, but those are no offsets.
-        counted = self.edges and any(re.fullmatch(r"\d{1,3}(\.0)?", cell_text(row.get(self.edges[0]))) for row in head)
-        classes = _CLASSES if counted else _CLASSES[:3] if self.edges else ()
-        self.span_class = next((name for name in classes if name in self.names), "")
-        lists = (name for name in _LISTS if any(_is_list(cells.get(name)) for cells in head))
-        plain = any(isinstance(cell := cells.get("label"), str) and cell.strip() for cells in head)
-        self.span_list = "" if self.span_class else next(lists, "" if plain else "label")
-        self.used = _NOT_KEPT | {*self.chosen.values(), self.span_class, self.span_list}
-        if self.span_class:
-            self.used |= {*self.edges}
+    def __init__(
+        self,
+        account: FileAccount,
+        options: ReadOptions,
+        head: Sequence[dict[str, Any]],
+        usual: Mapping[str, str] = _NOTHING,
+        taken: Mapping[str, str] = _NOTHING,
+        labelled: bool = False,
+    ) -> None:
+        """A tool's format gives its `usual` column for a field, and the use of those that it has `taken` itself."""
+        self.account, self.file, self._keep, self._taken = account, account.name, options.keep, taken
+        self._head = [flat(cells) for cells in head]
+        self.names = list({name: None for cells in self._head for name in cells})
+        free = [name for name in self.names if not self._taken_as(name)]
+        self.labels = LabelColumns(self.file, free, self._head, options.classes)
+        wanted = {**_own_columns(free, self._head), **usual, **options.columns}
+        free = [name for name in free if name not in self.labels.used or name in wanted.values()]
+        self.chosen = columns.choose(self.file, free, self._head, wanted, labelled or self.labels.present)
+        self._guessed_text = "text" not in options.columns
+        self._numbered = self.chosen.get("id") == ["drug_id"] and "drug" not in self.chosen
+        self._kept: list[str] = []
+        self._settled: set[str] = set()
+        self._choose_keys()
+        self._wrapped = len(self.texts) == 1 and _is_wrapped(self.texts[0], self._head)
+        for name in self.names:
+            self._meet(name, next((cells for cells in self._head if cells.get(name)), {}))
 
-    def record(self, number: int, cells: Mapping[str, Any]) -> Record:
-        if self.keys[0] not in cells:
-            raise UserError(f"It has no “{self.keys[0]}”.")
-        text, key, drug, date, source, author, parent = [
-            cell if type(cell := cells.get(column, "")) is str else _plain(column, cell) for column in self.keys
+    def _choose_keys(self) -> None:
+        self.texts = self.chosen.get("text", [])
+        self._keys = [(self.chosen.get(field) or [""])[0] for field in FIELDS[1:]]
+        self._flags = [name for name in _FLAGS if name not in self.texts]
+        self.account.chosen = {field: columns.AND.join(names) for field, names in self.chosen.items()}
+
+    def _taken_as(self, name: str) -> str:
+        return self._taken.get(name) or self._taken.get(name.partition(".")[0], "")
+
+    def _meet(self, name: str, cells: Mapping[str, Any]) -> None:
+        """Decide what a column is. One that only later rows have can still be a detail, a text or the labels."""
+        use = self._taken_as(name) or next((field for field, names in self.chosen.items() if name in names), "")
+        if not use and ((name in cells and self.labels.takes(name, cells)) or name in self.labels.used):
+            use = LABELS
+        elif not use and name in self._flags:
+            use = LABELS if name == "side_effect" else "secondhand"
+        elif not use and name not in self.names and (use := self._late_field(name)):
+            self.chosen[use] = sorted([*self.chosen.get(use, ()), name], key=lambda each: each != "title")
+            self._choose_keys()
+        why = "" if use else columns.why_left_out(name, self._keep)
+        if not use and not why and name not in self._kept:
+            self._kept.append(name)
+        if use or cells.get(name) not in (None, "", []) or name not in ("label", "labels", "entities", "spans"):
+            self._settled.add(name)
+        listed, column = self.account.columns, Column(name, use or (LEFT_OUT if why else KEPT), why)
+        at = next((at for at, other in enumerate(listed) if other.name == name), len(listed))
+        listed[at : at + 1] = [column] * (at < _MAX_COLUMNS)
+
+    def _late_field(self, name: str) -> str:
+        if name in ("title", "selftext", "body") and self._guessed_text and "subreddit" in self.names:
+            return "text"  # a dump's comments may follow all its submissions
+        return next((field for field in FIELDS[1:] if field not in self.chosen and name in columns.KNOWN[field]), "")
+
+    def notices(self) -> Iterator[Notice]:
+        """Name the columns whose loss would matter most."""
+        for column in self.account.columns:
+            if column.use == LEFT_OUT and self.account.format not in ("twitter", "reddit"):
+                if looks_like_labels(column.name, self._head):
+                    yield Notice(self.file, 0, f"Files whose column “{column.name[:40]}” was not read as labels")
+                elif columns.wordiest([column.name], self._head, 4):
+                    yield Notice(self.file, 0, f"Files whose column “{column.name[:40]}” holds text that was left out")
+
+    def record(self, number: int, cells: dict[str, Any]) -> Record:
+        cells = flat(cells)
+        if not self._settled.issuperset(cells):
+            for name in [name for name in cells if name not in self._settled]:
+                self._meet(name, cells)
+        key, drug, date, source, author, parent = [
+            (cell if type(cell := cells.get(column, "")) is str else _plain(column, cell)).strip()
+            for column in self._keys
         ]
-        record = Record(key.strip(), text, parent=parent.strip(), file=self.file, row=number)
-        record.drug, record.date, record.source = drug.strip(), date.strip(), source.strip()
-        if author and author.strip().casefold() not in _NOBODY:  # the findings would count them all as one person
-            record.author = author.strip()
-        span_list = self.span_list
-        if not self.used.issuperset(cells):
-            if not self.span_class and not cells.get(span_list):  # the first rows may not show the spans' key
-                span_list = next((key for key in _LISTS if _holds_spans(cells.get(key))), span_list)
-            kept = (key for key in cells if key != span_list and self._keeps(key))
-            record.extra = {key: cells[key] for key in kept if cells[key] not in (None, "")}
-        if "side_effect" in cells:
-            record.side_effect = labels.flag(cells, "side_effect")
-        if "origin" in cells:
-            record.by_model = labels.origin_of(cells["origin"]) == MODEL
-        if self.span_class:
-            self._read_span(record, cells)
-        elif cells.get(span_list) not in (None, ""):
-            _read_list(record, cells, span_list)
-        if record.spans is not None:
-            credit.read(record, cells)
+        record = Record(key, "", drug=drug, date=date, source=source, file=self.file, row=number)
+        if author and author.casefold() not in _NOBODY:  # the findings would count them all as one person
+            record.author = author
+        if parent:
+            record.parent = parent if _REDDIT_KIND.match(key) else _REDDIT_KIND.sub("", parent)
+        if self._numbered and (numbered := _NUMBERED_DRUG.fullmatch(key)):
+            record.drug = numbered[1]
+        if self._kept:
+            record.extra = {name: cell for name in self._kept if (cell := cells.get(name)) not in (None, "")}
+        if not cells.keys().isdisjoint(self._flags):
+            self._read_flags(record, cells)
+        self._read_text(record, cells)
+        if not self.labels.used.isdisjoint(cells):
+            self.labels.read(record, cells)
+        record.wrapped = self._wrapped
         return record
 
-    def _keeps(self, column: str) -> bool:
-        return column not in self.used and not _PERSONAL.search(column)
+    def _read_flags(self, record: Record, cells: Mapping[str, Any]) -> None:
+        if "side_effect" in self._flags:
+            record.side_effect = labels.flag(cells, "side_effect")
+        if cells.get("secondhand") in ("retweet", "bot"):
+            record.secondhand = cells["secondhand"]
+        elif cell_text(cells.get("is_retweet")).casefold() in ("true", "1"):
+            record.secondhand = "retweet"
 
-    def _read_span(self, record: Record, cells: Mapping[str, Any]) -> None:
-        start, end, label, code = (cell_text(cells.get(k)).strip() for k in (*self.edges, self.span_class, "code"))
-        code = "" if labels.flag(cells, "guessed_code") else code
-        if start or end or label:
-            span = Span(labels.offset(start), labels.offset(end), label, labels.origin_of(cells.get("origin")), code)
-            words = cell_text(cells.get("words"))
-            # A spreadsheet that saves the file again may have rewritten a number or a date among the words.
-            record.spans = [offsets.on_quote(record.text, span, words) if words.replace(" ", "").isalpha() else span]
-            record.names = {code: cell_text(cells.get("concept")).strip()} if code else {}
-        elif "annotator" not in cells or any(cells.get(key) for key in ("annotator", "origin", "covers")):
-            record.spans = []
+    def _read_text(self, record: Record, cells: Mapping[str, Any]) -> None:
+        names = self.texts
+        if len(names) > 1 and self._guessed_text and self.labels.has_offsets(cells):
+            names = names[-1:]
+        if cells.keys().isdisjoint(names) and not self.labels.tags:
+            raise UserError(f"It has no “{names[-1]}”.")
+        parts = [cell if type(cell := cells.get(name, "")) is str else _plain(name, cell) for name in names]
+        if len(parts) == 1 and not parts[0].endswith(("]", "] ")):
+            record.text = parts[0]
+            return
+        own = [part for part in parts if part.strip() and not _REMOVED.fullmatch(part)]
+        record.text = "\n".join(dict.fromkeys(own))
+        record.originals = tuple(part for part in parts if part.strip() and part != record.text)
 
 
-def _read_list(record: Record, cells: Mapping[str, Any], key: str) -> None:
-    spans = labels.parse_spans(record.text, labels.as_list(cells[key]), labels.origin_of(cells.get("origin")))
-    if cells.get("concepts"):
-        spans, record.names = labels.with_concepts(spans, labels.as_list(cells["concepts"]))
-    record.spans = spans
+def _own_columns(names: Sequence[str], head: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """Return the choices for files in which a usual name means something else."""
+    if "annotation_id" in names:  # Label Studio's short exports add their own row number and day
+        return {**({"id": "post_id"} if "post_id" in names else {}), "date": "date" if "date" in names else ""}
+    if "drug_id" in names and all(_NUMBERED_DRUG.fullmatch(cell_text(row.get("drug_id"))) for row in head[:5]):
+        return {} if "id" in names else {"id": "drug_id"}
+    return {}
 
 
-def _holds_spans(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return bool(re.match(r"\s*\[\s*[\[({]", cell))
-    return isinstance(cell, list) and bool(cell) and isinstance(cell[0], list | dict)
+def _is_wrapped(name: str, head: Sequence[Mapping[str, Any]]) -> bool:
+    """Tell whether every text stands between quotation marks, as those of Drugs.com do."""
+    texts = {cell for row in head if isinstance(cell := row.get(name), str) and cell.strip()}
+    return len(texts) > (name == "text") and all(len(text) > 2 and text[0] == text[-1] == '"' for text in texts)
 
 
 def _plain(column: str, cell: Any) -> str:
-    if isinstance(cell, dict) and column in columns.KNOWN["author"]:  # as Twitter's files give a user
-        cell = cell.get("id", cell.get("name"))
     if isinstance(cell, list | dict):
         raise UserError(f"Its “{column}” holds several values. Give one, or choose another column.")
     return cell_text(cell)
 
 
-def _is_list(cell: Any) -> bool:
-    return isinstance(cell, list) or (isinstance(cell, str) and cell.lstrip().startswith("["))
-
-
-def peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
-    """Return the first rows that hold something, and all the rows."""
+def peek(rows: Iterable[Row]) -> tuple[list[dict[str, Any]], Iterator[Row]]:
+    """Return the cells of the first rows that hold something, and all the rows."""
     rows = iter(rows)
     head = list(islice(rows, HEAD))
-    return [row for row in head if row.cells], chain(head, rows)
+    return [row.cells for row in head if row.cells], chain(head, rows)
 
 
 def read(layout: Layout, rows: Iterable[Row], items: RowReader | None = None) -> Iterator[Item]:
     """Turn rows into records. A tool's format passes `items`, its own way of reading one row."""
     file = layout.file
-    uses = {name: field for field, name in layout.chosen.items()}
-    listed = [Column(name, uses.get(name, KEPT)) for name in layout.names]
-    yield FileAccount(file, columns=listed, chosen=layout.chosen)
-    if layout.names and not layout.chosen.get("text"):
+    if layout.names and not layout.texts and not layout.labels.tags:
         raise UserError(f"No column of {file} looks like posts. Choose the text among: {columns.listed(layout.names)}.")
-    if "label" in layout.names and not (layout.span_class or layout.span_list):
-        yield Notice(file, 0, "Files whose label column was left out, as it holds no spans")
-    for number, cells, problem in rows:
-        if problem:
-            yield Problem(file, number, problem)
-        elif not cells:
-            yield Skipped(file, number, EMPTY)
+    yield from layout.notices()
+    for row in rows:
+        if row.problem:
+            yield Problem(file, row.number, row.problem)
+        elif not row.cells:
+            yield Skipped(file, row.number, EMPTY)
         else:
             try:
-                yield from items(number, cells) if items else (layout.record(number, cells),)
+                yield from list(items(row.number, row.cells)) if items else (layout.record(row.number, row.cells),)
             except UserError as error:
-                yield Problem(file, number, str(error))
+                yield Problem(file, row.number, str(error))

@@ -3,49 +3,46 @@
 import csv
 import datetime
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import PurePath
-from typing import IO, Any, NamedTuple
-
-import orjson
+from typing import IO, Any
 
 from medlabel.errors import UserError
 from medlabel.formats.encoding import lines
-from medlabel.formats.headers import column_name, find_header, known_names
+from medlabel.formats.headers import Header, column_name, find_header, known_names
+from medlabel.formats.json_rows import Row, line_rows
 from medlabel.formats.limits import MAX_ROW_LENGTH, open_zip
+from medlabel.formats.options import ReadOptions
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEAD = 200  # the rows in which the header and the separator are looked for
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _NO_SEPARATOR = "\x1f"
 # Apostrophes that the text itself starts with count too, so that removing one is always right.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
-_UNSTORABLE = re.compile(r"(\\\\)|\\u0000|[\ud800-\udfff]")
+_ABOUT = re.compile(r"read_?me|^(about|notes?|info|legend|licen[cs]e|cover|contents|instructions|codebook|metadata)$")
+_GUESS = ReadOptions()
 
 csv.field_size_limit(MAX_ROW_LENGTH)
 
 Line = tuple[int, list[str] | str]  # a row's number, and its cells or what is wrong with it
 
 
-class Row(NamedTuple):
-    number: int  # as a spreadsheet or an editor shows it
-    cells: dict[str, Any]  # by column name; strings, except from JSONL; empty for an empty row
-    problem: str = ""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Table:
     columns: list[str]
     rows: Iterator[Row]
-    notice: str = ""
+    header_row: int = 0  # 0 if it has none
+    is_named: bool = True  # whether the header was chosen, or has an expected name
+    titles: list[int] = field(default_factory=list)  # the numbers of the rows above the header
+    separator: str = ""
+    sheet: str = ""
+    sheets: list[str] = field(default_factory=list)
 
 
 def read_rows(file: IO[bytes], name: str, expected: Collection[str], headerless: Sequence[str] = ()) -> Iterator[Row]:
@@ -57,69 +54,34 @@ def read_rows(file: IO[bytes], name: str, expected: Collection[str], headerless:
             yield row
 
 
-def read_table(file: IO[bytes], name: str, expected: Collection[str], headerless: Sequence[str] = ()) -> Table:
+def read_table(
+    file: IO[bytes], name: str, expected: Collection[str], headerless: Sequence[str] = (), options: ReadOptions = _GUESS
+) -> Table:
     """Open a seekable file as a table, which holds its empty and its bad rows too.
 
     The header is the first row that names one of the `expected` columns. If none does, the columns are
     called `headerless` and every row is data; without those names the first full row is the header.
     """
     suffix = PurePath(name).suffix.lower()
-    if suffix in WORKBOOKS:
-        sheet, notice = _sheet(file, name, expected)
-        return _table(sheet, name, expected, headerless, notice)
-    rest = lines(file, name)
+    if suffix in WORKBOOKS or options.format == "excel":
+        sheet, sheets = _sheet(file, name, expected, options.sheet)
+        table = _table(_sheet_lines(sheet), name, expected, headerless, options.header_row)
+        table.sheet, table.sheets = sheet.name, sheets
+        return table
+    rest = lines(file, name, options.encoding)
     head = list(islice(rest, HEAD))
     first = next((line.strip() for line in head if line.strip()), "")
     if suffix in (".jsonl", ".ndjson") or re.match(r'\{\s*"', first):
-        columns = {column: None for row in json_rows(head) for column in row.cells}
-        return Table(list(columns), json_rows(chain(head, rest)))
+        columns = {column: None for row in line_rows(head) for column in row.cells}
+        return Table(list(columns), line_rows(chain(head, rest)))
     if not head:
         raise UserError(f"{name} is empty.")
     if re.fullmatch(r'"?sep=."?', first):
         head[0] = "\n"
-    dialect = _dialect(head, expected, bool(headerless), suffix)
-    return _table(_csv_lines(chain(head, rest), dialect), name, expected, headerless)
-
-
-def json_rows(source: Iterable[str]) -> Iterator[Row]:
-    for number, line in enumerate(source, 1):
-        try:
-            value = {} if line.isspace() else parse_json(line)
-        except UserError as error:
-            yield Row(number, {}, str(error))
-        else:
-            yield json_row(number, value)
-
-
-def parse_json(text: str) -> Any:
-    """Parse JSON, with what pandas and cut tweets leave in it. Half an emoji or a NUL, which no database
-    stores, becomes U+FFFD.
-    """
-    if "\\u0000" not in text:
-        with suppress(orjson.JSONDecodeError):
-            value = orjson.loads(text)
-            if not (type(value) is dict and type(value.get("id")) is float):  # as orjson gives one beyond 64 bits
-                return value
-    try:
-        value = json.loads(text, parse_constant=lambda _: None, parse_int=lambda n: n if len(n) > 18 else int(n))
-        again = json.dumps(value, ensure_ascii=False)
-        return orjson.loads(_UNSTORABLE.sub(lambda match: match[1] or "\ufffd", again))
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"This is not valid JSON: {getattr(error, 'msg', 'it is too deep or too long')}.") from error
-
-
-def json_row(number: int, value: Any) -> Row:
-    if not isinstance(value, dict):
-        return Row(number, {}, 'This is not a JSON object, such as {"text": "…"}.')
-    names = _column_names(tuple(value))
-    return Row(number, value if names is None else dict(zip(names, value.values(), strict=True)))
-
-
-@lru_cache(maxsize=256)
-def _column_names(keys: tuple[str, ...]) -> tuple[str, ...] | None:
-    """Return the keys as columns are spelt, or None if they are so already."""
-    names = tuple(map(column_name, keys))
-    return None if names == keys else names
+    dialect = _dialect(head[max(options.header_row - 1, 0) :] or head, expected, bool(headerless), suffix)
+    table = _table(_csv_lines(chain(head, rest), dialect), name, expected, headerless, options.header_row)
+    table.separator = dialect["delimiter"]
+    return table
 
 
 def _csv_lines(source: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line]:
@@ -137,19 +99,31 @@ def _csv_lines(source: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line]
             yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
 
 
+def _filled(head: Iterable[Line]) -> dict[int, list[str]]:
+    return {number: cells for number, cells in head if isinstance(cells, list) and any(map(str.strip, cells))}
+
+
 def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffix: str) -> dict[str, Any]:
     """Choose the separator under which a header appears, or else under which most rows are equally wide."""
 
-    def fit(separator: str) -> tuple[bool, float]:
-        rows = [cells for _, cells in _csv_lines(head, {"delimiter": separator, "skipinitialspace": True})]
-        filled = [cells for cells in rows if isinstance(cells, list) and any(cells)]
-        header = next((cells for cells in filled if known_names(cells, expected)), None)
-        if header is not None:
-            return True, len(header) if len(header) > 1 else 1.5 * (separator == _NO_SEPARATOR)
-        width, count = Counter(map(len, filled)).most_common(1)[0] if filled else (0, 0)
-        if width < 2:  # a list of terms or posts may hold a comma here and there, or in every line
-            return False, 0.9 if headerless and separator == _NO_SEPARATOR else 0.1 * (separator == _NO_SEPARATOR)
-        return False, 0 if suffix == ".txt" and separator != "\t" and headerless else count / len(filled)
+    def fit(separator: str) -> tuple[float, float]:
+        filled = _filled(_csv_lines(head, {"delimiter": separator, "skipinitialspace": True}))
+        if not filled:
+            return 0, 0
+        header = find_header(filled, expected)
+        top = filled[header.at]
+        widths = [len(cells) for key, cells in filled.items() if headerless or key >= header.at]
+        width, count = Counter(widths).most_common(1)[0]
+        share = count / len(widths)
+        if separator == _NO_SEPARATOR:  # a list of terms or posts may hold a comma here and there, or in every line
+            return header.names * 0.5, 0.9 if headerless else 0.1
+        if len(top) < 2 or (width < 2 and not header.names):
+            return 0, 0
+        if header.names and (header.fits or header.names > 1 or header.at == min(filled)):
+            return header.names, len(top)
+        if header.fits and share > 0.9 and not headerless and f"{separator} " not in head[header.at - 1]:
+            return 0.75, share  # rather than a title that is a usual name, such as "Reviews"
+        return 0, 0 if suffix == ".txt" and separator != "\t" and headerless else share
 
     separator = max((*_SEPARATORS, _NO_SEPARATOR), key=fit)
     top = next((line for line in head if known_names(line.replace('"', "").split(separator), expected)), head[0])
@@ -160,27 +134,40 @@ def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffi
     return dialect
 
 
-def _sheet(file: IO[bytes], name: str, expected: Collection[str]) -> tuple[Iterator[Line], str]:
-    """Return the rows of the first sheet that has a header, or else of the first that has anything."""
+def _sheet(file: IO[bytes], name: str, expected: Collection[str], wanted: str) -> tuple[Any, list[str]]:
+    """Return the wanted sheet, or else the first that looks like the data, and the names of all that hold something."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    if not name.lower().endswith(".xls"):
+    file.seek(0)
+    if file.read(4) != b"\xd0\xcf\x11\xe0":  # the old .xls
         open_zip(file, name)
     file.seek(0)
     try:
         workbook = CalamineWorkbook.from_filelike(file)
-        every = (workbook.get_sheet_by_name(title, load_merged_cells=False) for title in workbook.sheet_names)
-        sheets = [sheet for sheet in every if sheet.start]
+        every = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in workbook.sheet_names]
     except CalamineError as error:
         raise UserError(f"{name} cannot be read as a workbook: {error}.") from error
+    sheets = [sheet for sheet in every if sheet.start]
+    titles = [sheet.name for sheet in sheets]
     if not sheets:
         raise UserError(f"{name} is empty.")
-    headed = (
-        s for s in sheets if any(known_names(list(map(str, row)), expected) for row in islice(s.iter_rows(), HEAD))
-    )
-    chosen = next(headed, sheets[0])
-    notice = f"{name} has {len(sheets)} sheets. Only “{chosen.name}” was read." if len(sheets) > 1 else ""
-    return enumerate(([cell_text(cell) for cell in row] for row in chosen.iter_rows()), 1), notice
+    if wanted:
+        named = [sheet for sheet in sheets if column_name(sheet.name) == column_name(wanted)]
+        numbered = [sheet for number, sheet in enumerate(every, 1) if str(number) == wanted.strip() and sheet.start]
+        if not named and not numbered:
+            raise UserError(f"{name} has no sheet “{wanted}” that holds anything. Its sheets are: {', '.join(titles)}.")
+        return (named or numbered)[0], titles
+
+    def fitness(sheet: Any) -> tuple[bool, bool, int]:
+        filled = _filled(islice(_sheet_lines(sheet), HEAD))
+        header = find_header(filled, expected) if filled else Header(0, 0, False)
+        return not _ABOUT.search(column_name(sheet.name)), header.fits and bool(header.names), min(header.names, 2)
+
+    return max(sheets, key=fitness), titles
+
+
+def _sheet_lines(sheet: Any) -> Iterator[Line]:
+    return enumerate(([cell_text(cell) for cell in row] for row in sheet.iter_rows()), 1)
 
 
 def cell_text(value: Any) -> str:
@@ -195,22 +182,23 @@ def cell_text(value: Any) -> str:
 
 
 def _table(
-    source: Iterator[Line], name: str, expected: Collection[str], headerless: Sequence[str], notice: str = ""
+    source: Iterator[Line], name: str, expected: Collection[str], headerless: Sequence[str], header_row: int
 ) -> Table:
-    head = list(islice(source, HEAD))
-    filled = {at: cells for at, (_, cells) in enumerate(head) if isinstance(cells, list) and any(map(str.strip, cells))}
+    head = list(islice(source, HEAD + header_row))
+    filled = _filled(head)
     if not filled:
         raise UserError(next((f"{name}, row {n}: {c}" for n, c in head if isinstance(c, str)), f"{name} is empty."))
-    top, is_named = find_header(filled, expected)
-    if headerless and not (is_named and top in list(filled)[:5]):
-        return Table(list(headerless), _rows(chain(head, source), list(headerless)), notice)
-    if not is_named:
-        notice += f" Row {head[top][0]} of {name} was taken for the columns' names. If it is a post, add a header."
+    if header_row and header_row not in filled:
+        raise UserError(f"Row {header_row} of {name} is empty, so it cannot be the header.")
+    header = Header(header_row, 1, True) if header_row else find_header(filled, expected)
+    if headerless and not (header.names and header.at in list(filled)[:5]):
+        return Table(list(headerless), _rows(chain(head, source), list(headerless)))
     columns: list[str] = []
-    for position, cell in enumerate(filled[top], 1):
+    for position, cell in enumerate(filled[header.at], 1):
         column = column_name(cell) or f"column_{position}"
         columns.append(f"{column}_{position}" if column in columns else column)
-    return Table(columns, _rows(chain(head[top + 1 :], source), columns, filled[top]), notice.strip())
+    rows = _rows(chain(head[header.at :], source), columns, filled[header.at])
+    return Table(columns, rows, header.at, bool(header.names), [number for number in filled if number < header.at])
 
 
 def _rows(source: Iterable[Line], columns: list[str], header: Sequence[str] = ()) -> Iterator[Row]:

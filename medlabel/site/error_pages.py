@@ -1,5 +1,7 @@
 """Saying no: a page for people, and JSON for the API."""
 
+from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -15,6 +17,9 @@ def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, TooManyFilesSent):
+        limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        return refusal(request, 400, f"One upload can have up to {limit} files. Put them in a zip, and upload that.")
     message = (
         "The request is malformed or too large, or was sent to a name that this site does not know as its own. "
         "Whoever runs the server sets that name in MEDLABEL_URL."

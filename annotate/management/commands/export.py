@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from annotate.commands import UserCommand, find_project
-from annotate.exports.export import GOLD, LABEL_SETS, count_labelled, export
+from annotate.exports.export import GOLD, LABEL_SETS, export, labelled
 from medlabel.formats.writers import WRITERS
+from medlabel.progress import progress_bar
 
 
 class Command(UserCommand):
@@ -20,14 +21,14 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         project = find_project(given["project"])
-        file = export(project, given["format"], given["labels"])
-        path = given["output"]
-        if path is None:
-            sys.stdout.buffer.writelines(file.chunks)
-            sys.stdout.buffer.flush()
-        else:
-            _write_whole(path, file.chunks)
-        count = count_labelled(project, given["labels"])
+        with progress_bar("Exporting") as progress:
+            file = export(project, given["format"], given["labels"], progress=progress)
+            if given["output"] is None:
+                sys.stdout.buffer.writelines(file.chunks)
+                sys.stdout.buffer.flush()
+            else:
+                _write_whole(given["output"], file.chunks)
+        count = labelled(project, given["labels"]).count()
         self.report(f"Posts with labels ({given['labels']}): {count:,}. This format cannot hold {file.lacks}.")
 
 

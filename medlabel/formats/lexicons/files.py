@@ -1,18 +1,17 @@
 """A lexicon's file, packed or not, and what its readers give."""
 
-import gzip
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple
 
 from medlabel.errors import UserError
 from medlabel.formats import encoding
 from medlabel.formats.limits import MEGABYTE
 from medlabel.formats.records import Source
+from medlabel.formats.sources import unpacked
 
 MAX_SOURCE_BYTES = 20_000 * MEGABYTE  # unpacked; the whole UMLS is a tenth of it
 MAX_LINE_LENGTH = 1_000_000
@@ -23,41 +22,14 @@ class Entry(NamedTuple):
     label: str  # a class or a UMLS group
 
 
-class _Unpacking(gzip.GzipFile):
-    """A packed file that stops at a limit, since it says nothing reliable about its own size."""
-
-    def __init__(self, lexicon: "Lexicon", limit: int) -> None:
-        super().__init__(lexicon.name, "rb", fileobj=lexicon.file)
-        self.limit = limit
-
-    def read(self, size: int | None = -1) -> bytes:
-        return self._within_limit(super().read(size))
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._within_limit(super().read1(size))
-
-    def _within_limit(self, data: bytes) -> bytes:
-        if self.tell() > self.limit:
-            raise UserError(f"{self.name} unpacks to more than the limit of {self.limit // MEGABYTE:,} MB. Split it.")
-        return data
-
-
 @dataclass(frozen=True)
 class Lexicon:
     file: IO[bytes]  # seekable
     name: str
     headings: list[str] = field(default_factory=list, compare=False)  # lines that a reader took for titles
 
-    @contextmanager
-    def unpacked(self, limit: int = MAX_SOURCE_BYTES) -> Iterator[IO[bytes]]:
-        """Give the file from its start. Browsers unpack a download and keep its name, so the bytes decide."""
-        self.file.seek(0)
-        packed = self.file.read(2) == b"\x1f\x8b"
-        self.file.seek(0)
-        try:
-            yield cast("IO[bytes]", _Unpacking(self, limit)) if packed else self.file
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise UserError(f"{self.name} is damaged or cut short. Download it again.") from error
+    def unpacked(self, limit: int = MAX_SOURCE_BYTES) -> AbstractContextManager[IO[bytes]]:
+        return unpacked(self.file, self.name, limit)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Stream the lines that hold something, with their numbers and without their line ends."""

@@ -9,9 +9,10 @@ from typing import IO, Self
 
 from medlabel.errors import UserError
 from medlabel.formats.headers import column_name
+from medlabel.formats.json_rows import Row
 from medlabel.formats.lexicons.files import Entry, Lexicon
 from medlabel.formats.limits import MAX_FILE_BYTES
-from medlabel.formats.tables import HEAD, Row, cell_text, read_rows, read_table
+from medlabel.formats.tables import HEAD, cell_text, read_rows, read_table
 from medlabel.text.classes import CLASSES, OUTSIDE, SpanClass, parse_label
 from medlabel.text.dictionary import UMLS_GROUPS
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from medlabel.errors import UserError
+from medlabel.formats.json_rows import Row
 from medlabel.formats.lexicons import rrf, sider, sources
 from medlabel.formats.lexicons.files import Lexicon
-from medlabel.formats.tables import WORKBOOKS, Row, cell_text, read_rows
+from medlabel.formats.tables import WORKBOOKS, cell_text, read_rows
 from medlabel.text.vocabulary import MAX_CODE_LENGTH, Vocabulary, phrase_of, phrase_of_name
 
 MEDDRA, DRUG_NAMES = "MedDRA", "SIDER's drug names"

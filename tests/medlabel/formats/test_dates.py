@@ -20,7 +20,7 @@ def test_an_ambiguous_date_has_both_readings():
     assert readings("01/02/2024") == ("2024-02-01", "2024-01-02")
 
 
-@pytest.mark.parametrize("typed", ["last week", "2024-02-30", "31/31/2024", "March 3", "2024"])
+@pytest.mark.parametrize("typed", ["last week", "2024-02-30", "31/31/2024", "March 3", "13/2024", "1234"])
 def test_what_is_no_date_is_refused(typed):
     with pytest.raises(UserError, match="is not a date"):
         readings(typed)

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from medlabel.formats import limits
-from medlabel.formats.account import FileAccount, Notice, Problem
+from medlabel.formats.account import FileAccount, Problem
 from medlabel.formats.records import Record
 
 EMOJI = "😩😩 bad nausea"
@@ -64,7 +64,7 @@ def test_columns_are_guessed_and_can_be_corrected(read):
         "text": "story", "drug": "medication", "author": "user_name", "date": "posted",
     }  # fmt: skip
     (record,) = read(files, Record, columns={"id": "Post", "drug": ""})
-    assert (record.id, record.drug, record.extra) == ("7", "", {"medication": "Zoloft"})
+    assert (record.id, record.drug, record.extra) == ("7", "", {})
 
 
 def test_a_second_column_that_names_the_writer_is_not_kept(read):
@@ -144,7 +144,7 @@ def test_conll_documents_are_posts(read):
 def test_a_discontinuous_brat_span_becomes_its_pieces(read):
     files = {"p.txt": "pain in my left knees", "p.ann": "T1\tSD 0 4;16 21\tpain knees\n"}
     assert marks(read(files, Record)[0]) == [("pain", "SD"), ("knees", "SD")]
-    assert [notice.message for notice in read(files, Notice)] == ["Discontinuous spans split into their pieces"]
+    assert read(files, Record)[0].notes == ["Discontinuous spans split into their pieces"]
 
 
 def test_brat_survives_line_ends_that_windows_rewrote(read):
