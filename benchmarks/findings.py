@@ -1,15 +1,16 @@
 """The findings' accuracy and speed.
 
-python -m benchmarks.findings rules     negation on WebMD dev, and improvement on PsyTAR's dev sentences
-python -m benchmarks.findings top-ten   each drug's commonest side effects, from a model trained on 100 posts
-python -m benchmarks.findings job       the job's time at 15,000 posts
-python -m benchmarks.findings pages     each page's time at 150,000 posts
+python -m benchmarks.findings rules        negation on WebMD dev, and improvement on PsyTAR's dev sentences
+python -m benchmarks.findings top-ten      each drug's commonest side effects, from a model trained on 100 posts
+python -m benchmarks.findings job          the job's time at 15,000 posts
+python -m benchmarks.findings long-posts   the job's memory with very long posts
+python -m benchmarks.findings pages        each page's time at 150,000 posts, and that of a check and a save
+
+`pages` runs on PostgreSQL too, if DATABASE_URL names an empty database.
 """
 
 import csv
-import datetime
 import io
-import random
 import re
 import statistics
 import sys
@@ -22,7 +23,7 @@ import requests
 from sklearn.metrics import accuracy_score, f1_score
 
 from benchmarks.concepts import psytar_phrases
-from benchmarks.harness import DATA, Site, corpus, print_table, repeated, scratch_site, timed
+from benchmarks.harness import DATA, Site, corpus, print_table, scratch_site, timed
 from medlabel.text.drugs import drug_of
 from medlabel.text.starter import starter_dictionaries
 
@@ -45,7 +46,7 @@ def negation() -> None:
         posts = corpus(f"webmd-{split}")
         counted = {(case["post"], int(case["start"])) for case in case_listing(posts) if case["kind"] == "side_effect"}
         spans = [(post, span) for post in posts for span in post["label"] if span[2] == "SD"]
-        tally = Counter((span.edges in post["negated"], (post["id"], span[0]) in counted) for post, span in spans)
+        tally = Counter((span[:2] in post["negated"], (post["id"], span[0]) in counted) for post, span in spans)
         right = [
             (tally[negated, not negated], tally[negated, True] + tally[negated, False]) for negated in (True, False)
         ]
@@ -132,48 +133,37 @@ def top_ten() -> None:
 def job() -> None:
     with scratch_site() as site:
         site.run("import", "p", site.file("labelled", corpus("psytar-train")[:100]), DATA / "pool.jsonl")
-        runs = {"dictionaries, cold": site.run("findings", "p")}
-        site.run("train", "p")
-        runs |= {"the model, new phrases": site.run("findings", "p"), "again": site.run("findings", "p")}
+        runs = {"the first findings": site.run("findings", "p"), "again, with no change": site.run("findings", "p")}
     rows = [[name, run.seconds, run.cpu_seconds, round(run.peak_mb)] for name, run in runs.items()]
-    print_table(["15,100 posts labelled by (target 60 s)", "seconds", "CPU seconds", "peak MB"], rows)
+    print_table(["15,100 posts", "seconds", "CPU seconds", "peak MB"], rows)
 
 
-def many_posts(count: int, labelled: int) -> list[Post]:
-    """Every post gets a drug, a date and an author, which is the most work for the pages."""
-    draw, drugs = random.Random(0), [post["drug"] for post in corpus("webmd-train")]
-    return [
-        post | {
-            "drug": draw.choice(drugs),
-            "date": str(datetime.date(2022, 1, 1) + datetime.timedelta(draw.randrange(1200))),
-            "author": str(draw.randrange(count // 3)),
-        }
-        for post in [*repeated(corpus("webmd-train"), labelled), *repeated(corpus("pool"), count - labelled)]
-    ]  # fmt: skip
+def long_posts() -> None:
+    """Peak memory must not follow the size of the project."""
+    pool, rows = " ".join(post["text"] for post in corpus("pool")), []
+    for count in (40, 400):
+        with scratch_site() as site:
+            posts = ({"id": str(n), "text": pool[n * 10_000 :][:49_000]} for n in range(count))
+            site.run("import", "p", site.file("posts", posts), "--no-mask")
+            run = site.run("findings", "p")
+        rows.append([f"{count * 0.049:.0f} MB", run.seconds, run.cpu_seconds, round(run.peak_mb)])
+    print_table(["posts of 49,000 characters", "seconds", "CPU seconds", "peak MB"], rows)
 
 
-def page_times(site: Site, address: str) -> list[list[Any]]:
-    browser = requests.Session()
-    browser.trust_env = False
-    link = address + re.sub(
-        r"^https?://[^/]+",
-        "",
-        site.run("user", "reader", "--project", "p", "--role", "manager", "--link").stdout.strip(),
-    )
-    form = browser.get(link)
-    token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', form.text)[0]
-    browser.post(
-        form.url, {"csrfmiddlewaretoken": token, **dict.fromkeys(("password1", "password2"), "a long benchmark")}
-    )
-    drug = "drug=sertraline"
-    pages = [
-        *("findings/", "findings/?since=2023-01-01&source=askapatient", "findings/?organs=1", f"findings/drug/?{drug}"),
-        *("findings/signals/", "findings/signals/?against=sertraline&against=duloxetine", "findings/serious/"),
-        *(f"findings/sentences/?{drug}&kind=side_effect", f"findings/sentences/?{drug}&effect=Nausea&cell=d"),
-        *("findings/sentences/?labelled_by=dictionary", "findings/vocabulary/?q=sleep", "review/phrases/"),
-    ]
+DRUG = "drug=sertraline"
+PAGES = [
+    *("findings/", "findings/?since=2023-01-01&source=askapatient", "findings/?organs=1", "findings/?confirmed=1"),
+    *(f"findings/drug/?{DRUG}", "findings/drug/?drug=SSRIs", f"findings/drug/?{DRUG}&split=sex&value=male"),
+    *("findings/signals/", "findings/signals/?against=sertraline&against=duloxetine", f"findings/signals/?{DRUG}"),
+    *("findings/serious/", f"findings/split/?{DRUG}&split=age", "findings/split/?split=sex"),
+    *(f"findings/sentences/?{DRUG}&kind=side_effect", f"findings/sentences/?{DRUG}&effect=Nausea&cell=d"),
+    *("findings/sentences/?labelled_by=model", "check/list/"),
+]
+
+
+def page_times(browser: requests.Session, address: str) -> list[list[Any]]:
     rows = []
-    for page in pages:
+    for page in PAGES:
         get = partial(browser.get, f"{address}/projects/p/{page}", allow_redirects=False)
         times, answers = zip(*(timed(get) for _ in range(4)), strict=True)
         assert {answer.status_code for answer in answers} == {200}, page
@@ -181,18 +171,45 @@ def page_times(site: Site, address: str) -> list[list[Any]]:
     return rows
 
 
+def change_times(client: requests.Session, api: str) -> list[list[Any]]:
+    """Time from sending a check, or a save, to an answer of the findings that counts it."""
+
+    def confirmed() -> int:
+        return client.get(f"{api}/findings/update/").json()["statements"]["confirmed"]
+
+    def check(item: Post) -> int:
+        client.post(
+            f"{api}/checks/", json={"post": item["post"], "seen": item["statement"], "right": item["statement"]}
+        )
+        return confirmed()
+
+    def save(item: Post) -> int:
+        stated = [item["statement"] | {"drug": f"drug {number}"} for number in range(9)]
+        body = {"version": 0, "status": "done", "spans": [], "statements": stated}
+        client.put(f"{api}/posts/{item['post']}/annotation/", json=body).raise_for_status()
+        return confirmed()
+
+    times: dict[str, list[float]] = defaultdict(list)
+    for name, change in [("a check", check), ("a saved post", save)] * 4:
+        seconds, answer = timed(partial(client.post, f"{api}/checks/next/", json={"count": 8}))
+        times["the queue's next eight items, fetched ahead"].append(seconds)
+        before = confirmed()
+        seconds, after = timed(partial(change, answer.json()["items"][0]))
+        assert after != before, name
+        times[f"{name}, until it is counted"].append(seconds)
+    return [[name, round(1000 * own[0]), round(1000 * statistics.median(own[1:]))] for name, own in times.items()]
+
+
 def pages() -> None:
     with scratch_site() as site:
-        site.run("import", "p", site.file("posts", many_posts(150_000, 10_000)))
-        counted = site.run("findings", "p")
-        site.run("shell", "--command", "Project.objects.update(auto_train=False)")
-        with site.serving() as address:
-            rows = page_times(site, address)
-    print(f"The job: {counted.seconds:.0f} s, {counted.peak_mb:.0f} MB. The first page also loads the findings.\n")
-    print_table(["150,000 posts (target 500 ms)", "first, ms", "then, ms"], rows)
+        filled = site.run("shell", "--command", "from benchmarks.findings_rows import fill; fill(150_000)")
+        with site.serving("--no-worker") as address:
+            rows = page_times(site.browser(address, "reader", "p"), address)
+            rows += change_times(site.client("checker", "p"), f"{address}/api/projects/p")
+    print_table([f"150,000 posts, {int(filled.stdout.split()[-1]):,} rows", "first, ms", "then, ms"], rows)
 
 
 if __name__ == "__main__":
-    parts = {"rules": rules, "top-ten": top_ten, "job": job, "pages": pages}
+    parts = {"rules": rules, "top-ten": top_ten, "job": job, "long-posts": long_posts, "pages": pages}
     for name in sys.argv[1:] or parts:
         parts[name]()
