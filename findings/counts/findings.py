@@ -3,16 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Aggregate, CharField, Count, Max, Min, Q
+from django.db.models import Aggregate, CharField, Count, Max, Min, Q, QuerySet
 from django.db.models.functions import Cast, Left
 
 from findings.counts.rows import Row, Rows, distinct, grouped, with_confirmed
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.counts.sider import unlisted_test
 from findings.counts.signals import signal_rows
-from findings.mentions.models import DOSE, NAMED, OVERALL
+from findings.mentions.models import DOSE, NAMED, OVERALL, Mention
 from medlabel.text.statements import HARMS, KINDS
 
 OUTCOMES = ("improved", "worsened", "no_effect")
@@ -62,10 +63,9 @@ class Findings(Selection):
 
     def drug_posts(self, drugs: Collection[str] | None = None) -> dict[str, int]:
         """The number of posts about each drug, most first. Those of the query's drug or group go under its name."""
-        named = self.of_drug(NAMED)
         if self.query.drug is not None:
-            return {self.query.drug: named.aggregate(posts=distinct("post"))["posts"]}
-        wanted = named if drugs is None else named.filter(drug__in=drugs)
+            return {self.query.drug: self._posts_of_drug}
+        wanted = self.of_drug(NAMED) if drugs is None else self.of_drug(NAMED).filter(drug__in=drugs)
         return dict(wanted.values_list("drug").annotate(posts=Count("post")).order_by("-posts", "drug"))
 
     def drugs_in_group(self) -> list[str]:
@@ -74,18 +74,22 @@ class Findings(Selection):
 
     def findings(self, *kinds: str) -> Sequence[Row]:
         """Each drug, effect and kind, most posts first."""
+        return self._findings(self.mentions(*kinds))
+
+    def _findings(self, mentions: QuerySet[Mention]) -> Sequence[Row]:
         keys = ["kind", *["drug"] * (self.query.drug is None), self.effect_field]
         measures = _posts_and_people() | with_confirmed("strong", Q(strength="strong"))
         measures |= {"its_code": Max("code"), "its_organ": Max("organ"), "harms": Count("post", filter=Q(serious=True))}
-        return Rows(self.mentions(*kinds), keys, measures, self._finding_rows)
+        return Rows(mentions, keys, measures, self._finding_rows)
 
     def serious(self) -> Sequence[Row]:
         """Every harm on the list of serious events, from a single post up."""
-        return self.narrowed(serious=True, organs=False, effect=None).findings(*HARMS)
+        by_effect = self.narrowed(organs=False, effect=None) if self.query.organs else self
+        return by_effect._findings(by_effect.mentions(*HARMS).filter(serious=True))
 
     def stops(self) -> Sequence[Row]:
         """What people stopped or switched a drug for."""
-        return self.narrowed(stopped=True).findings()
+        return self._findings(self.mentions().filter(stopped=True))
 
     def signals(self, effects: Collection[str] | None = None) -> list[Row]:
         """The reporting odds ratio of each side effect with enough posts, highest lower bound first."""
@@ -150,6 +154,10 @@ class Findings(Selection):
             for measure in ("posts", "confirmed_posts")
         )
         return HeatMap(drugs, [totals[drug] for drug in drugs], effects, posts, confirmed)
+
+    @cached_property
+    def _posts_of_drug(self) -> int:
+        return self.of_drug(NAMED).aggregate(posts=distinct("post"))["posts"]
 
     def _finding_rows(self, groups: list[Row]) -> list[Row]:
         rows = [_finished({"drug": self.query.drug} | self._with_effect(group)) for group in groups]

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from django.db.models import Count, Max, Q, QuerySet
 
@@ -36,13 +36,11 @@ def signal_rows(chosen: Selection, drug_posts: Mapping[str, int], effects: Colle
 
     compared = chosen.of_any_drug(NAMED).filter(chosen.comparators)
     having = chosen.of_any_drug("side_effect").filter(chosen.comparators, **{f"{field}__in": {r[field] for r in rows}})
-    own = _own_posts(chosen, compared, having)
-    every = sum(compared.aggregate(one=Count("post", filter=~_SEVERAL), more=distinct("post", _SEVERAL)).values())
-    with_effect = dict(having.values_list(field).annotate(distinct("post")))
+    others = _other_posts(chosen, compared, having)
     for row in rows:
         drug, effect = row["drug"], row.pop(field)
-        c = with_effect.get(effect, 0) - own[drug, effect]
-        row |= {"b": drug_posts.get(drug, 0) - row["a"], "c": c, "d": every - own[drug, None] - c}
+        c = others(drug, effect)
+        row |= {"b": drug_posts.get(drug, 0) - row["a"], "c": c, "d": others(drug, None) - c}
         row |= {"effect": effect or NO_ORGAN, "confirmed": row.pop("confirmed_posts"), "people": row["people"] or None}
         code, harms = row.pop("its_code"), row.pop("harms")
         row |= {"code": "", "coded": True} if query.organs else {"code": code, "coded": bool(code), "harms": harms}
@@ -50,28 +48,36 @@ def signal_rows(chosen: Selection, drug_posts: Mapping[str, int], effects: Colle
     return sorted(rows, key=lambda row: (-(row["low"] or 0), -row["a"]))
 
 
-def _own_posts(
+def _other_posts(
     chosen: Selection, compared: QuerySet[Mention], having: QuerySet[Mention]
-) -> Counter[tuple[str, str | None]]:
-    """Count the comparators' posts that are also about each drug: by effect, and under None all of them."""
-    title, field = chosen.query.drug, chosen.effect_field
-    own: Counter[tuple[str, str | None]] = Counter()
-    if title is not None:
-        ours = Q(post__in=chosen.of_drug(NAMED).values("post"))
-        own[title, None] = compared.filter(ours).aggregate(posts=distinct("post"))["posts"]
-        own.update({(title, name): n for name, n in having.filter(ours).values_list(field).annotate(distinct("post"))})
-        return own
-    own.update({(drug, None): n for drug, n in compared.exclude(_SEVERAL).values_list("drug").annotate(Count("post"))})
-    single = having.exclude(_SEVERAL).values_list("drug", field).annotate(distinct("post"))
-    own.update({(drug, effect): n for drug, effect, n in single})
+) -> Callable[[str, str | None], int]:
+    """Return a count of the comparators' posts that are not about a drug: those with an effect, or under None all."""
+    field = chosen.effect_field
+    if chosen.query.drug is not None:
+        theirs = ~Q(drug__in=chosen.members)
+        compared, having = compared.filter(theirs), having.filter(theirs)
+    about = compared.exclude(_SEVERAL).values_list("drug").annotate(Count("post"))
+    own = Counter[tuple[str, str | None]]({(drug, None): posts for drug, posts in about})
+    reports = having.exclude(_SEVERAL).values_list("drug", field).annotate(distinct("post"))
+    own.update({(drug, effect): posts for drug, effect, posts in reports})
+    every = Counter[str | None]()
+    for (_, effect), posts in own.items():
+        every[effect] += posts
+
+    compared, having = compared.filter(_SEVERAL), having.filter(_SEVERAL)
+    if chosen.query.drug is not None:
+        theirs = ~Q(post__in=chosen.of_drug(NAMED).filter(_SEVERAL).values("post"))
+        every[None] += compared.filter(theirs).aggregate(posts=distinct("post"))["posts"]
+        every.update(dict(having.filter(theirs).values_list(field).annotate(distinct("post"))))
+        return lambda drug, effect: every[effect]
     drugs = defaultdict(list)
     for post, drug in chosen.of_any_drug(NAMED).filter(_SEVERAL).values_list("post", "drug"):
         drugs[post].append(drug)
-    posts = set(compared.filter(_SEVERAL).values_list("post", flat=True)) if chosen.query.against else drugs
-    own.update((drug, None) for post in posts for drug in drugs[post])
-    pairs = set(having.filter(_SEVERAL).values_list("post", field))
+    shared = set(compared.values_list("post", flat=True)) if chosen.query.against else drugs
+    pairs = [*((post, None) for post in shared), *set(having.values_list("post", field))]
+    every.update(effect for _, effect in pairs)
     own.update((drug, effect) for post, effect in pairs for drug in drugs[post])
-    return own
+    return lambda drug, effect: every[effect] - own[drug, effect]
 
 
 def _add_odds(rows: Sequence[Row]) -> None:

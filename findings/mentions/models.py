@@ -72,8 +72,9 @@ class Reading(models.Model):
 
 
 # The indexes hold every column that a page groups or filters by, so that counting never visits the table.
-_GROUPED = ["edition", "kind", "drug", "effect", "post"]
-_FILTERED = ["confirmed", "serious", "confidence", "gold", "who", "stopped", "strength", "date", "source", "counted"]
+# If the post came straight after the effect, SQLite would answer “post IN (a subquery)” by a search for each post.
+_GROUPED = ["edition", "kind", "drug", "effect", "confirmed", "post"]
+_FILTERED = ["serious", "confidence", "gold", "who", "stopped", "strength", "date", "source", "counted"]
 
 
 class Mention(models.Model):
