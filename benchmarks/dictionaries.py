@@ -54,7 +54,9 @@ def accuracy() -> None:
     for name in ("psytar-dev", "webmd-dev"):
         gold = corpus(name)
         for title, dictionaries in choices.items():
-            found = [{"id": post["id"], "label": dictionaries.label(post["text"])} for post in gold]
+            found = [
+                {"id": post["id"], "label": [span.mark for span in dictionaries.label(post["text"])]} for post in gold
+            ]
             rows.append([name, title, *(f"{value:.1f}" for value in score(gold, found).values())])
     print_table(["corpus", "dictionaries", "token F1", "strict SD F1", "relaxed SD F1"], rows)
 

@@ -32,9 +32,10 @@ def options_from(data: QueryDict) -> ReadOptions:
     header_row = data.get("header_row", "").strip() or "0"
     if not header_row.isdecimal():
         raise UserError(f"The header cannot be row “{header_row[:20]}”. Give its number, such as 2.")
+    plain: dict[str, Any] = {name: data.get(name, "") for name in ("format", "encoding", "sheet", "annotator", "dates")}
+    plain |= {name: name in data for name in ("by_model", "mask", "skip_bad_rows")}
     return ReadOptions(
-        **{name: data.get(name, "") for name in ("format", "encoding", "sheet", "annotator", "dates")},
-        **{name: name in data for name in ("by_model", "mask", "skip_bad_rows")},  # type: ignore[arg-type]
+        **plain,
         header_row=int(header_row[:9]),
         columns=columns,
         keep=data.getlist("keep"),

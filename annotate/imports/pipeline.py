@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote
 
 from django.core.files import File
@@ -92,7 +92,11 @@ def import_paths(
 
 def _on_disk(kind: str, paths: Sequence[Path]) -> list[Source]:
     """Only files of posts have a limit on disk: the UMLS is larger than any upload may be."""
-    return from_paths(paths) if kind == Kind.POSTS else [Source(path.name, partial(path.open, "rb")) for path in paths]
+    return from_paths(paths) if kind == Kind.POSTS else [Source(path.name, partial(_open, path)) for path in paths]
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _name(names: Iterable[str]) -> str:

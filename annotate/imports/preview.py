@@ -60,7 +60,7 @@ def preview(record: Import, options: ReadOptions) -> Preview:
 def planned_classes(project: Project, options: ReadOptions) -> tuple[ReadOptions, list[SpanClass]]:
     """Return the options with a code for each class that is to be added, and those classes. Refuse a bad map."""
     classes, mapped = project.span_classes, dict(options.classes)
-    known, new = ClassMap({}, list(classes.values())), []
+    known, new = ClassMap({}, list(classes.values())), list[SpanClass]()
     for theirs in (theirs for theirs, ours in options.classes.items() if ours == NEW_CLASS):
         if not (code := known.own_class(theirs)):
             code = _free_code(theirs, {OUTSIDE, *classes, *(entry.code for entry in new)})

@@ -24,7 +24,7 @@ def erase_post(manager: Member, post: Post) -> Remains:
     uploads = {blob.pk for blob in remains.uploads}
     # An import of other files goes on. One from a command's own disk may hold the post.
     unrelated = [
-        record.job_id
+        record.job_id or 0
         for record in project.imports.filter(job__status__in=Job.ACTIVE)
         if record.kind != Import.Kind.POSTS or (record.uploads and uploads.isdisjoint(record.uploads))
     ]

@@ -33,7 +33,7 @@ class Remains:
 
 
 def find_remains(post: Post) -> Remains:
-    copies, quoting = [post], []
+    copies, quoting = [post], list[Post]()
     others = Post.objects.filter(project=post.project_id).exclude(pk=post.pk)
     plain, stretch = _plain(post.text), _stretch(post.text)
     for other in _with_word(others, stretch).only("key", "text").order_by("pk").iterator():

@@ -20,7 +20,7 @@ _BATCH = 2000
 def stored_columns(project: Project) -> dict[str, int]:
     """Return the number of posts that have each column. A nested one is dotted, as in "user.name"."""
     extras = Post.objects.filter(project=project, extra__isnull=False).values_list("extra", flat=True)
-    return dict(sorted(Counter(name for extra in extras.iterator(_BATCH) for name in _names(extra)).items()))
+    return dict(sorted(Counter(name for extra in extras.iterator(_BATCH) for name in _names(extra or {})).items()))
 
 
 def _names(extra: Mapping[str, Any]) -> Iterator[str]:
@@ -35,7 +35,7 @@ def drop_columns(project: Project, typed: Sequence[str], by: str = "") -> dict[s
     """Erase columns from every post, and return how many posts had each. Naming "user" drops all that is in it."""
     if not typed:
         raise UserError("Choose one or more columns to drop.")
-    stored, dropped = stored_columns(project), {}
+    stored, dropped = stored_columns(project), dict[str, int]()
     for name in typed:
         spellings = [name] if name in stored else [name, ".".join(map(column_name, name.split(".")))]
         found = {each: stored[each] for each in stored for wanted in spellings if f"{each}.".startswith(f"{wanted}.")}

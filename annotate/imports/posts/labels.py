@@ -194,7 +194,7 @@ def remove_annotations(record: Import, post_ids: Collection[int]) -> None:
     history = _History(post_ids)
     holders = ImportedLabels.objects.filter(post__in=post_ids).values_list("version", flat=True)
     going = set(holders.filter(cause=record)) - set(holders.exclude(cause=record))
-    deleted = []
+    deleted: list[int] = []
     for owner, versions in list(history.versions.items()):
         unfinished = history.is_unfinished(owner)
         gone = {each.pk for each in versions if each.pk in going and not (unfinished and each.kind == Kind.IMPORTED)}

@@ -108,12 +108,12 @@ def _find_masked(project: Project, stage: PostStore) -> None:
         rows = [(pk, text, len(text), *_unmasked_piece(text)) for text, pk, *_ in batch]
         stage.db.executemany("INSERT INTO masked VALUES (?, ?, ?, ?, ?)", rows)
     for batch in stage.batches(_MASKED_WORDINGS):
-        rows = [
+        alike = [
             (n, pk, len(text))
             for n, pk, same_id, text, stored in batch
             if is_masked_copy(stored, text) and (same_id or _hides_identifiers(stored, text))
         ]
-        stage.db.executemany("INSERT INTO alike VALUES (?, ?, ?)", rows)
+        stage.db.executemany("INSERT INTO alike VALUES (?, ?, ?)", alike)
 
 
 def _unmasked_piece(text: str) -> tuple[int, str]:

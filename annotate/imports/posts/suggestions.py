@@ -18,7 +18,7 @@ def add_suggestions(record: Import, given: Mapping[int, Mapping[str, Any]]) -> N
 def remove_suggestions(record: Import, post_ids: Collection[int]) -> None:
     """Put back those of another import. What a model has written since is left alone."""
     shown = Suggestion.objects.filter(post__in=post_ids, model=record.model_name).values_list("post", flat=True)
-    rows = {pk: (pk, "", {"covers": []}) for pk in shown}
+    rows: dict[int, tuple[int, str, Any]] = {pk: (pk, "", {"covers": []}) for pk in shown}
     others = ImportedLabels.objects.filter(post__in=rows, suggestion__isnull=False).exclude(cause=record)
     for pk, cause, labels in others.order_by("pk").values_list("post", "cause", "suggestion"):
         rows[pk] = (pk, Import(pk=cause).model_name, labels)
