@@ -1,3 +1,7 @@
+from annotate.models import Job
+from findings.mentions.models import Mention
+
+
 def next_step(client):
     return client.get("/projects/trial/").context["advice"].page
 
@@ -19,3 +23,24 @@ def test_an_annotator_is_only_ever_sent_to_label(join, client_of, add_post):
     assert next_step(client) == ""
     add_post("rash", [(0, 4, "SD")])
     assert next_step(client) == "label"
+
+
+def test_after_a_run_it_leads_through_checking_and_the_audit_to_the_report(
+    project, manager, client_of, add_post, run_jobs, no_encoder
+):
+    client, api = client_of(manager), "/api/projects/trial"
+    for number in range(25):
+        add_post(f"rash {number}", [(0, 4, "SD")])
+    post = add_post("Zoloft gave me terrible nausea.")
+    Job.objects.create(project=project, kind="run", status="done")
+    assert next_step(client) == "findings"
+    client.post(f"{api}/findings/update/")
+    run_jobs()
+    assert next_step(client) == "check"
+    Mention.objects.update(confirmed=True)
+    assert next_step(client) == "audits"
+    assert client.post(f"{api}/audits/", {"drug": "Zoloft", "posts": 1}).status_code == 201
+    assert client.get("/projects/trial/").context["advice"].title == "Finish the audit"
+    client.put(f"{api}/posts/{post.pk}/annotation/", {"version": 0, "status": "done", "spans": [], "statements": []})
+    Mention.objects.update(confirmed=True)
+    assert next_step(client) == "reports"
