@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotate.access import projects_of
 from annotate.api import ProjectView, validated
 from annotate.models import Post, Project, Role
-from annotate.projects.classes import MAX_CLASSES, add_class, change_class, delete_class, listed_classes
+from annotate.projects.classes import KEY_ADVICE, MAX_CLASSES, add_class, change_class, delete_class, listed_classes
 from annotate.projects.erase import erase_post, erase_project
 from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
@@ -38,7 +38,7 @@ class NewProjectSerializer(serializers.Serializer):
 class ClassChangeSerializer(serializers.Serializer):
     name = serializers.CharField(required=False)
     definition = serializers.CharField(required=False, allow_blank=True)
-    key = serializers.CharField(required=False, allow_blank=True, help_text="A digit or a capital.")
+    key = serializers.CharField(required=False, allow_blank=True, help_text=f"One of {KEY_ADVICE}.")
     colour = serializers.CharField(required=False, help_text="Such as #2a9d8f.")
     active = serializers.BooleanField(required=False)
 

@@ -21,8 +21,9 @@ from medlabel.text.dictionary import UMLS_GROUPS
 
 MAX_CLASSES = 40  # the 13 included
 MAX_NAME, MAX_DEFINITION = 60, 1000
-# The editor's commands and the 13 use every small letter, and Shift+U is redo.
-KEYS = frozenset(string.digits + string.ascii_uppercase) - {"U"}
+# The editor and the 13 use every small letter, the kinds of statement use 1 to 6, and some capitals are commands.
+KEYS = frozenset("7890" + string.ascii_uppercase) - set("DJKOSUV")
+KEY_ADVICE = "7, 8, 9, 0 or a capital other than D, J, K, O, S, U and V"
 # Given in turn to classes that come with no colour. Their hues lie between those of the 13.
 COLOURS = ("#b8478f", "#7f9a1f", "#7b5cd6", "#1f9e78", "#c9831c", "#2b8fc4", "#d1495b")
 
@@ -139,9 +140,9 @@ def _refuse_clash(project: Project, entry: SpanClass) -> None:
             if {entry.code.casefold(), entry.name.casefold()} & {other.code.casefold(), other.name.casefold()}:
                 raise UserError(f"That name or code is taken by {other.code}, “{other.name}”. Choose another.")
             if entry.key and entry.key == other.key:
-                raise UserError(f"The key {entry.key} is taken by {other.code}. Choose a digit or a capital, or none.")
+                raise UserError(f"The key {entry.key} is taken by {other.code}. Choose another, or none.")
     if entry.key and entry.key not in KEYS:
-        raise UserError(f"The key {entry.key} is the editor's own. Choose a digit or a capital other than U, or none.")
+        raise UserError(f"The key {entry.key} is the editor's own. Choose {KEY_ADVICE}, or none.")
 
 
 def _stored(entry: SpanClass) -> dict[str, str]:

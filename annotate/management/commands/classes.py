@@ -4,7 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from annotate.commands import UserCommand, find_or_create_project, find_project
-from annotate.projects.classes import add_class, change_class, delete_class, listed_classes
+from annotate.projects.classes import KEY_ADVICE, add_class, change_class, delete_class, listed_classes
 from medlabel.errors import UserError
 
 DETAILS = ("definition", "key", "colour")
@@ -22,7 +22,7 @@ class Command(UserCommand):
         action.add_argument("--on", metavar="CODE")
         action.add_argument("--delete", metavar="CODE", help="delete one of the project's own that has no labels")
         parser.add_argument("--definition", help="what annotators are to mark")
-        parser.add_argument("--key", help="its key in the editor: a digit or a capital")
+        parser.add_argument("--key", help=f"its key in the editor: {KEY_ADVICE}")
         parser.add_argument("--colour", help="such as '#2a9d8f'")
         parser.add_argument("--json", action="store_true")
 

@@ -93,6 +93,6 @@ def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
     with pytest.raises(CommandError):
         call_command("classes", "new", "--add", "SD", "Other")
     assert not Project.objects.exists()
-    call_command("classes", "new", "--add", "WD", "Withdrawal", "--key", "1", "--json")
+    call_command("classes", "new", "--add", "WD", "Withdrawal", "--key", "7", "--json")
     listed = json.loads(capsys.readouterr().out)
-    assert (len(listed), listed[-1]["code"], listed[-1]["key"]) == (14, "WD", "1")
+    assert (len(listed), listed[-1]["code"], listed[-1]["key"]) == (14, "WD", "7")
