@@ -24,6 +24,13 @@ SCORE = JobKind(
 )
 
 EXPERIMENT = JobKind("experiment", "Experiment", Queue.EXPERIMENTS, "training.experiments.cells.next_cell")
+LANGUAGE_MODEL = JobKind(
+    "language_model",
+    "Reading with the language model",
+    Queue.LANGUAGE_MODEL,
+    "training.language_model.job.read_posts",
+    "training.language_model.start.reading_ended",
+)
 
 PAUSE_SECONDS = 3  # so that a burst of changes makes one job
 REPEAT_WITHIN = timedelta(seconds=5)  # an equal request this soon after another is a repeat of it

@@ -4,6 +4,8 @@ from django.urls import include, path
 
 from training.concepts import urls as concepts
 from training.experiments import urls as experiments
+from training.language_model.api import LanguageModelView
+from training.language_model.views import language_model
 from training.registry import api as registry_api
 from training.registry import views as registry
 from training.registry.models import TrainedReader
@@ -32,6 +34,7 @@ pages = [
     path("train/readers/<int:pk>/", registry.detail, _READERS, name="reader"),
     path("train/readers/<int:pk>/file/", registry.download, _READERS, name="reader-file"),
     path("train/readers/<int:pk>/choose/", registry.choose, _READERS, name="reader-choose"),
+    path("train/language-model/", language_model, name="language-model"),
     path("review/", review.terms, name="review"),
     path("review/sentences/", review.sentences, name="review-sentences"),
 ]
@@ -51,6 +54,7 @@ api = [
     path("readers/<int:pk>/", registry_api.ReaderDetail.as_view(), name="api-reader"),
     path("readers/<int:pk>/file/", registry_api.ReaderDownload.as_view(), name="api-reader-file"),
     path("readers/<int:pk>/choose/", registry_api.ReaderChoice.as_view(), name="api-reader-choose"),
+    path("language-model/", LanguageModelView.as_view(), name="api-language-model"),
     path("tag/", Tagging.as_view(), name="api-tag"),
     path("review/terms/", review_api.Terms.as_view(), name="api-review-terms"),
     path("review/sentences/", review_api.Sentences.as_view(), name="api-review-sentences"),

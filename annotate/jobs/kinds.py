@@ -12,6 +12,7 @@ class Queue(StrEnum):
     LIVE = "live"  # short steps that keep the suggestions fresh while people label
     FINDINGS = "findings"
     EXPERIMENTS = "experiments"
+    LANGUAGE_MODEL = "language-model"  # hours of waiting for another machine
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ KINDS = Schedule(passes=6, rate=0.01, dense_rate=0.006, dropout=0.4, caution=4, 
 FLAGS = Schedule(passes=4, rate=0.03, dense_rate=0.005, dropout=0.3, caution=4, blind_share=0.1)
 MOST_EXAMPLES = 4000  # a person's come first; beyond this the time and memory buy little
 MOST_POOL = 1500
+MOST_WRITTEN_QUESTIONS = 4500
+MOST_OWN_QUESTIONS = 10_000
 BY_MODEL_WEIGHT = 0.5
 POOL_WEIGHT = 0.15
 
@@ -142,8 +144,9 @@ def _with_second_reading(reader: Reader, lessons: Sequence[_Lesson], progress: P
 
     starter = load_reader()
     examples = [ReaderExample(each.passage, each.statements) for each in written_posts(made_up=200)]
-    written = _questions(starter, _lessons(starter, examples, None, None, stage(progress, 0, 0.03)), 0.15)
-    own = _questions(starter, lessons, 0.08)
+    written = _questions(starter, _lessons(starter, examples, None, None, stage(progress, 0, 0.03)), 0.2)
+    written = random.Random(0).sample(written, min(len(written), MOST_WRITTEN_QUESTIONS))
+    own = _questions(starter, lessons, 0.06)[:MOST_OWN_QUESTIONS]
     # With few labels the last pass would be all that it remembers, so they are mixed in with the others.
     passes = [written, own, own] if len(own) >= 500 else [[*written, *own, *own]]
     return replace(reader, second=train_second_reading(passes, progress=stage(progress, 0.03, 1)))

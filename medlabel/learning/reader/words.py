@@ -49,7 +49,7 @@ class Words:
         self.sentences = sentences(text, self.tokens, gold)
         self.sentence_of = [number for number, own in enumerate(self.sentences) for _ in own]
         self.cues = _cues_of(self.words)
-        self.quoted = {index for line in _QUOTED_LINE.finditer(text) for index in self.covering(*line.span())}
+        self.quoted = {index for line in quoted_lines(text) for index in self.covering(*line)}
         for span in gold:
             self._mark(span)
 
@@ -108,6 +108,11 @@ class Units:
     def within(self, own: range) -> range:
         """Return the units that start among these tokens."""
         return range(bisect_left(self._tokens, own.start), bisect_left(self._tokens, own.stop))
+
+
+def quoted_lines(text: str) -> list[tuple[int, int]]:
+    """Return the edges of the lines that quote someone else, as on Reddit. They are not the writer's report."""
+    return [line.span() for line in _QUOTED_LINE.finditer(text)]
 
 
 def longest_first(stretches: Iterable[range], taken: Iterable[range] = ()) -> list[range]:

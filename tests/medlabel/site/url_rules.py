@@ -31,6 +31,7 @@ LOWEST = {
         api-take-version:post
         exports export-file api-export
         runs run:run run-chart:run retrain learning-curve learning-curve-chart
+        language-model api-language-model
         api-runs api-run:run api-retrain api-learning-curve
         models model:model model-file:model api-models api-model:model api-model-file:model api-tag
         readers reader:reader reader-file:reader api-readers api-reader:reader api-reader-file:reader
@@ -68,6 +69,7 @@ LOWEST = {
 # Where writing needs more than reading.
 LOWEST_TO_WRITE = {"api-classes": MANAGER, "api-project": MANAGER, "guidelines": MANAGER, "api-guidelines": MANAGER}
 LOWEST_TO_WRITE |= {"api-study-details": MANAGER, "api-report": MANAGER, "api-dictionary-terms": CURATOR}
+LOWEST_TO_WRITE |= {"language-model": MANAGER, "api-language-model": MANAGER}
 
 RULES = {
     entry.partition(":")[0]: (level, entry.partition(":")[2])

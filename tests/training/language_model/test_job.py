@@ -1,0 +1,189 @@
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from annotate.jobs.work import run_task
+from annotate.labelling.models import ListedPost, ReadingList
+from annotate.models import Job, Post, Role, Suggestion
+from annotate.projects.classes import add_class
+from annotate.suggestions import refresh_suggestions
+from medlabel.learning.language_model import client
+from medlabel.learning.reader.examples import Passage
+from medlabel.text.statements import Statement
+from tests.stand_in_model import Response, completion, reads_zonked, stand_in
+from training.language_model.start import start_reading
+from training.readers.models import LanguageModelReading
+from training.readers.reading import newest_reader_id, open_reader
+
+DRUGS = ["Paxil", "Zoloft", "Lyrica", "Ambien", "Lipitor", "Keppra"]
+EFFECTS = ["rash", "nausea", "headache", "insomnia", "fatigue", "dizziness", "cough", "anxiety", "tremor", "itching"]
+
+
+@pytest.fixture
+def server(monkeypatch, no_encoder):
+    monkeypatch.setattr(client, "PAUSES", (0, 0, 0))
+    with stand_in() as server:
+        for name, value in {"URL": server.url, "MODEL": "stand-in", "KEY": "sesame"}.items():
+            monkeypatch.setenv(f"MEDLABEL_LLM_{name}", value)
+        yield server
+
+
+@pytest.fixture
+def add_posts(add_post):
+    return lambda count: [add_post(f"Paxil zonked the {effect}.") for effect in EFFECTS[:count]]
+
+
+@pytest.fixture
+def add_gold(add_post):
+    def add_gold(effect, **fields):
+        post = add_post(f"Paxil gave me {effect}.", [], **fields)
+        gold = [Statement(14, 14 + len(effect), "paroxetine", "side_effect", 0, 5)]
+        Post.objects.filter(pk=post.pk).update(gold_statements=gold)
+        return post
+
+    return add_gold
+
+
+def llm(*arguments):
+    out = StringIO()
+    call_command("llm", "trial", "--json", *arguments, stdout=out, stderr=StringIO())
+    return json.loads(out.getvalue())
+
+
+def reading(project, post):
+    [read] = open_reader(project, newest_reader_id(project)).read([post])
+    return [(each.kind, post.text[each.start : each.end]) for each in read if each.counted]
+
+
+def test_its_readings_serve_and_are_never_gold(server, project, add_posts):
+    [post] = add_posts(1)
+    assert llm("--all")["statements"] == 1
+    post.refresh_from_db()
+    assert (reading(project, post), post.gold_statements) == ([("improved", "rash")], None)
+
+
+def test_a_job_has_a_cap_and_the_next_goes_on_from_there(server, add_posts):
+    add_posts(5)
+    assert [llm(*amount)["sent"] for amount in (["--posts", "2"], ["--all"], ["--all"])] == [2, 3, 0]
+    assert len(set(server.posts)) == len(server.posts) == 5
+
+
+def test_copies_are_paid_for_once_and_retweets_never(server, add_post):
+    add_post("Paxil zonked the rash."), add_post("Paxil zonked the rash."), add_post("RT it did", secondhand="retweet")
+    llm("--all")
+    add_post("Paxil zonked the rash.")
+    llm("--all")
+    assert (len(server.requests), LanguageModelReading.objects.count()) == (1, 3)
+
+
+def test_failures_are_counted_and_only_those_that_may_pass_are_sent_again(server, add_posts):
+    add_posts(3)
+    wrong = {"Paxil zonked the rash.": completion("Sorry"), "Paxil zonked the nausea.": Response(status=429)}
+    server.answer = lambda post: wrong.get(post) or reads_zonked(post)
+    account = llm("--all")
+    assert (account["read"], sorted(account["failures"].values())) == (1, [1, 1])
+    server.answer = reads_zonked
+    assert [llm("--all")["read"], llm("--all", "--again")["read"]] == [1, 1]
+
+
+def test_a_job_that_reads_nothing_fails_and_says_why(server, add_posts):
+    add_posts(2)
+    server.answer = lambda post: completion("Sorry")
+    with pytest.raises(CommandError, match="read none of 2 posts: for 2, the reply was not JSON"):
+        llm("--all")
+
+
+def test_a_job_whose_worker_died_keeps_to_its_cap(server, project, add_posts):
+    add_posts(6)
+    job = start_reading(project, 2, "manager")
+    run_task(job.pk)
+    Job.objects.filter(pk=job.pk).update(status=Job.Status.QUEUED, params=job.params | {"posts": 3})
+    run_task(job.pk)
+    assert len(set(server.posts)) == len(server.posts) == 3
+
+
+def test_the_prompt_has_the_guidelines_and_gold_but_no_held_out_or_audit_post(server, project, add_gold, add_posts):
+    project.guidelines = "Count hiccups too."
+    project.save()
+    add_gold("hives"), add_gold("cramps", held_out=True), add_posts(1)
+    audit = ReadingList.objects.create(project=project, title="Audit")
+    ListedPost.objects.create(list=audit, post=add_gold("chills"), position=0)
+    llm("--all")
+    prompts = {request["messages"][-1]["content"]: str(request["messages"][:-1]) for request in server.requests}
+    assert all(words in prompts["Paxil zonked the rash."] for words in ("Count hiccups too.", "gave me hives"))
+    assert not any(words in prompt for prompt in prompts.values() for words in ("me cramps", "me chills"))
+    assert "hives" not in prompts["Paxil gave me hives."]
+
+
+def test_an_own_class_has_suggestions_from_its_definition(server, project, add_post):
+    add_class(project, "COST", "Cost", "What a treatment costs.")
+    post = add_post("Paxil is too pricey.")
+    server.answer = lambda post: completion({"statements": [], "spans": [{"words": "pricey", "label": "COST"}]})
+    llm("--all")
+    project.refresh_from_db()
+    refresh_suggestions(project, [post.pk])
+    assert "What a treatment costs." in server.requests[0]["messages"][0]["content"]
+    assert (13, 19, "COST") in [span.mark for span in Suggestion.objects.get(post=post).spans]
+
+
+def test_a_clearly_worse_model_does_not_take_over(server, project, add_gold, add_post):
+    for effect in EFFECTS:
+        add_gold(effect)
+    post = add_post("Zoloft gave me hives.")
+    comparison = llm("--all")["comparison"]
+    assert (comparison["serves"], [round(row["f1"]) for row in comparison["scores"]]) == (False, [0, 1])
+    assert reading(project, post) == [("side_effect", "hives")]
+
+
+def test_it_teaches_the_local_reader_for_the_rest(server, project, add_post):
+    for drug in DRUGS:
+        for effect in EFFECTS:
+            add_post(f"{drug} zonked the {effect}."), add_post(f"Well, {drug} zonked the {effect}!")
+    assert llm("--all")["reader"] == newest_reader_id(project)
+    [read] = open_reader(project, newest_reader_id(project)).read_passages([Passage("Celexa zonked the sweating.")])
+    assert [each.kind for each in read if each.counted] == ["improved"]
+
+
+def test_nothing_is_sent_until_a_manager_asks_on_a_page_that_names_the_host(
+    server, project, add_posts, manager, join, client_of, run_jobs
+):
+    add_posts(3)
+    url, host = reverse("language-model", args=[project.slug]), f"127.0.0.1:{server.server_port}"
+    page = client_of(manager).get(url).content.decode()
+    assert (host in page, "<strong>3</strong> are left" in page) == (True, True)
+    assert client_of(join("curator", Role.CURATOR)).post(url, {"posts": 2, "host": host}, "multipart").status_code == 403
+    assert "Nothing was sent" in client_of(manager).post(url, {"posts": 2, "host": "before"}, "multipart").content.decode()
+    run_jobs()
+    assert not server.requests
+    client_of(manager).post(url, {"posts": 2, "host": host}, "multipart")
+    run_jobs()
+    page = client_of(manager).get(url).content.decode()
+    assert (len(server.requests), "has read 2 posts" in page) == (2, True)
+    assert "sesame" not in page + str(list(Job.objects.values()))
+
+
+def test_the_api_starts_one_job_at_a_time(server, project, add_posts, manager, client_of, run_jobs):
+    add_posts(3)
+    url, api = reverse("api-language-model", args=[project.slug]), client_of(manager)
+    assert [api.post(url, {"posts": 2}, format="json").status_code for _ in range(2)] == [202, 409]
+    run_jobs()
+    standing = api.get(url).json()
+    assert (standing["read"], standing["unread"], standing["job"]["result"]["tokens"]) == (2, 1, 20)
+
+
+def test_a_worker_with_another_host_sends_nothing(server, project, add_posts, monkeypatch):
+    add_posts(1)
+    job = start_reading(project, None, "manager")
+    with stand_in() as other:
+        monkeypatch.setenv("MEDLABEL_LLM_URL", other.url)
+        run_task(job.pk)
+    job.refresh_from_db()
+    assert (job.status, other.requests, server.requests) == (Job.Status.FAILED, [], [])
+
+
+def test_without_a_model_the_page_says_how_to_get_one(project, manager, client_of, monkeypatch):
+    monkeypatch.delenv("MEDLABEL_LLM_URL", raising=False)
+    assert "MEDLABEL_LLM_URL" in client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()

@@ -1,0 +1,48 @@
+"""Scoring a language model on gold beside the local reader, and deciding whether its readings serve."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotate.models import Post, Project
+from medlabel.progress import Progress
+from medlabel.statistics.statement_scores import score_statements, statement_gain
+from training.readers.reading import newest_reader_id, open_reader, passages_of
+from training.runs.verdicts import FEWEST_TO_COMPARE
+
+ENOUGH_HELD_OUT = 15
+MOST_POSTS = 1000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    serves: bool
+    verdict: str
+    posts: int = 0
+    scores: list[dict[str, Any]] = field(default_factory=list)  # the language model's, then the local reader's
+
+
+def compare(project: Project, model: str, progress: Progress) -> Comparison:
+    """A trained reader has seen all gold but the held-out posts. If those are too few, the starter stands in for it."""
+    gold = Post.objects.filter(project=project, gold_statements__isnull=False, language_model_reading__model=model)
+    gold = gold.select_related("language_model_reading").order_by("digest")
+    reader_id = newest_reader_id(project)
+    if reader_id and gold.filter(held_out=True).count() >= ENOUGH_HELD_OUT:
+        gold = gold.filter(held_out=True)
+    else:
+        reader_id = None
+    posts = list(gold[:MOST_POSTS])
+    if len(posts) < FEWEST_TO_COMPARE or not any(post.gold_statements for post in posts):
+        return Comparison(True, "Its readings serve, unscored: it has read too few posts with gold statements.")
+    reader = open_reader(project, reader_id)
+    texts, wanted = [post.text for post in posts], [post.gold_statements or [] for post in posts]
+    theirs = score_statements(texts, wanted, [post.language_model_reading.statements for post in posts])
+    ours = score_statements(texts, wanted, reader.read_passages(passages_of(project, posts, bound=False), progress))
+    gain = statement_gain(ours, theirs)
+    change = (
+        f"{gain.difference * 100:+.1f} points of F1 against {reader.name} "
+        f"(95% interval {gain.low * 100:+.1f} to {gain.high * 100:+.1f})"
+    )
+    serves = gain.high >= 0
+    verdict = f"Its readings serve, with {change}." if serves else f"It is clearly worse, so it is not used: {change}."
+    scores = [{"name": name, **own.overall()._asdict()} for name, own in ((model, theirs), (reader.name, ours))]
+    return Comparison(serves, verdict, len(posts), scores)

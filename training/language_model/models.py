@@ -1,0 +1,12 @@
+from django.db import models
+
+from annotate.models import Job, Post
+
+
+class LanguageModelFailure(models.Model):
+    """Why a language model did not read a post. What it did read is in `LanguageModelReading`."""
+
+    post = models.OneToOneField(Post, models.CASCADE, related_name="language_model_failure")
+    model = models.CharField(max_length=150)
+    reason = models.CharField(max_length=20)  # the name of a `Failure`
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")

@@ -1,0 +1,94 @@
+"""Starting the job in which the language model reads posts, and saying where a project stands with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from annotate.jobs.queue import start_job
+from annotate.jobs.work import run_here
+from annotate.models import Job, Post, Project
+from medlabel.errors import Conflict, UserError
+from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
+from medlabel.learning.language_model.failures import LASTING, Failure
+from training.jobs import LANGUAGE_MODEL, schedule_retraining, schedule_suggestions
+from training.language_model.models import LanguageModelFailure
+from training.readers.models import LanguageModelReading
+from training.registry.files import drop_loose_files
+from training.registry.store import lock_project
+from training.signals import run_finished
+
+
+@dataclass(frozen=True)
+class Standing:
+    host: str
+    model: str
+    read: int
+    unread: int  # those that a job would send
+    failures: list[dict[str, Any]]  # each reason, its number of posts, and whether the next job tries them again
+    comparison: dict[str, Any] | None  # with the local reader, as of the last job
+    job: Job | None
+
+
+def standing_of(project: Project) -> Standing:
+    endpoint = site_endpoint()
+    failed = LanguageModelFailure.objects.filter(post__project=project, model=endpoint.model)
+    failures = [
+        {"reason": str(Failure[reason]), "posts": posts, "tried_again": Failure[reason] not in LASTING}
+        for reason, posts in failed.values_list("reason").annotate(posts=Count("pk")).order_by("-posts")
+    ]
+    jobs = jobs_of(project)
+    judged = jobs.filter(params__model=endpoint.model, result__has_key="comparison").first()
+    return Standing(
+        endpoint.host,
+        endpoint.model,
+        LanguageModelReading.objects.filter(project=project, model=endpoint.model).count(),
+        unread_posts(project, endpoint.model).values("digest", "drug").distinct().count(),
+        failures,
+        judged.result["comparison"] if judged and judged.result else None,
+        jobs.first(),
+    )
+
+
+def jobs_of(project: Project) -> QuerySet[Job]:
+    return Job.objects.filter(project=project, kind=LANGUAGE_MODEL.name).order_by("-pk")
+
+
+def unread_posts(project: Project, model: str, again: bool = False) -> QuerySet[Post]:
+    """With `again`, also those for which the model has given a reply that could not be used."""
+    posts = Post.objects.filter(project=project, secondhand="").exclude(language_model_reading__model=model)
+    lasting = LanguageModelFailure.objects.filter(model=model, reason__in=[failure.name for failure in LASTING])
+    return posts if again else posts.exclude(pk__in=lasting.values("post"))
+
+
+@transaction.atomic
+def start_reading(project: Project, posts: int | None, by: str, again: bool = False, host: str = "") -> Job:
+    """Send at most `posts` posts, or all if that is None. `host` is the one that the person was shown."""
+    endpoint = site_endpoint()
+    if host and host != endpoint.host:
+        raise Conflict(f"The language model is now at {endpoint.host}, not {host}. Nothing was sent.")
+    lock_project(project)
+    return start_job(project, LANGUAGE_MODEL, _params(project, endpoint, posts, again), by)
+
+
+def read_now(project: Project, posts: int | None, again: bool, report: Callable[[str], None]) -> Job:
+    return run_here(project, LANGUAGE_MODEL, _params(project, site_endpoint(), posts, again), report)
+
+
+def _params(project: Project, endpoint: Endpoint, posts: int | None, again: bool) -> dict[str, Any]:
+    if posts is not None and posts < 1:
+        raise UserError(f"The number of posts is {posts}, but must be 1 or more.")
+    if jobs_of(project).filter(status__in=Job.ACTIVE).exists():
+        raise Conflict("The language model is reading this project already. Wait for it to finish, or cancel it.")
+    return {"host": endpoint.host, "model": endpoint.model, "posts": posts, "again": again}
+
+
+def reading_ended(job: Job) -> None:
+    """What was read counts however the job ended."""
+    drop_loose_files(job)
+    if job.result:
+        schedule_retraining(job.project_id)
+        schedule_suggestions(job.project_id)
+        run_finished.send(Job, project_id=job.project_id)
