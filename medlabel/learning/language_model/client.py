@@ -48,7 +48,9 @@ class LanguageModel:
         self.endpoint, self.prompt = endpoint, prompt
         # Posts go to the host that the manager was shown: not where it redirects, nor to a proxy if it is this machine.
         local = urlsplit(endpoint.url).hostname in ("localhost", "127.0.0.1", "::1")
-        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not local, event_hooks={"request": [self._sign]})
+        http = openai.DefaultHttpxClient(
+            follow_redirects=False, trust_env=not local, event_hooks={"request": [self._sign]}
+        )
         self._client = openai.OpenAI(
             base_url=endpoint.url,
             api_key="see _sign",

@@ -154,8 +154,12 @@ def test_nothing_is_sent_until_a_manager_asks_on_a_page_that_names_the_host(
     url, host = reverse("language-model", args=[project.slug]), f"127.0.0.1:{server.server_port}"
     page = client_of(manager).get(url).content.decode()
     assert (host in page, "<strong>3</strong> are left" in page) == (True, True)
-    assert client_of(join("curator", Role.CURATOR)).post(url, {"posts": 2, "host": host}, "multipart").status_code == 403
-    assert "Nothing was sent" in client_of(manager).post(url, {"posts": 2, "host": "before"}, "multipart").content.decode()
+    assert (
+        client_of(join("curator", Role.CURATOR)).post(url, {"posts": 2, "host": host}, "multipart").status_code == 403
+    )
+    assert (
+        "Nothing was sent" in client_of(manager).post(url, {"posts": 2, "host": "before"}, "multipart").content.decode()
+    )
     run_jobs()
     assert not server.requests
     client_of(manager).post(url, {"posts": 2, "host": host}, "multipart")

@@ -1,1 +1,0 @@
-"""Patterns that read what a labelled post says of each drug."""
