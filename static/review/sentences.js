@@ -1,61 +1,92 @@
 import { SpanEditor } from "../editor/span-editor.js";
-import { Queue, ids } from "./queue.js";
+import { Queue, named } from "./queue.js";
 
 const root = document.getElementById("queue");
-if (root) start(JSON.parse(document.getElementById("sheets").textContent));
+if (root) start();
 
-function start(sheets) {
-  const editors = new Map();
+function start() {
+  const editors = new Map(); // of the rows whose correction is open
   const queue = new Queue(root, {
     keys: { a: "accept", c: "correct", d: "dismiss" },
-    actions: {
-      accept: (rows) => queue.decide(rows, { status: "accepted" }),
-      dismiss: (rows) => queue.decide(rows, { status: "dismissed" }),
-      correct: ([row]) => open(row),
-      cancel: ([row]) => close(row),
-      save([row]) {
-        const spans = editors.get(row).spans();
-        close(row);
-        queue.decide([row], { status: "corrected", spans });
+    decisions: {
+      accept: (rows) => queue.decide(rows, asSeen),
+      dismiss(rows) {
+        rows.forEach(close);
+        queue.decide(rows, { status: "dismissed" });
       },
     },
+    actions: {
+      correct: ([row]) => (editors.has(row) ? editors.get(row).focus() : open(row, queue.shown.get(row))),
+      save: (rows) => queue.decide(rows, asSeen),
+      cancel([row]) {
+        close(row);
+        queue.moveTo(row);
+      },
+    },
+    stateOf: ({ status, spans }) => ({ status, spans: status === "corrected" ? spans : undefined }),
     draw(row, state) {
-      mark(row.querySelector(".shown"), sheets[row.dataset.id].text, spansOf(row, state));
+      mark(row.querySelector(".shown"), queue.items.get(row).text, spansOf(row, state));
       return state.status;
     },
-    request: (rows, state) =>
-      state.status === "corrected"
-        ? ["PUT", `${rows[0].dataset.id}/`, { spans: spansOf(rows[0], state) }]
-        : ["POST", "", { ids: ids(rows), status: state.status }],
+    describe(row, past) {
+      const line = document.createElement("span");
+      if (past.status === "corrected") mark(line, queue.items.get(row).text, past.spans);
+      line.prepend(past.status === "corrected" ? "corrected to " : past.status);
+      return line;
+    },
+    request: (items, { status, spans }) =>
+      status === "corrected"
+        ? ["PUT", `${items[0].id}/`, { spans, version: items[0].version }]
+        : ["POST", "", { ...named(items), status }],
+    refused(row, state) {
+      if (state.status !== "corrected" || editors.has(row)) return;
+      open(row, state); // so that the correction is not lost
+      row.classList.add("refused");
+    },
   });
+  queue.start();
 
-  function spansOf(row, { status, spans }) {
-    const sheet = sheets[row.dataset.id];
-    return spans ?? (status === "corrected" ? sheet.spans : sheet.flagged);
+  /** Accepting a sentence takes the spans that are on screen: those of its open correction, if it has one. */
+  function asSeen(row) {
+    const shown = queue.shown.get(row);
+    const spans = editors.get(row)?.spans();
+    close(row);
+    if (spans) return { status: "corrected", spans };
+    return shown.status === "corrected" ? { status: "corrected", spans: shown.spans } : { status: "accepted" };
   }
 
-  function open(row) {
+  function spansOf(row, { status, spans }) {
+    return status === "corrected" ? spans : queue.items.get(row).flagged;
+  }
+
+  function open(row, state) {
     const panel = row.querySelector(".correction");
     const element = document.createElement("div");
+    const { editor } = queue.items.get(row);
+    const origin = state.status === "corrected" ? "drawn" : "model";
+    const spans = spansOf(row, state).filter((span) => editor.classes.some((each) => each.code === span.label));
     panel.firstElementChild.replaceWith(element);
     panel.hidden = false;
-    editors.set(row, new SpanEditor(element, { ...sheets[row.dataset.id], spans: spansOf(row, queue.shown.get(row)) }));
+    const onChange = () => row.classList.add("changed");
+    editors.set(row, new SpanEditor(element, { ...editor, spans: spans.map((span) => ({ confidence: 1, ...span, origin })) }, { onChange }));
     editors.get(row).focus();
   }
 
   function close(row) {
     row.querySelector(".correction").hidden = true;
-    queue.moveTo(row);
+    row.classList.remove("changed", "refused");
+    editors.delete(row);
   }
 
   root.addEventListener("keydown", (event) => {
     const row = event.target.closest(".correction")?.closest(".review-item");
-    if (!row || event.defaultPrevented) return;
-    if (event.key === "Escape") close(row);
+    if (!row || event.defaultPrevented || event.repeat) return;
+    if (event.key === "Escape") queue.actions.cancel([row]);
     else if (event.key === "Enter" && !event.target.closest("button")) queue.actions.save([row]);
     else return;
     event.preventDefault();
   });
+  addEventListener("beforeunload", (event) => root.querySelector(".review-item:is(.changed, .refused)") && event.preventDefault());
 }
 
 function mark(element, text, spans) {

@@ -1,4 +1,4 @@
-import { Queue, ids } from "./queue.js";
+import { Queue, named } from "./queue.js";
 
 const root = document.getElementById("queue");
 if (root) start(root.querySelector("dialog"));
@@ -7,22 +7,32 @@ function start(dialog) {
   let moving = [];
   const queue = new Queue(root, {
     keys: { a: "approve", r: "reject", m: "move", o: "open" },
-    actions: {
+    decisions: {
       approve: (rows) => queue.decide(rows, { status: "approved" }),
       reject: (rows) => queue.decide(rows, { status: "rejected" }),
+    },
+    actions: {
       move(rows) {
         moving = rows;
         dialog.showModal();
       },
-      open: () => queue.current.querySelector("summary")?.click(),
+      open: () => queue.current.querySelector(".uses summary")?.click(),
     },
-    draw: (row, { status, label }) => (status === "approved" ? `approved as ${label || row.dataset.proposed}` : status),
-    request: (rows, { status, label }) => ["POST", "", { ids: ids(rows), status, label: label || undefined }],
+    stateOf: ({ status, approved_label: label, removed }) => ({ status, label, removed }),
+    draw: words,
+    describe: words,
+    request: (items, { status, label }) => ["POST", "", { ...named(items), status, label: label || undefined }],
   });
+  queue.start();
+
+  function words(row, { status, label, removed }) {
+    if (status !== "approved") return status;
+    return `approved as ${label || queue.items.get(row).label}${removed ? ", since removed" : ""}`;
+  }
 
   dialog.addEventListener("keydown", (event) => {
     const button = [...dialog.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
-    if (!button || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!button || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     button.click();
   });

@@ -32,10 +32,14 @@ class DesignSerializer(serializers.Serializer):
 class ExperimentSerializer(serializers.ModelSerializer):
     design = serializers.JSONField(source="options")
     cells = serializers.IntegerField(source="design.size")
+    status = serializers.SerializerMethodField(help_text="running, done, failed or cancelled")
 
     class Meta:
         model = Experiment
-        fields = ["id", "design", "cells", "finished_cells", "seconds", "created"]
+        fields = ["id", "design", "cells", "finished_cells", "seconds", "created", "status"]
+
+    def get_status(self, experiment: Experiment) -> str:
+        return store.standing(experiment).status
 
 
 class ExperimentCellSerializer(serializers.ModelSerializer):
@@ -61,7 +65,7 @@ class Experiments(ExperimentView, ListAPIView):
 
     @extend_schema(request=DesignSerializer, responses={202: ExperimentSerializer})
     def post(self, request: Request) -> Response:
-        """Start an experiment."""
+        """Start an experiment. If the same one is under way on the same data, the answer is that one."""
         design = design_for(**validated(DesignSerializer, request.data))
         experiment = store.start_experiment(self.project, design, self.member.name)
         return Response(ExperimentSerializer(experiment).data, status=202)

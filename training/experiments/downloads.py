@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from annotate.charts import svg, svg_response
 from annotate.downloads import csv_download, download
-from medlabel.text.classes import LABELS, MERGED
+from medlabel.text.classes import MERGED
 from training.experiments.models import Experiment
 from training.experiments.store import about, report_of
 
@@ -17,7 +17,9 @@ def report_file(request: HttpRequest, experiment: Experiment, name: str) -> Http
 
     design, stem = experiment.design, f"{experiment.project.slug}-experiment-{experiment.pk}"
     label = name.removesuffix(".svg")
-    if name not in ("report.csv", "report.tex") and (label == name or label not in (*LABELS, MERGED)):
+    if name not in ("report.csv", "report.tex") and (
+        label == name or label not in (*experiment.project.span_classes, MERGED)
+    ):
         raise Http404("Ask for report.csv, report.tex, or a class's plot such as SD.svg.")
     report, notes = report_of(experiment), about(experiment)
     if name == "report.csv":

@@ -18,7 +18,8 @@ from medlabel.learning.experiments.design import NEURAL, Design, Setting, estima
 from medlabel.learning.neural.choices import require_extra
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
-from training.jobs import EXPERIMENT
+from training.jobs import EXPERIMENT, REPEAT_WITHIN
+from training.registry.store import lock_project
 
 if TYPE_CHECKING:
     from medlabel.learning.experiments.report import Results
@@ -37,17 +38,27 @@ def estimate(project: Project, *designs: Design) -> list[float]:
 
 
 def start_experiment(project: Project, design: Design, by: str) -> Experiment:
-    snapshot = take_snapshot(project)
+    """The same design on the same data gives the same figures, so a repeated request gets the experiment under way."""
+    snapshot, about = take_snapshot(project)
     with transaction.atomic():
-        experiment = _create(project, design, *snapshot)
+        lock_project(project)
+        for twin in _twins(project, design, about):
+            running = standing(twin).status == "running"
+            if running or (twin.finished and twin.created > timezone.now() - REPEAT_WITHIN):
+                return twin
+        experiment = _create(project, design, snapshot, about)
         resume_experiment(experiment, by)
     return experiment
+
+
+def _twins(project: Project, design: Design, about: dict[str, Any]) -> list[Experiment]:
+    return [other for other in experiments_of(project) if other.design == design and other.about == about]
 
 
 def run_experiment(project: Project, design: Design, report: Callable[[str], None]) -> Experiment:
     """Run it in this process. An unfinished experiment of the same design on the same data is taken up again."""
     snapshot, about = take_snapshot(project)
-    same = (e for e in experiments_of(project) if e.design == design and e.about == about and not e.finished)
+    same = (twin for twin in _twins(project, design, about) if not twin.finished)
     experiment = next(same, None) or _create(project, design, snapshot, about)
     left = design.size - experiment.finished_cells
     report(f"{left:,} of {design.size:,} cells to do: {worded(estimate(project, design)[0] * left / design.size)}.")
@@ -71,6 +82,7 @@ def _jobs(experiment: Experiment) -> QuerySet[Job]:
 @transaction.atomic
 def resume_experiment(experiment: Experiment, by: str) -> None:
     """Queue the cells that are not done."""
+    lock_project(experiment.project)
     active = _jobs(experiment).filter(status__in=Job.ACTIVE, cancelling=False)
     _jobs(experiment).exclude(status__in=Job.ACTIVE).delete()
     Cell.objects.filter(experiment=experiment, job__cancelling=True).update(job=None)

@@ -9,7 +9,7 @@ from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
 from medlabel.learning.experiments.design import CONTENDERS, FEWEST_POSTS, PRESETS, Design, design_for, worded
-from medlabel.text.classes import EFFECTS, LABELS, MERGED
+from medlabel.text.classes import EFFECTS, MERGED, in_order
 from training.experiments import store
 from training.experiments.downloads import report_file
 from training.experiments.models import Experiment
@@ -42,7 +42,8 @@ def experiments(request: HttpRequest, member: Member) -> HttpResponse:
         "usable": Post.objects.filter(project=member.project, held_out=False).gold().count(),
         "fewest": FEWEST_POSTS,
         "presets": zip(PRESETS, designs, times, strict=True),
-        "page": page_of(request, store.experiments_of(member.project)),
+        "page": (page := page_of(request, store.experiments_of(member.project))),
+        "rows": [(each, store.standing(each).status) for each in page],
     }
     return render(request, "experiments/list.html", context)
 
@@ -60,7 +61,7 @@ def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if request.GET.get("shown") == f"{found.finished_cells} {standing.status} {standing.message}".strip():
         return HttpResponse(status=204)  # the polling page has no news
     report = store.report_of(found)
-    labels = [label for label in (*LABELS, MERGED) if any(test.label == label for test in report.tests)]
+    labels = in_order(test.label for test in report.tests)
     labels.sort(key=lambda label: label not in (*EFFECTS, MERGED))
     label = request.GET.get("class") or next(iter(labels), "")
     context = {

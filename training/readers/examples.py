@@ -12,11 +12,12 @@ from annotate.checks.store import checks_of
 from annotate.models import Post, Project
 from medlabel.batches import batches
 from medlabel.learning.reader.examples import Passage, ReaderExample
+from medlabel.text.spans import Span
 from training.readers.models import LanguageModelReading
 from training.readers.reading import POST_FIELDS, language_model_readings, passages_of
 from training.training_data import last_post, pool_texts
 
-POOL_POSTS, POOL_CHARACTERS = 10_000, 4_000_000  # the most that a reader self-trains on
+POOL_POSTS, POOL_CHARACTERS = 3000, 3_000_000  # that a reader draws its sample for self-training from
 
 
 @dataclass(frozen=True)
@@ -31,30 +32,30 @@ class ReaderData:
         return {
             "gold_posts": sum(not example.by_model for example in whole),
             "statements": sum(len(example.statements or ()) for example in whole if not example.by_model),
+            "span_posts": sum(bool(e.passage.gold) and e.statements is None for e in self.examples),
             "checks": sum(len(example.checks) for example in self.examples),
             "language_model_posts": sum(example.by_model for example in whole),
             "held_out_posts": len(self.held_out),
         }
 
     @property
-    def labelled(self) -> int:
-        """How many posts teach it about statements."""
-        return sum(example.statements is not None or bool(example.checks) for example in self.examples)
-
-    @property
     def basis(self) -> str:
-        """A hash that changes whenever there is something new to learn about statements."""
-        taught = [
-            (e.passage.text, e.statements, e.checks) for e in self.examples if e.statements is not None or e.checks
-        ]
+        """A hash that changes whenever there is something new to learn."""
+        taught = [(e.passage.text, e.passage.gold, e.statements, e.checks) for e in self.examples]
         return blake2b(orjson.dumps(taught), digest_size=16).hexdigest()
 
 
-def has_statements(project: Project) -> bool:
-    """Tell whether gold statements, checks or a language model's readings could teach a reader."""
-    gold = Post.objects.gold().filter(project=project, held_out=False, gold_statements__isnull=False)
+def can_teach_reader(project: Project) -> bool:
+    """Tell whether there are gold statements, side effects marked as spans, checks or a language model's readings."""
+    gold = Post.objects.gold().filter(project=project, held_out=False)
     others = (rows.filter(post__held_out=False) for rows in (_checks(project), _readings(project)))
-    return any(rows.exists() for rows in (gold, *others))
+    if any(rows.exists() for rows in (gold.filter(gold_statements__isnull=False), *others)):
+        return True
+    return any(map(_has_side_effects, gold.values_list("gold", flat=True).iterator(200)))
+
+
+def _has_side_effects(spans: Sequence[Span]) -> bool:
+    return any(span.label == "SD" for span in spans)
 
 
 def reader_data(project: Project) -> ReaderData:
@@ -78,7 +79,8 @@ def reader_data(project: Project) -> ReaderData:
             else:
                 read = readings[post.pk].statements if post.pk in readings else None
                 example = ReaderExample(passage, read, checks.get(post.pk, ()), by_model=read is not None)
-            examples[key] = max(examples.get(key, example), example, key=_authority)
+            if example.statements is not None or example.checks or "SD" in (post.gold_covers or ()):
+                examples[key] = max(examples.get(key, example), example, key=_authority)
     return ReaderData(list(examples.values()), list(held_out.values()), latest)
 
 

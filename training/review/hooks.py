@@ -1,15 +1,15 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from annotate.imports.signals import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
-from annotate.projects.hooks import erasing_post
+from annotate.projects.hooks import deleting_class, erasing_post
 from medlabel.text.tokens import tokenise, words
-from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
+from training.review.models import Decision, PastDecision, ReviewSentence, ReviewTerm, Use
 
 _PROPOSED_USEFULNESS = 1e9  # a person took the trouble to ask, so theirs come first
 
@@ -45,4 +45,11 @@ def drop_its_terms(project: Project, post: Post, **kwargs: Any) -> None:
 
 @receiver(seeking_work)
 def posts_with_reviewed_sentences(project_id: int, **kwargs: Any) -> QuerySet:
-    return ReviewSentence.objects.filter(project=project_id, decided__isnull=False).values("post")
+    return ReviewSentence.objects.filter(project=project_id, version__gt=0).values("post")
+
+
+@receiver(deleting_class)
+def has_decisions_in_class(project: Project, code: str, **kwargs: Any) -> bool:
+    history = PastDecision.objects.filter(Q(term__project=project) | Q(sentence__project=project))
+    decided = history.values_list("label", "spans").iterator()
+    return any(label == code or any(span.label == code for span in spans or ()) for label, spans in decided)

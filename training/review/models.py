@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from annotate.models import Job, Post, Project
 from annotate.models.fields import SpansField
@@ -22,6 +23,7 @@ class Item(models.Model):
     usefulness = models.FloatField(default=0)  # the queue offers the highest first
     decided_by = models.CharField(max_length=150, blank=True)
     decided = models.DateTimeField(null=True, blank=True)
+    version = models.PositiveIntegerField(default=0)  # it grows with each decision, undoings included
 
     class Meta:
         abstract = True
@@ -77,3 +79,25 @@ class ReviewSentence(Item):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["post", "start"], name="one_review_sentence")]
         indexes = [models.Index(fields=["project", "status", "usefulness"], name="sentence_by_usefulness")]
+
+
+class PastDecision(models.Model):
+    """One decision on a term or a sentence. They are only ever added to, so whatever was replaced can be seen."""
+
+    term = models.ForeignKey(ReviewTerm, models.CASCADE, null=True, related_name="history")
+    sentence = models.ForeignKey(ReviewSentence, models.CASCADE, null=True, related_name="history")
+    version = models.PositiveIntegerField()  # of the item, after it
+    status = models.CharField(max_length=10)  # “waiting” if it undid the one before
+    label = models.CharField(max_length=12, blank=True)  # the class that a term was approved as
+    spans = SpansField(null=True, blank=True)  # a sentence's, once accepted or corrected
+    by = models.CharField(max_length=150, blank=True)  # blank for a command
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["version"]
+
+    def __str__(self) -> str:
+        who = self.by or "a command"
+        if self.status == Decision.WAITING:
+            return f"put back in the queue by {who}"
+        return f"{self.status} as {self.label} by {who}" if self.label else f"{self.status} by {who}"

@@ -1,24 +1,53 @@
-"""What the queue holds, the most useful first. Without a member, as in commands, nothing is hidden."""
+"""What the queue holds, the most useful first.
+
+Nothing is shown that would tell a member how a post is labelled while she may yet label it blind. A command has no
+member, and shows nothing of any post that is still blind.
+"""
+
+from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
 
-from annotate.blind import hidden_from
+from annotate.blind import hidden_from, still_blind
+from annotate.dictionaries.store import held_terms
 from annotate.models import Member, Post, Project
 from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm, Use
 
 
+def _blind(project: Project, member: Member | None) -> Q:
+    return hidden_from(member, "post__") if member else still_blind(project.pk, "post__")
+
+
+def visible_terms(project: Project, member: Member | None = None) -> QuerySet[ReviewTerm]:
+    """A term that an annotator proposed says how she labelled the post that it came from."""
+    hidden = Use.objects.filter(_blind(project, member), term=OuterRef("pk"))
+    return ReviewTerm.objects.filter(Q(proposed_by="") | ~Exists(hidden), project=project)
+
+
 def terms_in(project: Project, member: Member | None = None, decided: bool = False) -> QuerySet[ReviewTerm]:
-    uses = Use.objects.annotate(post_text=F("post__text")).filter(post__held_out=False).order_by("pk")
-    shown = uses.exclude(hidden_from(member, "post__")) if member else uses
-    terms = ReviewTerm.objects.filter(project=project).prefetch_related(Prefetch("uses", shown))
+    terms = with_uses(visible_terms(project, member), project, member)
     if decided:
         return terms.exclude(status=Decision.WAITING).order_by("-decided", "pk")
     return terms.filter(status=Decision.WAITING, label__in=project.classes).order_by("-usefulness", "pk")
 
 
+def with_uses(terms: QuerySet[ReviewTerm], project: Project, member: Member | None) -> QuerySet[ReviewTerm]:
+    uses = Use.objects.annotate(post_text=F("post__text")).filter(post__held_out=False).order_by("pk")
+    return terms.prefetch_related(Prefetch("uses", uses.exclude(_blind(project, member))))
+
+
+def approved_in_dictionary(project: Project, terms: Sequence[ReviewTerm]) -> set[int]:
+    """Return the ids of those that were approved, and that nobody has taken out of their dictionary since."""
+    held = {
+        label: held_terms(project, label, [term.term for term in terms if term.approved_label == label])
+        for label in {term.approved_label for term in terms} - {""}
+    }
+    return {term.pk for term in terms if term.term in held.get(term.approved_label, ())}
+
+
 def visible_sentences(project: Project, member: Member | None = None) -> QuerySet[ReviewSentence]:
     sentences = ReviewSentence.objects.filter(project=project).annotate(post_text=F("post__text"))
-    return sentences.exclude(hidden_from(member, "post__")) if member else sentences
+    return sentences.exclude(_blind(project, member))
 
 
 def has_gold() -> Exists:
@@ -42,4 +71,4 @@ def sentences_in(project: Project, member: Member | None = None, decided: bool =
 
 
 def waiting_count(member: Member) -> int:
-    return terms_in(member.project).count() + sentences_in(member.project, member).count()
+    return terms_in(member.project, member).count() + sentences_in(member.project, member).count()

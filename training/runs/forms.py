@@ -40,7 +40,7 @@ class RunForm(forms.Form):
         label="Statement reader",
         choices=[("", "The kind in use"), ("default", "Default"), ("neural", "Neural")],
         required=False,
-        help_text="It learns from gold statements and checks. The neural one needs the extra, and reads more slowly.",
+        help_text="It learns from gold and from checks. The neural one needs the extra, and reads more slowly.",
     )
 
     def options(self) -> Options:

@@ -7,7 +7,8 @@ from annotate.jobs.work import Work
 from medlabel.errors import UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
-from medlabel.learning.reader.model import Reader, train_reader
+from medlabel.learning.reader.model import Reader
+from medlabel.learning.reader.train import train_reader
 from medlabel.learning.tagger import DictionaryTagger
 from medlabel.progress import Progress, stage
 from medlabel.statistics.statement_scores import StatementScores, score_statements, statement_gain
@@ -58,7 +59,7 @@ def new_reader(work: Work, data: ReaderData, kind: str, progress: Progress, auto
         file=file,
         kind=reader.kind,
         automatic=automatic,
-        labelled=data.labelled,
+        labelled=len(data.examples),
         basis=data.basis,
         last_post=data.last_post,
         f1=f1,

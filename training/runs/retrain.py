@@ -16,7 +16,7 @@ from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.progress import Progress, stage
 from training.jobs import CHECK, PAUSE_SECONDS, RETRAIN, RETRAIN_READER, schedule_retraining
-from training.readers.examples import ReaderData, has_statements, reader_data
+from training.readers.examples import ReaderData, can_teach_reader, reader_data
 from training.registry.store import MILESTONE, current_model, current_reader, models_of, readers_of
 from training.runs.models import LabelCheck
 from training.runs.register import Candidate, made_by, register
@@ -39,7 +39,7 @@ def retrain(work: Work) -> dict[str, Any]:
     if not any(made_by(work).values()):
         taught = _news_for_tagger(project, asked)
         data = _news_for_reader(project, asked)
-        if asked and not (taught or data or labelled_data(project).has_spans or has_statements(project)):
+        if asked and not (taught or data or labelled_data(project).has_spans or can_teach_reader(project)):
             raise UserError(NO_LABELS)
         half = 0.5 if taught and data and asked else float(bool(taught))
         if taught:
@@ -101,10 +101,10 @@ def _news_for_reader(project: Project, asked: bool) -> ReaderData | None:
     serving = current_reader(project)
     if not asked and (not project.auto_train or (serving and serving.pinned)):
         return None
-    if (serving and serving.kind != "default") or not (serving or has_statements(project)):
+    if (serving and serving.kind != "default") or not (serving or can_teach_reader(project)):
         return None
     data = reader_data(project)
-    if not (asked or serving or data.labelled >= FIRST_MODEL_POSTS):
+    if not (asked or serving or len(data.examples) >= FIRST_MODEL_POSTS):
         return None
     return None if data.basis == readers_of(project).values_list("basis", flat=True).first() else data
 

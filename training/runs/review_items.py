@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from annotate.bulk import insert_rows
 from annotate.dictionaries.store import is_term
 from annotate.models import Job, Post
 from medlabel.learning.selftraining.settings import Flagged, Term
-from training.review.models import Decision, Outcome, ReviewSentence, ReviewTerm, Use
+from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
 from training.runs.models import Round
 
 
@@ -57,7 +57,9 @@ def _withdraw_other_classes(stored: QuerySet[ReviewTerm], terms: Sequence[Term])
     """A term waits once, under the class that the latest model gives it. Else one rejection would leave it waiting."""
     labels = {term.term: term.label for term in terms}
     for old in stored.filter(term__in=list(labels), status=Decision.WAITING):
-        if old.label != labels[old.term]:
-            flagged = ReviewSentence.objects.filter(project=old.project_id, term=old.term, label=old.label)
-            flagged.filter(status=Outcome.WAITING).delete()
-            old.delete()
+        if old.label != (label := labels[old.term]):
+            ReviewSentence.objects.filter(project=old.project_id, term=old.term, label=old.label, version=0).delete()
+            if not old.version:
+                old.delete()
+            elif not stored.filter(term=old.term, label=label).exists():  # it has a history, which must stay
+                stored.filter(pk=old.pk).update(label=label, version=F("version") + 1)

@@ -19,7 +19,7 @@ from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, RoundResult, State
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.progress import Progress, stage
-from training.readers.examples import has_statements, reader_data
+from training.readers.examples import can_teach_reader, reader_data
 from training.registry.files import drop_loose_files, write_file
 from training.registry.store import current_reader
 from training.runs.filters import filter_for_run
@@ -87,7 +87,7 @@ def step(work: Work) -> object:
 def _options(work: Work) -> Options:
     """Return the run's options with the reader that it will train, once it is clear that this install can run them."""
     options, serving = Options(**work.params), current_reader(work.project)
-    if not options.reader and has_statements(work.project):
+    if not options.reader and can_teach_reader(work.project):
         options = replace(options, reader=serving.kind if serving else "default")
     if options.needs_extra:
         other = "The neural reader" if options.reader == "neural" else "The BERT filter"

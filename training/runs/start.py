@@ -24,7 +24,7 @@ from training.jobs import (
     schedule_retraining,
     schedule_suggestions,
 )
-from training.readers.examples import has_statements
+from training.readers.examples import can_teach_reader
 from training.registry.files import drop_loose_files
 from training.registry.store import lock_project
 from training.signals import run_finished
@@ -90,7 +90,7 @@ def run_ended(job: Job) -> None:
 
 
 def has_labels(project: Project) -> bool:
-    return Post.objects.filter(project=project).gold().exists() or has_statements(project) or has_flags(project)
+    return Post.objects.filter(project=project).gold().exists() or can_teach_reader(project) or has_flags(project)
 
 
 def has_flags(project: Project) -> bool:

@@ -10,7 +10,7 @@ register = template.Library()
 @register.simple_tag
 def waiting_counts(member: Member) -> dict[str, int]:
     return {
-        "terms": terms_in(member.project).count(),
+        "terms": terms_in(member.project, member).count(),
         "sentences": sentences_in(member.project, member).count(),
         "phrases": unsure_phrases(member.project).count(),
     }

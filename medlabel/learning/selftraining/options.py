@@ -22,7 +22,7 @@ class Options:
     encoder: str = ""  # of the neural parts; in a run that has none, of the frozen teacher
     seeds: int = 1
     filter: str = ""  # by default the kind in use
-    reader: str = ""  # likewise. Unless one is named, a run trains a reader only if it has statements to learn from.
+    reader: str = ""  # likewise
 
     def __post_init__(self) -> None:
         self.settings()

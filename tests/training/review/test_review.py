@@ -1,17 +1,22 @@
 import json
+from contextlib import nullcontext
+from urllib.parse import urlencode
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from annotate.blobs import read_blob
-from annotate.dictionaries.changes import add_terms
+from annotate.dictionaries.changes import add_terms, remove_terms
 from annotate.dictionaries.store import has_term
 from annotate.labelling.terms import add_to_dictionary
-from annotate.models import Post, Project
+from annotate.models import Post, Project, Role
+from annotate.projects.classes import add_class, delete_class
 from annotate.projects.erase import erase_post
-from medlabel.errors import UserError
+from medlabel.errors import Conflict, UserError
 from medlabel.learning.model import load_tagger
 from medlabel.text.spans import Span
 from tests import corpus
@@ -207,3 +212,126 @@ def test_a_duplicates_gold_overrules_a_sentence_too(project, sentence, add_post)
     assert sentence not in sentences_in(project)
     decide_sentences(project, [sentence.pk], "accepted")
     assert not training_data(project).data.reviewed
+
+
+@pytest.fixture
+def curators(join, client_of):
+    return [client_of(join(name, Role.CURATOR)) for name in ("ann", "bea")]
+
+
+def test_a_decision_on_an_older_page_is_refused_with_who_decided_what(project, trained, curators):
+    (ann, bea), (pk, other) = curators, find_terms(project, ["zorbles", "quindle"])
+    assert ann.post(f"{API}/terms/", {"ids": [pk], "versions": [0], "status": "rejected"}).status_code == 200
+    refused = bea.post(f"{API}/terms/", {"ids": [other, pk], "versions": [0, 0], "status": "approved"})
+    assert (refused.status_code, refused.json()["detail"][:29]) == (409, "“zorbles” was rejected by ann")
+    assert not has_term(project, "SD", "zorbles") and "quindle" in waiting(project)
+    (seen,) = bea.get(f"{API}/terms/?id={pk}").json()["results"]
+    answer = bea.post(f"{API}/terms/", {"ids": [pk], "versions": [seen["version"]], "status": "approved"}).json()
+    assert [(past["status"], past["by"]) for past in answer["terms"][0]["history"]] == [
+        ("rejected", "ann"),
+        ("approved", "bea"),
+    ]
+
+
+def test_a_correction_is_not_replaced_from_an_older_page_and_outlives_any_that_replaces_it(sentence, curators):
+    (ann, bea), spans = curators, [{"start": 3, "end": 9, "label": "SYM"}]
+    ann.put(f"{API}/sentences/{sentence.pk}/", {"spans": spans, "version": 0})
+    accepting = {"ids": [sentence.pk], "status": "accepted"}
+    assert "corrected by ann" in bea.post(f"{API}/sentences/", {**accepting, "versions": [0]}).json()["detail"]
+    assert bea.put(f"{API}/sentences/{sentence.pk}/", {"spans": [], "version": 0}).status_code == 409
+    assert bea.post(f"{API}/sentences/", accepting).json()["sentences"][0]["history"][0]["spans"] == spans
+
+
+def test_a_repeated_decision_does_nothing(project, sentence, curators):
+    for client in curators:
+        body = {"ids": find_terms(project, ["zorbles"]), "versions": [0], "status": "approved"}
+        (term,) = client.post(f"{API}/terms/", body).json()["terms"]
+        corrected = client.put(f"{API}/sentences/{sentence.pk}/", {"spans": [], "version": 0}).json()
+        assert [(item["version"], item["decided_by"]) for item in (term, corrected)] == [(1, "ann")] * 2
+
+
+STEPS = st.tuples(st.integers(0, 1), st.sampled_from(["approved", "rejected", "waiting", "reload"]))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@given(st.lists(STEPS, max_size=8))
+def test_no_decision_is_replaced_unseen_or_missing_from_the_history(project, steps):
+    with transaction.atomic():
+        term, seen, made = ReviewTerm.objects.create(project=project, term="zorbles", label="SD"), [0, 0], []
+        for tab, status in steps:
+            changes, stale = status not in (term.status, "reload"), seen[tab] != term.version
+            with pytest.raises(Conflict) if changes and stale else nullcontext():
+                if status != "reload":
+                    decide_terms(project, [term.pk], status, versions={term.pk: seen[tab]})
+                    made += [status] * changes
+                term.refresh_from_db()
+                seen[tab] = term.version
+            assert [past.status for past in term.history.all()] == made
+            assert has_term(project, "SD", "zorbles") == (made[-1:] == ["approved"])
+        transaction.set_rollback(True)
+
+
+def test_past_decisions_tell_of_a_term_that_was_removed_and_it_can_be_approved_again(
+    project, trained, decide, curators
+):
+    def removed():
+        return curators[0].get(f"{API}/terms/?decided=true").json()["results"][0]["removed"]
+
+    decide("zorbles", "approved")
+    assert not removed()
+    remove_terms(project, "SD", ["zorbles"])
+    assert removed()
+    decide("zorbles", "approved")
+    assert not removed()
+
+
+@pytest.mark.parametrize("query", ["?show=waiting", "?decided=1"])
+def test_the_next_page_skips_nothing_after_decisions(project, curators, monkeypatch, query):
+    monkeypatch.setattr("training.review.views.TERMS_A_PAGE", 2)
+    ids = [ReviewTerm.objects.create(project=project, term=f"t{n}", label="SD", usefulness=0.1).pk for n in range(5)]
+    before, after = ("rejected", "waiting") if "decided" in query else ("waiting", "rejected")
+    decide_terms(project, ids, before)
+    met, page = [], {"after": True}
+    while page["after"]:
+        page = curators[0].get(f"/projects/trial/review/{query}&{urlencode({'after': page['after']})}").context
+        met += [item["id"] for item in page["items"]]
+        decide_terms(project, met, after)
+    assert met == ids
+
+
+def test_a_link_to_review_opens_the_sentences_if_only_they_wait(project, trained, curators):
+    decide_terms(project, find_terms(project, corpus.LEARNT), "approved")
+    assert curators[0].get("/projects/trial/review/").url == "/projects/trial/review/sentences/"
+    assert "No term waits" in curators[0].get("/projects/trial/review/?show=waiting").text
+
+
+def test_a_term_from_a_post_that_is_still_blind_is_not_shown(project, join, add_post, add_labels, curators):
+    post = add_post("So Woggy Headed today", double=True)
+    add_to_dictionary(join("cy"), post, Span(3, 15, "SD"))
+    ann, body = curators[0], {"ids": [ReviewTerm.objects.get().pk], "status": "rejected"}
+    assert "woggy" not in ann.get(f"{API}/terms/").text + ann.get("/projects/trial/review/").text
+    assert (ann.post(f"{API}/terms/", body).status_code, waiting(project)) == (400, [])
+    add_labels(post, "ann", [])
+    assert "woggy" in ann.get(f"{API}/terms/").text
+
+
+def test_an_own_class_works_in_review_and_then_cannot_be_deleted(project, sentence, curators):
+    add_class(project, "WD", "Withdrawal")
+    spans = [{"start": 3, "end": 9, "label": "WD"}]
+    assert curators[0].put(f"{API}/sentences/{sentence.pk}/", {"spans": spans}).json()["spans"] == spans
+    with pytest.raises(UserError, match="Switch it off"):
+        delete_class(project, "WD")
+    call_command("review", "trial", "--approve", "zorbles", "--label", "withdrawal")
+    assert has_term(project, "WD", "zorbles")
+    assert "Withdrawal" in curators[0].get("/projects/trial/review/").text
+
+
+def test_a_run_learns_an_own_class_and_proposes_its_terms(project, add_post, pool, train, tag_spans, curators):
+    add_class(project, "WD", "Withdrawal")
+    for text, spans in corpus.labelled(60, 0):
+        add_post(text, [(start, end, "WD") for start, end, _ in spans], covers=["WD"], held_out="7" in text)
+    model = train().trained_model
+    assert {term.label for term in terms_in(Project.objects.get())} == {"WD"}
+    assert ("snarfles", "WD") in tag_spans(add_post(corpus.report("snarfles", 1)[0]))
+    assert (model.report["classes"][0]["label"], list(model.report["trained_on"]["spans"])) == ("WD", ["WD"])
+    assert "WD" in curators[0].get(f"/projects/trial/train/models/{model.pk}/").text

@@ -9,7 +9,7 @@ from medlabel.text.classes import parse_label
 from training.review.decisions import decide_sentences, decide_terms, find_terms
 from training.review.models import Decision, Outcome
 from training.review.queue import sentences_in, terms_in
-from training.review.serializers import ReviewSentenceSerializer, ReviewTermSerializer
+from training.review.serializers import sentences_as_json, terms_as_json
 
 ON_TERMS = {"approve": Decision.APPROVED, "reject": Decision.REJECTED, "undo": Decision.WAITING}
 ON_SENTENCES = {"accept": Outcome.ACCEPTED, "dismiss": Outcome.DISMISSED, "reopen": Outcome.WAITING}
@@ -32,7 +32,7 @@ class Command(UserCommand):
         if label and not options["approve"]:
             raise UserError("--label goes with --approve: it names the class to move the terms to.")
         found = find_project(project)
-        decided = _decide(found, parse_label(label) if label else "", options)
+        decided = _decide(found, parse_label(label, found.span_classes.values()) if label else "", options)
         if json:
             self.print_json(_waiting(found))
         else:
@@ -53,8 +53,8 @@ def _decide(project: Project, label: str, options: dict[str, Any]) -> list[str]:
 
 def _waiting(project: Project) -> dict[str, Any]:
     return {
-        "terms": ReviewTermSerializer(terms_in(project), many=True).data,
-        "sentences": ReviewSentenceSerializer(sentences_in(project), many=True).data,
+        "terms": terms_as_json(project, terms_in(project)),
+        "sentences": sentences_as_json(sentences_in(project)),
         "phrases": list(unsure_phrases(project).values("id", "phrase", "posts", "guess", "confidence")),
     }
 
