@@ -62,7 +62,7 @@ class OptionsForm(forms.Form):
         widget=forms.TextInput({"placeholder": UNNAMED}),
     )
     by_model = forms.BooleanField(required=False, label="These labels are a model's: take them as suggestions")
-    mask = forms.BooleanField(required=False, label="Mask names, addresses, phone numbers, handles and links")
+    mask = forms.BooleanField(required=False, label="Mask names, addresses, birth dates, phones, handles and links")
     skip_bad_rows = forms.BooleanField(required=False, label="Skip bad rows, and import the rest")
 
     def __init__(self, project: Project, options: ReadOptions, seen: Preview, report: Mapping[str, Any]) -> None:

@@ -13,26 +13,26 @@ from annotate.blind import set_aside
 from annotate.bulk import insert_rows, large_cache
 from annotate.gold import announce, derived
 from annotate.imports.importer import finish
+from annotate.imports.posts.checks import GivenCheck, add_checks
 from annotate.imports.posts.details import add_source, as_details
 from annotate.imports.posts.labels import Joiner, insert_annotations, insert_versions
 from annotate.imports.posts.matching import extent, match
 from annotate.imports.posts.report import Report
+from annotate.imports.posts.stored_text import moved_check, moved_labels
 from annotate.imports.posts.suggestions import add_suggestions
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
 from annotate.models import Import, Post, Project, State, Suggestion
 from annotate.sql import execute
+from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.formats.account import Notice
-from medlabel.formats.labels import flattened
-from medlabel.formats.offsets import moved
 from medlabel.formats.options import ReadOptions
-from medlabel.formats.post_store import BY_MODEL, DETAILS, Labels, PostStore
+from medlabel.formats.post_store import BATCH, BY_MODEL, DETAILS, Labels, PostStore
 from medlabel.formats.posts import read_posts
 from medlabel.formats.records import Source
 from medlabel.text.digest import is_held_out
 from medlabel.text.gold import Labelled
-from medlabel.text.spans import P
 
 _NOTICES = {
     "Posts added under an id that a post with other text has": """
@@ -44,6 +44,7 @@ _NOTICES = {
         SELECT file, row FROM known JOIN post USING (n) JOIN present USING (id)
         WHERE '' NOT IN (post.drug, present.drug) AND lower(post.drug) != lower(present.drug)""",
 }
+_LACKING = "Labels left out, because the stored post lacks their words"
 _POST_FIELDS = ("project", "key", "digest", "held_out", "text", *DETAILS, "duplicate")
 _GOLD_FIELDS = ("state", "finished", "gold", "gold_covers", "gold_statements")
 
@@ -63,6 +64,7 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
             _insert_posts(record, stage, after)
             _insert_labels(record, stage, report)
             _join_known_posts(record, stage, report)
+            _add_checks(record, stage, report)
             store_span_concepts(record, stage.concepts)
             set_aside(project, after)
             finish(record, report.as_json())
@@ -109,7 +111,7 @@ def _count(stage: PostStore, report: Report) -> None:
 
 
 def _insert_posts(record: Import, stage: PostStore, after: int) -> None:
-    """Insert the new posts, and note the ids of those that have labels. Ids rise from `after` as the rows go in."""
+    """Insert the new posts, and note their ids if there are labels. Ids rise from `after` as the rows go in."""
     posts = stage.db.execute(
         f"SELECT key, digest, held_out, text, {', '.join(DETAILS)}, duplicate, state, finished, spans, covers,"
         " statements FROM new JOIN post USING (n) LEFT JOIN gold USING (n) ORDER BY n"
@@ -126,7 +128,7 @@ def _insert_posts(record: Import, stage: PostStore, after: int) -> None:
     staged = stage.db.execute("SELECT n FROM new ORDER BY n")
     stage.db.execute("CREATE TABLE stored (n INTEGER PRIMARY KEY, id)")
     pairs = ((n, pk) for (n,), pk in zip(staged, ids.iterator(), strict=True))
-    if stage.db.execute("SELECT 1 FROM labels LIMIT 1").fetchone():
+    if stage.db.execute("SELECT 1 FROM labels UNION ALL SELECT 1 FROM checks LIMIT 1").fetchone():
         stage.db.executemany("INSERT INTO stored VALUES (?, ?)", pairs)
 
 
@@ -186,9 +188,9 @@ def _join_labels(record: Import, stage: PostStore, report: Report, staged: dict[
     for pk, stored_text in Post.objects.filter(pk__in=staged).values_list("pk", "text"):
         text, file, row = stage.db.execute("SELECT text, file, row FROM post WHERE n = ?", [staged[pk]]).fetchone()
         for given in stage.labels(staged[pk]):
-            labels = given if text == stored_text else _onto(given, text, stored_text)
+            labels = given if text == stored_text else moved_labels(given, text, stored_text)
             if lost := _size(given) - _size(labels):
-                report.notice(Notice(file, row, "Labels left out, because the stored post lacks their words"), lost)
+                report.notice(Notice(file, row, _LACKING), lost)
             if labels.annotator != BY_MODEL:
                 joiner.join(pk, labels, file, row)
                 continue
@@ -203,14 +205,20 @@ def _size(labels: Labels) -> int:
     return len(labels.spans) + len(labels.statements or ())
 
 
-def _onto(labels: Labels, text: str, stored: str) -> Labels:
-    """Move labels from the text as it is read today to the text as it was stored."""
-
-    def on_words(some: Sequence[P]) -> list[P]:
-        return [each for each in moved(some, text, stored) if stored[each.start : each.end].strip()]
-
-    statements = labels.statements and [
-        each if (each.drug_start or 0) < (each.drug_end or 0) else replace(each, drug_start=None, drug_end=None)
-        for each in on_words(labels.statements)
-    ]
-    return replace(labels, spans=flattened(stored, on_words(labels.spans))[0], statements=statements)
+def _add_checks(record: Import, stage: PostStore, report: Report) -> None:
+    query = (
+        "SELECT coalesce(known.id, stored.id), text, file, row"
+        " FROM post LEFT JOIN known USING (n) LEFT JOIN stored USING (n) WHERE n = ?"
+    )
+    for batch in batches(stage.checks(), BATCH):
+        posts = {n: stage.db.execute(query, [n]).fetchone() for n, _ in batch}
+        locked = Post.objects.select_for_update().filter(pk__in=[post[0] for post in posts.values()]).order_by("pk")
+        texts, given = dict(locked.values_list("pk", "text")), []
+        for n, signed in batch:
+            pk, text, file, row = posts[n]
+            check = signed.check if text == texts[pk] else moved_check(signed.check, text, texts[pk])
+            if check:
+                given.append(GivenCheck(pk, replace(signed, check=check), file, row))
+            else:
+                report.notice(Notice(file, row, _LACKING))
+        add_checks(record, report, given)

@@ -26,6 +26,6 @@ def remove_suggestions(record: Import, post_ids: Collection[int]) -> None:
 
 
 def _write(project_id: int, rows: list[tuple[int, str, Mapping[str, Any]]]) -> None:
-    changing = (*_FIELDS, "model")
-    values = [(pk, project_id, *map(labels.get, _FIELDS), model) for pk, model, labels in rows]
+    changing = (*_FIELDS, "model", "tagged_with", "read_with")
+    values = [(pk, project_id, *map(labels.get, _FIELDS), model, "", "") for pk, model, labels in rows]
     insert_rows(Suggestion, ("post", "project", *changing), values, unique=("post",), update=changing)

@@ -7,6 +7,7 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from annotate.checks.models import StatementCheck
 from annotate.gold import announce
 from annotate.imports.importer import Commit, UndoPlan
+from annotate.imports.posts.checks import remove_checks
 from annotate.imports.posts.details import remove_source
 from annotate.imports.posts.labels import held_alone, remove_annotations
 from annotate.imports.posts.suggestions import remove_suggestions
@@ -15,7 +16,7 @@ from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
 from annotate.labelling.models import Flag, ListedPost, ProposedTerm
-from annotate.models import Annotation, Import, ImportedLabels, ImportedPost, Job, Post, Project, Status, Version
+from annotate.models import Annotation, Import, ImportedPost, Job, Post, Project, Status, Version
 
 _BATCH = 2000
 
@@ -92,12 +93,8 @@ def _remove_batch(record: Import, ids: list[int]) -> None:
     _delete(record.project_id, posts.exclude(pk__in=staying))
     remove_annotations(record, staying)
     remove_suggestions(record, staying)
-    labels = ImportedLabels.objects.filter(post__in=staying)
-    others = labels.exclude(cause=record).filter(statement_check__isnull=False).values("statement_check")
-    StatementCheck.objects.filter(post__in=staying, imported__cause=record, undone_by="").exclude(
-        pk__in=others
-    ).delete()
-    labels.filter(cause=record).delete()
+    remove_checks(record, staying)
+    record.labels.filter(post__in=staying).delete()
     remove_source(record, staying)
 
 

@@ -40,7 +40,9 @@ class Command(UserCommand):
         parser.add_argument("--header-row", type=int, default=0, metavar="N", help="the row that names the columns")
         parser.add_argument("--dates", choices=ORDERS, default="", help="how to read 01/02/2024")
         parser.add_argument("--skip-bad-rows", action="store_true")
-        parser.add_argument("--no-mask", action="store_true", help="keep names, addresses, phones, handles and links")
+        parser.add_argument(
+            "--no-mask", action="store_true", help="keep names, addresses, birth dates, phones, handles and links"
+        )
         parser.add_argument(
             "--by-model", action="store_true", help="the labels are a model's: take them as suggestions"
         )

@@ -1,10 +1,14 @@
 """No import replaces what a person decided. Statements come in as spans do."""
 
 import pytest
+from django.core.management import call_command
 
+from annotate.checks.models import StatementCheck
+from annotate.checks.store import checks_of
 from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Post, State, Suggestion, Version
 from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
 
 POST = {"id": "1", "text": "rash and itch"}
 STATED = {"start": 0, "end": 4, "drug": "sertraline", "kind": "side_effect"}
@@ -65,3 +69,34 @@ def test_statements_of_several_annotators_and_a_model(load, known):
         "worsened",
         "side_effect",
     ]
+
+
+REJECTED = {**POST, "checks": [{"seen": STATED, "right": None, "by": "ann"}]}
+
+
+def test_a_check_comes_in_once_and_goes_with_the_last_import_that_holds_it(project, load, undo):
+    load(POST)
+    assert [load(REJECTED)["checks"] for _ in range(2)] == [1, 0]
+    assert "Imported checks" not in undo(1).goes
+    [[check]] = checks_of(project.pk).values()
+    assert (check.seen.claim, check.right) == ((0, 4, "sertraline", "side_effect"), None)
+    assert (undo(2).goes, checks_of(project.pk)) == ({"Imported checks": 1}, {})
+
+
+def test_an_imported_check_neither_replaces_one_made_here_nor_returns_once_undone(project, load):
+    load(REJECTED)
+    StatementCheck.objects.update(undone_by="manager")
+    assert load(REJECTED)["checks"] == 0
+    confirmed = Statement(**STATED)
+    StatementCheck.objects.create(project=project, post=Post.objects.get(), seen=confirmed, right=confirmed, by="bo")
+    report = load({**POST, "checks": [{"seen": STATED, "right": None, "by": "cy"}]})
+    assert (report["checks"], report["notices"][0]["message"][:15]) == (0, "Checks left out")
+
+
+def test_exported_checks_come_back_whole_and_add_nothing_to_their_own_project(project, load, tmp_path):
+    load({**POST, "checks": [{"seen": STATED, "right": {**STATED, "kind": "worsened", "stopped": True}, "by": "ann"}]})
+    call_command("export", "trial", "--format", "jsonl", "-o", tmp_path / "checks.jsonl")
+    for name in ("trial", "copy"):
+        call_command("import", name, tmp_path / "checks.jsonl")
+    ours, copy = StatementCheck.objects.order_by("pk")
+    assert (copy.project.slug, copy.decision, copy.by) == ("copy", ours.decision, "ann")
