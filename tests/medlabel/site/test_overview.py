@@ -39,7 +39,7 @@ def test_after_a_run_it_leads_through_checking_and_the_audit_to_the_report(
     assert next_step(client) == "check"
     Mention.objects.update(confirmed=True)
     assert next_step(client) == "audits"
-    assert client.post(f"{api}/audits/", {"drug": "Zoloft", "posts": 1}).status_code == 201
+    assert client.post(f"{api}/audits/", {"drug": "Zoloft", "posts": 1}).json()["id"]
     assert client.get("/projects/trial/").context["advice"].title == "Finish the audit"
     client.put(f"{api}/posts/{post.pk}/annotation/", {"version": 0, "status": "done", "spans": [], "statements": []})
     Mention.objects.update(confirmed=True)
