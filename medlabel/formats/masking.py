@@ -91,8 +91,9 @@ def mask(text: str, counts: Counter[str]) -> str:
             text = text[: match.start()] + FILLER * len(match[0]) + text[match.end() :]
             counts["phone numbers"] += 1
     for kind, (start, end) in people.identifiers(text):
-        counts[kind] += bool(text[start:end].strip(FILLER))
-        text = text[:start] + FILLER * (end - start) + text[end:]
+        if text[start:end].strip(FILLER):
+            counts[kind] += 1
+            text = text[:start] + FILLER * (end - start) + text[end:]
     return text
 
 

@@ -26,19 +26,21 @@ _RELATIVES = (
 _STREETS = "street st road rd avenue ave lane ln drive boulevard blvd court ct way close crescent terrace place highway"
 
 _WORD = r"[^\W\d_]+(?:-[A-Z][^\W\d_]+|['’](?![sS]\b)[A-Z][^\W\d_]+)?"
-_NAME = rf"(?P<name>(?:[A-Z]\. ?){{0,2}}(?P<first>{_WORD}))(?P<rest>(?: (?!from |in )(?:[A-Z]\. ?)?{_WORD}){{0,2}})"
-_AFTER_TITLE = re.compile(rf"\b(?P<cue>(?i:{_TITLES.replace(' ', '|')}))(?P<gap>\. {{0,2}}| )(?={_NAME})")
-_AFTER_RELATIVE = re.compile(
-    rf"\b(?i:my|our|his|her)(?: [\w'’/-]+){{0,4}}?[ -](?i:{_RELATIVES.replace(' ', '|')}|fiancée?)"
-    rf"(?P<gap>,? (?:is )?(?:named|called) |, | \(| - | )(?={_NAME})"
-)
-_AFTER_NAME_IS = re.compile(rf"\b(?i:(?:my|his|her|whose|\w+['’]s) name(?: is|['’]s|:) ){_NAME}")
-_AFTER_GREETING = re.compile(rf"\b(?i:hi|hello|hey|dear|thanks|thank you|i['’]?m|i am|this is),? (?={_NAME})")
+_NAME = rf"(?P<name>(?:[A-Z]\. ?){{0,2}}(?P<first>{_WORD}))(?P<rest>(?: (?!from |in )(?:[A-Z][. ] ?(?=[A-Z][a-z]))?{_WORD}){{0,2}})"
+# Each of these is tried only where one of its cue words stands.
+_AFTER_TITLE = re.compile(rf"(?P<cue>\w+)(?P<gap>\. {{0,2}}| ){_NAME}")
+_AFTER_RELATIVE = re.compile(rf"(?P<cue>\w+)(?P<gap>,? (?:is )?(?:named|called) |, | \(| - | ){_NAME}")
+_AFTER_NAME_IS = re.compile(rf"(?P<cue>\w+)(?i: is|['’]s|:) {_NAME}")
+_AFTER_GREETING = re.compile(rf"(?i:hi|hello|hey|dear|thanks|thank you|i['’]?m|i am|this is),? {_NAME}")
+_WHOSE = re.compile(r"\b(?:my|our|his|her|whose|\w+['’]s)(?: [\w'’/-]+){0,4}[ -]\Z", re.I)
 _SIGN_OFF = re.compile(
     r"(?:(?P<closing>\b(?i:thanks|thank you|regards|cheers|sincerely|best|wishes|love|hugs|bless|blessings|care|luck|"
     r"yours|signed|advance)(?:,\s*|[.!]*\s*\n\s*))|(?P<dash>(?:\n|[.!?]\s)\s*(?:--?|[–—~]) ?)|\n|[.!?)]\s*)"
     rf"{_NAME}(?:,? (?:from|in) [A-Z][\w. ]{{1,20}})?[\W_]{{0,6}}\Z"
 )
+_GOES_ON = re.compile(rf"{_WORD}(?:['’](?![sS]\b)\w|\d)|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? ?\d")
+_CAPITALS = re.compile(r"\b[A-Z]\w+(?: an?| the)? [A-Z]\w+\Z")
+_LAST_CAPITAL = re.compile(r"[A-Z][a-z]+(?: [A-Z])?\W*\Z")
 _OWN_VERB = re.compile(r",? (?:is|was|has|had|takes|took|started|and I|who)\b")
 
 _STREET = rf"(?:{_STREETS.replace(' ', '|')})"
@@ -52,22 +54,22 @@ _ADDRESS = re.compile(
     rf"(?=[A-Z][a-z])(?i:{_STREET})\b{_TOWN}|\bP\.? ?O\.? (?i:box) \d+{_TOWN}"
 )
 _ADDRESS_AFTER_CUE = re.compile(
-    rf"\b(?i:(?:li(?:ve|ves|ved|ving) (?:at|on)|address(?: is)?:?|moved to) )"
+    rf"(?i:(?:li(?:ve|ves|ved|ving) (?:at|on)|address(?: is)?:?|moved to) )"
     rf"((?i:\d{{1,5}}[a-z]?,? (?:{_NO_STREET}[\w.'’]+ ){{1,3}}(?:{_STREET}|dr))\b{_TOWN})"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _BIRTH_DATE = re.compile(
-    r"\b(?:dob|d\.o\.b\.?|date of birth|birth ?date|birthday|born)(?:\W{1,3}(?:is|was|on|in|the)\b){0,3}\W{1,3}"
+    r"(?:dob|(?<=d\.o\.)b\.?|(?<=date of )birth|birth ?date|birthday(?= is|:)|born)(?:\W{1,3}(?:is|was|on|in|the)\b){0,3}\W{1,3}"
     rf"(\d{{1,4}}([-/.])\d\d?\2\d{{1,4}}|\d\d?/\d{{4}}|{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]\d{{4}}|-\d\d)?"
     rf"|{_MONTH} (?:the )?{_DAY}(?:,? \d{{4}})?|{_MONTH},? (?:of )?\d{{4}})(?!\w)",
     re.I,
 )
 
-# Splitting a post into words is far quicker than trying each pattern, and most posts have none of these.
+# Splitting a post into words is far quicker than searching it with each pattern.
 _TO_WORDS = bytes(ord(chr(code).lower()) if chr(code).isalpha() and code < 128 else 32 for code in range(256))
 _CUES = {
-    pattern: frozenset(words.encode().split())
+    word.encode(): pattern
     for pattern, words in {
         _AFTER_TITLE: _TITLES,
         _AFTER_RELATIVE: f"{_RELATIVES} fianc",
@@ -76,7 +78,10 @@ _CUES = {
         _ADDRESS_AFTER_CUE: "live lives lived living address moved",
         _BIRTH_DATE: "dob b birth birthdate birthday born",
     }.items()
+    for word in words.split()
 }
+_GREETINGS = dict.fromkeys(b"hi hello hey dear thanks thank i im this".split(), _AFTER_GREETING)
+_PATTERNS = _CUES | _GREETINGS
 
 
 @cache
@@ -90,38 +95,37 @@ def _lists() -> dict[str, frozenset[str]]:
 
 
 @cache
-def _signs() -> tuple[frozenset[bytes], frozenset[bytes]]:
-    """Return the given names, and every word without which nothing but a sign-off can be found."""
-    given = frozenset(name.encode() for name in _lists()["given"] | _lists()["capital"])
-    return given, given.union(*_CUES.values())
+def _signs() -> frozenset[bytes]:
+    """Return the cues and the given names. “Don” is left out, since it starts every “don't”."""
+    return frozenset(name.encode() for name in _lists()["given"] | _lists()["capital"] - {"don"}).union(_CUES)
 
 
 def identifiers(text: str) -> Iterator[tuple[str, Place]]:
     """Give the kind and the place of each. They may overlap."""
-    given, signs = _signs()
-    words = signs.intersection(text.encode(errors="replace").translate(_TO_WORDS).split())
-    cued = [pattern for pattern, cues in _CUES.items() if not cues.isdisjoint(words)] if words else []
-    has_given_name = not given.isdisjoint(words)
-    names = list(_sign_off(text)) if has_given_name or _ends_on_a_capital(text) else []
-    for pattern in [*cued, _AFTER_GREETING] if has_given_name else cued:
-        for match in pattern.finditer(text):
-            if pattern is _BIRTH_DATE:
-                yield BIRTH_DATES, match.span(1)
-            elif pattern in (_ADDRESS, _ADDRESS_AFTER_CUE):
-                yield ADDRESSES, match.span(match.lastindex or 0)
-            elif _IS_NAME[pattern](match):
-                names.append(_whole_name(match))
-    yield from ((NAMES, place) for place in names)
-    # A name that was signalled once is a name wherever else the post has it.
+    plain = b" %b " % text.encode("ascii", "replace").translate(_TO_WORDS)
+    signs = _signs().intersection(plain.split())
+    has_given_name = bool(signs) and not signs <= _CUES.keys()
+    names = list(_sign_off(text)) if has_given_name or _LAST_CAPITAL.search(text[-20:]) else []
+    for cue in [*(_CUES.keys() & signs), *_GREETINGS] if has_given_name else signs:
+        pattern, at = _PATTERNS[cue], -1
+        while (at := plain.find(b" %b " % cue, at + 1)) >= 0:
+            if pattern is _ADDRESS:
+                if (text[at].isupper() or cue == b"box") and (match := pattern.search(text, max(at - 60, 0), at + 80)):
+                    yield ADDRESSES, match.span()
+            elif match := pattern.match(text, at):
+                if pattern not in _IS_NAME:
+                    yield BIRTH_DATES if pattern is _BIRTH_DATE else ADDRESSES, match.span(1)
+                elif _IS_NAME[pattern](match):
+                    names.append(_whole_name(match))
+    if names:
+        yield from ((NAMES, place) for place in [*names, *_repeats(text, names)])
+
+
+def _repeats(text: str, names: list[Place]) -> Iterator[Place]:
+    """A name that was signalled once is a name wherever else the post has it."""
     parts = {part for start, end in names for part in re.findall(_WORD, text[start:end]) if len(part) > 2}
     again = {part for part in parts if part[0].isupper() and not _is_medical(part)}
-    for match in re.finditer(_WORD, text) if again else ():
-        if match[0] in again:
-            yield NAMES, match.span()
-
-
-def _ends_on_a_capital(text: str) -> bool:
-    return any(word.lstrip("-–—~")[:1].isupper() for word in text[-40:].split()[-2:])
+    return (match.span() for match in re.finditer(_WORD, text) if match[0] in again)
 
 
 def _is_listed(word: str, *headings: str) -> bool:
@@ -147,35 +151,58 @@ def _could_be_name(word: str) -> bool:
 
 
 def _is_cut(match: re.Match[str]) -> bool:
-    """Tell whether the word goes on, as in “Didn't” or “B12”."""
-    return bool(re.match(r"['’](?![sS]\b)\w|\d", match.string[match.end("first") : match.end("first") + 3]))
+    """Tell whether the word goes on, as in “Didn't”, “B12” or “Jan. 5th”."""
+    return bool(_GOES_ON.match(match.string, match.start("first")))
+
+
+def _is_headline(match: re.Match[str]) -> bool:
+    """Tell whether the words before the cue have capitals too, so that a capital after it says nothing."""
+    return bool(_CAPITALS.search(match.string[max(match.start("cue") - 20, 0) : match.end("cue")]))
 
 
 def _follows_title(match: re.Match[str]) -> bool:
     word, cue = match["first"], match["cue"]
-    is_other_word = cue.casefold() in ("ms", "miss", "mr") and not cue.istitle()  # the illness, a dose, a tablet
-    if _is_cut(match) or (is_other_word and not _is_listed(word, "family")):
+    if word.islower() and not _is_listed(word, "given", "family"):
+        return False
+    if _is_cut(match) or (cue.casefold() in ("ms", "miss", "mr") and not cue.istitle() and word.islower()):
         return False
     if "." in match["gap"] and len(cue) > 4:
         return False  # a sentence ends on “doctor”
-    return _is_listed(word, "given", "family") or _could_be_name(word)
+    if _is_listed(word, "given", "family"):
+        return not (word.islower() and cue.istitle() and "." not in match["gap"])
+    # These are also the illness, a missed dose, a tablet's release, and plain nouns.
+    is_noun = cue.casefold() in ("ms", "miss", "mr", "doctor") and (not cue.istitle() or _is_headline(match))
+    return _could_be_name(word) and (_is_known_name(word) or not (is_noun or cue.casefold() == "nurse"))
 
 
 def _follows_relative(match: re.Match[str]) -> bool:
     word, text = match["first"], match.string
-    if _is_cut(match) or _is_listed(word, "word"):
+    if (word.islower() and not _is_known_name(word)) or _is_cut(match) or _is_listed(word, "word"):
+        return False
+    whose = _whose(match)
+    if not whose:
         return False
     if not _is_medical(word):
-        return _is_known_name(word) or (_could_be_name(word) and match["gap"] != " - ")
+        is_set_off = match["gap"] not in (", ", " (", " - ") or bool(re.match(r"[,).]", text[_whole_name(match)[1] :]))
+        return _is_known_name(word) or (_could_be_name(word) and is_set_off and not _is_headline(match))
     # Yasmin is a daughter in “My daughter Yasmin has”, and a drug in “gave my daughter Yasmin”.
-    starts_sentence = not re.search(r"[\w,] ?\Z", text[max(match.start() - 2, 0) : match.start()])
+    starts_sentence = not re.search(r"[\w,] ?\Z", text[max(whose.start() - 2, 0) : whose.start()])
     is_subject = starts_sentence and bool(_OWN_VERB.match(text, match.end("first")))
-    return is_subject and word.istitle() and not _is_listed(word, "illness")
+    return is_subject and (_is_drug_name(word) or _is_known_name(word))
 
 
 def _follows_name_is(match: re.Match[str]) -> bool:
-    word, is_own = match["first"], match[0].casefold().startswith(("my ", "his ", "her "))
-    return _is_known_name(word) or _could_be_name(word) or (is_own and word.istitle() and _is_medical(word))
+    word, whose = match["first"], _whose(match)
+    is_own = whose is not None and whose[0].casefold() in ("my ", "his ", "her ")  # and so not a drug's name
+    return _is_known_name(word) or (bool(whose) and _could_be_name(word)) or (is_own and _is_drug_name(word))
+
+
+def _is_drug_name(word: str) -> bool:
+    return word.istitle() and word.casefold() in starter_dictionaries().terms["D"]
+
+
+def _whose(match: re.Match[str]) -> re.Match[str] | None:
+    return _WHOSE.search(match.string, max(match.start() - 50, 0), match.start())
 
 
 def _follows_greeting(match: re.Match[str]) -> bool:
@@ -193,7 +220,7 @@ _IS_NAME = {
 def _whole_name(match: re.Match[str]) -> Place:
     """Take in the family name that follows a given name."""
     end = match.end("name")
-    for part in re.finditer(rf" (?:[A-Z]\. ?)?({_WORD})", match["rest"]):
+    for part in re.finditer(rf" (?:(?:[A-HJ-Z] |[A-Z]\. ?)(?=[A-Z][a-z]))?({_WORD})", match["rest"]):
         if not (_could_be_name(part[1]) or _is_listed(part[1], "family")):
             break
         end = match.start("rest") + part.end()
