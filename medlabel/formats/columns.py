@@ -89,7 +89,7 @@ def usual(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
 
 def _text(names: Sequence[str], head: Sequence[Mapping[str, Any]], labelled: bool) -> list[str]:
     known = usual(KNOWN["text"], names)
-    titles = [name for name in usual(_TITLES, names) if _varies(name, head)][:1]
+    titles = [name for name in usual(_TITLES, names) if "selftext" in names or _varies(name, head)][:1]
     others = [name for name in names if name not in titles]
     # A column called “post” may hold only its number.
     main = "text" if "text" in names else wordiest(known, head, 1) or wordiest(others, head, 4)

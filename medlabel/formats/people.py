@@ -38,7 +38,9 @@ _SIGN_OFF = re.compile(
     r"yours|signed|advance)(?:,\s*|[.!]*\s*\n\s*))|(?P<dash>(?:\n|[.!?]\s)\s*(?:--?|[–—~]) ?)|\n|[.!?)]\s*)"
     rf"{_NAME}(?:,? (?:from|in) [A-Z][\w. ]{{1,20}})?[\W_]{{0,6}}\Z"
 )
-_GOES_ON = re.compile(rf"{_WORD}(?:['’](?![sS]\b)\w|\d)|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? ?\d")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_GOES_ON = re.compile(r"['’](?![sS]\b)\w|\d")
+_DATE = re.compile(rf"{_MONTH} ?\d", re.I)
 _CAPITALS = re.compile(r"\b[A-Z]\w+(?: an?| the)? [A-Z]\w+\Z")
 _LAST_CAPITAL = re.compile(r"[A-Z][a-z]+(?: [A-Z])?\W*\Z")
 _OWN_VERB = re.compile(r",? (?:is|was|has|had|takes|took|started|and I|who)\b")
@@ -57,7 +59,6 @@ _ADDRESS_AFTER_CUE = re.compile(
     rf"(?i:(?:li(?:ve|ves|ved|ving) (?:at|on)|address(?: is)?:?|moved to) )"
     rf"((?i:\d{{1,5}}[a-z]?,? (?:{_NO_STREET}[\w.'’]+ ){{1,3}}(?:{_STREET}|dr))\b{_TOWN})"
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _BIRTH_DATE = re.compile(
     r"(?:dob|(?<=d\.o\.)b\.?|(?<=date of )birth|birth ?date|birthday(?= is|:)|born)(?:\W{1,3}(?:is|was|on|in|the)\b){0,3}\W{1,3}"
@@ -145,14 +146,16 @@ def _is_medical(word: str) -> bool:
 def _could_be_name(word: str) -> bool:
     """Tell whether a word has a name's capital, and is nothing else that we know."""
     is_capitalised = word[0].isupper() and not word.isupper() and len(word) > 1 and set(word) != {"X"}
-    is_inflected = len(word) > 5 and word.endswith(("ed", "ing", "ly", "ion", "ist", "ment", "ness"))
+    is_inflected = len(word) > 5 and word.endswith(
+        ("ed", "ing", "ly", "ion", "logist", "atrist", "cist", "ment", "ness")
+    )
     is_known = _is_known_name(word) or _is_listed(word, "family")
     return is_capitalised and (is_known or not (is_inflected or _is_listed(word, "word") or _is_medical(word)))
 
 
 def _is_cut(match: re.Match[str]) -> bool:
     """Tell whether the word goes on, as in “Didn't”, “B12” or “Jan. 5th”."""
-    return bool(_GOES_ON.match(match.string, match.start("first")))
+    return bool(_GOES_ON.match(match.string, match.end("first")) or _DATE.match(match.string, match.start("first")))
 
 
 def _is_headline(match: re.Match[str]) -> bool:

@@ -112,12 +112,12 @@ def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffi
             return 0, 0
         header = find_header(filled, expected)
         top = filled[header.at]
-        widths = [len(cells) for key, cells in filled.items() if headerless or key >= header.at]
+        widths = [len(cells) for key, cells in filled.items() if headerless or key > header.at] or [len(top)]
         width, count = Counter(widths).most_common(1)[0]
         share = count / len(widths)
         if separator == _NO_SEPARATOR:  # a list of terms or posts may hold a comma here and there, or in every line
             return header.names * 0.5, 0.9 if headerless else 0.1
-        if len(top) < 2 or (width < 2 and not header.names):
+        if len(top) < 2 or (width < 2 and header.names < 2):
             return 0, 0
         if header.names and (header.fits or header.names > 1 or header.at == min(filled)):
             return header.names, len(top)

@@ -24,3 +24,11 @@ def test_an_ambiguous_date_has_both_readings():
 def test_what_is_no_date_is_refused(typed):
     with pytest.raises(UserError, match="is not a date"):
         readings(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "day"),
+    [("Jan-24", "2024-01-01"), ("Sept-99", "1999-09-01"), ("03/2024", "2024-03-01"), ("2024", "2024-01-01")],
+)
+def test_a_month_or_a_year_is_its_first_day(typed, day):
+    assert readings(typed) == (day, day)

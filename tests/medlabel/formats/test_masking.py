@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -7,12 +8,21 @@ from hypothesis import strategies as st
 from medlabel.formats.masking import mask
 
 IDENTIFIERS = {
-    "e-mail addresses": ["jo.lee+pd@mail.example.org", "12345@163.com", "jo@home.com", "o'neil@example.de"],
+    "e-mail addresses": [
+        "jo.lee+pd@mail.example.org",
+        "12345@163.com",
+        "jo@home.com",
+        "o'neil@example.de",
+        r"jo\_lee@example.org",
+        "jo at gmail dot com",
+        "jo[at]example[dot]org",
+    ],
     "phone numbers": [
         *("(202) 555-0143", "202-555-0143", "202.555.0143", "2025550143", "1-800-555-0100", "+1 202 555 0143"),
         *("+44 20 7946 0958", "020 7946 0958", "07700 900123", "01 99 00 12 34", "+49 (30) 901820", "555-0143"),
+        *("202–555–0188", "202/555-0188", "202‑555‑0188", "(202)\xa0555-0188", "202 - 555 - 0188"),
     ],
-    "handles": ["@pd_warrior", "@2cool4u", "u/shaky-hands", "/u/shaky"],
+    "handles": ["@pd_warrior", "@2cool4u", "u/shaky-hands", "/u/shaky", r"u/shaky\_hands", r"@pd\_warrior"],
     "links": ["https://example.org/a?b=1&c=jo@x.org", "www.example.de/p", "example.com/forum/1", "bit.ly/3xYz"],
 }
 CLINICAL = [
@@ -45,7 +55,16 @@ CLINICAL = [
         "call if it tops 503-1012",
         "at 0730 1130 1545",
     ),
-    *("pain.it hurts", "tired.Come on", "awful.Co-workers saw it", "awww.so sad", "NDC 0049-4960-30"),
+    *(
+        "pain.it hurts",
+        "tired.Come on",
+        "awful.Co-workers saw it",
+        "awww.so sad",
+        "dizzy.Org charts",
+        "so ill.Net effect",
+        "100/200-1000",
+        "NDC 0049-4960-30",
+    ),
 ]
 
 
@@ -67,3 +86,60 @@ def test_masking_keeps_the_length_and_a_second_time_changes_nothing(pieces):
     once = mask(text, Counter())
     assert len(once) == len(text)
     assert mask(once, Counter()) == once
+
+
+def test_a_phone_number_may_touch_a_word():
+    assert mask("text me on202-555-0188thanks", Counter()) == f"text me on{'X' * 12}thanks"
+
+
+@pytest.mark.parametrize(
+    ("kind", "marked"),
+    [
+        *(
+            ("names", marked)
+            for marked in (
+                "I saw Dr. [Okonjo] on Monday.",
+                "Dr [Anna K. Lindqvist] raised the dose",
+                "dr. [patel] said to stop",
+                "Mrs. [O'Rourke] gave me the leaflet",
+                "My husband [Tobias] takes it. [Tobias] sleeps all day.",
+                "My 9 year old son, [Kwame], has tics",
+                "my wife [sarah] is on it",
+                "My daughter [Yasmin] has epilepsy.",
+                "Hi, my name is [Ingrid] and I have gout",
+                "Thanks [Susan], that helps",
+                "Hope this helps.\n\nCheers,\n[Thandiwe]",
+                "It worked for me. [Linda M].",
+                "Good luck!\n- [Ravi]",
+            )
+        ),
+        ("street addresses", "Send it to [14 Larch Hill Road] please"),
+        ("street addresses", "We are at [902 W. Elm St, Apt 4, Springfield, IL 62704]."),
+        ("street addresses", "i live at [7 mill lane] near the clinic"),
+        ("street addresses", "Write to [PO Box 1180]"),
+        ("birth dates", "DOB: [04/07/1961], female"),
+        ("birth dates", "I was born on [March 3rd, 1958] and"),
+        ("birth dates", "her date of birth is [3 March 1958]."),
+        ("birth dates", "D.O.B. [1958-03-03]"),
+    ],
+)
+def test_people_are_masked_where_the_text_signals_them(kind, marked):
+    counts = Counter()
+    expected = re.sub(r"\[(.*?)\]", lambda match: "X" * len(match[1]), marked)
+    assert mask(re.sub(r"[][]", "", marked), counts) == expected
+    assert counts == {kind: marked.count("[")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("I gave my daughter Yasmin for her acne.", "For my wife, Camila was awful.", "Thanks, Lyrica!"),
+        *("My father Parkinson's is worse", "my mom Alzheimer's", "I told my Dr. He shrugged.", "MS Contin helped"),
+        *("I rang the Dr. Switched to Requip.", "MY DR. PUT ME ON IT", "saw the doctor. Nausea is gone"),
+        *("I see the Dr. Jan 5th", "The Nurse Practitioner agreed", "How to Help Your Mother Cope", "Thanks, Everyone"),
+        *("Its brand name is Effexor", "It was bad.\n- Nausea", "I miss Ambien", "my husband will try it"),
+        *("I take 20 Mg Dr says", "a 2 Hour Drive", "born in 1958", "my birthday on 3 March was ruined"),
+    ],
+)
+def test_drugs_illnesses_and_plain_words_are_not_people(text):
+    assert mask(text, Counter()) == text

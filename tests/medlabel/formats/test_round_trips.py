@@ -1,4 +1,7 @@
+import io
 import json
+import zipfile
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -7,9 +10,11 @@ from hypothesis import strategies as st
 
 from medlabel.formats.account import Problem
 from medlabel.formats.labels import flattened
-from medlabel.formats.records import Record
+from medlabel.formats.records import Record, SignedCheck
 from medlabel.formats.writers import WRITERS
+from medlabel.text.classes import CLASSES, SpanClass
 from medlabel.text.spans import IMPORTED, MODEL, Span
+from medlabel.text.statements import KINDS, WHO, Check, Statement, checked_statements
 
 PIECES = ["rash", "Zoloft's", "20MG", "😩", "👩\u200d⚕️", "é", " ", "  ", "\r\n", "\n", "\t", "\u2028", "\xa0"]
 PIECES += ['"', "'", ",", ";", ".", "=1", "-", "#", "\\n", "<b>"]
@@ -93,7 +98,7 @@ def test_an_unlabelled_post_comes_back_unlabelled(read, kind):
     assert (record.id, record.spans) == ("1", None)
 
 
-@pytest.mark.parametrize("kind", ["csv", "jsonl", "brat", "doccano", "label-studio"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "brat", "doccano", "label-studio", "spacy"])
 def test_a_guessed_concept_does_not_come_back_as_a_persons(read, kind):
     spans = [Span(0, 4, "SD", code="A"), Span(5, 9, "SD", code="B")]
     back = read(written(kind, [Record("1", "rash itch", spans, "model-a", guessed=(1,))]), Record)
@@ -141,3 +146,77 @@ def test_doccano_is_given_utf16_offsets():
 )
 def test_of_overlapping_spans_the_longer_wins(given_spans, kept, changed):
     assert flattened("knee pain now", [Span(*s) for s in given_spans]) == ([Span(*s) for s in kept], changed)
+
+
+@st.composite
+def stated_posts(draw):
+    """Posts whose statements overlap, share words, and name their drug in the text, elsewhere or not at all."""
+    records = []
+    for number, text in enumerate(draw(st.lists(texts, min_size=1, max_size=2))):
+        by_model, statements = draw(st.booleans()), []
+        places = [(a, b) for b in range(len(text) + 1) for a in range(b) if text[a:b] == text[a:b].strip()]
+        for _ in range(draw(st.integers(0, 3))):
+            statements.append(
+                Statement(
+                    *draw(st.sampled_from(places)),
+                    draw(st.sampled_from(["", "sertraline", "=vitamin B12", "a: b"])),
+                    draw(st.sampled_from(list(KINDS))),
+                    *draw(st.sampled_from([(None, None), *places])),
+                    draw(st.sampled_from(WHO)),
+                    draw(st.booleans()),
+                    draw(st.booleans()),
+                    *draw(st.sampled_from([("", ""), ("C:1 a", "dry mouth")])),
+                    *((MODEL, draw(st.sampled_from([0.4, 0.875]))) if by_model else (IMPORTED, 1.0)),
+                )
+            )
+        record = Record(f"p{number}", text, statements=checked_statements(text, statements), drug="zoloft")
+        records.append(replace(record, by_model=by_model, annotator="" if by_model else "model-a"))
+    return records
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "statements", "brat"])
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(records=stated_posts())
+def test_statements_go_out_and_come_back_whole(load, kind, records):
+    def content(records):
+        return [(r.id, r.text, r.spans, r.statements, r.annotator, r.by_model, r.drug) for r in records]
+
+    assert content(load(written(kind, records), mask=False).posts) == content(records)
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "brat"])
+def test_spans_alone_do_not_come_back_as_covering_statements(load, kind):
+    stated = Record("1", "Zoloft rash", [Span(0, 6, "D")], "a", covers=("D",))
+    stated.statements = [Statement(7, 11, "sertraline", "side_effect", 0, 6)]
+    posts = load(written(kind, [stated, Record("2", "fine", [], "a", covers=("D",))])).posts
+    assert [(len(post.spans), post.statements and len(post.statements)) for post in posts] == [(1, 1), (0, None)]
+
+
+def test_a_statement_moved_to_another_drug_in_brat_takes_that_drug(load):
+    record = Record("1", "Zoloft Prozac rash", [Span(0, 6, "D"), Span(7, 13, "D")], "a")
+    record.statements = [Statement(14, 18, "sertraline", "side_effect", 0, 6)]
+    with zipfile.ZipFile(io.BytesIO(*written("brat", [record]).values())) as archive:
+        files = {f"out/{name}": archive.read(name).replace(b"Arg1:T1", b"Arg1:T2") for name in archive.namelist()}
+    (post,) = load(files).posts
+    assert (post.annotator, [each.drug for each in post.statements]) == ("imported", ["fluoxetine"])
+
+
+def test_checks_come_back_through_jsonl_and_never_as_gold(load):
+    seen = Statement(0, 4, "sertraline", "side_effect", origin=MODEL, confidence=0.5)
+    checks = [SignedCheck(Check(seen, None), "curator", "2024-01-31T10:00:00+00:00")]
+    records = [Record("1", "rash", checks=checks)]
+    back = load(written("jsonl", records))
+    assert (back.checks, back.posts[0].statements) == ([(1, checks[0])], None)
+    table = load(written("checks", records))
+    assert (table.posts[0].statements, table.noticed("“decision” was not read as labels")) == (None, 1)
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "conll", "brat", "doccano", "label-studio", "spacy"])
+def test_an_own_class_goes_out_and_comes_back(load, kind):
+    files = written(kind, [Record("1", "brain zaps", [Span(0, 10, "WD_2")], "a")])
+    assert load(files, [*CLASSES, SpanClass("WD_2", "Withdrawal")]).marks == [[("brain zaps", "WD_2")]]
+
+
+def test_parents_and_retweets_survive_a_round_trip(load):
+    (post,) = load(written("jsonl", [Record("2", "Same here", parent="1", secondhand="retweet")])).posts
+    assert (post.parent, post.secondhand) == ("1", "retweet")
