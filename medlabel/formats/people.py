@@ -26,7 +26,10 @@ _RELATIVES = (
 _STREETS = "street st road rd avenue ave lane ln drive boulevard blvd court ct way close crescent terrace place highway"
 
 _WORD = r"[^\W\d_]+(?:-[A-Z][^\W\d_]+|['’](?![sS]\b)[A-Z][^\W\d_]+)?"
-_NAME = rf"(?P<name>(?:[A-Z]\. ?){{0,2}}(?P<first>{_WORD}))(?P<rest>(?: (?!from |in )(?:[A-Z][. ] ?(?=[A-Z][a-z]))?{_WORD}){{0,2}})"
+_NAME = (
+    rf"(?P<name>(?:[A-Z]\. ?){{0,2}}(?P<first>{_WORD}))"
+    rf"(?P<rest>(?: (?!from |in )(?:[A-Z][. ] ?(?=[A-Z][a-z]))?{_WORD}){{0,2}})"
+)
 # Each of these is tried only where one of its cue words stands.
 _AFTER_TITLE = re.compile(rf"(?P<cue>\w+)(?P<gap>\. {{0,2}}| ){_NAME}")
 _AFTER_RELATIVE = re.compile(rf"(?P<cue>\w+)(?P<gap>,? (?:is )?(?:named|called) |, | \(| - | ){_NAME}")
@@ -61,7 +64,8 @@ _ADDRESS_AFTER_CUE = re.compile(
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _BIRTH_DATE = re.compile(
-    r"(?:dob|(?<=d\.o\.)b\.?|(?<=date of )birth|birth ?date|birthday(?= is|:)|born)(?:\W{1,3}(?:is|was|on|in|the)\b){0,3}\W{1,3}"
+    r"(?:dob|(?<=d\.o\.)b\.?|(?<=date of )birth|birth ?date|birthday(?= is|:)|born)"
+    r"(?:\W{1,3}(?:is|was|on|in|the)\b){0,3}\W{1,3}"
     rf"(\d{{1,4}}([-/.])\d\d?\2\d{{1,4}}|\d\d?/\d{{4}}|{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]\d{{4}}|-\d\d)?"
     rf"|{_MONTH} (?:the )?{_DAY}(?:,? \d{{4}})?|{_MONTH},? (?:of )?\d{{4}})(?!\w)",
     re.I,
