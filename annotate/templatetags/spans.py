@@ -49,7 +49,7 @@ def statement_line(text: str, statement: Statement) -> SafeString:
         '<b>{}</b> → <span class="kind {}">{}</span> → {} <span class="muted">{}</span>',
         drug or "unknown drug",
         statement.kind,
-        KINDS[statement.kind],
+        KINDS.get(statement.kind, statement.kind),  # a check may be of a dose
         text[statement.start : statement.end],
         notes and f"({notes})",
     )

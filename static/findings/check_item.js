@@ -23,7 +23,7 @@ export function drawItem(item, draft, postsUrl) {
   byId("claim").replaceChildren(
     item.counted_as ? make("mark", { class: "drug" }, item.counted_as) : "no drug linked",
     arrow(),
-    make("strong", {}, kinds[draft.kind]),
+    make("span", { class: `kind ${draft.kind}` }, kinds[draft.kind]),
     arrow(),
     make("mark", { class: "effect" }, wordsOf(item, draft)),
   );

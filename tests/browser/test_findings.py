@@ -13,19 +13,26 @@ def test_a_number_opens_its_sentences_and_a_wrong_one_is_corrected(site, slug, s
     page.goto(f"/projects/{slug}/findings/")
     expect(page.get_by_role("heading", name="Side effects by drug")).to_be_visible(timeout=120_000)
     check_accessible(page)
-    page.get_by_role("link", name="sertraline").click()
+    page.get_by_role("link", name="sertraline").first.click()
     check_accessible(page)
-    page.get_by_role("row", name="Nausea").get_by_role("link", name="3").click()
-    expect(page.locator("mark")).to_have_text(["nausea"] * 3)
+    page.get_by_role("row", name="Nausea").get_by_role("link", name="3", exact=True).first.click()
+    expect(page.locator("mark.effect")).to_have_text(["nausea"] * 3)
     page.locator("summary").first.click()
     check_accessible(page)
-    page.get_by_label("It is").first.select_option("none")
+    page.get_by_label("Kind").first.select_option("benefit")
     page.get_by_role("button", name="Save").first.click()
-    expect(page.locator("mark")).to_have_count(2)
+    expect(page.locator("mark.effect")).to_have_count(2)
+    page.get_by_role("button", name="Undo", exact=True).click()
+    expect(page.locator("mark.effect")).to_have_count(3)
 
-    for tab in ("Odds ratios", "Serious events", "Vocabulary"):
+    for tab in ("Odds ratios", "Serious events", "Split a table", "Vocabulary"):
         page.get_by_role("navigation", name="Findings").get_by_role("link", name=tab).click()
         check_accessible(page)
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in ("findings/", "findings/drug/?drug=sertraline", "findings/split/", "findings/sentences/", "check/"):
+        page.goto(f"/projects/{slug}/{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
 
     page.goto(f"/projects/{slug}/review/phrases/")
     check_accessible(page)

@@ -6,6 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from django.utils.html import strip_tags
 
 from annotate.models import Job, Role
 from findings.counts.crosstab import SPLITTABLE
@@ -145,9 +146,9 @@ def test_any_statement_of_a_long_post_is_corrected_and_undone_beside_its_sentenc
         "old_concept": "Nausea",
     }
     answer = client.post(f"{PAGES}sentences/{post.pk}/", form, format="multipart", follow=True)
-    assert "no drug → benefit → nausea (no concept)" in answer.text
+    assert "unknown drug → benefit → nausea (uncoded)" in strip_tags(answer.text)
     assert counts(kind="benefit") == {("", "nausea", "benefit"): 1}
-    assert "It was sertraline → side effect → nausea" in client.get("/projects/trial/check/list/").text
+    assert "It was sertraline → side effect → nausea" in strip_tags(client.get("/projects/trial/check/list/").text)
     client.post(re.search(r'action="([^"]*/undo/)"', answer.text)[1], {"next": page}, format="multipart")
     assert counts()["sertraline", "Nausea", "side_effect"] == 1
 

@@ -1,0 +1,124 @@
+"""The Check queue. Its statements come as a model's from a file, so that the tests do not depend on the reader."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.findings.conftest import unmarked
+
+POSTS = [
+    "😀 Zoloft gave me a [seizure|0.6].",
+    "Zoloft and Prozac together: [nausea|0.9], and a cough too.",
+    "Zoloft eased my [pain|0.8].",
+    "On Zoloft I have <b>[xqzzy|0.7]</b>.",
+    "Zoloft, and maybe an [itch|0.1].",
+]
+READ = """
+from annotate.models import Post
+from medlabel.text.statements import Statement
+from training.readers.models import LanguageModelReading as Reading
+for post, statements in zip(Post.objects.filter(project__slug={slug!r}).order_by("pk"), {statements!r}):
+    Reading.objects.create(post=post, project=post.project, model="scripted", statements=statements, spans=[])
+"""
+
+
+@pytest.fixture
+def queue(site, slug, sign_in):
+    texts, statements = zip(*map(unmarked, POSTS), strict=True)
+    site.run("import", slug, site.file(slug, [{"id": f"p{n}", "text": text} for n, text in enumerate(texts)]))
+    site.run("shell", "--command", READ.format(slug=slug, statements=statements))
+    site.run("findings", slug)
+    page = sign_in()
+    page.goto(f"/projects/{slug}/check/")
+    expect(page.locator("#claim")).to_have_text("sertraline → side effect → seizure")
+    return page
+
+
+def press(page, key, then=None):
+    page.wait_for_timeout(320)  # nobody can decide an item that has only just appeared
+    page.keyboard.press(key)
+    if then:
+        expect(page.locator("#claim")).to_contain_text(then)
+
+
+def checks(page, slug):
+    expect(page.locator("#queue")).to_have_attribute("aria-busy", "false")
+    made = reversed(page.request.get(f"/api/projects/{slug}/checks/").json()["results"])
+    return [
+        (each["verb"], *(each["right"][key] for key in ("drug", "kind") if each["right"]))
+        for each in made
+        if not each["undone_by"]
+    ]
+
+
+def test_the_queue_is_worked_from_the_keyboard(queue, slug, check_accessible):
+    page = queue
+    expect(page.locator("#sentence mark")).to_have_text(["seizure"])
+    expect(page.locator(".left")).to_have_text("4 left and 1 below the threshold")
+    check_accessible(page)
+    press(page, "r", then="nausea")
+    press(page, "u", then="seizure")
+    press(page, "s")
+    press(page, "Enter", then="nausea")
+
+    press(page, "m")
+    check_accessible(page)
+    page.keyboard.type("a Cough\n")
+    expect(page.locator("#others")).to_contain_text("sertraline → side effect → a cough")
+    press(page, "q", then="pain")
+    press(page, "3", then="xqzzy")
+
+    press(page, "c")
+    page.keyboard.type("no such thing\n")
+    expect(page.locator("#concept-dialog [role=alert]")).to_contain_text("neither the name nor the code")
+    page.locator("#concept-dialog input").fill("Tremor")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notes")).to_contain_text("Counted as Tremor")
+    press(page, "d")
+    page.keyboard.type("Paxil\n")
+    expect(page.locator("#end")).to_contain_text("Every counted statement here is checked")
+    check_accessible(page)
+    press(page, "b", then="itch")
+    press(page, "r")
+    expect(page.locator("#end")).to_contain_text("Nothing here is unchecked")
+
+    assert checks(page, slug) == [
+        ("changed", "sertraline", "side_effect"),
+        ("added", "sertraline", "side_effect"),
+        ("changed", "fluoxetine", "side_effect"),
+        ("changed", "sertraline", "improved"),
+        ("changed", "paroxetine", "side_effect"),
+        ("rejected",),
+    ]
+    rows = page.request.get(f"/api/projects/{slug}/findings/?drug=paxil").json()["results"]
+    assert [(row["effect"], row["confirmed"]) for row in rows] == [("Tremor", 1)]
+    page.get_by_role("link", name="All checks").click()
+    check_accessible(page)
+
+
+def test_a_double_click_or_a_bounced_key_decides_one_item(queue, slug):
+    queue.wait_for_timeout(320)
+    queue.get_by_role("button", name="Confirm a").dblclick()
+    expect(queue.locator("#claim")).to_contain_text("nausea")
+    queue.wait_for_timeout(320)
+    queue.evaluate(
+        "for (const _ of [1, 2]) document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'r', bubbles: true}))"
+    )
+    expect(queue.locator("#claim")).to_contain_text("pain")
+    assert [each[0] for each in checks(queue, slug)] == ["confirmed", "rejected"]
+
+
+def test_a_second_tab_cannot_overrule_the_first_and_a_failed_save_comes_back(queue, slug):
+    other = queue.context.new_page()
+    other.goto(queue.url)
+    expect(other.locator("#claim")).to_contain_text("seizure")
+    press(queue, "a", then="nausea")
+    assert len(checks(queue, slug)) == 1
+    press(other, "r")
+    expect(other.locator("#refusal")).to_contain_text("manager confirmed “seizure”")
+
+    queue.route("**/checks/", lambda route: route.abort())
+    press(queue, "r")
+    expect(queue.locator("#refusal")).to_contain_text("not saved")
+    expect(queue.locator("#claim")).to_contain_text("nausea")
+    expect(queue.locator("#left")).to_have_text("3 left")
+    assert [each[0] for each in checks(queue, slug)] == ["confirmed"]
