@@ -90,7 +90,7 @@ class _Outcomes(_Row):
     estimates = serializers.DictField(child=EstimateSerializer(), required=False, help_text="After an audit, by kind.")
 
 
-class DrugSerializer(_Outcomes):
+class DrugFindingsSerializer(_Outcomes):
     drug = serializers.CharField()
     people = serializers.IntegerField(allow_null=True)
     side_effect = serializers.IntegerField()

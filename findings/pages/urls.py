@@ -18,7 +18,7 @@ pages = [
 
 _TABLES = {
     "findings": (serializers.FindingSerializer, "Each drug, effect and kind, most posts first."),
-    "drugs": (serializers.DrugSerializer, "Each drug, most posts first."),
+    "drugs": (serializers.DrugFindingsSerializer, "Each drug, most posts first."),
     "serious": (serializers.FindingSerializer, "The harms on the list of serious events, from a single post up."),
     "signals": (serializers.SignalSerializer, "Reporting odds ratios with 95% intervals, from three posts up."),
     "outcomes": (serializers.SymptomOutcomeSerializer, "What became of each symptom under one `drug`."),
