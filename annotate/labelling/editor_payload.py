@@ -177,7 +177,7 @@ class Suggest:
         reading = self.statements and work.statements is None
         by_model = bool(missing or reading) and not self.post.held_out
         if by_model and refresh:
-            refresh_suggestions(self.project, [self.post.pk], spans=bool(missing), statements=reading)
+            refresh_suggestions(self.project, [self.post.pk], bool(missing), reading, required=False)
         suggestion = Suggestion.objects.filter(post=self.post.pk).first() if by_model else None
         spans = layered_spans([work, *self._spans(suggestion, missing)]) if missing else work.spans
         read = suggestion.statements if suggestion else None

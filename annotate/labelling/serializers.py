@@ -137,7 +137,7 @@ class StaleSerializer(serializers.Serializer):
     by = serializers.CharField(help_text="Who made the change.")
 
 
-class DrugSerializer(serializers.Serializer):
+class PostDrugSerializer(serializers.Serializer):
     drug = serializers.CharField()
     found_in = serializers.ChoiceField(("text", "column", "parent"))
     start = serializers.IntegerField(required=False)
@@ -153,7 +153,7 @@ class ShownPostSerializer(SavedSerializer):
     tokens = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
     classes = serializers.ListField(child=serializers.CharField())
     statements = StatementField(many=True, allow_null=True, help_text="Null if they are not being labelled.")
-    drugs = DrugSerializer(many=True, help_text="The drugs that a statement can be about.")
+    drugs = PostDrugSerializer(many=True, help_text="The drugs that a statement can be about.")
     awaiting = serializers.BooleanField(help_text="The model has yet to read it. GET the annotation to have it read.")
     notice = serializers.CharField(help_text="Why suggestions are missing, if they are.")
 

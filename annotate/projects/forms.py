@@ -4,6 +4,7 @@ from django import forms
 
 from annotate.models import Project
 from annotate.projects import classes
+from annotate.projects.classes import KEY_ADVICE
 from annotate.projects.settings import MAX_NAME
 
 
@@ -65,6 +66,6 @@ class ClassForm(forms.Form):
         help_text="Annotators see this, and a language model is given it.",
     )
     key = forms.CharField(
-        max_length=1, required=False, help_text="Optional: a digit, or a capital for Shift and that letter."
+        max_length=1, required=False, help_text=f"Optional: {KEY_ADVICE}. A capital is typed with Shift."
     )
     colour = forms.CharField(widget=forms.ColorInput)

@@ -153,14 +153,11 @@ class AgreementReport:
     @property
     def blindness(self) -> str:
         """Say what was left out or taken from an earlier version."""
-        left_out = f"{self.left_out:,} post{' is' if self.left_out == 1 else 's are'} left out for that reason"
-        if self.annotations_left_out > self.left_out:
-            left_out += f" ({self.annotations_left_out:,} annotations in all)"
-        earlier = (
-            f"{self.earlier_version:,} {'is' if self.earlier_version == 1 else 'are'} taken from an earlier version"
-        )
+        more = f" ({self.annotations_left_out:,} annotations)" if self.annotations_left_out > self.left_out else ""
         return (
-            f"Only what each person finished before they could see another’s labels counts: {left_out}, and {earlier}."
+            "Only what each person finished before they could see another’s labels counts."
+            f" Posts left out for that reason: {self.left_out:,}{more}."
+            f" Posts taken from an earlier version: {self.earlier_version:,}."
         )
 
 

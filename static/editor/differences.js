@@ -32,7 +32,7 @@ export class Differences {
     const table = make("table", {}, this.summary, make("thead", {}, this.head), make("tbody", {}, ...this.rows));
     this.element = make("div", { class: "differences scroll" }, table);
     if (!this.places.length) return;
-    if (statements) editor.foot.before(statements.list.element); // only one of the two can stay in view
+    if (statements) editor.foot.after(statements.list.element); // only one of the two can stay in view
     editor.foot.append(this.element);
     editor.keyHandlers.unshift(this);
   }
@@ -133,7 +133,7 @@ export class Differences {
         : make("span", { class: "reading" }, ...lineOf(statements, label));
     const cells = [...place.readings, []].map((reading, at) => {
       const index = at < place.readings.length ? at : UNMARKED;
-      const nothing = make("span", { class: "muted" }, place.onSpans ? "no span" : "no statement");
+      const nothing = make("span", { class: "muted" }, "nothing");
       const key = index < 9 ? [make("kbd", {}, String(index + 1)), " "] : [];
       // The table scrolls after a click, so the second of a double click would settle another place.
       const click = (event) => (event.detail < 2 ? this.take([place], index) : this.editor.focus());

@@ -1,6 +1,7 @@
 import { make } from "./dom.js";
 import { isSuggested } from "./labels.js";
 
+const DOUBTFUL_BELOW = 0.5;
 const FLAGS = [
   { flag: "who", title: "Someone else", note: "someone else", key: "⇧O", isSet: (each) => each.who === "other" },
   { flag: "stopped", title: "Stopped for it", note: "stopped for it", key: "⇧S", isSet: (each) => each.stopped },
@@ -19,9 +20,15 @@ export class StatementList {
     const kinds = make("div", { class: "kinds", role: "group", "aria-label": "Kinds" }, ...this.kindButtons);
     const head = make("div", { class: "statements-head" }, make("h2", {}, "Statements ", this.count), kinds);
     this.rows = make("ol");
+    this.more = make("p", { class: "statements-more", hidden: "" });
     this.hint = make("p", { class: "muted small statements-hint" });
     this.details = make("div", { class: "statement-details small" });
-    this.element = make("section", { class: "statements", "aria-label": "Statements" }, head, this.rows, this.hint, this.details);
+    this.element = make("section", { class: "statements", "aria-label": "Statements" }, head, this.rows, this.more, this.hint, this.details);
+    this.rows.addEventListener("scroll", () => this.#countHidden());
+    new ResizeObserver(() => {
+      statements.editor.element.style.setProperty("--under-head", `${this.element.offsetHeight - head.offsetHeight}px`);
+      this.#countHidden();
+    }).observe(this.element);
   }
 
   draw() {
@@ -39,12 +46,21 @@ export class StatementList {
       this.rows.replaceChildren(...all.map((statement) => this.#row(statement, drugs)));
       this.details.replaceChildren(this.#drugChoices(drugs), this.#flags());
       this.#keepInView(this.rows.children[all.indexOf(selected)]);
+      this.#countHidden();
     }
     this.#light(selected);
     if (editor.palette.classes.size) return;
     // With no spans to show them, the drugs and the stated words are marked lightly.
     editor.view.paint("named", this.statements.drugs.mentions.map((place) => editor.passage.touched(place)));
     editor.view.paint("stated-words", all.map((statement) => editor.passage.touched(statement)));
+  }
+
+  /** Enter accepts every statement, so a long list says how many are out of sight. */
+  #countHidden() {
+    const { offsetTop, scrollTop, clientHeight, scrollHeight, children } = this.rows;
+    const below = [...children].filter((row) => row.offsetTop + row.offsetHeight / 2 > offsetTop + scrollTop + clientHeight);
+    this.more.hidden = scrollHeight <= clientHeight;
+    this.more.textContent = below.length ? `↓ ${below.length} more` : "\u00a0";
   }
 
   #keepInView(row) {
@@ -71,10 +87,11 @@ export class StatementList {
     const next = drugs[(drugs.findIndex(({ key }) => key === statements.drugs.keyOf(statement)) + 1) % drugs.length];
     const movable = next && next.key !== statements.drugs.keyOf(statement);
     const small = (sign, title, action) => this.#button([sign], action, { class: "statement-tool", title, "aria-label": title, tabindex: -1 });
+    const look = !isSuggested(statement) ? "" : statement.confidence < DOUBTFUL_BELOW ? "suggested doubtful" : "suggested";
     return make(
       "li",
       {
-        class: `statement${selected ? " current" : ""}${isSuggested(statement) ? " suggested" : ""}`,
+        class: `statement ${look}${selected ? " current" : ""}`,
         mouseenter: () => this.#light(statement),
         mouseleave: () => this.#light(statements.selected),
       },

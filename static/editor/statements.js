@@ -34,7 +34,7 @@ export class Statements {
     this.drugs = new Drugs(editor, drugs);
     this.initial = editor.labels.state.statements = this.received(statements);
     this.list = new StatementList(this);
-    editor.foot.prepend(this.list.element);
+    editor.foot.append(this.list.element);
     editor.keyHandlers.push(this);
   }
 
@@ -101,9 +101,9 @@ export class Statements {
     const { editor } = this;
     this.#selected = statement?.id ?? null;
     this.askingForDrug = false;
-    if (statement) editor.cursor = editor.passage.touched(statement).first;
-    if (statement && reveal) for (const end of this.endsOf(statement).toReversed()) editor.view.reveal(end);
+    if (statement && reveal) editor.cursor = editor.passage.touched(statement).first;
     editor.select(null);
+    if (statement && reveal) for (const end of this.endsOf(statement).toReversed()) editor.view.reveal(end);
   }
 
   /** Return the tokens of a statement's effect and, if the text names it, of its drug. */
@@ -194,7 +194,7 @@ export class Statements {
     const { confidence, ...changed } = { ...statement, ...fields };
     const given = this.initial.find((each) => this.claimOf(each) === this.claimOf(changed));
     changed.origin = given ? (isSuggested(given) ? "accepted" : given.origin) : "drawn";
-    this.#commit(this.all.map((each) => (each === statement ? changed : each)), changed);
+    this.#commit(this.all.map((each) => (each === statement ? changed : each)), this.selected);
   }
 
   /** Deleting the selected statement selects the next, so that the keys can go down the list. */

@@ -1,9 +1,14 @@
 import json
 
+import pytest
 from django.core.management import call_command
 
 from annotate.agreement.report import agreement
 from annotate.labelling.save import save_annotation
+from annotate.models import Role
+from annotate.projects.classes import add_class
+from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
 
 RASH = (0, 4, "SD")
 
@@ -43,3 +48,69 @@ def test_a_pair_has_the_same_kappa_alone_as_among_everyone(project, add_post, ad
     add_labels(post, "model-b", [RASH, (9, 17, "SD")])
     add_labels(post, "model-c", [(13, 17, "SD")])
     assert agreement(project, ["model-a", "model-b"]).pairs == agreement(project).pairs[:1]
+
+
+@pytest.fixture
+def finish(join):
+    members = {name: join(name, Role.CURATOR if name == "cora" else Role.ANNOTATOR) for name in ("ann", "bob", "cora")}
+
+    def finish(name, post, *spans, **more):
+        post.refresh_from_db()
+        save_annotation(members[name], post, None, "done", [Span(*span) for span in spans], **more)
+
+    return finish
+
+
+def blindness(report):
+    return report.posts, report.left_out, report.annotations_left_out, report.earlier_version
+
+
+def test_a_change_after_seeing_the_others_labels_does_not_raise_kappa(project, add_post, finish):
+    post = add_post("rash and fever", double=True)
+    finish("ann", post)
+    finish("ann", post, RASH)  # nobody else has finished, so this one counts
+    finish("bob", post, (9, 14, "SD"))
+    finish("bob", post, RASH)
+    report = agreement(project)
+    assert (report.mean.value, blindness(report)) == (-0.5, (1, 0, 0, 1))
+
+
+def test_a_second_opinion_on_an_open_post_or_its_copy_is_left_out(project, add_post, finish, manager, client_of):
+    post, copy = add_post("rash and fever"), add_post("rash and fever", duplicate=True)
+    for name, labelled in (("ann", post), ("bob", post), ("bob", copy), ("ann", copy)):
+        finish(name, labelled, RASH)
+    assert blindness(agreement(project)) == (0, 2, 3, 0)
+    assert "Posts left out for that reason: 2" in client_of(manager).get("/projects/trial/agreement/").text
+
+
+def test_a_curator_who_could_see_both_is_no_third_annotator(project, add_post, finish):
+    post = add_post("rash and fever", double=True)
+    for name in ("ann", "bob", "cora"):
+        finish(name, post, RASH)
+    assert blindness(agreement(project)) == (1, 0, 1, 0)
+
+
+def test_imported_labels_count_as_they_are(project, add_post, finish, tmp_path):
+    post, file = add_post("rash and fever"), tmp_path / "labels.jsonl"
+    finish("ann", post, RASH)
+    finish("bob", post)
+    file.write_text(json.dumps({"id": post.key, "text": post.text, "annotator": "model-a", "label": [RASH]}))
+    call_command("import", "trial", str(file))
+    assert agreement(project, ["ann", "model-a"]).mean.value == 1
+
+
+def test_a_class_of_the_projects_own_has_its_kappa(project, add_post, finish):
+    add_class(project, "WD", "Withdrawal")
+    post = add_post("rash and fever", double=True)
+    finish("ann", post, (0, 4, "WD"))
+    finish("bob", post, (0, 4, "WD"))
+    assert {row.label: row.kappa.value for row in agreement(project).classes}["WD"] == 1
+
+
+def test_statements_alone_are_reported(add_post, finish, manager, client_of, capsys):
+    post, rash = add_post("rash and fever", double=True), Statement(0, 4, "a", "side_effect")
+    finish("ann", post, classes=[], statements=[rash])
+    finish("bob", post, classes=[], statements=[rash, Statement(9, 14, "a", "improved")])
+    stated = reported(capsys)["statements"]
+    assert (stated["posts"], stated["f1"], stated["kappa"]) == (1, pytest.approx(2 / 3), pytest.approx(1 / 3))
+    assert "Statement F1" in client_of(manager).get("/projects/trial/agreement/").text

@@ -78,3 +78,48 @@ def test_the_agreed_spans_and_one_annotators_readings_are_their_version(every):
     for index, version in enumerate(every):
         assert sorted([*merged, *(span for place in differences for span in place.readings[index])]) == version.spans
     assert (agreed(every) is None) == bool(differences)
+
+
+@pytest.fixture
+def half_settled(ann, bob, curator, add_post):
+    """Return a post with two differences, and a draft in which the curator has left the first unmarked."""
+    post = add_post("aaa bbb cccc", double=True)
+    ann.save(post.pk, [AGREED, ANNS])
+    bob.save(post.pk, [BOBS])
+    shown = curator.open(post, "adjudication")
+    settled = [shown["differences"][0]["id"]]
+    curator.save(post.pk, [], "draft", what="adjudication", basis=shown["basis"], settled=settled)
+    return post
+
+
+def test_a_difference_that_was_left_unmarked_stays_settled(curator, half_settled):
+    shown = curator.open(half_settled, "adjudication")
+    assert shown["settled"] == [shown["differences"][0]["id"]]
+
+
+def test_a_draft_follows_annotators_who_have_changed_their_labels(ann, bob, curator, half_settled):
+    before, alike = curator.open(half_settled, "adjudication"), (4, 7, "SD")
+    ann.save(half_settled.pk, [AGREED, alike], version=1)
+    bob.save(half_settled.pk, [alike], version=1)
+    for named in ({"basis": before["basis"]}, {}):
+        refusal = curator.save(half_settled.pk, [], version=before["version"], what="adjudication", **named)
+        assert (refusal.status_code, refusal.json()["by"]) == (409, "ann, bob")
+        assert "by bob adds “bbb” (SD) and removes “cccc” (SYM)" in refusal.json()["detail"]
+    shown = curator.open(half_settled, "adjudication")
+    assert (triples(shown["spans"]), shown["settled"]) == ([alike], before["settled"])
+
+
+def test_correcting_the_gold_leaves_a_post_to_its_second_annotator(curator, bob, add_post):
+    post = add_post("aaa", double=True)
+    curator.save(post.pk, [])
+    assert "second annotator" in curator.open(post, "adjudication")["notice"]
+    curator.save(post.pk, [AGREED], what="adjudication")
+    shown = bob.next()
+    assert (shown["id"], shown["spans"]) == (post.pk, [])
+
+
+def test_a_correction_of_gold_that_was_left_waits_among_the_disputes(curator, add_post):
+    post = add_post("aaa", [AGREED])
+    curator.save(post.pk, [], "draft", what="adjudication")
+    shown = curator.post("disputes/next/").json()
+    assert (shown["id"], shown["changed"]) == (post.pk, True)

@@ -55,3 +55,17 @@ def test_a_spans_own_concept_wins_over_its_phrases(ann):
     assert (answer["current"]["name"], answer["found"][0]["name"]) == ("Nausea", "Headache")
     chosen = answer["found"][0]
     assert ann.post("span-concept/", {"phrase": "Nausea", "code": chosen["code"]}).json()["current"] == chosen
+
+
+def test_the_same_flag_twice_is_one(ann, add_post):
+    path = f"posts/{add_post('odd').pk}/flags/"
+    assert len({ann.post(path, {"note": "Spam?"}).json()["id"] for _ in range(2)}) == 1
+
+
+def test_stale_guidelines_are_refused_and_stay_in_the_form(manager, client_of, project):
+    client, path = client_of(manager), "/api/projects/trial/guidelines/"
+    seen = client.get(path).json()["version"]
+    assert [client.put(path, {"guidelines": text, "version": seen}).status_code for text in "aab"] == [200, 200, 409]
+    page = client.post("/projects/trial/label/guidelines/", {"guidelines": "mine", "version": seen}, format="multipart")
+    project.refresh_from_db()
+    assert (project.guidelines, ">mine</textarea>" in page.text) == ("a", True)

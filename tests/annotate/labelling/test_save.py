@@ -4,6 +4,8 @@ import pytest
 from django.core.management import call_command
 
 from annotate.models import Annotation, Project, Suggestion, Version
+from annotate.projects.classes import add_class
+from medlabel.text.classes import LABELS
 from medlabel.text.spans import Span
 
 RASH, FEVER = (0, 4, "SD"), (9, 14, "SYM")
@@ -43,7 +45,7 @@ def test_a_stale_save_gets_409_and_is_kept_once(ann, post):
     assert [version.spans[0].mark for version in Version.objects.filter(kind="conflict")] == [FEVER]
 
 
-def test_a_sitting_may_repeat_itself_but_never_goes_backwards(ann, post):
+def test_an_editor_session_may_repeat_itself_but_never_goes_backwards(ann, post):
     saves = [([RASH], "draft", 1), ([FEVER], "done", 2), ([FEVER], "done", 2), ([RASH], "draft", 1)]
     for spans, status, step in saves:
         assert ann.save(post.pk, spans, status, sitting="tab", step=step).status_code == 200
@@ -51,8 +53,8 @@ def test_a_sitting_may_repeat_itself_but_never_goes_backwards(ann, post):
     assert ann.save(post.pk, [RASH], sitting="other tab", step=9).status_code == 409
 
 
-def test_an_import_ends_the_sitting_whose_labels_it_replaces(ann, post, tmp_path):
-    ann.save(post.pk, [RASH], sitting="tab", step=1)
+def test_an_import_ends_the_editor_session_whose_labels_it_replaces(ann, post, tmp_path):
+    ann.save(post.pk, [RASH], "draft", sitting="tab", step=1)
     file = tmp_path / "labels.jsonl"
     file.write_text(json.dumps({"id": post.key, "text": post.text, "annotator": "ann", "label": [FEVER]}))
     call_command("import", "trial", str(file))
@@ -122,3 +124,61 @@ def test_bad_spans_are_refused_by_name(ann, post, spans, message):
 def test_done_without_spans_is_not_read_as_empty(ann, post):
     answer = ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", {"version": 0, "status": "done"})
     assert answer.status_code == 400
+
+
+def kept(kind):
+    return [[span.mark for span in version.spans] for version in Version.objects.filter(kind=kind).order_by("pk")]
+
+
+def test_a_refusal_says_who_changed_what(ann, post):
+    ann.save(post.pk, [RASH])
+    refusal = ann.save(post.pk, [FEVER]).json()
+    assert refusal["by"] == "ann"
+    assert "that version adds “xxxx” (SD) and removes “yyyyy” (SYM)" in refusal["detail"]
+
+
+def test_a_repeated_save_changes_nothing(ann, post):
+    answers = [ann.save(post.pk, [RASH]), ann.save(post.pk, [RASH]), ann.save(post.pk, [RASH], sitting="tab", step=1)]
+    assert [answer.status_code for answer in answers] == [200, 409, 200]
+    assert (Annotation.objects.get().version, Version.objects.count()) == (1, 1)
+
+
+def test_a_draft_that_another_tab_replaces_goes_into_the_history(ann, post):
+    ann.save(post.pk, [FEVER], "draft", sitting="one", step=1)
+    ann.save(post.pk, [RASH], "draft", sitting="one", step=2)
+    assert kept("draft") == []
+    ann.save(post.pk, [], "draft", version=2, sitting="two", step=1)
+    assert kept("draft") == [[RASH]]
+
+
+def test_a_correction_that_was_left_comes_back_until_it_is_skipped(ann, post):
+    ann.save(post.pk, [RASH])
+    ann.save(post.pk, [FEVER], "draft", version=1)
+    assert (ann.next()["changed"], ann.get("posts/").json()["results"][0]["unfinished"]) == (True, True)
+    ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", {"version": 2, "status": "skipped"})
+    assert ann.next() is None
+
+
+def test_a_correction_that_was_undone_is_no_draft(ann, post):
+    ann.save(post.pk, [RASH])
+    for version, spans in enumerate([[FEVER], [RASH]], 1):
+        ann.save(post.pk, spans, "draft", version=version)
+    assert (ann.open(post)["changed"], ann.next()) == (False, None)
+
+
+@pytest.mark.parametrize("status", ["draft", "done"])
+def test_earlier_work_does_not_cover_a_class_that_is_added_later(ann, project, post, status):
+    ann.save(post.pk, [RASH], status)
+    add_class(project, "WD", "Withdrawal")
+    Suggestion.objects.create(project=project, post=post, spans=[Span(9, 14, "WD", "model")], covers=["WD"])
+    shown = ann.open(post)
+    assert [(span["label"], span["origin"]) for span in shown["spans"]] == [("SD", "drawn"), ("WD", "model")]
+    ann.save(post.pk, [RASH], version=1, classes=list(LABELS))
+    assert (gold(post), post.gold_covers) == ([RASH], list(LABELS))
+    ann.save(post.pk, shown["spans"], version=2)
+    assert (gold(post), post.gold_covers[-1]) == ([RASH, (9, 14, "WD")], "WD")
+
+
+def test_a_page_of_someone_who_has_signed_out_gets_nothing(bob, post):
+    path = f"/api/projects/trial/posts/{post.pk}/annotation/"
+    assert [bob.client.get(path, headers={"X-Annotator": name}).status_code for name in ("ann", "bob")] == [403, 200]

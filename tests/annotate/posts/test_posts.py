@@ -2,6 +2,7 @@ import pytest
 
 from annotate.labelling.save import save_annotation
 from annotate.models import Suggestion
+from annotate.projects.classes import add_class
 
 
 @pytest.fixture
@@ -76,3 +77,29 @@ def test_the_order_does_not_give_away_a_blind_posts_score(project, add_post, joi
         Suggestion.objects.create(project=project, post=add_post(key, key=key, double=double), side_effect=0.9)
     found = client_of(join("model-b")).get("/api/projects/trial/posts/?order=side_effect").json()["results"]
     assert [post["key"] for post in found] == ["plain"]
+
+
+@pytest.mark.parametrize("text", ["dry  mouth", "Dry\r\nMOUTH", "dry\u00a0mouth"])
+def test_a_phrase_is_found_across_any_spaces(add_post, keys, text):
+    add_post(f"a {text} (bad)", key="wanted"), add_post("a mouth (bad) so dry")
+    assert keys(q='"dry   mouth (bad"') == ["wanted"]
+
+
+def test_a_match_far_into_a_post_is_shown(add_post, manager, client_of):
+    add_post("Opening. " + "word " * 1000 + "zibzab " + "more " * 1000 + "ending")
+    page = client_of(manager).get("/projects/trial/posts/?q=ZIBZAB").text
+    assert ("Opening." in page, "word zibzab more" in page, "ending" in page) == (True, True, False)
+
+
+def test_a_class_of_the_projects_own_filters(project, add_post, keys, manager, client_of):
+    add_class(project, "WD", "Withdrawal")
+    add_post("zaps", [(0, 4, "WD")], covers=["WD"], key="wanted"), add_post("rash", [(0, 4, "SD")])
+    assert keys(label="WD") == ["wanted"]
+    assert client_of(manager).get("/api/projects/trial/posts/?label=XX").status_code == 400
+
+
+def test_the_copy_of_a_blind_post_shows_no_labels(add_post, manager, client_of):
+    add_post("rash", double=True), add_post("rash", [(0, 4, "SD")], duplicate=True)
+    assert [post["gold"] for post in client_of(manager).get("/api/projects/trial/posts/").json()["results"]] == [
+        None
+    ] * 2
