@@ -2,16 +2,24 @@
 
 python -m benchmarks.concepts phrases      accuracy of `medlabel code`, with and without the encoder
 python -m benchmarks.concepts end-to-end   span and code together, from `medlabel tag`
+python -m benchmarks.concepts lay          the concept in SIDER of the pool's 100 commonest effect phrases, to judge
+python -m benchmarks.concepts counts       the error of PsyTAR's 20 commonest counts, with its names alone and no labels
 """
 
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 from unittest import mock
 
 from benchmarks.harness import DATA, corpus, print_table, scratch_site
+from medlabel.text.classes import EFFECTS
+from medlabel.text.starter import starter_dictionaries
+from medlabel.text.vocabulary import phrase_of
+
+SURE = 0.3
 
 Row = dict[str, Any]
 
@@ -32,7 +40,7 @@ def accuracies(vocabulary: list[Row], dev: list[Row], encoder: bool) -> list[str
     seen = {row["text"].lower() for row in vocabulary}
     pairs = list(zip(dev, map(json.loads, lines), strict=True))
     unseen = [pair for pair in pairs if pair[0]["text"].lower() not in seen]
-    sure = [pair for pair in pairs if pair[1]["confidence"] >= 0.3]
+    sure = [pair for pair in pairs if pair[1]["confidence"] >= SURE]
     groups = (pairs, unseen, sure)
     return [f"{sum(a['code'] == b['code'] for a, b in group) / len(group):.1%} of {len(group):,}" for group in groups]
 
@@ -80,7 +88,47 @@ def end_to_end() -> None:
     print_table(["span and code", "strict F1", "relaxed F1"], [["PsyTAR", f1(gold, tagged, tuple.__eq__), relaxed]])
 
 
+def coded(vocabulary: list[Row] | None, texts: Sequence[str]) -> dict[str, Row]:
+    """Return what `medlabel code` says of each text, under that vocabulary or else under SIDER."""
+    with scratch_site() as site:
+        file = site.file("vocabulary", vocabulary) if vocabulary else DATA / "lexicons" / "meddra_all_se.tsv.gz"
+        site.run("vocabulary", "p", file)
+        lines = site.run("code", "p", site.file("phrases", ({"text": text} for text in texts))).stdout.splitlines()
+    return dict(zip(texts, map(json.loads, lines), strict=True))
+
+
+def effect_phrases(text: str) -> set[str]:
+    return {
+        phrase_of(text[span.start : span.end]) for span in starter_dictionaries().label(text) if span.label in EFFECTS
+    }
+
+
+def lay() -> None:
+    commonest = Counter(phrase for post in corpus("pool") for phrase in effect_phrases(post["text"])).most_common(100)
+    found = coded(None, [phrase for phrase, _ in commonest])
+    rows = [[p, posts, found[p]["name"] if found[p]["confidence"] >= SURE else "(uncoded)"] for p, posts in commonest]
+    print_table(["phrase", "posts", "concept"], rows)
+
+
+def counts() -> None:
+    """Count the posts that have each concept, from the starter dictionaries' spans and from the corpus's own."""
+    posts = corpus("psytar-train") + corpus("psytar-dev")
+    names = {code: name for post in posts for *_, code, name in post["concepts"]}
+    gold = Counter(code for post in posts for code in {row[2] for row in post["concepts"]}).most_common(20)
+    spans = {
+        "the dictionaries' spans": [effect_phrases(post["text"]) for post in posts],
+        "gold spans": [{phrase_of(post["text"][row[0] : row[1]]) for row in post["concepts"]} for post in posts],
+    }
+    texts = sorted({phrase for own in spans.values() for phrases in own for phrase in phrases})
+    found = coded([{"code": code, "name": name} for code, name in names.items()], texts)
+    sure = {text: row["code"] for text, row in found.items() if row["confidence"] >= SURE}
+    counted = [Counter(code for phrases in own for code in set(map(sure.get, phrases))) for own in spans.values()]
+    errors = [f"{sum(abs(own[code] - n) / n for code, n in gold) / len(gold):.0%}" for own in counted]
+    rows = [[names[code], n, *(own[code] for own in counted)] for code, n in gold]
+    print_table(["posts", "gold", *spans], [*rows, ["mean error", "", *errors]])
+
+
 if __name__ == "__main__":
-    parts = {"phrases": phrases, "end-to-end": end_to_end}
+    parts = {"phrases": phrases, "end-to-end": end_to_end, "lay": lay, "counts": counts}
     for name in sys.argv[1:] or parts:
         parts[name]()

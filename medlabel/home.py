@@ -18,3 +18,12 @@ def project_cache(project_id: int) -> Path:
     folder = home() / "cache" / "projects" / str(project_id)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def shared_cache() -> Path | None:
+    """Return the folder for what is derived from no project's posts, or None if there is nowhere to write."""
+    try:
+        (folder := home() / "cache").mkdir(mode=0o700, exist_ok=True)
+    except OSError:
+        return None
+    return folder

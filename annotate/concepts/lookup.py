@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
-from django.db.models import BooleanField, ExpressionWrapper, Max, Q, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, Max, Q, QuerySet
 from django.db.models.functions import Length
 
 from annotate.models import Coding, Concept, ConceptParent, Project, SiderDrug, Synonym
 from medlabel.batches import batches
 from medlabel.text.classes import EFFECTS
+from medlabel.text.inheritance import Inheritance, inheritance
 from medlabel.text.spans import Span
 from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, STARTER_PREFIX, Vocabulary, phrase_of, starter_vocabulary
 
@@ -44,11 +45,45 @@ def _concepts(project: Project) -> QuerySet[Concept]:
     return Concept.objects.filter(project=project).order_by("named", in_vocabulary, "pk")
 
 
+def vocabulary_stamp(project: Project) -> tuple[object, ...]:
+    """Return a value that changes whenever concepts or synonyms come or go."""
+    counted = (rows.objects.filter(project=project).aggregate(Count("pk"), Max("pk")) for rows in (Concept, Synonym))
+    return project.pk, project.created, *(tuple(own.values()) for own in counted)
+
+
+def project_inheritance(project: Project) -> Inheritance:
+    return _inheritance(project, vocabulary_stamp(project))
+
+
+@lru_cache(maxsize=8)
+def _inheritance(project: Project, stamp: object) -> Inheritance:
+    if has_vocabulary(project):
+        return inheritance(imported_vocabulary(project))
+    extra = extra_concepts(project)
+    return inheritance(Vocabulary(extra), whole=False) if extra else Inheritance({}, {})
+
+
+def current_codes(project: Project, codes: Collection[str]) -> dict[str, str]:
+    """Return the code under which each is counted: a lowest-level term's parent, or a starter concept's heir."""
+    heirs = project_inheritance(project).heirs if any(code.startswith(STARTER_PREFIX) for code in codes) else {}
+    return {code: heirs.get(code, code) for code in codes} | parent_codes(project, codes)
+
+
 def concept_names(project: Project, codes: Collection[str]) -> dict[str, str]:
-    """Return the names of those codes that have one."""
+    """Return the names of those codes that have one. Where a source gives two concepts one name, codes part them."""
     ours = starter_vocabulary().names
-    concepts = _concepts(project).values_list("code", "name")
-    return {code: ours[code] for code in codes if code in ours} | dict(_among(concepts, "code", codes))
+    found = dict(_among(_concepts(project).values_list("code", "name"), "code", codes))
+    namesakes = _namesakes(project, vocabulary_stamp(project)) if found else frozenset()
+    found |= {code: f"{found[code]} ({code})" for code in namesakes & found.keys()}
+    return {code: ours[code] for code in codes if code in ours} | found
+
+
+@lru_cache(maxsize=8)
+def _namesakes(project: Project, stamp: object) -> frozenset[str]:
+    """Return the codes whose name an earlier code of the same source has. Across sources a name means one thing."""
+    firsts: dict[tuple[str, str], str] = {}
+    rows = Concept.objects.filter(project=project).order_by("code").values_list("source", "name", "code")
+    return frozenset(code for source, name, code in rows if firsts.setdefault((source, name.casefold()), code) != code)
 
 
 def concept_organs(project: Project) -> dict[str, str]:
@@ -73,19 +108,31 @@ def sider_effects(project: Project, drugs: Collection[str]) -> dict[str, set[str
 
 def phrase_codes(project: Project, phrases: Collection[str]) -> dict[str, str]:
     """Return the code of each phrase that has been decided, coded or listed; blank if it is to stay uncoded."""
-    own = has_vocabulary(project)
-    if own:
+    if has_vocabulary(project):
         synonyms = Synonym.objects.filter(project=project).order_by("votes").values_list("phrase", "code")
-        codes = dict(_among(synonyms, "phrase", phrases))
+        inherited = project_inheritance(project).phrases
+        codes = {phrase: inherited[phrase] for phrase in phrases if phrase in inherited}
+        codes.update(_among(synonyms, "phrase", phrases))
     else:
-        codes = {phrase: code for phrase in phrases if (code := _starter_codes().get(phrase))}
+        codes = _counted(project, {phrase: code for phrase in phrases if (code := _starter_codes().get(phrase))})
+    return codes | stored_codes(project, phrases)
+
+
+def stored_codes(project: Project, phrases: Collection[str]) -> dict[str, str]:
+    """Return the same for only those phrases that a person has decided or the coder has met."""
+    own, codes = has_vocabulary(project), {}
     codings = Coding.objects.filter(project=project).values_list("phrase", "guess", "confidence", "decided", "decision")
     for phrase, guess, confidence, decided, decision in _among(codings, "phrase", phrases):
         if decided:
             codes[phrase] = decision
         elif guess and not (own and guess.startswith(STARTER_PREFIX)):
             codes[phrase] = guess if confidence >= Coding.SURE else ""
-    return codes
+    return _counted(project, codes)
+
+
+def _counted(project: Project, codes: Mapping[str, str]) -> dict[str, str]:
+    current = current_codes(project, set(codes.values()))
+    return {phrase: current[code] for phrase, code in codes.items()}
 
 
 def uncoded_phrases(posts: Iterable[tuple[str, Sequence[Span]]]) -> set[str]:
@@ -114,14 +161,15 @@ def search_concepts(project: Project, query: str, limit: int = 20) -> list[tuple
     parts = phrase.split()[:8]
     concepts, synonyms = Concept.objects.filter(project=project), Synonym.objects.filter(project=project)
     codes = list(concepts.filter(code=query).values_list("code", flat=True))
-    if not has_vocabulary(project):
-        found = [synonym for synonym in _starter_codes() if all(part in synonym for part in parts)]
-        codes += [query, *(_starter_codes()[synonym] for synonym in sorted(found, key=lambda text: (len(text), text)))]
+    own = has_vocabulary(project)
+    lay = project_inheritance(project).phrases if own else _starter_codes()
+    found = sorted((text for text in lay if all(part in text for part in parts)), key=lambda text: (len(text), text))
+    codes += [] if own else [query, *map(lay.__getitem__, found)]
     for part in parts:
         concepts, synonyms = concepts.filter(name__icontains=part), synonyms.filter(phrase__contains=part)
     codes += concepts.order_by(Length("name"), "name").values_list("code", flat=True)[: 2 * limit]
     codes += synonyms.order_by(Length("phrase"), "phrase").values_list("code", flat=True)[: 5 * limit]
-    codes = list(dict.fromkeys([*phrase_codes(project, [phrase]).values(), *codes]))
+    codes = list(dict.fromkeys([*phrase_codes(project, [phrase]).values(), *codes, *map(lay.__getitem__, found)]))
     names = concept_names(project, codes)
     return [(code, names[code]) for code in codes if code in names][:limit]
 

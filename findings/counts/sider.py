@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 
 from annotate.concepts.lookup import sider_effects
 from annotate.models import Project
-from findings.mentions.serious import wordings
-from medlabel.text.vocabulary import phrase_of_name
+from medlabel.text.serious import wordings
 
 
 def unlisted_test(project: Project, drugs: Iterable[str]) -> Callable[[str, str], bool]:
@@ -16,7 +15,7 @@ def unlisted_test(project: Project, drugs: Iterable[str]) -> Callable[[str, str]
     def unlisted(drug: str, effect: str) -> bool:
         if not (drug and listed[drug]):
             return False
-        names = wordings(phrase_of_name(effect))
+        names = wordings(effect)
         return listed[drug].isdisjoint(names) and not listed[""].isdisjoint(names)
 
     return unlisted

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q
 
-from annotate.concepts.lookup import concept_names, concept_organs, phrase_codes
+from annotate.concepts.lookup import concept_names, concept_organs, current_codes, phrase_codes
 from annotate.models import Project
 from findings.mentions.models import OVERALL, UNCODED, Edition, Mention
-from findings.mentions.serious import serious_events, serious_test
+from findings.mentions.serious import serious_events
 from medlabel.batches import batches
+from medlabel.text.serious import serious_test
 from medlabel.text.statements import HARMS, KINDS
 
 Wording = tuple[str, str]  # a statement's phrase, and the code that it was given itself, if any
@@ -39,9 +40,10 @@ class Effects:
     def look_up(self, wordings: Iterable[Wording]) -> None:
         new = set(wordings) - self._known.keys()
         codes = phrase_codes(self._project, {phrase for phrase, _ in new})
-        names = concept_names(self._project, {*codes.values(), *(code for _, code in new)})
+        current = current_codes(self._project, {code for _, code in new})
+        names = concept_names(self._project, {*codes.values(), *current.values()})
         for phrase, own in new:
-            code = own if own in names or own == UNCODED else codes.get(phrase, "")
+            code = current[own] if current[own] in names or own == UNCODED else codes.get(phrase, "")
             name, code = (names[code], code) if code in names else (phrase, "")
             self._known[phrase, own] = Effect(name, code, self._organs.get(code, ""), self._is_serious(name, code))
             if phrase not in codes and not code:

@@ -1,9 +1,6 @@
 """The list of serious events."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable
 
 from django.db import transaction
 
@@ -11,19 +8,11 @@ from annotate.models import Project
 from findings.mentions.models import Edition, Mention, SeriousList
 from medlabel.batches import batches
 from medlabel.errors import Conflict, UserError
+from medlabel.text.serious import SERIOUS, serious_test
 from medlabel.text.statements import HARMS
-from medlabel.text.vocabulary import MAX_PHRASE_LENGTH, phrase_of, starter_vocabulary
+from medlabel.text.vocabulary import MAX_PHRASE_LENGTH
 
 MAX_SERIOUS = 1000
-SERIOUS = (
-    *("Death", "Hospitalisation", "Coma", "Loss of consciousness", "Overdose", "Suicide attempt", "Suicidal thoughts"),
-    *("Suicidal ideation", "Self-harm", "Homicidal thoughts", "Psychosis", "Seizure", "Stroke", "Paralysis"),
-    *("Cerebrovascular accident", "Heart attack", "Cardiac arrest", "Heart failure", "Cardiac failure", "Blood clot"),
-    *("Respiratory arrest", "Anaphylaxis", "Swelling of face or throat", "Severe skin reaction", "Sepsis"),
-    *("Liver failure", "Hepatic failure", "Kidney failure", "Pancreatitis", "Gastrointestinal bleeding"),
-    *("Gastrointestinal haemorrhage", "Bowel obstruction", "Serotonin syndrome", "Neuroleptic malignant syndrome"),
-    *("Rhabdomyolysis", "Ketoacidosis", "Agranulocytosis", "Loss of vision", "Miscarriage", "Birth defect"),
-)
 
 
 def latest_list(project: Project) -> SeriousList:
@@ -62,27 +51,3 @@ def _flag_again(project: Project) -> None:
                 wrong = [name for name, code, flag in flags if flag != serious and is_serious(name, code) == serious]
                 for names in batches(wrong, 5000):
                     harms.filter(effect__in=names).update(serious=serious)
-
-
-def serious_test(events: Sequence[str]) -> Callable[[str, str], bool]:
-    """Return a test of an effect's name and code: a line is its code, stands in its name, or is its synonym."""
-    codes, phrases = set(events), {phrase_of(event) for event in events}
-    exact = {wording for phrase in phrases for wording in wordings(phrase)}
-    lines = "|".join(re.escape(event.lower()) for event in events) or "(?!)"
-    inside = re.compile(rf"\b(?:{lines})s?\b")
-    return lambda name, code: (
-        code in codes or name.lower().partition(" (")[0] in exact or bool(inside.search(name.lower()))
-    )
-
-
-def wordings(phrase: str) -> set[str]:
-    """The phrase, with its synonyms if it names a starter concept."""
-    return _starter_wordings().get(phrase, {phrase})
-
-
-@cache
-def _starter_wordings() -> dict[str, set[str]]:
-    vocabulary, found = starter_vocabulary(), defaultdict(set)
-    for phrase, code in vocabulary.votes:
-        found[phrase_of(vocabulary.names[code])].add(phrase)
-    return dict(found)

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from medlabel.text.starter import generic_name, starter_dictionaries
+from medlabel.text.starter import generic_name, starter_dictionaries, well_known_drugs
 from medlabel.text.vocabulary import phrase_of
 
 # What a product's name adds to its drug's: "Effexor XR 75 mg", "clindamycin hcl oral".
@@ -18,6 +18,10 @@ _FORM = re.compile(r"(?: (?:oral|topical|tablets?|capsules?|injection|[\d./]+ ?(
 _RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
 _NO_DRUG = re.compile(r"[\W_]*|#?n/?a|nan|null|none|unknown|unspecified|not (?:known|stated|specified|given)")
 _SEPARATOR = re.compile(r"[,;|](?![^(]*\))| and ", re.IGNORECASE)  # brackets hold one product's ingredients
+_INGREDIENTS = re.compile(r" (?:/|-|\+|&|and|with) ")
+# Letters that people write for one another, since they sound alike.
+_SOUNDS = str.maketrans("aeiouyzxkq", "aaaaaasscc")
+_SHORTEST_MISSPELLING, _LONG_NAME = 6, 9
 _FAMILY = re.compile(
     r"(?:.*\b)?(?:drug|med|medication|medicine|pill|tablet|generic|treatment|prescription|ssri|snri|maoi|nsaid|ppi"
     r"|statin|steroid|benzo\w*|opioid|opiate|narcotic|triptan|tricyclic|stimulant|sedative|laxative|diuretic|blocker"
@@ -28,10 +32,10 @@ _FAMILY = re.compile(
 
 @lru_cache(maxsize=1 << 16)
 def generic_of(typed: str, respell: bool = True) -> str | None:
-    """Return the generic name, or None if the name is unknown or as near to one drug as to another."""
+    """Return the generic name, or None if the name is not known and not almost certainly a misspelling."""
     name = phrase_of(typed)
     bare = " ".join(_ADDITIONS.sub("", name).split()).strip(" -,.")
-    exact = generic_name(typed) or generic_name(bare) or generic_name(_RELEASE.sub("", bare))
+    exact = generic_name(typed) or _combination(name) or generic_name(bare) or generic_name(_RELEASE.sub("", bare))
     return exact or (_respelt(bare) if respell else None)
 
 
@@ -46,9 +50,9 @@ def drugs_listed(column: str) -> tuple[str, ...]:
     if _NO_DRUG.fullmatch(column.strip().lower()):
         return ()
     parts = [] if generic_name(column) else [part for part in _SEPARATOR.split(column) if part.strip()]
-    if len({generic_of(part) for part in parts} - {None}) > 1:
-        return tuple(dict.fromkeys(drug_of(part) for part in parts if part.strip()[0].isalpha()))
-    return (drug_of(column),)
+    if len({generic_of(part, respell=False) for part in parts} - {None}) > 1:
+        return tuple(dict.fromkeys(_listed_drug(part) for part in parts if part.strip()[0].isalpha()))
+    return (_listed_drug(column),)
 
 
 def is_family(drug: str) -> bool:
@@ -56,23 +60,48 @@ def is_family(drug: str) -> bool:
     return bool(_FAMILY.fullmatch(drug))
 
 
+def _listed_drug(typed: str) -> str:
+    """A column's names were mostly picked from a list, so only a long one is ever taken for a misspelling."""
+    return drug_of(typed, respell=len(typed.split()[0]) >= _LONG_NAME)
+
+
+def _combination(name: str) -> str | None:
+    """Return the name of “Metformin 500 mg / sitagliptin”, so that no ingredient is lost and their order is one."""
+    parts = [part for part in _INGREDIENTS.split(name) if part[:1].isalpha()]
+    if len(parts) < 2 or not all(generics := [generic_of(part, respell=False) for part in parts]):
+        return None
+    joined = "/".join(sorted({ingredient for generic in generics for ingredient in str(generic).split("/")}))
+    return generic_name(joined) or joined
+
+
 def _respelt(name: str) -> str | None:
+    """New brands are often a letter or two from an old one. So a name is corrected only to a well-known drug, and
+    only if it sounds the same, or if it is long and a single slip away.
+    """
     from rapidfuzz import distance, process
 
-    if len(name) < 5 or name in starter_dictionaries().terms["D"]:
+    if len(name) < _SHORTEST_MISSPELLING or name in starter_dictionaries().terms["D"]:
         return None
-    near = process.extract(
-        name, _names().get(name[0], []), scorer=distance.OSA.distance, score_cutoff=1 + (len(name) > 7), limit=None
-    )
-    generics = {generic_name(match) for match, edits, _ in near if edits == near[0][1]}
-    return generics.pop() if len(generics) == 1 else None
+    names, sound = _names().get(_sound(name[0]), []), _sound(name)
+    near = process.extract(name, names, scorer=distance.OSA.distance, score_cutoff=1 + (len(name) > 7), limit=None)
+    likely = [
+        match
+        for match, edits, _ in near
+        if _sound(match) == sound or (edits == 1 and (len(match) >= _LONG_NAME or sorted(match) == sorted(name)))
+    ]
+    rivals = {generic_name(match) for match, edits, _ in near if edits == near[0][1]}
+    return rivals.pop() if likely and rivals == {generic_name(likely[0])} else None
+
+
+def _sound(name: str) -> str:
+    """Vowels are all alike, and neither a doubled letter nor a last “e” is heard."""
+    return re.sub(r"(.)\1+", r"\1", re.sub("(?<=.)e$", "", name).replace("ph", "f").translate(_SOUNDS))
 
 
 @cache
 def _names() -> dict[str, list[str]]:
-    """Drug names by their first letter, which people seldom get wrong, except for z and x."""
+    """Well-known names by their first sound, which people seldom get wrong."""
     names: dict[str, list[str]] = {}
-    for name in filter(generic_name, starter_dictionaries().terms["D"]):
-        for letter in "xz" if name[0] in "xz" else name[0]:
-            names.setdefault(letter, []).append(name)
+    for name in sorted(well_known_drugs()):
+        names.setdefault(_sound(name[0]), []).append(name)
     return names

@@ -5,7 +5,7 @@ A list in starter_lists/ holds terms with commas or line breaks between them. Br
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -33,6 +33,13 @@ def generic_name(name: str) -> str | None:
     return _generics().get(normalise(name))
 
 
+@cache
+def well_known_drugs() -> frozenset[str]:
+    """Return the generic names, and the brands of our own lists. The package's other brands are mostly little known."""
+    brands = _listed("well_known_brands").union(*(names for _, names in _headed("generics")))
+    return frozenset(name for name in (*_generics().values(), *brands) if name.isalpha() and generic_name(name))
+
+
 def not_drugs() -> set[str]:
     """Return the names of medicines that in a patient's post more often mean something else."""
     return _listed("not_drugs")
@@ -46,21 +53,29 @@ def _generics() -> dict[str, str]:
     theirs |= {generic: generic for generic in theirs.values()}
     known = {name if name.isalpha() else normalise(name): generic for name, generic in theirs.items()}
     fit = {name: generic for name, generic in known.items() if name not in misleading and name.count(" ") < 5}
-    renamed = {generic: ours.get(normalise(generic), generic) for generic in set(fit.values())}
+    renamed = {generic: _under_our_names(generic, ours) for generic in set(fit.values())}
+    combinations = {normalise(name): generic for generic, name in renamed.items() if "/" in name}
+    fit |= {name: generic for name, generic in combinations.items() if name.count(" ") < 5}
     return {name: renamed[generic] for name, generic in fit.items()} | ours
 
 
-def _lines(name: str) -> list[str]:
+def _under_our_names(generic: str, ours: Mapping[str, str]) -> str:
+    """A combination's ingredients are renamed one by one, so “aspirin/paracetamol” is “acetaminophen/aspirin”."""
+    parts = (ours.get(normalise(part), part) for part in generic.split("/"))
+    return ours.get(normalise(generic)) or "/".join(sorted(parts))
+
+
+def list_lines(name: str) -> list[str]:
     lines = (_LISTS / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def _listed(name: str) -> set[str]:
-    return {term for line in _lines(name) for term in expand(line)}
+    return {term for line in list_lines(name) for term in expand(line)}
 
 
 def _headed(name: str) -> list[tuple[str, list[str]]]:
-    return [(heading, list(expand(terms))) for heading, terms in (line.split(":") for line in _lines(name))]
+    return [(heading, list(expand(terms))) for heading, terms in (line.split(":") for line in list_lines(name))]
 
 
 def expand(line: str) -> Iterator[str]:

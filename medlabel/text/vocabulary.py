@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from pathlib import Path
 
 from medlabel.errors import UserError
 from medlabel.text.dictionary import normalise
-from medlabel.text.starter import expand
+from medlabel.text.starter import expand, list_lines
 
 MAX_SYNONYMS = 500_000
 MAX_PHRASE_LENGTH = 200
@@ -50,17 +49,58 @@ class Vocabulary:
             raise UserError(f"The vocabulary holds more than the limit of {MAX_SYNONYMS:,} names. Import a part of it.")
 
 
-@cache
+@dataclass(frozen=True)
+class Sense:
+    """A starter concept, or a narrower sense that another vocabulary may keep apart from it."""
+
+    code: str
+    names: tuple[str, ...]  # medical, the best first; a concept's own sense ends with its everyday name
+    phrases: tuple[str, ...]
+    narrower: bool
+
+
 def starter_vocabulary() -> Vocabulary:
-    vocabulary, organ = Vocabulary(), ""
-    for line in (
-        Path(__file__).with_name("starter_lists").joinpath("concepts.txt").read_text(encoding="utf-8").splitlines()
-    ):
+    return _starter()[0]
+
+
+def starter_senses() -> list[Sense]:
+    """Each concept's own sense comes before its narrower ones. No phrase is in two."""
+    return _starter()[1]
+
+
+@cache
+def _starter() -> tuple[Vocabulary, list[Sense]]:
+    vocabulary, senses, organ, code = Vocabulary(), list[Sense](), "", ""
+    short_forms: dict[str, str] = {}
+    for line in list_lines("concepts"):
+        heading, _, terms = line.partition(":")
+        name, _, medical = heading.partition(" = ")
         if line.startswith("="):
             organ = line.removeprefix("= ")
-        elif line and not line.startswith("#"):
-            name, synonyms = line.split(":")
-            code = STARTER_PREFIX + re.sub(r"\W+", "-", name.lower().replace("'", ""))
-            vocabulary.names[code], vocabulary.organs[code] = name, organ
-            vocabulary.votes.update((phrase, code) for phrase in {phrase_of(name), *expand(synonyms)} if phrase)
-    return vocabulary
+        elif line.startswith("@"):
+            short_forms[name] = medical
+        else:
+            if not (narrower := line.startswith("- ")):
+                code = STARTER_PREFIX + re.sub(r"\W+", "-", name.lower().replace("'", ""))
+                vocabulary.names[code], vocabulary.organs[code] = name, organ
+            names = name[2:].split(" | ") if narrower else [*medical.split(" | "), name]
+            phrases = expand(re.sub(r"@\w+", lambda form: short_forms[form[0]], terms))
+            senses.append(Sense(code, tuple(names), tuple(filter(None, phrases)), narrower))
+    senses = _with_each_phrase_once(senses)
+    vocabulary.votes.update((phrase, sense.code) for sense in senses for phrase in sense.phrases)
+    return vocabulary, senses
+
+
+def _with_each_phrase_once(senses: list[Sense]) -> list[Sense]:
+    """Names are phrases too. Of several claims an everyday name wins, then a narrower sense's, then a concept's."""
+    numbered = sorted(enumerate(senses), key=lambda entry: not entry[1].narrower)
+    owners = {phrase_of(sense.names[-1]): at for at, sense in numbered if not sense.narrower}
+    claims = [(phrase, at) for at, sense in numbered for phrase in sense.phrases]
+    claims += [(phrase_of(sense.names[0]), at) for at, sense in numbered[::-1]]
+    claims += [(phrase_of(name), at) for at, sense in numbered[::-1] for name in sense.names[1:]]
+    for phrase, at in claims:
+        owners.setdefault(phrase, at)
+    own: list[list[str]] = [[] for _ in senses]
+    for phrase, at in owners.items():
+        own[at].append(phrase)
+    return [replace(sense, phrases=tuple(phrases)) for sense, phrases in zip(senses, own, strict=True)]

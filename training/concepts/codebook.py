@@ -14,8 +14,7 @@ from medlabel.home import project_cache
 from medlabel.progress import Progress, silent
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
-from medlabel.text.vocabulary import phrase_of
-from training.concepts.coding import chosen_coder, project_coder
+from training.concepts.coding import chosen_coder, project_coder, statement_phrase
 
 _BATCH = 1000
 _FIELDS = ["guess", "confidence", "posts", "example"]
@@ -33,9 +32,7 @@ def phrase_uses(
     """Return the phrases that need a concept, given each post's id, text, spans and statements."""
     uses: dict[str, PhraseUse] = {}
     for pk, text, spans, statements in posts:
-        stated = {
-            phrase_of(text[each.start : each.end]) for each in statements or () if not (each.code or each.overall)
-        }
+        stated = {statement_phrase(text, each) for each in statements or ()} - {""}
         uses |= dict.fromkeys((uncoded_phrases([(text, spans or ())]) | stated) - uses.keys(), PhraseUse(pk))
     return uses
 

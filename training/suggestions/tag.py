@@ -8,7 +8,7 @@ from annotate.models import Project
 from medlabel.batches import text_batches
 from medlabel.formats.records import Record
 from medlabel.learning.model import Model
-from training.concepts.coding import code_spans
+from training.concepts.coding import code_records
 from training.readers.reading import current_dictionaries, newest_reader_id, open_reader
 from training.registry.store import current_model
 from training.suggestions.project_model import loaded, withdrawn_terms, without_terms
@@ -29,8 +29,5 @@ def tag_in_project(
     tagged = model.tag(posts, labels=project.classes, dictionaries=dictionaries, **options)
     withdrawn = withdrawn_terms(model, dictionaries)
     for batch in text_batches(tagged, lambda post: post.text):
-        coded, names = code_spans(
-            project, [(post.text, without_terms(post.text, post.spans, withdrawn)) for post in batch]
-        )
-        for post, spans in zip(batch, coded, strict=True):
-            yield replace(post, spans=spans, names=names)
+        kept = [replace(post, spans=without_terms(post.text, post.spans, withdrawn)) for post in batch]
+        yield from code_records(project, kept)

@@ -11,8 +11,8 @@ _DRUGS, _COMPLAINTS, _BODY = UMLS_GROUPS
 GROUP_OF_TYPE = {"T109": _DRUGS, "T121": _DRUGS, "T184": _COMPLAINTS, "T047": _COMPLAINTS, "T023": _BODY}
 
 # Ingredients, brands and dose forms. The other term types name whole products, "Sertraline 50 MG Oral Tablet",
-# which as the longest match would swallow the number and the dose.
-_RXNORM_LABELS = dict.fromkeys(("IN", "PIN", "MIN", "BN", "GN", "SU"), "D") | {"DF": "DOSE"}
+# which as the longest match would swallow the number and the dose. SU is any substance, foods too.
+_RXNORM_LABELS = dict.fromkeys(("IN", "PIN", "MIN", "BN", "GN"), "D") | {"DF": "DOSE"}
 _RXNCONSO = re.compile(r"\d+\|[A-Z]{3}\|(?:[^|]*\|){15}")
 _MRCONSO = re.compile(r"CL?\d+\|[A-Z]{3}\|(?:[^|]*\|){15}")
 _MRSTY = re.compile(r"CL?\d+\|T\d{3}\|")

@@ -109,9 +109,12 @@ def _meddra(files: Sequence[Lexicon]) -> Vocabulary:
         vocabulary.add(code, name)
         if len(rest) > 1 and rest[1] in organs:
             vocabulary.organs.setdefault(code, organs[rest[1]])
-    for code, name, preferred, *_ in _asc(by_stem.get("llt"), 3):
+    for code, name, preferred, *rest in _asc(by_stem.get("llt"), 3):
         # Each preferred term is also a lowest-level term under its own code, so llt.asc alone is enough.
-        vocabulary.add(preferred, name if code == preferred else "", name)
+        # One that is no longer current is vague or misleading. Old labels may have its code, but no phrase gets it.
+        vocabulary.add(preferred, name if code == preferred else "", "" if rest[6:7] == ["N"] else name)
+        if code != preferred:
+            vocabulary.parents[code] = preferred
     return vocabulary
 
 
@@ -164,5 +167,5 @@ def _umls(mrconso: Sequence[Lexicon], mrsty: Sequence[Lexicon]) -> Vocabulary:
             if row.preferred:
                 vocabulary.names.pop(row.concept, None)
             vocabulary.add(row.concept, row.name)
-            vocabulary.votes[phrase_of_name(row.name), row.concept] += 1
+            vocabulary.votes[phrase_of_name(row.name), row.concept] = 1  # several sources repeat a name
     return vocabulary

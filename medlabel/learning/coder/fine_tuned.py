@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,8 +25,8 @@ _AT_ONCE = 1000
 class FineTunedCoder(Coder):
     """`cache` keeps the classifier, which takes minutes to train, until the codes change or the phrases have grown."""
 
-    def __init__(self, votes: Votes, pretrained: str, cache: Path | None) -> None:
-        super().__init__(votes, None, cache)
+    def __init__(self, votes: Votes, pretrained: str, cache: Path | None, lay: Mapping[str, str] | None = None) -> None:
+        super().__init__(votes, None, cache, lay)
         self._pretrained = pretrained or SMALL_ENCODER
         self._classifier: classifier.Classifier | None = None
 

@@ -7,8 +7,8 @@ and reaches a concept that has nothing but its name.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -16,8 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from medlabel.home import shared_cache
 from medlabel.progress import Progress, silent, stage
-from medlabel.text.vocabulary import Votes, starter_vocabulary
+from medlabel.text.opposites import leaning
+from medlabel.text.vocabulary import Votes, starter_senses
 
 Vectors = NDArray[np.float32]
 
@@ -27,6 +29,8 @@ _SHARPNESS = 2.5
 _RIDGE = 0.2
 _SHRINKAGE = 3.0  # of the spread within concepts, towards the same spread in every direction
 _PULL, _PULL_FROM, _PULL_SHARPNESS = 0.6, 0.6, 20.0
+_OWN_SURE = 0.35  # from this confidence up, the vocabulary's own phrases decide
+_INHERITED = 0.9  # the confidence of an inherited phrase
 _BLOCK_CELLS = 8_000_000  # similarities held at once
 
 
@@ -40,25 +44,51 @@ class Encoder(Protocol):
 
 
 class Coder:
-    """Without an encoder it compares phrases by spelling alone. `cache` keeps the vectors of the known phrases."""
+    """Without an encoder it compares phrases by spelling alone. `cache` keeps the vectors of the known phrases.
 
-    def __init__(self, votes: Votes, encoder: Encoder | None = None, cache: Path | None = None) -> None:
-        self._encoder, self._cache = encoder, cache
+    `lay` holds the codes of lay phrases that the vocabulary has inherited. They are many and coarse, and would crowd
+    out its finer concepts, so they serve only where its own phrases leave a doubt.
+    """
+
+    def __init__(
+        self,
+        votes: Votes,
+        encoder: Encoder | None = None,
+        cache: Path | None = None,
+        lay: Mapping[str, str] | None = None,
+    ) -> None:
+        self._encoder, self._cache, self._lay = encoder, cache, lay or {}
         self._neighbours: _Neighbours | None = None
+        self._with_lay: _Neighbours | None = None
         self._known: dict[str, Counter[str]] = defaultdict(Counter)
         for (phrase, code), count in sorted(votes.items()):
             self._known[phrase][code] = count
+        # A list names a concept once. Repeated votes come from people's use of it, which outranks an inherited phrase.
+        self._in_use = {code for (_, code), count in votes.items() if count > 1}
 
     @cached_property
     def fingerprint(self) -> str:
         """It changes with anything that could change a guess."""
-        basis = type(self).__name__, getattr(self._encoder, "fingerprint", ""), self._known
+        basis = type(self).__name__, getattr(self._encoder, "fingerprint", ""), self._known, self._lay
         return hashlib.sha256(repr(basis).encode(errors="replace")).hexdigest()[:16]
 
     def guess(self, phrases: Sequence[str], progress: Progress = silent, cache: Path | None = None) -> list[Guess]:
         """Return the best code for each normalised phrase, however poor. `cache` keeps these phrases' vectors."""
         unseen = sorted({phrase for phrase in phrases if phrase not in self._known})
-        guesses = dict(zip(unseen, self._unseen(unseen, progress, cache), strict=True)) if unseen else {}
+        asked = [phrase for phrase in unseen if self._in_use or phrase not in self._lay]
+        guesses = dict(zip(asked, self._unseen(asked, stage(progress, 0, 0.6), cache), strict=True)) if asked else {}
+        for phrase in self._lay.keys() & unseen:
+            own = guesses.get(phrase)
+            if not (own and own.code in self._in_use and own.confidence >= _OWN_SURE):
+                guesses[phrase] = Guess(self._lay[phrase], _INHERITED)
+        if self._lay and (doubted := [phrase for phrase in asked if guesses[phrase].confidence < _OWN_SURE]):
+            if self._with_lay is None:
+                known = {phrase: Counter([code]) for phrase, code in self._lay.items()} | self._known
+                self._with_lay = _Neighbours(known, self._encoder, self._cache, stage(progress, 0.6, 0.6))
+            for phrase, guess in zip(
+                doubted, self._with_lay.guess(doubted, stage(progress, 0.6, 1), cache), strict=True
+            ):
+                guesses[phrase] = max(guesses[phrase], guess, key=lambda each: each.confidence)
         return [guesses.get(phrase) or self._seen(phrase) for phrase in phrases]
 
     def _seen(self, phrase: str) -> Guess:
@@ -78,6 +108,7 @@ class _Neighbours:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         self.codes, self.shares = _shares(list(known.values()))
+        self.phrases = list(known)
         self.grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True, dtype=np.float32)
         self.scale = _SPELLING_WEIGHT**0.5 if encoder else 1.0
         self.spellings = self.grams.fit_transform(known) * self.scale
@@ -95,51 +126,86 @@ class _Neighbours:
             similar = (self.grams.transform(block) @ self.by_gram).toarray()
             if self.space:
                 similar += self.space.place(block, cache) @ self.meanings.T
-            for row in similar:
+            for phrase, row in zip(block, similar, strict=True):
                 nearest = np.argpartition(row, -count)[-count:]
-                guesses.append(self._fit(nearest, row[nearest]))
+                guesses.append(self._fit(phrase, nearest, row[nearest]))
         return guesses
 
-    def _fit(self, nearest: NDArray[np.intp], similar: Vectors) -> Guess:
+    def _fit(self, phrase: str, nearest: NDArray[np.intp], similar: Vectors) -> Guess:
+        codes, shares = _dense(self.shares, nearest)
+        opposite = _opposites(phrase, [self.phrases[index] for index in nearest], shares)
+        if not (kept := shares[:, ~opposite].any(axis=1)).any():
+            return Guess(self.codes[codes[0]], 0.0)
+        nearest, similar, codes, shares = nearest[kept], similar[kept], codes[~opposite], shares[kept][:, ~opposite]
         spellings, meanings = _dense(self.spellings, nearest)[1], self.meanings[nearest]
         among = spellings @ spellings.T + meanings @ meanings.T
         weights = np.linalg.solve(_kernel(among) + _RIDGE * np.eye(len(nearest)), _kernel(similar))
-        codes, shares = _dense(self.shares, nearest)
         scores = weights @ shares
         # In a tiny vocabulary one concept takes all the weight, however unlike the phrase it is.
         confidence = min(scores.max(), similar.max())
         return Guess(self.codes[codes[scores.argmax()]], round(float(np.clip(confidence, 0, 1)), 2))
 
 
+class _Everyday:
+    """The starter concepts' phrases. They teach what the encoder does not know, such as that queasy is nauseous."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        senses = {phrase: str(number) for number, sense in enumerate(starter_senses()) for phrase in sense.phrases}
+        self.rows = {phrase: row for row, phrase in enumerate(senses)}
+        _, self.senses = _shares([Counter([number]) for number in senses.values()])
+        self.vectors = encoder.text_vectors(list(senses), shared_cache())
+        self.centres = _unit(_centres(self.vectors, self.senses))
+
+    def own(self, phrase: str) -> Vectors:
+        """Return one of its own phrases, drawn towards its sense."""
+        row = self.rows[phrase]
+        vector = self.vectors[row] + _PULL * self.centres[self.senses.indices[row]]
+        return vector / np.linalg.norm(vector)
+
+    def pulled(self, vectors: Vectors) -> Vectors:
+        """Draw each vector towards the senses whose phrases it is near."""
+        for first in range(0, len(vectors), 1024):
+            block = vectors[first : first + 1024]
+            weights = np.exp(_PULL_SHARPNESS * (block @ self.vectors.T - _PULL_FROM)) @ self.senses
+            block += _PULL * (weights @ self.centres) / (1 + weights.sum(axis=1, keepdims=True))
+        return _unit(vectors)
+
+
+_everyday = lru_cache(maxsize=1)(_Everyday)
+
+
 class _Space:
-    """The encoder's vectors, bent so that what tells concepts apart counts most."""
+    """The encoder's vectors, rescaled so that what tells concepts apart counts most."""
 
     def __init__(
         self, encoder: Encoder, phrases: Sequence[str], shares: sparse.csr_array, cache: Path | None, progress: Progress
     ) -> None:
         self.encoder = encoder
-        everyday = sorted(starter_vocabulary().votes)
-        _, groups = _shares([Counter([code]) for _, code in everyday])
-        self.everyday = encoder.text_vectors([phrase for phrase, _ in everyday], cache)
-        self.centres = _unit(groups @ _centres(self.everyday, groups))
-        vectors = self._pulled(encoder.text_vectors(phrases, cache, progress))
+        self.everyday = _everyday(encoder)
+        own = [phrase for phrase in phrases if phrase not in self.everyday.rows]
+        pulled = dict(zip(own, self.everyday.pulled(encoder.text_vectors(own, cache, progress)), strict=True))
+        vectors = np.array([pulled[phrase] if phrase in pulled else self.everyday.own(phrase) for phrase in phrases])
         self.mean = vectors.mean(axis=0) * len(vectors) / (len(vectors) + _NEIGHBOURS)
         self.whitening = _whitening(vectors - shares @ _centres(vectors, shares))
         self.known = self._whitened(vectors)
 
     def place(self, phrases: Sequence[str], cache: Path | None) -> Vectors:
-        return self._whitened(self._pulled(self.encoder.text_vectors(phrases, cache)))
-
-    def _pulled(self, vectors: Vectors) -> Vectors:
-        """Draw each phrase towards its everyday paraphrases: the encoder does not know that queasy is nauseous."""
-        for first in range(0, len(vectors), 2048):
-            block = vectors[first : first + 2048]
-            weights = np.exp(_PULL_SHARPNESS * (block @ self.everyday.T - _PULL_FROM))
-            block += _PULL * (weights @ self.centres) / (1 + weights.sum(axis=1, keepdims=True))
-        return _unit(vectors)
+        return self._whitened(self.everyday.pulled(self.encoder.text_vectors(phrases, cache)))
 
     def _whitened(self, vectors: Vectors) -> Vectors:
         return _unit((vectors - self.mean) @ self.whitening) * np.float32((1 - _SPELLING_WEIGHT) ** 0.5)
+
+
+def _opposites(phrase: str, neighbours: Sequence[str], shares: Vectors) -> NDArray[np.bool_]:
+    """Return for each of the neighbours' concepts whether most of its phrases say the opposite of this one."""
+    own = leaning(phrase)
+    if not own.direction:
+        return np.zeros(shares.shape[1], bool)
+    theirs = [leaning(neighbour) for neighbour in neighbours]
+    opposite = np.array([own.agreement(other) for other in theirs]) @ shares < 0
+    # “Less anxiety” is still about Anxiety, although “more anxiety” is one of its phrases.
+    plain = np.array([not other.direction and other.subjects == own.subjects for other in theirs]) @ shares > 0
+    return opposite if own.of_quantity else opposite & ~plain
 
 
 def _shares(rows: Sequence[Counter[str]]) -> tuple[list[str], sparse.csr_array]:

@@ -4,12 +4,21 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotate.concepts.lookup import imported_vocabulary, search_concepts, with_codes
+from annotate.concepts.lookup import (
+    concept_names,
+    current_codes,
+    imported_vocabulary,
+    phrase_codes,
+    search_concepts,
+    with_codes,
+)
 from annotate.jobs.work import run_here
 from annotate.models import Blob, Concept
 from findings.mentions.jobs import UPDATE
+from medlabel.formats.records import Record
 from medlabel.text.spans import Span
-from training.concepts.coding import code_spans
+from training.concepts.codebook import phrase_uses, store_guesses
+from training.concepts.coding import code_records
 
 API = "/api/projects/trial/"
 
@@ -72,7 +81,8 @@ def test_the_codes_on_spans_teach_the_coder(run):
 
 def test_new_spans_are_coded_only_where_sure(project):
     spans = [Span(0, 10, "SD"), Span(11, 16, "SYM"), Span(17, 23, "D")]
-    [coded], names = code_spans(project, [("headachess xqzzy Zoloft", spans)])
+    [post] = code_records(project, [Record("", "headachess xqzzy Zoloft", spans)])
+    coded, names = post.spans, post.names
     assert [span.code for span in coded] == ["ml:headache", "", ""]
     assert names == {"ml:headache": "Headache"}
 
@@ -114,3 +124,35 @@ def test_a_vocabulary_is_uploaded_and_removed_but_codes_in_use_stay(project, add
     client.delete(API + "vocabulary/?name=ours.csv")
     assert list(Concept.objects.values_list("name", flat=True)) == ["Rash"]
     assert "The codes on spans" in client.get("/projects/trial/findings/vocabulary/").text
+
+
+def test_a_vocabulary_of_medical_names_understands_patients(run, project):
+    run("vocabulary", *({"code": code, "name": name} for code, name in [("1", "Myalgia"), ("2", "Weight increased")]))
+    assert codes(run, "Muscle aches", "put on weight") == ["1", "2"]
+    assert search_concepts(project, "sore musc") == [("1", "Myalgia")]
+    assert current_codes(project, ["ml:muscle-pain", "ml:rash"]) == {"ml:muscle-pain": "1", "ml:rash": "ml:rash"}
+
+
+def test_two_concepts_with_one_name_are_told_apart(run, project):
+    run("vocabulary", {"code": "1", "name": "Cold"}, {"code": "2", "name": "Cold"})
+    assert concept_names(project, ["1", "2"]) == {"1": "Cold", "2": "Cold (2)"}
+
+
+def test_a_lowest_level_term_counts_as_its_parent_and_an_old_one_codes_nothing(project, tmp_path):
+    rows = ["1$Nausea$1$$$$$$$Y$$", "2$Collywobbles$1$$$$$$$Y$$", "3$Mulligrubs$1$$$$$$$N$$"]
+    (tmp_path / "llt.asc").write_text("\n".join(rows))
+    call_command("vocabulary", "trial", tmp_path / "llt.asc")
+    assert current_codes(project, ["1", "2", "3"]) == {"1": "1", "2": "1", "3": "1"}
+    assert phrase_codes(project, ["collywobbles", "mulligrubs"]) == {"collywobbles": "1"}
+
+
+def test_guesses_are_stored_once_and_made_again_when_the_coder_has_learnt(project, add_post, run):
+    post = add_post("headachess")
+    uses = phrase_uses([(post.pk, post.text, [Span(0, 10, "SD")], None)])
+    store_guesses(project, uses, whole=True)
+    assert phrase_codes(project, ["headachess"]) == {"headachess": "ml:headache"}
+    add_post("headachess!", [Span(0, 10, "SD", code="ml:migraine")])
+    store_guesses(project, uses)
+    assert phrase_codes(project, ["headachess"]) == {"headachess": "ml:headache"}
+    store_guesses(project, {}, whole=True)
+    assert phrase_codes(project, ["headachess"]) == {"headachess": "ml:migraine"}

@@ -157,3 +157,16 @@ def test_a_packed_file_is_refused_at_its_limit(monkeypatch):
 def test_an_endless_line_is_refused():
     with pytest.raises(UserError, match="line 1 is past the limit"):
         read(lexicon("a " * 600_000), label="SD")
+
+
+def test_mpqa_leaves_out_words_whose_polarity_is_another_part_of_speechs():
+    clues = [("back", "verb", "positive"), ("fine", "adj", "positive"), ("fine", "verb", "negative")]
+    clues += [("patient", "adj", "positive"), ("fret", "verb", "negative"), ("fret", "noun", "neutral")]
+    lines = "".join(f"type=weaksubj len=1 word1={w} pos1={p} stemmed1=n priorpolarity={s}\n" for w, p, s in clues)
+    assert read(lexicon(lines)) == [("fine", "P")]
+
+
+def test_rxnorms_mere_substances_are_no_drugs():
+    rows = [("IN", "sertraline"), ("SU", "grapefruit")]
+    lines = "".join(f"1|ENG||||||1||||RXNORM|{kind}|1|{name}||N|4096|\n" for kind, name in rows)
+    assert read(lexicon(lines)) == [("sertraline", "D")]

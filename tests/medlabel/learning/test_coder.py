@@ -4,7 +4,6 @@ import pytest
 
 from annotate.models import Coding
 from medlabel.learning.coder.nearest import Coder
-from medlabel.text.drugs import generic_of
 from medlabel.text.vocabulary import starter_vocabulary
 
 VOTES = Counter({("nausea", "N"): 1, ("sick", "N"): 3, ("sick", "V"): 1, ("vomiting", "V"): 1, ("insomnia", "I"): 1})
@@ -40,21 +39,18 @@ def test_the_starter_vocabulary_gives_each_phrase_one_concept():
     assert codes["couldn't sleep"] == codes["up all night"] == codes["insomnia"]
 
 
-@pytest.mark.parametrize(
-    ("typed", "generic"),
-    [
-        ("Zoloft", "sertraline"),
-        ("zolof", "sertraline"),
-        ("xoloft", "sertraline"),
-        ("sertralene", "sertraline"),
-        ("Effexor XR 75mg", "venlafaxine"),
-        ("effexorxr", "venlafaxine"),
-        ("clindamycin hcl oral", "clindamycin"),
-        ("Sinemet", "carbidopa/levodopa"),
-        ("hydroxyzine", "hydroxyzine"),
-        ("placebo", None),
-        ("", None),
-    ],
-)
-def test_generic_names(typed, generic):
-    assert generic_of(typed) == generic
+@pytest.mark.parametrize("phrase", ["much less energy", "gained a ton of weight", "long naps", "pressure shot up"])
+def test_a_phrase_is_never_coded_as_its_opposite(phrase, encoder):
+    names = ["energy increased", "weight gain poor", "insomnia", "blood pressure decreased"]
+    [guess] = Coder(Counter((name, name) for name in names), encoder).guess([phrase])
+    assert guess.confidence < Coding.SURE
+
+
+def test_inherited_phrases_serve_where_the_vocabularys_own_leave_a_doubt():
+    votes = Counter({("myalgia", "M"): 1, ("muscle cramp", "C"): 1})
+    coder = Coder(votes, lay={"sore muscles": "M", "aching all over": "M"})
+    assert [guess.code for guess in coder.guess(["sore muscles", "all over aching", "muscle cramping"])] == [
+        "M",
+        "M",
+        "C",
+    ]

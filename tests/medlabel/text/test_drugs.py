@@ -1,0 +1,45 @@
+import pytest
+
+from medlabel.text.drugs import drug_of, drugs_listed, generic_of
+from medlabel.text.starter import starter_dictionaries
+
+
+@pytest.mark.parametrize(
+    ("typed", "generic"),
+    [
+        ("Zoloft", "sertraline"),
+        ("zolof", "sertraline"),
+        ("xoloft", "sertraline"),
+        ("sertralene", "sertraline"),
+        ("Effexor XR 75mg", "venlafaxine"),
+        ("effexorxr", "venlafaxine"),
+        ("clindamycin hcl oral", "clindamycin"),
+        ("Sinemet", "carbidopa/levodopa"),
+        ("hydroxyzine", "hydroxyzine"),
+        ("crestar", "rosuvastatin"),
+        ("Namzaric", "donepezil/memantine"),
+        ("Soliqua 100/33", "insulin glargine/lixisenatide"),
+        ("Tylenol PM", "acetaminophen/diphenhydramine"),
+        ("Sitagliptin 50 mg / metformin", "metformin/sitagliptin"),
+        ("ethinylestradiol", "ethinyl estradiol"),
+        ("Norethisterone and ethinylestradiol", "ethinyl estradiol/norethindrone"),
+        ("Levora", "ethinyl estradiol/levonorgestrel"),
+        ("Levopra", None),
+        ("Vestira", "drospirenone/ethinyl estradiol"),
+        ("tremble", None),
+        ("placebo", None),
+        ("", None),
+    ],
+)
+def test_generic_names(typed, generic):
+    assert generic_of(typed) == generic
+
+
+def test_longer_names_stay_drugs_of_their_own():
+    text = "Isosorbide mononitrate, isosorbide dinitrate, Mucinex DM and Mucinex"
+    names = [drug_of(text[span.start : span.end]) for span in starter_dictionaries().label(text, ["D"])]
+    assert names == ["isosorbide mononitrate", "isosorbide dinitrate", "dextromethorphan/guaifenesin", "guaifenesin"]
+
+
+def test_a_short_name_in_the_drug_column_is_never_corrected():
+    assert (drugs_listed("Lexopro"), drugs_listed("Sertralene")) == (("lexopro",), ("sertraline",))
