@@ -191,7 +191,9 @@ def _svm(rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.bool_]) -> Fl
 
 
 def _least_squares(rows: sparse.csr_matrix, dense: Floats, flags: NDArray[np.bool_]) -> Floats:
-    """A least-squares SVM. The two blocks stay apart: a sparse copy of the dense one would be three times its size."""
+    """Ridge regression. scikit-learn's needs both blocks in one matrix, which takes ten times as long and 100 MB more
+    for each thousand posts (`python -m benchmarks.filters --solvers`).
+    """
     design = LinearOperator(
         (len(flags), rows.shape[1] + dense.shape[1] + 1),
         matvec=lambda weights: _apply(weights.astype(np.float32), rows, dense),

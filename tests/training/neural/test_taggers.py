@@ -155,3 +155,13 @@ def test_a_checkpoint_that_lacks_weights_is_refused_and_not_drawn_at_random(enco
 def test_more_seeds_than_a_file_holds_are_refused_before_training(encoder):
     with pytest.raises(UserError, match="has room for"):
         train_tagger("bert", EXAMPLES, DICTIONARIES, encoder=encoder, seeds=1000)
+
+
+def test_a_projects_own_classes_are_learnt_or_come_from_their_dictionary(encoder):
+    examples = [
+        Example(post.text, tuple(Span(span.start, span.end, "WD") for span in post.spans), frozenset(["WD"]))
+        for post in EXAMPLES
+    ]
+    dictionaries = Dictionaries({"WD": frozenset(["hives"]), "OFF": frozenset(["today"])})
+    tagger = load_tagger(model_file.pack(train_tagger("lstm", examples, dictionaries, encoder=encoder)))
+    assert edges(tagger.tag(["It gave me hives today."])) == [[(11, 16, "WD"), (17, 22, "OFF")]]

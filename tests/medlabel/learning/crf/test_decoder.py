@@ -2,10 +2,12 @@
 
 from itertools import pairwise
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core import caching
 
 from medlabel.learning.crf import adagrad, chain, crfsuite
 from medlabel.learning.crf.adagrad import certain
@@ -85,3 +87,16 @@ def test_an_endless_sentence_with_extreme_scores_stays_finite():
     arguments = random.normal(0, 80, (20_000, 5)).astype(np.float32), random.normal(0, 20, (5, 5)), indexes([0, 20_000])
     assert chain.marginals(*arguments).sum(axis=1) == pytest.approx(1, abs=1e-4)
     assert 0 <= chain.best_paths(*arguments)[1][0] <= 1
+
+
+@pytest.mark.parametrize("data_folder", [True, False])
+def test_loops_compile_where_the_install_and_the_home_are_read_only(monkeypatch, tmp_path, data_folder):
+    def refuse(locator):
+        raise OSError("read-only")
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    for locator in (caching.InTreeCacheLocator, caching.UserWideCacheLocator):
+        monkeypatch.setattr(locator, "ensure_cache_path", refuse)
+    monkeypatch.setenv("MEDLABEL_HOME", str(tmp_path) if data_folder else "/dev/null/nowhere")
+    assert chain.compiled(lambda number: number + 1)(1) == 2
+    assert any(tmp_path.rglob("*.nbc")) == data_folder

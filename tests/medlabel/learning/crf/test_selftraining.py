@@ -198,3 +198,10 @@ def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
 def test_the_lesson_grows_with_the_gold_up_to_a_limit(data, characters, tokens):
     data = replace(data, gold=[replace(data.gold[0], text="x" * characters)], validation=())
     assert (tokens_a_round(data, settings_for()), tokens_a_round(data, settings_for("paper"))) == (tokens, 0)
+
+
+def test_a_projects_own_class_is_learnt_and_gets_terms(data, no_encoder):
+    gold = [Example(p.text, tuple(replace(s, label="WD") for s in p.spans), frozenset({"WD"})) for p in data.gold]
+    _, result = first_round(replace(data, gold=gold), "default")
+    assert {(term.term, term.label) for term in result.terms} == {(word, "WD") for word in LEARNT}
+    assert any("counts as WD, but" in sentence.why for sentence in result.flagged)
