@@ -17,6 +17,13 @@ from benchmarks.harness import Site, corpus, print_table, repeated, scratch_site
 
 REPEATS = 3
 LABELS = ["D", "SD", "SYM"]
+UNDO = """
+from annotate.imports.kinds import UNDO
+from annotate.jobs.work import run_here
+from annotate.models import Import
+record = Import.objects.filter(project__slug="posts").order_by("pk")[{place}]
+run_here(record.project, UNDO, {{"import": record.pk}})
+"""
 AFTER_EMOJI = [
     {"id": "007", "text": "😩😩 bad nausea", "label": [[7, 13, "SD"]]},
     {"id": "inside a word", "text": "👩‍⚕️ Zoloft😩headache", "label": [[5, 11, "D"], [16, 20, "SD"]]},
@@ -114,6 +121,8 @@ def scale() -> None:
                 runs[f"export {kind}"] = site.run("export", "posts", "--format", kind, "-o", site.home / "out")
             runs["import again"] = site.run("import", "posts", path)
             runs["import 1,000 more"] = site.run("import", "posts", few)
+            runs["undo the second import"] = site.run("shell", "--no-imports", "-c", UNDO.format(place=1))
+            runs["undo the first"] = site.run("shell", "--no-imports", "-c", UNDO.format(place=0))
             for name, run in runs.items():
                 rows.setdefault(name, [name]).extend([run.seconds, run.cpu_seconds, round(run.peak_mb)])
     print_table(

@@ -145,4 +145,5 @@ def remove_source(project: Project, source: str) -> None:
 
 
 def describe(report: Mapping[str, int]) -> str:
-    return f"Read {', '.join(f'{count:,} {what}' for what, count in report.items() if count)}."
+    counts = (f"{count:,} {what[:-1] if count == 1 else what}" for what, count in report.items() if count)
+    return f"Read {', '.join(counts)}."

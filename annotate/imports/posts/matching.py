@@ -1,9 +1,11 @@
 """Finding which of an import's posts the project has already.
 
 A post is its id and its text. But an earlier release, or other options, may have stored the same row otherwise: not
-repaired, masked by other rules, from only one of its text columns, or without its id. Those are the same post too.
+repaired, masked by other rules, from only one of its text columns, in another encoding, or without its id.
+Those are the same post too.
 """
 
+import codecs
 import re
 from typing import Any
 
@@ -81,12 +83,23 @@ def match(project: Project, stage: PostStore) -> dict[str, Any]:
         db.execute("INSERT INTO known SELECT n, id FROM post JOIN present USING (digest, key)")
         db.create_function("digest", 1, digest)
         if db.execute(_WORDINGS).rowcount:
+            _add_misread(stage)
             _fetch(project, stage, "digest", "SELECT DISTINCT digest FROM wording")
             db.execute(_EQUAL_WORDINGS)
             _find_masked(project, stage)
             db.execute(_BEST_MATCHES)
     db.execute(_NEW)
     return found
+
+
+def _add_misread(stage: PostStore) -> None:
+    """The first release took every file that was not Unicode for Windows-1252."""
+    encodings = {codecs.lookup(file.encoding).name for file in stage.account.files if file.encoding} - {"cp1252"}
+    (last,) = stage.db.execute("SELECT max(rowid) FROM wording").fetchone()
+    for encoding in (name for name in encodings if not name.startswith(("utf", "ascii"))):
+        for batch in stage.batches(f"SELECT n, text FROM wording WHERE rowid <= {last}"):
+            texts = [(n, text.encode(encoding, "replace").decode("cp1252", "replace")) for n, text in batch]
+            stage.db.executemany("INSERT INTO wording VALUES (?, ?, ?)", [(n, text, digest(text)) for n, text in texts])
 
 
 def _fetch(project: Project, stage: PostStore, field: str, query: str) -> None:

@@ -1,8 +1,9 @@
 """People's own lists of terms: one a line, or a table with a column for the class."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import IO, Self
@@ -73,6 +74,13 @@ class _ListRow:
         typed = next((cell_text(cells[column]).strip() for column in _LABEL_COLUMNS if column in cells), "")
         return cls(row.number, cell_text(cells[column]).strip(), typed)
 
+    def parted(self, dictionary: Callable[[str], str]) -> Self:
+        """Return the row with the class that ends its text, as in “itch,SD”, taken for its class."""
+        if not self.label and (match := re.fullmatch(r"(.+)[,;|]([^,;|]+)", self.term)):
+            with suppress(UserError):
+                return replace(self, term=match[1].strip(' "'), label=dictionary(match[2].strip(' "')))
+        return self
+
 
 def entries(lexicon: Lexicon, label: str = "", classes: Sequence[SpanClass] = CLASSES) -> Iterator[Entry]:
     """Stream a list's terms. `label` is the class of those whose row gives none."""
@@ -88,6 +96,9 @@ def entries(lexicon: Lexicon, label: str = "", classes: Sequence[SpanClass] = CL
         rows = (_ListRow.of(lexicon, row) for row in read_rows(file, name, expected, headerless=("term", "label")))
         filled = (row for row in rows if row.term)
         head = list(islice(filled, HEAD))
+        # A title, or the name .txt, can hide from the table's reader that each line ends in a class.
+        if 2 * sum(row.parted(dictionary) != row for row in head) > len(head):
+            head, filled = [row.parted(dictionary) for row in head], (row.parted(dictionary) for row in filled)
         for _ in range(_TITLE_LINES):
             if len(head) > 1 and _is_title(head, label):
                 lexicon.headings.append(head.pop(0).term[:60])

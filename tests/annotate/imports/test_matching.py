@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotate.imports.pipeline import import_paths
 from annotate.models import Post
 from medlabel.text.digest import digest, stand_in_id
 
@@ -65,3 +66,10 @@ def test_a_reply_keeps_its_parent_and_a_retweet_its_mark(load):
     assert list(Post.objects.order_by("key").values_list("parent", "secondhand")) == [
         ("", ""), ("1", ""), ("", "retweet"),
     ]  # fmt: skip
+
+
+def test_a_post_that_was_stored_in_the_wrong_encoding_is_not_doubled(project, stored, tmp_path):
+    text = "После таблеток кружится голова"
+    stored(text.encode("cp1251").decode("cp1252"), "7")
+    (tmp_path / "posts.csv").write_text(f"id,text\n7,{text}\n", encoding="cp1251")
+    assert import_paths(project, "posts", [tmp_path / "posts.csv"], {"encoding": "cp1251"})["known"] == 1
