@@ -35,12 +35,14 @@ def cpu_seconds(server: psutil.Process) -> Counter[str]:
     for child in server.children():
         with suppress(psutil.NoSuchProcess):
             command = child.cmdline()
-            found[f"the {command[-1]} worker" if "consumer" in " ".join(command) else "others"] += sum(child.cpu_times()[:2])
+            found[f"the {command[-1]} worker" if "consumer" in " ".join(command) else "others"] += sum(
+                child.cpu_times()[:2]
+            )
     return found
 
 
 def is_fresh(site: Site, post: int) -> bool | None:
-    """Tell whether the model in use had tagged the post when it was served, or None if it is one that gets no model's."""
+    """Tell whether the model in use had tagged the post when it was served, or None if it is held out."""
     if query(site, f"SELECT held_out FROM annotate_post WHERE id = {post}"):
         return None
     model = query(site, "SELECT 'model ' || number FROM training_trainedmodel WHERE current")

@@ -87,16 +87,17 @@ def pool_texts(project: Project, most: int | None = None, characters: int = POOL
     Past `most` posts or that many characters it is a stable sample, since training's memory follows the text.
     """
     posts = Post.objects.filter(project=project)
-    seen = set(posts.gold().values_list("digest", flat=True))
-    rows = posts.order_by("digest", "pk").values_list("pk", "digest", "held_out", "text")[:most]
-    pool = {}
+    gold = set(posts.gold().values_list("digest", flat=True))
+    # From the far end of the editor's random order, so that labelling leaves the sample as it is.
+    rows = posts.order_by("-digest", "-pk").values_list("pk", "digest", "held_out", "text")[:most]
+    pool: dict[int, tuple[int, str]] = {}
     for pk, digest, held_out, text in rows.iterator(500):
-        if not held_out and digest not in seen:
-            seen.add(digest)
-            pool[pk] = text
-            if (characters := characters - len(text)) <= 0:
-                break
-    return dict(sorted(pool.items()))
+        if digest not in pool and characters <= 0:
+            break
+        if not held_out and digest not in gold:
+            characters -= 0 if digest in pool else len(text)
+            pool[digest] = pk, text
+    return dict(sorted(pool.values()))
 
 
 def last_post(project: Project) -> int:

@@ -56,3 +56,12 @@ def test_a_run_that_fills_the_disk_resumes(site, trial):
     with room_for(4096, worker):  # between two rounds it is the worker that stops, and not the job
         wait_for(lambda: trial.job(job, "deaths") or not worker.is_running())
     trial.assert_run_is_whole(job)
+
+
+@pytest.mark.parametrize("size", [4096, 2**20])
+def test_quick_training_on_a_full_disk_says_so_in_a_line(site, trial, size):
+    trial.add_posts_to_label()
+    with room_for(size, psutil.Process()):  # the command inherits the limit
+        done = site.run("train", trial.slug, "--quick", check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert "disk" in done.stderr.splitlines()[-1]

@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.access import project_page
 from annotate.models import Member, Post, Role
@@ -60,6 +61,8 @@ def experiment(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     standing, design = store.standing(found), found.design
     if request.GET.get("shown") == f"{found.finished_cells} {standing.status} {standing.message}".strip():
         return HttpResponse(status=204)  # the polling page has no news
+    if "shown" in request.GET and standing.status != "running":
+        return HttpResponseClientRefresh()
     report = store.report_of(found)
     labels = in_order(test.label for test in report.tests)
     labels.sort(key=lambda label: label not in (*EFFECTS, MERGED))

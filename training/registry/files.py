@@ -6,10 +6,12 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from annotate.blobs import read_blob, write_blob
+from annotate.dictionaries.store import project_dictionaries
 from annotate.downloads import download
 from annotate.jobs.work import Work
 from annotate.models import Blob, Job
 from medlabel.learning import model_file
+from medlabel.learning.tagger import DictionaryTagger
 from training.registry.models import AnyTrained, TrainedModel, TrainedReader
 
 _NAME = "model"
@@ -37,7 +39,10 @@ def with_parts(content: bytes, **files: int | None) -> bytes:
 
 
 def model_download(trained: AnyTrained) -> StreamingHttpResponse:
-    """A model comes with a reader: the one in use, or for an earlier model the one of its own run, if any."""
+    """A model comes with a reader: the one in use, or for an earlier model the one of its own run, if any.
+
+    A reader comes with the dictionaries, which make it a whole model for a project that labels only statements.
+    """
     content = read_blob(trained.file_id)
     if isinstance(trained, TrainedModel):
         readers = TrainedReader.objects.filter(project=trained.project_id).values_list("file", flat=True)
@@ -45,6 +50,9 @@ def model_download(trained: AnyTrained) -> StreamingHttpResponse:
         content = with_parts(
             content, filter=trained.shared_filter_id, reader=own or readers.filter(current=True).first()
         )
+    else:
+        tagger = DictionaryTagger(project_dictionaries(trained.project))
+        content = model_file.pack(tagger, {"reader": model_file.part(content, "reader")})
     content = model_file.with_classes(content, trained.project.span_classes.values())
     response = download(
         [content], f"{trained.project.slug}-{trained.noun}-{trained.number}.medlabel", "application/zip"

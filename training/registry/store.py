@@ -11,7 +11,7 @@ from training.jobs import schedule_retraining, schedule_suggestions
 from training.registry.models import AnyTrained, TrainedModel, TrainedReader
 from training.signals import run_finished
 
-RECENT_KEPT = 10
+RECENT_KEPT = 3
 MILESTONE = 1.25  # of the gold posts behind the last automatic model that was kept
 
 

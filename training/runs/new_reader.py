@@ -9,7 +9,6 @@ from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.learning.reader.model import Reader
 from medlabel.learning.reader.train import train_reader
-from medlabel.learning.tagger import DictionaryTagger
 from medlabel.progress import Progress, stage
 from medlabel.statistics.statement_scores import StatementScores, score_statements, statement_gain
 from training.readers.examples import ReaderData, reader_pool
@@ -51,8 +50,7 @@ def new_reader(work: Work, data: ReaderData, kind: str, progress: Progress, auto
             before = scores_of(serving.loaded, 0.95, 1)
             report["rival"] = {"name": serving.name, **before.overall()._asdict()}
             gain = statement_gain(before, scores) if len(data.held_out) >= FEWEST_TO_COMPARE else None
-    # With the dictionaries, its file is a whole model for a project that labels only statements.
-    file = write_file(work, model_file.pack(DictionaryTagger(dictionaries), {"reader": reader.files()}))
+    file = write_file(work, model_file.pack(None, {"reader": reader.files()}))
     trained = TrainedReader(
         project=project,
         job=work.job,

@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from annotate.dictionaries import store
 from annotate.jobs.work import run_task
 from annotate.models import Job, Post
+from annotate.projects.classes import add_class
 from annotate.projects.erase import erase_post
 from medlabel.learning.experiments import cells, splits
 from medlabel.learning.experiments.design import design_for
@@ -188,3 +189,21 @@ def test_a_job_cancelled_as_it_starts_takes_no_cell(project, corpus, run_jobs, m
     monkeypatch.setattr(working, "_claim", late)
     run_jobs()
     assert Experiment.objects.get().finished
+
+
+def test_a_repeated_request_starts_one_experiment_and_the_list_shows_its_state(corpus, manager, client_of):
+    client = client_of(manager)
+    first, second, other = (client.post("/api/projects/trial/experiments/", {**SMALL, "seed": s}) for s in (0, 0, 1))
+    assert first.json()["id"] == second.json()["id"] != other.json()["id"]
+    client.post(f"/api/projects/trial/experiments/{other.json()['id']}/cancel/")
+    page = client.get("/projects/trial/experiments/").text
+    assert page.index(">cancelled<") < page.index(">running<")
+
+
+def test_an_own_class_is_in_the_report_and_has_a_plot(project, examples, add_post, manager, client_of):
+    add_class(project, "WD", "Withdrawal")
+    for post in examples:
+        add_post(post.text, [(span.start, span.end, "WD") for span in post.spans], covers=["WD"])
+    pk = managing.run_experiment(project, design_for(**SMALL), print).pk
+    assert f"/experiments/{pk}/WD.svg" in client_of(manager).get(f"/projects/trial/experiments/{pk}/").text
+    assert client_of(manager).get(f"/projects/trial/experiments/{pk}/WD.svg").status_code == 200

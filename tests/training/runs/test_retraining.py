@@ -152,3 +152,11 @@ def test_exporting_the_models_labels_tags_the_posts_that_no_worker_has(trained, 
     add_post(text)
     call_command("export", "trial", "--format", "jsonl", "--labels", "model", "-o", tmp_path / "out")
     assert spans[0] in json.loads((tmp_path / "out").read_text().splitlines()[-1])["label"]
+
+
+@pytest.mark.parametrize("path", ["runs/", "retrain/", "learning-curve/"])
+def test_a_repeated_request_starts_one_job(add_gold, manager, client_of, path):
+    add_gold(3)
+    for _ in range(2):
+        client_of(manager).post(f"/api/projects/trial/{path}", {})
+    assert Job.objects.count() == 1

@@ -53,3 +53,12 @@ def test_a_sample_of_the_pool_is_the_start_of_the_random_order(project, pool):
     first = sorted(pool, key=lambda post: post.digest)[:10]
     assert set(pool_texts(project, 10)) == {post.pk for post in first}
     assert len(pool_texts(project, 1000)) == len(pool)
+
+
+def test_the_pool_is_bounded_by_its_text_and_labelling_the_next_posts_leaves_the_sample_alone(
+    project, pool, add_labels
+):
+    sample = pool_texts(project, characters=400)
+    assert 400 <= sum(map(len, sample.values())) < 400 + max(map(len, sample.values()))
+    add_labels(min(pool, key=lambda post: post.digest), "ann", [])
+    assert pool_texts(project, characters=400) == sample
