@@ -46,9 +46,9 @@ class Effort:
 class Project:
     """A new project, with its API and its commands run in this process: their start-ups would outlast the work."""
 
-    def __init__(self, slug: str, posts: Path) -> None:
+    def __init__(self, slug: str, posts: Path, *import_options: str) -> None:
         self.slug = slug
-        self.command("import", slug, str(posts))
+        self.command("import", slug, str(posts), *import_options)
         token = self.command("user", "annotator", "--project", slug, "--role", "manager", "--token").strip()
         self.client = Client(headers={"Authorization": f"Token {token}", "Host": "127.0.0.1"})
 
@@ -63,10 +63,21 @@ class Project:
             raise RuntimeError(answer.text)
         return answer.json() if answer.content else None
 
+    def next_post(self, *besides: int) -> Any:
+        """No worker runs here, so opening the post has it tagged as a worker would have done ahead."""
+        claimed = self.call("POST", "next/", besides=besides)
+        return claimed and self.call("GET", f"posts/{claimed['id']}/annotation/")
+
     def retrain(self) -> Tagger:
         self.command("train", self.slug, "--quick")
         [current] = [model for model in self.call("GET", "models/")["results"] if model["current"]]
         return load_tagger(self.client.get(f"/api/projects/{self.slug}/models/{current['id']}/file/").getvalue())
+
+
+def set_up_here(site: Site) -> None:
+    os.environ.update(MEDLABEL_HOME=str(site.home), DJANGO_SETTINGS_MODULE="medlabel.site.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
 
 
 def gold_of(post: dict[str, Any]) -> list[Span]:
@@ -82,20 +93,20 @@ def simulate(site: Site, name: str, order: str, seed: int, only_first: bool) -> 
     rows = [{"id": str(number), "text": post["text"] + " " * seed} for number, post in enumerate(posts)]
     project = Project(slug, site.file(slug, rows))
     api = project.call
-    api("PATCH", "", classes=classes, order=order, auto_train=False)
-    annotator, effort, sheet = Annotator(), Effort(), api("POST", "next/")
+    api("PATCH", "", layers="spans", classes=classes, order=order, auto_train=False)
+    annotator, effort, shown = Annotator(), Effort(), project.next_post()
     for done in range(1, POSTS + 1):
-        ahead = api("POST", "next/", besides=[sheet["id"]])
-        gold, tokens = gold_of(posts[int(sheet["key"])]), [tuple(token) for token in sheet["tokens"]]
-        gestures = annotator.gestures(tokens, [Span(**span) for span in sheet["spans"]], gold)
+        ahead = project.next_post(shown["id"])
+        gold, tokens = gold_of(posts[int(shown["key"])]), [tuple(token) for token in shown["tokens"]]
+        gestures = annotator.gestures(tokens, [Span(**span) for span in shown["spans"]], gold)
         effort.actions.update(gesture.kind for gesture in gestures)
         effort.peer_actions += 2 * len(gold) + 1
         effort.tokens += len(tokens)
-        spans = [{"start": start, "end": end, "label": label} for start, end, label, *_ in gold]
-        api("PUT", f"posts/{sheet['id']}/annotation/", version=sheet["version"], status="done", spans=spans)
+        spans = [{"start": span.start, "end": span.end, "label": span.label} for span in gold]
+        api("PUT", f"posts/{shown['id']}/annotation/", version=shown["version"], status="done", spans=spans)
         if done % RETRAIN_EVERY == 0:
             effort.curve.append((effort.actions.total(), effort.tokens, *dev_scores(project.retrain(), dev)))
-        sheet = ahead
+        shown = ahead
     return effort
 
 
@@ -132,9 +143,7 @@ def main() -> None:
     parser.add_argument("--only-first", action="store_true", help="import only the file's first 200 posts")
     options = parser.parse_args()
     with scratch_site() as site:
-        os.environ.update(MEDLABEL_HOME=str(site.home), DJANGO_SETTINGS_MODULE="medlabel.site.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
+        set_up_here(site)
         results = {
             (name, order): [simulate(site, name, order, seed, options.only_first) for seed in range(options.seeds)]
             for name in options.corpus

@@ -63,7 +63,7 @@ class Medlabel:
 
     def save_and_next(self, client: requests.Session, post: dict[str, Any], spans: list[Any]) -> dict[str, Any]:
         marked = [{"start": start, "end": end, "label": label} for start, end, label in spans]
-        body = {"version": post["version"], "status": "done", "spans": marked}
+        body = {"version": post["version"], "status": "done", "spans": marked, "statements": post["statements"]}
         client.put(f"{self.api}/posts/{post['id']}/annotation/", json=body).raise_for_status()
         return self.show(client, 0)
 

@@ -81,8 +81,10 @@ function onSelect(editor) {
   if (queue.current?.editor === editor) queue.current.differences?.show();
 }
 
-function onSuggested(session, statements) {
-  Object.assign(session.post, { awaiting: false, statements });
+/** A post that is not on screen yet takes the newer spans too. One that is keeps them, since they are being read. */
+function onSuggested(session, post) {
+  const statements = post?.statements ?? [];
+  Object.assign(session.post, session.editor ? { statements } : post, { awaiting: false });
   const shown = session.editor?.statements.suggest(statements);
   if (shown && session === queue.current) fresh.appeared();
   showHeading();

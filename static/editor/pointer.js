@@ -36,7 +36,7 @@ export function watchPointer(element, gestures) {
 
   element.addEventListener("pointerup", (event) => {
     if (!press) return;
-    if (press.moved && press.from !== undefined) gestures.drag(covered());
+    if (press.moved && press.from !== undefined) gestures.drag(covered(), event.shiftKey);
     else gestures.click(press.target, { onCode: press.onCode, extend: event.shiftKey });
     press = null;
   });

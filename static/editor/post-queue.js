@@ -13,7 +13,7 @@ export class PostQueue {
   passed = []; // disputes and listed posts that were left for later
   #fetching = null;
 
-  /** `onSuggested(session, statements)` is called when a post's suggested statements arrive late. */
+  /** `onSuggested(session, post)` is called when the model has read a post late; with no `post` if it could not. */
   constructor(setup, outbox, onSuggested) {
     Object.assign(this, { setup, outbox, onSuggested });
     this.storageKey = `${setup.storage}:behind:${setup.list?.id ?? setup.adjudicating}`;
@@ -91,7 +91,7 @@ export class PostQueue {
       if (session.post.awaiting) answer = await this.#get(session.id).catch(() => null);
       if (!session.post.awaiting || answer?.awaiting === false) break;
     }
-    if (session.post.awaiting) this.onSuggested(session, answer?.statements ?? []);
+    if (session.post.awaiting) this.onSuggested(session, answer);
   }
 
   #remember() {

@@ -42,7 +42,7 @@ export class SpanEditor {
     element.replaceChildren(this.element);
     watchPointer(this.view.element, {
       dragging: (range) => this.view.paint("selected", range ? [range] : []),
-      drag: (range) => this.#sweep(range),
+      drag: (range, shift) => this.statements?.takeWords(range, shift) || this.#sweep(range),
       click: (index, how) => this.#click(index, how),
       remove: (index) => this.#markByPointer(this.labels.at(index), OUTSIDE),
     });
@@ -170,7 +170,6 @@ export class SpanEditor {
   }
 
   #sweep(range) {
-    if (this.statements?.takeWords(range)) return;
     if (this.hand) this.#markByPointer(range, this.hand);
     else this.select(range, true);
   }
@@ -178,7 +177,7 @@ export class SpanEditor {
   #click(index, { onCode, extend }) {
     if (index === undefined) return this.statements ? this.statements.select(null) : this.select(null);
     const span = this.labels.at(index);
-    if (this.statements?.takeWords(span ?? { first: index, last: index })) return;
+    if (this.statements?.takeWords(span ?? { first: index, last: index }, extend)) return;
     const from = this.selection ?? this.recent;
     if (extend && from) this.#sweep({ first: Math.min(from.first, index), last: Math.max(from.last, index) });
     else if (onCode && this.palette.classes.has(TWINS[span.label])) this.#markByPointer(span, TWINS[span.label]);

@@ -171,9 +171,9 @@ export class Statements {
     this.editor.select(null);
   }
 
-  /** Take a range of tokens as the drug, if one was asked for. Return whether it was. */
-  takeWords(range) {
-    if (!this.askingForDrug) return false;
+  /** Take a range of tokens as the drug, if one was asked for or Shift is held. Return whether it was taken. */
+  takeWords(range, shift = false) {
+    if (!this.askingForDrug && !(shift && this.selected)) return false;
     this.update(this.drugs.inWords(this.editor.passage.inOffsets(range)));
     return true;
   }

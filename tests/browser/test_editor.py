@@ -152,13 +152,13 @@ def test_the_benchmarks_gestures_turn_suggestions_into_gold(editor):
     chance = random.Random(1)
     text = " ".join(chance.choices(["nausea", "Zoloft", "dry mouth", "tremor", "zib", "two", "I"], k=60))
     editor = editor(text)
-    sheet = editor.page.request.get(f"/api/projects/{editor.slug}/posts/").json()["results"][0]
-    sheet = editor.page.request.get(f"/api/projects/{editor.slug}/posts/{sheet['id']}/annotation/").json()
-    tokens, gold, at = [tuple(token) for token in sheet["tokens"]], [], 0
+    shown = editor.page.request.get(f"/api/projects/{editor.slug}/posts/").json()["results"][0]
+    shown = editor.page.request.get(f"/api/projects/{editor.slug}/posts/{shown['id']}/annotation/").json()
+    tokens, gold, at = [tuple(token) for token in shown["tokens"]], [], 0
     while (last := at + chance.choice([0, 0, 0, 1, 2])) < len(tokens):
         gold.append(Span(tokens[at][0], tokens[last][1], chance.choice(["SD", "SYM", "D"])))
         at = last + chance.choice([1, 2])
-    gestures = Annotator().gestures(tokens, [Span(**span) for span in sheet["spans"]], gold)
+    gestures = Annotator().gestures(tokens, [Span(**span) for span in shown["spans"]], gold)
     assert {gesture.kind for gesture in gestures} == {"take", "click", "drag", "flip", "delete", "finish"}
 
     def word(edge, offset):

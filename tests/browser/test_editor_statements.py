@@ -3,6 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.statement_gestures import StatementAnnotator
+from medlabel.text.gold import substance
+from medlabel.text.statements import KINDS, Statement
 from tests.browser.editing import Editor
 
 TEXT = "Keppra made me so angry. Then Lamictal gave Dad a rash, but zibzab eased it."
@@ -109,8 +112,7 @@ def test_each_correction_is_one_click_in_a_project_of_statements_alone(suggestin
         "Lamictal → no effect → eased it",
         "Keppra → no effect → eased it",
     ]
-    editor.page.get_by_role("button", name="Other words").click()
-    editor.word("zibzab").click()
+    editor.word("zibzab").click(modifiers=["Shift"])
     editor.page.set_viewport_size({"width": 390, "height": 660})
     editor.page.evaluate("scrollTo(0, 0)")
     expect(editor.word("Keppra")).to_be_in_viewport()
@@ -187,3 +189,56 @@ def test_a_class_of_the_projects_own_has_its_key_and_colour(editor, site):
     assert (editor.marks(), len(set(colours))) == (["zib WD", "zab OFF"], 2)
     editor.finish()
     assert editor.gold() == {"zib zab": [[0, 3, "WD"], [4, 7, "OFF"]]}
+
+
+def test_the_benchmarks_gestures_turn_suggestions_into_gold(suggesting):
+    suggested = [
+        stated("so angry", "Keppra", "improved"),
+        stated("Dad", "Lamictal", "benefit"),
+        stated("rash", "Keppra", "side_effect"),
+    ]
+    unlisted = {"drug": "zibzab", "drug_start": TEXT.index("zibzab"), "drug_end": TEXT.index(" eased")}
+    right = [
+        stated("so angry", "Keppra", "side_effect", stopped=True),
+        stated("gave", "Keppra", "worsened"),
+        stated("a rash", "Lamictal", "indication"),
+        stated("rash", "Lamictal", "side_effect", who="other"),
+        stated("eased it", "Keppra", "improved") | unlisted,
+    ]
+    editor = suggesting(*suggested, layers="statements")
+    page, api = editor.page, f"/api/projects/{editor.slug}/posts/"
+    shown = page.request.get(f"{api}{page.request.get(api).json()['results'][0]['id']}/annotation/").json()
+    gestures = StatementAnnotator({**shown, "statements": suggested}, exact=True).gestures(
+        [Statement(**s) for s in right]
+    )
+    assert len({gesture.kind for gesture in gestures}) == 11
+
+    def on_line(gesture, name):
+        row = page.locator(
+            ".statement", has=page.locator(f".words:text-is('{TEXT[gesture.row.start : gesture.row.end]}')")
+        )
+        row.get_by_role("button", name=name).last.click()
+
+    def drag(gesture):
+        edges = [[token[side] for token in shown["tokens"]].index(gesture.value[side]) for side in (0, 1)]
+        editor.drag(*(editor.text.locator("[data-token]").nth(index) for index in edges))
+
+    flags = {"who": "Someone else", "stopped": "Stopped for it", "overall": "Overall"}
+    play = {
+        "delete": lambda gesture: on_line(gesture, "Delete"),
+        "kind": lambda gesture: on_line(gesture, KINDS[gesture.value]),
+        "next drug": lambda gesture: on_line(gesture, "Move it"),
+        "select": lambda gesture: on_line(gesture, "→"),
+        "words": drag,
+        "add": lambda gesture: page.locator(f".kinds .{gesture.value}").click(),
+        "drug": lambda gesture: page.get_by_role("group", name="Drug").locator("button").nth(gesture.value).click(),
+        "other words": lambda _: page.get_by_role("button", name="Other words").click(),
+        "drug's words": drag,
+        "flag": lambda gesture: page.get_by_role("group", name="Details").get_by_text(flags[gesture.value]).click(),
+        "finish": lambda _: editor.finish(),
+    }
+    for gesture in gestures:
+        play[gesture.kind](gesture)
+    assert [substance(Statement(**each)) for *_, each in gold(editor)] == [
+        substance(Statement(**each)) for each in right
+    ]

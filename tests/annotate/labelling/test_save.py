@@ -53,8 +53,9 @@ def test_an_editor_session_may_repeat_itself_but_never_goes_backwards(ann, post)
     assert ann.save(post.pk, [RASH], sitting="other tab", step=9).status_code == 409
 
 
-def test_an_import_ends_the_editor_session_whose_labels_it_replaces(ann, post, tmp_path):
-    ann.save(post.pk, [RASH], "draft", sitting="tab", step=1)
+def test_an_import_ends_the_editor_session_on_whose_post_it_brings_labels(ann, post, tmp_path):
+    skip = {"version": 0, "status": "skipped", "sitting": "tab", "step": 1}
+    ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", skip)
     file = tmp_path / "labels.jsonl"
     file.write_text(json.dumps({"id": post.key, "text": post.text, "annotator": "ann", "label": [FEVER]}))
     call_command("import", "trial", str(file))
