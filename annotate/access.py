@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 from django.utils.text import slugify
 
 from annotate.models import Member, Project, Role
+from annotate.sql import first_row
 
 View = Callable[..., HttpResponseBase]
 
@@ -23,10 +24,10 @@ def project_slug(name: str) -> str:
 def membership(user: Any, slug: str, role: Role = Role.ANNOTATOR) -> Member:
     """Return the user's membership: 404 for an outsider, who must not learn the name, and 403 for a lower role."""
     slug = project_slug(slug)
-    member = next(iter(Member.objects.select_related("project").filter(project__slug=slug, user=user.pk)), None)
-    project = member.project if member else Project.objects.filter(slug=slug).first()
+    project = first_row(Project, "slug = %(slug)s", slug=slug)
     if project is None:
         raise Http404("No such project.")
+    member = first_row(Member, "project_id = %(project)s AND user_id = %(user)s", project=project.pk, user=user.pk)
     if user.is_superuser and not (member and member.manages):
         # The site's owner manages each project that has no manager, such as one made by a command.
         managed = project.members.filter(role=Role.MANAGER).exists()

@@ -5,10 +5,12 @@ The ORM takes ten times as long to build such a statement as the database takes 
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+M = TypeVar("M", bound=models.Model)
 
 
 def execute(sql: str, **values: Any) -> int:
@@ -22,6 +24,11 @@ def rows(sql: str, **values: Any) -> list[tuple[Any, ...]]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, _adapted(cursor.db, values))
         return cursor.fetchall()
+
+
+def first_row(model: type[M], where: str, **values: Any) -> M | None:
+    """Return a row through Django's `raw`, which takes a third of the time of `get`."""
+    return next(iter(model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {where}", values)), None)
 
 
 def listed(ids: Iterable[int]) -> str:

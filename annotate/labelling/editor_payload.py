@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from annotate.blind import is_hidden
 from annotate.checks.store import checks_of
@@ -12,7 +12,7 @@ from annotate.dictionaries.store import dictionary_spans
 from annotate.gold import layered_labels
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.posts.parents import parent_texts
-from annotate.sql import rows
+from annotate.sql import first_row, rows
 from annotate.suggestions import refresh_suggestions
 from medlabel.text.classes import BY_CODE, OUTSIDE, SpanClass
 from medlabel.text.drugs import drug_of, drugs_listed
@@ -102,13 +102,15 @@ def editor_data(project: Project, text: str, spans: Iterable[Span]) -> dict[str,
 
 
 def find_post(member: Member, pk: int) -> Post:
-    return get_object_or_404(Post, pk=pk, project=member.project.pk)
+    if post := first_row(Post, "id = %(id)s AND project_id = %(project)s", id=pk, project=member.project.pk):
+        return post
+    raise Http404("No such post.")
 
 
 def find_annotation(member: Member, post: Post, adjudicated: bool = False) -> Annotation | None:
     """Return the member's own annotation of the post, or its adjudication."""
-    found = Annotation.objects.filter(post=post.pk, adjudicated=adjudicated)
-    return next((each for each in found if adjudicated or each.annotator == member.name), None)
+    whose = "adjudicated" if adjudicated else "NOT adjudicated AND annotator = %(name)s"
+    return first_row(Annotation, f"post_id = %(post)s AND {whose}", post=post.pk, name=member.name)
 
 
 def is_listed(post: Post) -> bool:
@@ -178,7 +180,7 @@ class Suggest:
         by_model = bool(missing or reading) and not self.post.held_out
         if by_model and refresh:
             refresh_suggestions(self.project, [self.post.pk], bool(missing), reading, required=False)
-        suggestion = Suggestion.objects.filter(post=self.post.pk).first() if by_model else None
+        suggestion = first_row(Suggestion, "post_id = %(post)s", post=self.post.pk) if by_model else None
         spans = layered_spans([work, *self._spans(suggestion, missing)]) if missing else work.spans
         read = suggestion.statements if suggestion else None
         statements = self._statements(read or ()) if reading else work.statements
@@ -199,6 +201,8 @@ class Suggest:
     def _statements(self, read: Iterable[Statement]) -> list[Statement]:
         """Return the model's counted statements, with what people have checked laid over them."""
         suggested = [replace(each, origin=MODEL) for each in read if each.counted]
+        if not rows("SELECT 1 FROM annotate_statementcheck WHERE post_id = %(post)s LIMIT 1", post=self.post.pk):
+            return suggested
         checks = checks_of(self.project.pk, [self.post.pk]).get(self.post.pk, [])
         return [
             each if each in suggested or each.origin != MODEL else replace(each, origin=ACCEPTED)

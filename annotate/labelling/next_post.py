@@ -12,10 +12,10 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from annotate.labelling.editor_payload import Payload, labelling_payload
+from annotate.labelling.editor_payload import Payload, find_post, labelling_payload
 from annotate.labelling.locks import lock_post, write_transaction
 from annotate.labelling.models import ReadingList
-from annotate.models import Annotation, Member, Post, Project, State, Status
+from annotate.models import Annotation, Member, Project, State, Status
 from annotate.sql import execute, listed, rows
 from annotate.suggestions import suggest_ahead
 from medlabel.text.digest import HELD_OUT_SHARE
@@ -59,7 +59,7 @@ def next_post(
         pk = choice.claim_listed(reading_list.pk) if reading_list else choice.claim()
         if pk is None:
             return None
-        post = Post.objects.get(pk=pk)
+        post = find_post(member, pk)
         payload = labelling_payload(member, post, statements_only=reading_list is not None)
         if offered := [span for span in payload.labels.spans if span.origin == MODEL]:
             execute(

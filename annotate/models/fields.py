@@ -22,7 +22,7 @@ class _ListField(models.JSONField):
         return self.parse(value)
 
     def get_prep_value(self, value: Any) -> Any:
-        return None if value is None else [asdict(each) for each in value]
+        return None if value is None else [{name: getattr(each, name) for name in each.__slots__} for each in value]
 
 
 class SpansField(_ListField):

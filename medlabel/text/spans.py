@@ -1,7 +1,7 @@
 """Spans, and the rules that hold within one annotation."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -31,7 +31,7 @@ class Span:
         return self.start, self.end, self.label
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: getattr(self, name) for name in self.__slots__}  # `asdict` is ten times slower
 
 
 class Placed(Protocol):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 
+from annotate.sql import first_row
 from medlabel.site.accounts.models import Token, hashed
 
 
@@ -17,10 +18,11 @@ def make_token(user: User, name: str) -> tuple[Token, str]:
 
 class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token = Token.objects.select_related("user").filter(digest=hashed(key)).first()
-        if token is None or not token.user.is_active:
+        token = first_row(Token, "digest = %(digest)s", digest=hashed(key))
+        user = first_row(User, "id = %(id)s AND is_active", id=token.user_id) if token else None
+        if token is None or user is None:
             raise AuthenticationFailed("This token is wrong, or was revoked.")
         today = timezone.now().date()
         if token.last_used != today:  # by the day, so that reading seldom writes
             Token.objects.filter(pk=token.pk).update(last_used=today)
-        return token.user, token
+        return user, token
