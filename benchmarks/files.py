@@ -1,12 +1,19 @@
-"""Import and export: `speed` beside both peers, `scale` at ten times the size, and `peers` for real round trips."""
+"""Import and export: `speed` beside both peers, `scale` and `packed` at ten times the size, `peers` for real round
+trips, `masking` for what the pool loses, and `docbin` for the memory of spaCy's format.
+"""
 
 import argparse
+import gzip
 import json
+import multiprocessing
+import resource
 import statistics
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +21,12 @@ import requests
 
 from benchmarks import peers
 from benchmarks.harness import Site, corpus, print_table, repeated, scratch_site, timed
+from medlabel.formats import docbin as spacy_file
+from medlabel.formats.masking import mask
+from medlabel.formats.people import identifiers
+from medlabel.formats.records import Record
+from medlabel.formats.repair import repaired
+from medlabel.formats.sources import zstd
 
 REPEATS = 3
 LABELS = ["D", "SD", "SYM"]
@@ -24,7 +37,9 @@ from annotate.models import Import
 record = Import.objects.filter(project__slug="posts").order_by("pk")[{place}]
 run_here(record.project, UNDO, {{"import": record.pk}})
 """
+OWN = "WITHDRAWAL"
 AFTER_EMOJI = [
+    {"id": "own class", "text": "😩 brain zaps", "label": [[2, 12, OWN]]},
     {"id": "007", "text": "😩😩 bad nausea", "label": [[7, 13, "SD"]]},
     {"id": "inside a word", "text": "👩‍⚕️ Zoloft😩headache", "label": [[5, 11, "D"], [16, 20, "SD"]]},
     {"id": "lines", "text": "Day 1\r\nDay 2\r\nleg pain", "label": [[14, 22, "SYM"]]},
@@ -166,43 +181,119 @@ def spans_of(site: Site, project: str) -> dict[str, Any]:
     return {row["id"]: (row["text"], row.get("label")) for row in map(json.loads, lines)}
 
 
-def held_by(name: str, peer: Any, admin: Any, text: str) -> list[int]:
-    """Return the offsets at which the peer itself holds the first span of a post."""
+def held_by(name: str, peer: Any, admin: Any) -> Counter[tuple[str, int, str, str]]:
+    """Return each span as the peer shows it: its post's text, its start in code points, its words and its class.
+
+    None of our readers is used. doccano slices the text in UTF-16 units, and Label Studio in code points.
+    """
+    found: Counter[tuple[str, int, str, str]] = Counter()
     if name == "doccano":
-        posts = admin.get(f"{peer.api}/examples?q=bad nausea").json()["results"]
-        post = next(post for post in posts if post["text"] == text)
-        span = admin.get(f"{peer.api}/examples/{post['id']}/spans").json()[0]
-        return [span["start_offset"], span["end_offset"]]
-    task = next(task for task in json.loads(export_all(name, peer, admin)) if task["data"]["text"] == text)
-    return [task["annotations"][0]["result"][0]["value"][edge] for edge in ("start", "end")]
+        classes = {entry["id"]: entry["text"] for entry in admin.get(f"{peer.api}/span-types").json()}
+        for post in admin.get(f"{peer.api}/examples?limit=1000").json()["results"]:
+            units = post["text"].encode("utf-16-le")
+            for span in admin.get(f"{peer.api}/examples/{post['id']}/spans").json():
+                start, end = 2 * span["start_offset"], 2 * span["end_offset"]
+                before, words = units[:start].decode("utf-16-le"), units[start:end].decode("utf-16-le")
+                found[post["text"], len(before), words, classes[span["label"]]] += 1
+        return found
+    for task in json.loads(export_all(name, peer, admin)):
+        text = task["data"]["text"]
+        for span in (result["value"] for annotation in task["annotations"] for result in annotation["result"]):
+            found[text, span["start"], text[span["start"] : span["end"]], span["labels"][0]] += 1
+    return found
 
 
 def round_trips() -> None:
+    """Load our export into each peer and compare the spans there. Then import the peer's export and compare again."""
     rows = []
     with scratch_site() as site:
-        site.run("import", "ours", site.file("posts", [*AFTER_EMOJI, *corpus("psytar-dev"), *corpus("webmd-dev")]))
+        posts = site.file("posts", [*AFTER_EMOJI, *corpus("psytar-dev"), *corpus("webmd-dev")])
+        site.run("import", "ours", posts, "--map", f"{OWN}=+")
         before = spans_of(site, "ours")
+        ours = Counter((text, a, text[a:b], label) for text, spans in before.values() for a, b, label in spans or ())
         for name, kind, sent, returned in (
             ("doccano", "doccano", "posts.jsonl", "doccano.zip"),
             ("Label Studio", "label-studio", "posts.json", "tasks.json"),
         ):
             with peers.running(name) as (peer, admin):
-                peer.project(admin, LABELS)
+                peer.project(admin, [*LABELS, OWN])
                 peer.upload(admin, sent, site.run("export", "ours", "--format", kind).stdout.encode())
-                offsets = held_by(name, peer, admin, AFTER_EMOJI[0]["text"])
+                theirs = held_by(name, peer, admin)
                 (site.home / returned).write_bytes(export_all(name, peer, admin))
-            site.run("import", kind, site.home / returned)
+            site.run("import", kind, site.home / returned, "--map", f"{OWN}=+")
             after = spans_of(site, kind)
             differing = [key for key in before | after if before.get(key) != after.get(key)]
-            spans = sum(len(label or ()) for _, label in before.values())
-            rows.append([name, kind, len(before), spans, offsets, f"{len(differing)} {differing[:4] or ''}"])
-    print_table(
-        ["peer", "format sent", "posts", "spans", "“nausea” in 😩😩 bad nausea, there", "posts that differ"], rows
-    )
+            there = [(ours - theirs).total(), (theirs - ours).total()]
+            rows.append([name, len(before), ours.total(), *there, f"{len(differing)} {differing[:4] or ''}"])
+    print_table(["peer", "posts", "spans", "missing there", "others there", "posts that differ once back"], rows)
+
+
+def packed() -> None:
+    """Memory and time for a Reddit dump and for Parquet, at two sizes."""
+    from pyarrow import Table, parquet
+
+    rows = []
+    for count in (16_000, 160_000):
+        with scratch_site() as site:
+            posts = repeated(corpus("pool"), count)
+            comments = ({"id": post["id"], "subreddit": post["source"], "body": post["text"]} for post in posts)
+            dump = site.file("comments", comments).read_bytes()
+            (site.home / "comments.zst").write_bytes(zstd.compress(dump))
+            (site.home / "comments.gz").write_bytes(gzip.compress(dump, 1))
+            parquet.write_table(Table.from_pylist(posts), site.home / "posts.parquet")
+            site.run("user", "manager", "--project", "empty", "--role", "manager")
+            for number, name in enumerate(("comments.zst", "comments.gz", "posts.parquet")):
+                run = site.run("import", f"project-{number}", site.home / name)
+                rows.append([name, f"{count:,}", run.seconds, run.cpu_seconds, round(run.peak_mb)])
+    print_table(["file", "posts", "s", "CPU s", "MB"], rows)
+
+
+def masking() -> None:
+    """Count what is masked in the pool, and list each person, address and birth date for a reader to judge."""
+    counts: Counter[str] = Counter()
+    for post in corpus("pool"):
+        text, end = repaired(post["text"]), 0
+        mask(text, counts)
+        for kind, (start, stop) in sorted(identifiers(text), key=lambda found: (found[1][0], -found[1][1])):
+            if start >= end:
+                print(kind, repr(f"{text[max(start - 40, 0) : start]}⟦{text[start:stop]}⟧{text[stop : stop + 30]}"))
+                end = stop
+    print_table(["masked", "count"], counts.most_common())
+
+
+def docbin() -> None:
+    """Peak memory of our DocBin writer, which joins small batches on disk, beside one DocBin of all the posts."""
+    rows = []
+    for count in (16_000, 160_000):
+        for way in ("in batches", "one DocBin"):
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                rows.append([way, f"{count:,}", *pool.submit(write_docbin, way, count).result()])
+    print_table(["writer", "posts", "CPU s", "MB"], rows)
+
+
+def write_docbin(way: str, count: int) -> tuple[float, int]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    records = (Record(post["id"], post["text"], []) for post in islice(cycle(corpus("pool")), count))
+    if way == "in batches":
+        sum(map(len, spacy_file.write(records)))
+    else:
+        vocabulary = Vocab()
+        docs = (spacy_file.as_doc(vocabulary, record) for record in records)
+        DocBin(spacy_file.ATTRIBUTES, store_user_data=True, docs=docs).to_bytes()
+    return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "scale": scale, "peers": round_trips}
+    parts = {
+        "speed": speed,
+        "scale": scale,
+        "packed": packed,
+        "peers": round_trips,
+        "masking": masking,
+        "docbin": docbin,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

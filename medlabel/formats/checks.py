@@ -71,7 +71,8 @@ class Checker:
     def _passes(self, record: Record, text_only: bool) -> bool:
         if text_only:
             record.spans, record.statements, record.relations, record.checks = None, None, None, ()
-            record.date = record.date if dates.is_plain(record.date) else ""
+            if not dates.is_plain(record.date):  # it is handed on as typed
+                record.extra, record.date = {**record.extra, "date": record.date}, ""
         # Where posts have no ids, their order links them to the answers.
         holds_place = text_only and bool(record.id or record.extra or record.file.lower().endswith(".jsonl"))
         if not (record.text.strip() or record.spans or record.statements or holds_place):
@@ -245,8 +246,7 @@ def _moved(labels: list[P], before: str, after: str) -> list[P]:
 
 
 def _check_lengths(record: Record) -> None:
-    if len(record.text) > limits.MAX_POST_LENGTH:
-        raise UserError(f"The post is longer than the limit of {limits.MAX_POST_LENGTH:,} characters. Split it.")
+    limits.check_post(record.text)
     if len(record.annotator) > limits.MAX_ANNOTATOR_LENGTH:
         raise UserError(f"Its annotator is longer than {limits.MAX_ANNOTATOR_LENGTH} characters.")
     if len(record.id) + len(record.drug) + len(record.source) + len(record.parent) > limits.MAX_DETAIL_LENGTH:

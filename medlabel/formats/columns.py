@@ -98,7 +98,7 @@ def _text(names: Sequence[str], head: Sequence[Mapping[str, Any]], labelled: boo
         return [main] if main else titles
     answers = usual(_ANSWERS[:3], names) or [n for n in usual(_ANSWERS[3:], names) if _varies(n, head)]
     if main in answers or not main:
-        return titles + [name for name in names if name in answers]
+        return titles + answers
     return titles + (["selftext", "body"] if {"selftext", "body"} <= set(names) else [main])
 
 

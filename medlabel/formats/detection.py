@@ -20,6 +20,7 @@ BY_SUFFIX = {
 }
 _BINARY = ("excel", "parquet", "spacy")
 _START = 1 << 14
+_TOKEN_AND_TAG = re.compile(r'\S+[\s,;|]+"?(O|[BI](?:-[^\s"]+)?)"?')
 
 # Files that would otherwise pass for a post on each line, by how they start.
 _UNREAD = {
@@ -62,7 +63,7 @@ def detect(file: OpenFile) -> str:
 def _text_format(file: OpenFile, start: str, suffix: str) -> str:
     by_suffix, head = BY_SUFFIX.get(suffix), start.strip().splitlines()
     head = head[:50] if len(head) < 2 or len(start) < _START else head[:-1][:50]
-    if re.match(r'\s*(\[\s*(\{|\[\s*"|\]\s*$)|\{\s*\n\s*")', start) or SCRIPT_START.match(start):
+    if re.match(r'\s*(\[\s*(\{|\[\s*"|\]\s*$)|\{[ \t]*[\r\n]\s*")', start) or SCRIPT_START.match(start):
         return "json"
     if re.match(r'\s*\{\s*"', start):
         return "json" if by_suffix == "json" and len(head) == 1 else "jsonl"
@@ -76,9 +77,16 @@ def _text_format(file: OpenFile, start: str, suffix: str) -> str:
         for sign, what in _UNREAD.items():
             if re.match(sign, start[:2000]):
                 raise UserError(f"{file.name} is {what}.")
-    if by_suffix in (None, "tsv") and conll.tag_column(head) is not None:
+    if by_suffix in (None, "tsv") and (conll.tag_column(head) is not None or _is_mostly_tagged(head)):
         return "conll"
     return by_suffix or ("csv" if _is_table(head) else "text")
+
+
+def _is_mostly_tagged(head: list[str]) -> bool:
+    """Tell whether it is CoNLL with a title or an unusual separator, so that its reader names the bad lines."""
+    filled = [line.strip() for line in head if line.strip()]
+    tags = [match[1] for line in filled if (match := _TOKEN_AND_TAG.fullmatch(line[:200]))]
+    return "O" in tags and 3 * len(tags) >= 2 * len(filled)
 
 
 def _is_table(head: list[str]) -> bool:

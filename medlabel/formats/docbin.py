@@ -19,7 +19,7 @@ from medlabel.formats.tables import cell_text
 from medlabel.text.spans import IMPORTED, Span
 from medlabel.text.tokens import sentences, tokenise
 
-_ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID")
+ATTRIBUTES = ("ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID")
 _ARRAYS = ("tokens", "spaces", "lengths")
 _LISTS = ("cats", "flags", "span_groups", "user_data")
 _BINARY, _LIST = 0xC6, 0xDD  # msgpack's marks, each followed by a 32-bit length
@@ -71,7 +71,10 @@ def write(records: Iterable[Record]) -> Iterator[bytes]:
 
 
 def _message(records: Iterator[Record]) -> Iterator[bytes]:
-    """A DocBin is one msgpack map, which spaCy builds in memory. This joins those of small batches on disk."""
+    """A DocBin is one msgpack map, which spaCy builds in memory. This joins those of small batches on disk.
+
+    `benchmarks/files.py docbin` measures what that saves the web process.
+    """
     import srsly
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
@@ -80,13 +83,13 @@ def _message(records: Iterator[Record]) -> Iterator[bytes]:
     with ExitStack() as stack:
         parts = {key: stack.enter_context(TemporaryFile()) for key in (*_ARRAYS, *_LISTS)}
         while batch := list(islice(records, 500)):
-            docs = DocBin(_ATTRIBUTES, store_user_data=True, docs=(_doc(vocabulary, record) for record in batch))
+            docs = DocBin(ATTRIBUTES, store_user_data=True, docs=(as_doc(vocabulary, record) for record in batch))
             message = srsly.msgpack_loads(zlib.decompress(docs.to_bytes()))
             strings.update(message["strings"])
             count += len(batch)
             for key, part in parts.items():
                 part.writelines([message[key]] if key in _ARRAYS else map(srsly.msgpack_dumps, message[key]))
-        whole = srsly.msgpack_loads(zlib.decompress(DocBin(_ATTRIBUTES, store_user_data=True).to_bytes()))
+        whole = srsly.msgpack_loads(zlib.decompress(DocBin(ATTRIBUTES, store_user_data=True).to_bytes()))
         whole["strings"] = sorted(strings)
         yield bytes([0x80 + len(whole)])
         for key, value in whole.items():
@@ -99,7 +102,7 @@ def _message(records: Iterator[Record]) -> Iterator[bytes]:
                 yield srsly.msgpack_dumps(value)
 
 
-def _doc(vocabulary: Any, record: Record) -> Any:
+def as_doc(vocabulary: Any, record: Record) -> Any:
     from spacy.tokens import Doc
 
     text, spans = record.text, record.spans or []

@@ -44,6 +44,8 @@ class LabelColumns:
             bool(counted or "drug_start" in names) and {"kind", "drug"} <= set(names) and "label" not in names
         )
         self.quote = _among(_QUOTES, names) or (_quoting(names, head, self.edges) if counted else "")
+        if not self.edges and not any(_is_in_another_cell(self.quote, row) for row in head):
+            self.quote = ""
         classes = _CLASSES if counted or self.quote else _CLASSES[:3] if self.edges else ()
         self.span_class = "" if self.of_statements else _among(classes, names)
         self.code, self.concept = _among(_CODES, names), _among(_CONCEPTS, names)
@@ -179,6 +181,12 @@ def _lists(name: str, head: Sequence[Cells], kind: Any) -> bool:
     return False
 
 
+def _is_in_another_cell(name: str, row: Cells) -> bool:
+    words = cell_text(row.get(name)).strip().casefold()
+    others = (cell.strip().casefold() for cell in row.values() if isinstance(cell, str))
+    return bool(words) and any(words in cell and words != cell for cell in others)
+
+
 def _quoting(names: Sequence[str], head: Sequence[Cells], edges: Sequence[str]) -> str:
     """Return a column whose cells are mostly as long as their spans, and are found in another cell of their row."""
 
@@ -186,8 +194,7 @@ def _quoting(names: Sequence[str], head: Sequence[Cells], edges: Sequence[str]) 
         words, (start, end) = row.get(name), (cell_text(row.get(edge)) for edge in edges)
         if not (isinstance(words, str) and start.isdecimal() and end.isdecimal() and len(start + end) < 20):
             return False
-        others = (cell for key, cell in row.items() if key != name and isinstance(cell, str) and cell != words)
-        return len(words) == int(end) - int(start) > 2 and any(words.casefold() in cell.casefold() for cell in others)
+        return len(words) == int(end) - int(start) > 2 and _is_in_another_cell(name, row)
 
     free = [name for name in names if name not in (*columns.usual(columns.KNOWN["drug"], names), *_CONCEPTS)]
     return next((name for name in free if 2 * sum(quotes(name, row) for row in head) > len(head)), "")

@@ -11,6 +11,7 @@ MAX_DETAIL_LENGTH = 255  # of an id, a drug or a source
 MAX_ANNOTATOR_LENGTH = 150
 MAX_CODE_LENGTH = 64
 MAX_ROW_LENGTH = 4_000_000  # of a line, a cell or an item of a JSON list, in characters
+MAX_COLUMNS = 5000
 MAX_FILE_BYTES = 500 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_ZIP_ENTRIES = 500_000
@@ -19,6 +20,16 @@ MAX_ZIP_ENTRIES = 500_000
 def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise UserError(f"{name} is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB. Split it.")
+
+
+def check_post(text: str) -> None:
+    if len(text) > MAX_POST_LENGTH:
+        raise UserError(f"The post is longer than the limit of {MAX_POST_LENGTH:,} characters. Split it.")
+
+
+def check_columns(name: str, count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise UserError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
 def unpacks_too_far(name: str, limit: int) -> UserError:

@@ -51,7 +51,7 @@ _HANDLE = re.compile(
 )
 _PHONE = re.compile(
     r"(?<![\d/+])(?<!\d[.,-])(?:(?:\(\d{3}\) ?|\d{3}(?: - |[./-]))\d{3}(?: - |[./-])\d{4}(?![\d_])"
-    r"|(?<!\w)(?:"  # only the plainest form, above, counts within a word
+    r"|(?:(?<!\w)|(?<=[a-z]{2}))(?:"  # the others may touch a word too, but not a code such as NCT
     r"(?:\+|00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,11}"  # with a country code
     r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-]?)\d{3}[ .-]?\d{4}"  # North American
     r"|\(?0[1-9]\d{0,3}\)?[ -]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, after a trunk zero

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import cast
 
 from medlabel.errors import UserError
+from medlabel.formats import limits
 from medlabel.formats.records import Record
 from medlabel.formats.repair import ENTITY, repaired
 from medlabel.text.spans import P, Placed, Span
@@ -58,6 +59,7 @@ def on_quote(record: Record, span: P, words: str) -> P:
     text, given = record.text, Span(span.start, span.end, "")
     if not words.strip() or quotes(text, given, words):
         return span
+    limits.check_post(text)
     (found,) = from_utf16(text, [given])
     if not quotes(text, found, words):
         places = _places(text, words) or moved(_places(fixed := repaired(text), repaired(words)), fixed, text)
@@ -84,6 +86,7 @@ def moved(labels: Iterable[P], before: str, after: str) -> list[P]:
     labels = list(labels)
     if not labels or before == after:
         return labels
+    limits.check_post(min(before, after, key=len))
     from rapidfuzz.distance import Levenshtein
 
     # An entity is one unit, so that its letters are never taken for those of the word beside it.

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from medlabel.errors import UserError
-from medlabel.formats import columns, labels
+from medlabel.formats import columns, labels, limits, sites
 from medlabel.formats.account import KEPT, LABELS, LEFT_OUT, Column, FileAccount, Item, Notice, Problem, Skipped
 from medlabel.formats.checks import EMPTY
 from medlabel.formats.json_rows import Row, flat
@@ -24,7 +24,7 @@ _REMOVED = re.compile(r"\s*\[ ?(removed|deleted)( by [\w ]{1,30})? ?\]\s*", re.I
 _REDDIT_KIND = re.compile(r"t[13]_(?=[0-9a-z]+$)")  # before the id of a comment's parent
 _NUMBERED_DRUG = re.compile(r"([^\W\d]{4,})\.\d+")  # as PsyTAR's drug_id, “lexapro.12”
 _FLAGS = ("side_effect", "secondhand", "is_retweet")
-_MAX_COLUMNS = 500  # that the account lists
+_LISTED_COLUMNS = 500
 _NOTHING: Mapping[str, str] = {}
 
 
@@ -44,6 +44,7 @@ class Layout:
         self.account, self.file, self._keep, self._taken = account, account.name, options.keep, taken
         self._head = [flat(cells) for cells in head]
         self.names = list({name: None for cells in self._head for name in cells})
+        limits.check_columns(self.file, len(self.names))
         free = [name for name in self.names if not self._taken_as(name)]
         self.labels = LabelColumns(self.file, free, self._head, options.classes)
         wanted = {**_own_columns(free, self._head), **usual, **options.columns}
@@ -51,7 +52,7 @@ class Layout:
         self.chosen = columns.choose(self.file, free, self._head, wanted, labelled or self.labels.present)
         self._guessed_text = "text" not in options.columns
         self._numbered = self.chosen.get("id") == ["drug_id"] and "drug" not in self.chosen
-        self._kept: list[str] = []
+        self._kept: set[str] = set()
         self._settled: set[str] = set()
         self._choose_keys()
         self._wrapped = len(self.texts) == 1 and _is_wrapped(self.texts[0], self._head)
@@ -78,13 +79,13 @@ class Layout:
             self.chosen[use] = sorted([*self.chosen.get(use, ()), name], key=lambda each: each != "title")
             self._choose_keys()
         why = "" if use else columns.why_left_out(name, self._keep)
-        if not use and not why and name not in self._kept:
-            self._kept.append(name)
+        if not use and not why:
+            self._kept.add(name)
         if use or cells.get(name) not in (None, "", []) or name not in ("label", "labels", "entities", "spans"):
             self._settled.add(name)
         listed, column = self.account.columns, Column(name, use or (LEFT_OUT if why else KEPT), why)
         at = next((at for at, other in enumerate(listed) if other.name == name), len(listed))
-        listed[at : at + 1] = [column] * (at < _MAX_COLUMNS)
+        listed[at : at + 1] = [column] * (at < _LISTED_COLUMNS)
 
     def _late_field(self, name: str) -> str:
         if name in ("title", "selftext", "body") and self._guessed_text and "subreddit" in self.names:
@@ -94,11 +95,15 @@ class Layout:
     def notices(self) -> Iterator[Notice]:
         """Name the columns whose loss would matter most."""
         for column in self.account.columns:
-            if column.use == LEFT_OUT and self.account.format not in ("twitter", "reddit"):
-                if looks_like_labels(column.name, self._head):
-                    yield Notice(self.file, 0, f"Files whose column “{column.name[:40]}” was not read as labels")
-                elif columns.wordiest([column.name], self._head, 4):
-                    yield Notice(self.file, 0, f"Files whose column “{column.name[:40]}” holds text that was left out")
+            if column.use != LEFT_OUT or self.account.format == "twitter":  # whose `entities` are links and handles
+                continue
+            whose = f"Files whose column “{column.name[:40]}”"
+            if looks_like_labels(column.name, self._head):
+                yield Notice(self.file, 0, f"{whose} was not read as labels")
+            elif any(sites.lists_posts(cells.get(column.name)) for cells in self._head):
+                yield Notice(self.file, 0, f"{whose} holds further posts, which were left out")
+            elif self.account.format != "reddit" and columns.wordiest([column.name], self._head, 4):
+                yield Notice(self.file, 0, f"{whose} holds text that was left out")
 
     def record(self, number: int, cells: dict[str, Any]) -> Record:
         cells = flat(cells)
@@ -117,7 +122,7 @@ class Layout:
         if self._numbered and (numbered := _NUMBERED_DRUG.fullmatch(key)):
             record.drug = numbered[1]
         if self._kept:
-            record.extra = {name: cell for name in self._kept if (cell := cells.get(name)) not in (None, "")}
+            record.extra = {name: cell for name, cell in cells.items() if name in self._kept and cell not in (None, "")}
         if not cells.keys().isdisjoint(self._flags):
             self._read_flags(record, cells)
         self._read_text(record, cells)
@@ -139,7 +144,7 @@ class Layout:
         if len(names) > 1 and self._guessed_text and self.labels.has_offsets(cells):
             names = names[-1:]
         if cells.keys().isdisjoint(names) and not self.labels.tags:
-            raise UserError(f"It has no “{names[-1]}”.")
+            raise UserError(f"It has no “{names[-1] if names else 'text'}”.")
         parts = [cell if type(cell := cells.get(name, "")) is str else _plain(name, cell) for name in names]
         if len(parts) == 1 and not parts[0].endswith(("]", "] ")):
             record.text = parts[0]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from medlabel.formats.columns import KNOWN
 from medlabel.formats.json_rows import Row, json_row
 
 RETWEET, BOT = "retweet", "bot"
@@ -12,10 +13,12 @@ RETWEET, BOT = "retweet", "bot"
 # The keys under which a reply lists its posts.
 _LISTS = ("data", "statuses", "children", "results", "posts", "tweets", "comments", "reviews", "items", "documents")
 _TEXTS = frozenset({"text", "full_text", "body", "selftext", "title", "review", "content", "passages"})
-_OF_A_TWEET = frozenset({"id_str", "edit_history_tweet_ids", "referenced_tweets", "conversation_id", "public_metrics"})
+_OF_A_TWEET = frozenset({"id_str", "edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics"})
 _OF_A_PAGE = frozenset({"includes", "matching_rules", "__twarc"})
 _TWITTER_NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "errors", "meta"})
 
+_SHARED = frozenset({*KNOWN["drug"], "drugname", "condition"})  # what a wrapper can say of all its posts
+_TWEET_ID = re.compile(r"\d{17,20}")
 _RETWEET = re.compile(r"RT @\w+:? ")
 _BOT_NAME = re.compile(
     r"(?i:automoderator|remindmebot|totesmessenger|sneakpeekbot|wikitextbot|wikisummarizerbot|autotldr|autowikibot|"
@@ -36,13 +39,18 @@ def is_reddit(cells: Mapping[str, Any]) -> bool:
 
 
 def is_tweet(cells: Mapping[str, Any]) -> bool:
-    signs = not _OF_A_TWEET.isdisjoint(cells) or ("author_id" in cells and "created_at" in cells)
-    labelled = "label" in cells or "spans" in cells
+    has_its_ids = "author_id" in cells and bool(_TWEET_ID.fullmatch(str(cells.get("id"))))
+    signs = has_its_ids or not _OF_A_TWEET.isdisjoint(cells)
+    labelled = "label" in cells or "spans" in cells or "statements" in cells
     return signs and ("text" in cells or "full_text" in cells) and not labelled
 
 
 def is_twitter_notice(cells: Mapping[str, Any]) -> bool:
     return _TEXTS.isdisjoint(cells) and not _TWITTER_NOTICES.isdisjoint(cells)
+
+
+def lists_posts(cell: Any) -> bool:
+    return any(not {"body", "review", "selftext"}.isdisjoint(each) for each in _listed(cell)[:1])
 
 
 def is_envelope(cells: Mapping[str, Any]) -> bool:
@@ -53,7 +61,7 @@ def _inside(cells: Mapping[str, Any]) -> list[Any] | None:
     """Return the posts that an object wraps, or None if it is no wrapper."""
     if not _TEXTS.isdisjoint(cells):
         return None
-    if isinstance(cells.get("tweet"), dict):
+    if isinstance(cells.get("tweet"), dict) and len(cells) == 1:
         return [cells["tweet"]]
     data = cells.get("data")
     if isinstance(data, dict) and "annotations" not in cells and "predictions" not in cells:
@@ -80,10 +88,11 @@ def _posts(cells: dict[str, Any], depth: int) -> Iterator[dict[str, Any]]:
         yield from _posts(replies, depth + 1) if replies else ()
     elif cells.get("kind") != "more":  # Reddit's stub for comments that were not fetched
         included = _listed(_get(cells, "includes", "tweets"))
+        shared = {key: cell for key, cell in cells.items() if key in _SHARED}
         for post in inside:
             for link in _listed(post.get("referenced_tweets")):  # as twarc does when it flattens a page
                 link.update(next((tweet for tweet in included if tweet.get("id") == link.get("id")), {}))
-            yield from _posts(json_row(0, post).cells, depth + 1)
+            yield from _posts(shared | json_row(0, post).cells, depth + 1)
 
 
 def _get(value: Any, *keys: str) -> Any:

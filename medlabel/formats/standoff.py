@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from medlabel.errors import UserError
-from medlabel.formats import credit, offsets
+from medlabel.formats import credit, limits, offsets
 from medlabel.formats.jsonl import dumped
 from medlabel.formats.records import Record, Relation, details
 from medlabel.text.classes import LABELS
@@ -123,6 +123,7 @@ def _align(record: Record, entities: list[_Entity]) -> None:
     text = record.text
     if all(_holds(text, entity) for entity in entities):
         return
+    limits.check_post(text)
     unix = text.replace("\r\n", "\n")
     for counted in (f"\ufeff{text}", unix, f"\ufeff{unix}", unix.replace("\n", "\r\n")):
         if all(_holds(counted, entity) for entity in entities):

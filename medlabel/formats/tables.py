@@ -15,7 +15,7 @@ from medlabel.errors import UserError
 from medlabel.formats.encoding import lines
 from medlabel.formats.headers import Header, column_name, find_header, known_names
 from medlabel.formats.json_rows import Row, line_rows
-from medlabel.formats.limits import MAX_ROW_LENGTH, open_zip
+from medlabel.formats.limits import MAX_ROW_LENGTH, check_columns, open_zip
 from medlabel.formats.options import ReadOptions
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -193,6 +193,7 @@ def _table(
     header = Header(header_row, 1, True) if header_row else find_header(filled, expected)
     if headerless and not (header.names and header.at in list(filled)[:5]):
         return Table(list(headerless), _rows(chain(head, source), list(headerless)))
+    check_columns(name, len(filled[header.at]))
     columns: list[str] = []
     for position, cell in enumerate(filled[header.at], 1):
         column = column_name(cell) or f"column_{position}"

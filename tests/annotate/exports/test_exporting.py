@@ -1,16 +1,24 @@
 import csv
 import io
 import json
+import zipfile
+from dataclasses import replace
+from functools import partial
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from annotate.checks.models import StatementCheck
 from annotate.exports.export import export
+from annotate.gold import refresh_gold
 from annotate.imports.pipeline import import_paths
 from annotate.models import Annotation, Post, Project, Role, Suggestion
+from annotate.projects.classes import add_class
 from medlabel.errors import UserError
 from medlabel.formats.writers import WRITERS
 from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
 
 RASH = [(0, 4, "SD")]
 LOSSLESS = ["csv", "jsonl", "brat", "doccano", "label-studio"]
@@ -89,7 +97,8 @@ def test_the_models_labels_say_so(project, add_post):
     post = add_post("rash", [], side_effect=True)
     with pytest.raises(UserError, match="Train one first"):
         export(project, "csv", "model")
-    Suggestion.objects.create(project=project, post=post, spans=[Span(0, 4, "SD", "model", "", 0.9)], model="run-1")
+    said = {"project": project, "spans": [Span(0, 4, "SD", "model", "", 0.9)], "model": "run-1"}
+    Suggestion.objects.update_or_create(said, post=post)
     (row,) = lines(content(project, "jsonl", "model"))
     assert (row["label"], row["origin"], row["annotator"]) == ([[0, 4, "SD"]], "model", "run-1")
     assert "side_effect" not in row
@@ -143,3 +152,84 @@ def test_the_command_writes_a_whole_file_or_leaves_the_old_one(project, posts, t
     with pytest.raises(CommandError, match="No space"):
         call_command("export", "trial", "--format", "jsonl", "-o", path)
     assert [file.read_bytes()[3:6] for file in tmp_path.iterdir()] == [b"id,"]
+
+
+def rows_of(project, kind, labels="gold"):
+    return list(csv.DictReader(io.StringIO(content(project, kind, labels).decode("utf-8-sig"), newline="")))
+
+
+def test_gold_says_which_posts_were_adjudicated(project, posts):
+    assert {row["id"]: row["adjudicated"] for row in rows_of(project, "csv")} == {
+        "agreed": "",
+        "settled": "1",
+        "empty": "",
+    }
+
+
+TEXT = "Zoloft gave me a rash, an itch and gout"
+RASHY, ITCHY, GOUTY = (Statement(*at, "sertraline", "side_effect", 0, 6) for at in ((17, 21), (26, 30), (35, 39)))
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "statements", "brat"])
+def test_statements_alone_move_to_another_project_as_they_are(project, add_post, tmp_path, kind):
+    post = add_post(TEXT, [], covers=[])
+    Annotation.objects.update(statements=[replace(RASHY, who="other", stopped=True)])
+    refresh_gold([post.pk])
+    path = tmp_path / f"out{WRITERS[kind].suffix}"
+    path.write_bytes(content(project, kind))
+    other = Project.objects.create(slug="other")
+    import_paths(other, "posts", [path], {})
+    assert list(other.posts.values_list("gold_covers", "gold_statements")) == [
+        ([], [replace(RASHY, who="other", stopped=True, origin="imported")])
+    ]
+    assert rows_of(project, "csv") == []
+
+
+@pytest.fixture
+def checked_post(project, add_post, monkeypatch):
+    """The model read three statements. One is doubtful, and people rejected one and changed one."""
+    monkeypatch.setattr("annotate.exports.export.refresh_suggestions", lambda *_, **__: None)
+    post = add_post(TEXT)
+    doubtful = replace(RASHY, start=7, end=11, confidence=0.01)
+    read = [replace(each, origin="model") for each in (doubtful, RASHY, ITCHY, GOUTY)]
+    Suggestion.objects.create(project=project, post=post, statements=read, model="run-1")
+    check = partial(StatementCheck.objects.create, project=project, post=post, by="curator")
+    check(seen=ITCHY, right=None)
+    check(seen=GOUTY, right=replace(GOUTY, kind="worsened"))
+    check(seen=RASHY, right=None, undone_by="curator")
+    return post
+
+
+def test_the_models_statements_are_those_that_count_with_the_checks_over_them(project, checked_post):
+    assert [(row["words"], row["kind"], row["checked"]) for row in rows_of(project, "statements", "model")] == [
+        ("rash", "side_effect", ""),
+        ("gout", "worsened", "1"),
+    ]
+
+
+def test_standing_checks_are_exported(project, checked_post):
+    assert [(r["decision"], r["by"], r["seen_words"], r["right_kind"]) for r in rows_of(project, "checks")] == [
+        ("rejected", "curator", "itch", ""),
+        ("changed", "curator", "gout", "worsened"),
+    ]
+    assert [check["decision"] for check in lines(content(project, "jsonl"))[0]["checks"]] == ["rejected", "changed"]
+
+
+def test_a_blind_posts_checks_stay_hidden(project, checked_post, join):
+    Post.objects.update(double=True)
+    assert "checks" not in json.loads(b"".join(export(project, "jsonl", "gold", join("other", Role.CURATOR)).chunks))
+
+
+def test_the_tools_configurations_list_a_projects_own_class(project, posts, manager, client_of):
+    add_class(project, "WD", "Withdrawal")
+    project.refresh_from_db()
+    assert "\nWD\n" in zipfile.ZipFile(io.BytesIO(content(project, "brat"))).read("annotation.conf").decode()
+    assert 'value="WD"' in client_of(manager).get("/projects/trial/export/").text
+
+
+def test_too_many_files_in_one_upload_names_the_limit(manager, client_of, settings):
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
+    files = [SimpleUploadedFile(f"{n}.txt", b"rash") for n in range(3)]
+    for url in ("/api/projects/trial/imports/", "/projects/trial/imports/"):
+        reply = client_of(manager).post(url, {"files": files}, format="multipart")
+        assert (reply.status_code, "up to 2 files" in reply.text) == (400, True)

@@ -195,6 +195,8 @@ def test_posts_that_end_on_a_capital_are_not_conll(load):
         ("a.tsv", "#FORMAT=WebAnno TSV 2\n", "is an old WebAnno TSV"),
         ("a.txt", '<?xml version="1.0"?>\n<posts>\n</posts>', "is XML"),
         ("a.csv", "text,tag\ndry,B-SD\nmouth,I-SD\n", "a token and its tag in each row"),
+        ("a.txt", "Batch two\nIt O\nitches B\nbadly O\n", "row 1: A CoNLL line needs"),
+        ("a.txt", "It,O\nitches,B-SD\n", "row 1: A CoNLL line needs"),
         ("a.spacy", "rash", "not a spaCy DocBin"),
         ("a.json", '{"text": {"0": "a rash came up today", "1": "b"}}', "holds several values"),
     ],

@@ -186,3 +186,8 @@ def test_a_zip_that_unpacks_past_the_limit_is_refused_unread(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
     (problem,) = read({"a.zip": zipped({"a.txt": "a" * 1001})}, Problem | Record)
     assert "unpacks to more than the limit" in problem.message
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_one_indented_object_is_read_with_any_line_ends(read, end):
+    assert read({"a.json": json.dumps({"text": "rash"}, indent=1).replace("\n", end)}, Record)[0].text == "rash"

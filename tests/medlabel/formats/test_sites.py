@@ -148,3 +148,17 @@ def test_parquet_from_hugging_face_names_its_own_tags(load):
     columns = {"tokens": [["a", "dry", "mouth"]], "ner_tags": [[0, 1, 2]]}
     data = as_parquet(columns, huggingface=json.dumps({"info": {"features": features}}))
     assert load({"a.parquet": data}).marks == [[("dry mouth", "SD")]]
+
+
+def test_a_forums_posts_are_not_taken_for_tweets(load):
+    row = {"id": "7", "author_id": "5", "created_at": "2024-01-31", "text": "rash", "source": "a forum"}
+    assert load({"a.jsonl": [row]}).posts[0].source == "a forum"
+
+
+def test_reviews_listed_under_their_drug_keep_it(load):
+    pages = [{"drug": drug, "reviews": [{"review": "Dizzy."}]} for drug in ("Zoloft", "Prozac")]
+    assert [post.drug for post in load({"a.json": json.dumps(pages)}).posts] == ["Zoloft", "Prozac"]
+
+
+def test_comments_inside_their_submission_are_not_lost_unsaid(load):
+    assert load({"a.jsonl": [{**SUBMISSION, "comments": [COMMENT]}]}).noticed("holds further posts")
