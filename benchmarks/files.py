@@ -264,7 +264,7 @@ def masking() -> None:
 def docbin() -> None:
     """Peak memory of our DocBin writer, which joins small batches on disk, beside one DocBin of all the posts."""
     rows = []
-    for count in (16_000, 160_000):
+    for count in (16_000, 48_000):
         for way in ("in batches", "one DocBin"):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 rows.append([way, f"{count:,}", *pool.submit(write_docbin, way, count).result()])

@@ -51,7 +51,7 @@ def export(
     chosen = writer(format)
     if labels not in LABEL_SETS:
         raise UserError(f"“{labels}” is not a set of labels. Use one of {', '.join(LABEL_SETS)}.")
-    posts = Post.objects.filter(project=project)
+    posts: QuerySet[Post] = Post.objects.filter(project=project)
     if chosen.holds == (CHECKS,):
         posts, labels = posts.filter(pk__in=_standing_checks(project).values("post")), GOLD
     elif labels != MODEL and POSTS not in chosen.holds:
@@ -173,14 +173,15 @@ def _together(names: list[str]) -> str:
 def _everyone(posts: QuerySet[Post]) -> dict[int, list[_Labels]]:
     found = defaultdict(list)
     done = Annotation.objects.filter(post__in=posts, status=Status.DONE).order_by("adjudicated", "annotator")
-    for pk, *labels in done.values_list("post", "annotator", "spans", "covers", "statements", "adjudicated"):
-        found[pk].append(_Labels(*labels))
+    rows = done.values_list("post", "annotator", "spans", "covers", "statements", "adjudicated")
+    for pk, annotator, spans, covers, statements, adjudicated in rows:
+        found[pk].append(_Labels(annotator, spans, covers, statements, adjudicated))
     return found
 
 
 def _model(posts: QuerySet[Post]) -> dict[int, list[_Labels]]:
     rows = Suggestion.objects.filter(post__in=posts).values_list("post", "model", "spans", "covers", "statements")
-    return {pk: [_Labels(*labels)] for pk, *labels in rows}
+    return {pk: [_Labels(model, spans, covers, statements)] for pk, model, spans, covers, statements in rows}
 
 
 _READERS = {GOLD: _gold, ALL: _everyone, MODEL: _model}

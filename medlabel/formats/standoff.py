@@ -147,7 +147,9 @@ def _is_negated(attributes: Mapping[str, str]) -> bool:
 
 
 def _read_spans(record: Record, entities: list[_Entity]) -> None:
-    spans, negated, names = [], [], {}
+    spans: list[Span] = []
+    negated: list[Span] = []
+    names: dict[str, str] = {}
     for entity in entities:
         code, name = entity.references.get("Concept", ("", ""))
         pieces = [replace(piece, label=entity.label, code=code) for piece in joined(record.text, entity.pieces)]
