@@ -31,7 +31,7 @@ from medlabel.statistics.odds import (
     q_values,
     reporting_odds,
 )
-from medlabel.statistics.tallies import Flag, Sample, Tally, flag_of, tally_of
+from medlabel.statistics.tallies import Flag, Sample, Tally, flag_of, flagged_posts, tally_of
 from medlabel.text.statements import Statement
 from medlabel.text.vocabulary import phrase_of, starter_vocabulary
 
@@ -126,22 +126,35 @@ def samples(posts: Sequence[int], size: int, draws: int = DRAWS) -> Iterator[Sam
         yield Sample(set(), set(order[:size]), set(order[size:]))
 
 
-def tallied(sample: Sample, flags: dict[int, Flag], truth: set[int], checked: bool = False) -> Tally:
+def pooled_rates(found: Study, model: str, sample: Sample) -> dict[str, dict[Flag, float]]:
+    """How often each flag is right in the sample, by kind."""
+    right = defaultdict(lambda: defaultdict(list))
+    for finding, flags in found.models[model].items():
+        for post in flags.keys() & sample.sampled:
+            right[finding.split()[0]][flags[post]].append(post in found.truth.get(finding, ()))
+    return {kind: {flag: sum(own) / len(own) for flag, own in by_flag.items()} for kind, by_flag in right.items()}
+
+
+def tallied(
+    sample: Sample, flags: dict[int, Flag], truth: set[int], checked: bool = False, rates: dict | None = None
+) -> Tally:
     """With `checked`, someone went through the model's counted statements before the draw."""
     if checked:
         flags = {post: Flag.CONFIRMED if flag == Flag.COUNTED else flag for post, flag in flags.items()}
         flags = {post: flag for post, flag in flags.items() if flag != Flag.CONFIRMED or post in truth}
     confirmed = {post for post, flag in flags.items() if flag == Flag.CONFIRMED}
-    return tally_of(sample, flags, (truth & sample.sampled) | confirmed)
+    flagged = flagged_posts((flag, [post]) for post, flag in flags.items())
+    return tally_of(sample, flagged, (truth & sample.sampled) | confirmed, rates)
 
 
 def scored(found: Study, model: str, findings: Sequence[str], size: int, checked: bool = False) -> np.ndarray:
     """Return the share of intervals that hold the truth, and the mean width and error as shares of the truth."""
     rows = []
     for sample in samples(range(len(found.drugs)), size):
+        rates = pooled_rates(found, model, sample)
         for finding in findings:
-            truth = found.truth[finding]
-            value, low, high = estimate(tallied(sample, found.models[model][finding], truth, checked))
+            truth, own = found.truth[finding], rates.get(finding.split()[0])
+            value, low, high = estimate(tallied(sample, found.models[model][finding], truth, checked, own))
             rows.append([low <= len(truth) <= high, (high - low) / len(truth), value / len(truth) - 1])
     return np.mean(rows, axis=0)
 

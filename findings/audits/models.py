@@ -39,9 +39,9 @@ class Frame(models.Model):
 
 class DrugFlags(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="+", db_index=False)
-    drug = models.BigIntegerField()  # a digest of its name
+    drug = models.BigIntegerField()  # as `samples.flags_key` gives it
     posts = models.JSONField()  # those that were about it
-    flags = models.JSONField()  # by kind, then by a digest of the effect or organ, then by flag: the posts
+    flags = models.JSONField()  # by kind, then by a digest of the effect, then by flag: the posts
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "drug"], name="one_row_of_flags")]

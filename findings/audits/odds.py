@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from findings.audits.results import Estimator, Part
 from findings.counts.rows import Row
 from findings.mentions.models import NAMED, OVERALL
-from medlabel.statistics.tallies import Tally
+from medlabel.statistics.tallies import Flag, Tally, tally_of
 
 if TYPE_CHECKING:
     from medlabel.statistics.odds import Side
@@ -21,7 +21,8 @@ _KIND = "side_effect"
 class AuditedOdds:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator, self.chosen = estimator, estimator.chosen
-        self._others: dict[str, list[Part]] = {}
+        self._others: dict[str, list[tuple[Part, Part]]] = {}
+        self._counted: dict[tuple[int, str], tuple[dict[Flag, set[int]], set[int], Tally]] = {}  # by part and effect
 
     def add_to(self, rows: Iterable[Row]) -> None:
         """Give each row the AUDITED_KEYS. A checked row's ratio and interval become those of the estimates."""
@@ -29,6 +30,8 @@ class AuditedOdds:
         from medlabel.statistics.odds import FALSE_DISCOVERY_RATE, audited_odds
 
         by_value: dict[str | None, AuditedOdds] = {None: self}
+        rows = list(rows)
+        self.estimator.load({row["drug"] for row in rows})
         for row in rows:
             if row.get("split") not in by_value:
                 by_value[row["split"]] = AuditedOdds(self.estimator.narrowed(value=row["split"]))
@@ -61,13 +64,15 @@ class AuditedOdds:
             return {}
         p_values, tests = {}, 0
         title = self.chosen.query.drug
-        for drug in list(self.estimator.confirmed) if title is None else [title]:
-            ours = self._confirmed(self.estimator.members(drug))
+        drugs = list(self.estimator.confirmed) if title is None else [title]
+        confirmed = {drug: self._confirmed(self.estimator.members(drug)) for drug in drugs}
+        self.estimator.load(drug for drug, ours in confirmed.items() if max(ours.values(), default=0) >= MIN_POSTS)
+        for drug, ours in confirmed.items():
             tested = [effect for effect, posts in ours.items() if posts >= MIN_POSTS]
             if tested and self._comparators(drug):
                 p_values |= {(drug, effect): audited_p_value(*self._both(drug, effect)) for effect in tested}
                 # Had the comparators' reports fallen to the drug, their effects would have been tested too.
-                tests += sum(posts >= MIN_POSTS for posts in (self._confirmed_in_comparators | ours).values())
+                tests += len(self._reported_of_comparators.union(tested))
         return dict(zip(p_values, q_values(list(p_values.values()), tests), strict=True))
 
     def _sides(self, drug: str, effect: str) -> "tuple[Side, Side] | None":
@@ -76,22 +81,30 @@ class AuditedOdds:
     def _both(self, drug: str, effect: str) -> "tuple[Side, Side]":
         from medlabel.statistics.odds import Side
 
-        def side(parts: list[Part]) -> Side:
-            tally = sum((self.estimator.tally(part, _KIND, effect) for part in parts), Tally())
-            return Side(sum(part.size for part in parts), tally)
+        own, others, posts = self.estimator.part(drug), Tally(), 0
+        assert own, "Only an audited drug has comparators."
+        for at, (part, shared) in enumerate(self._comparators(drug)):
+            rates = part.progress.rates[_KIND]
+            if (at, effect) not in self._counted:
+                flagged, found = part.flagged(_KIND, effect), self.estimator.found(part.drugs, _KIND, effect)
+                self._counted[at, effect] = flagged, found, tally_of(part.sample, flagged, found, rates)
+            flagged, found, whole = self._counted[at, effect]
+            others += whole - tally_of(shared.sample, flagged, found, rates)
+            posts += part.size - shared.size
+        return Side(own.size, self.estimator.tally(own, _KIND, effect)), Side(posts, others)
 
-        return side([part] if (part := self.estimator.part(drug)) else []), side(self._comparators(drug))
+    def _comparators(self, drug: str) -> list[tuple[Part, Part]]:
+        """Return each part of the comparators' posts, with those in it that are about the drug too and so do not count.
 
-    def _comparators(self, drug: str) -> list[Part]:
-        """Return the comparators' posts that are not about the drug, each in one part. None unless all are audited."""
+        There are none unless both sides are audited, and some of each part's other posts have been read.
+        """
         if drug not in self._others:
-            own, parts = self.estimator.part(drug), []
-            taken = set(own.posts) if own else set()
-            for part in self._comparator_parts if own else ():
-                parts.append(replace(part, sample=part.sample.without(taken)))
-                taken |= part.posts if len(self._comparator_parts) > 1 else set()
-            parts = [part for part in parts if part.size]
-            self._others[drug] = parts if all(part.informs for part in parts) else []
+            own, pairs = self.estimator.part(drug), []
+            if own:
+                pairs = [(part, replace(part, sample=part.sample.within(own.posts))) for part in self._comparator_parts]
+            left = [(part, shared) for part, shared in pairs if part.size > shared.size]
+            begun = all(part.read > shared.read or part.unsettled == shared.unsettled for part, shared in left)
+            self._others[drug] = pairs if left and begun else []
         return self._others[drug]
 
     @cached_property
@@ -112,16 +125,22 @@ class AuditedOdds:
             if progress is None:
                 return []
             served[progress].append(drug)
-        # A post about two comparators goes to the first of their audits, and reports an effect of either.
-        return [
-            replace(self.estimator.part_of(progress, served[progress]), drugs=self._compared)
-            for progress in ranked
-            if progress in served
-        ]
+        parts: list[Part] = []
+        for progress in filter(served.__contains__, ranked):
+            all_others = not (progress.audit.drug or self.chosen.query.against)
+            part = self.estimator.part_of(progress, served[progress], any_drug=all_others)
+            # A post about two comparators goes to the first of their audits, and can report an effect of either.
+            taken = set().union(*(each.posts for each in parts))
+            parts.append(
+                replace(part, drugs=self._compared, sample=part.sample.without(taken) if taken else part.sample)
+            )
+        return parts
 
     @cached_property
-    def _confirmed_in_comparators(self) -> Counter[str]:
-        return self._confirmed(self._compared)
+    def _reported_of_comparators(self) -> set[str]:
+        from medlabel.statistics.odds import MIN_POSTS
+
+        return {effect for effect, posts in self._confirmed(self._compared).items() if posts >= MIN_POSTS}
 
     def _confirmed(self, drugs: Iterable[str]) -> Counter[str]:
         """Count the posts in which people have confirmed each side effect of the drugs."""
@@ -131,3 +150,8 @@ class AuditedOdds:
                 if kind == _KIND and effect != OVERALL:
                     found[effect] |= posts
         return Counter({effect: len(posts) for effect, posts in found.items()})
+
+
+def ranked(rows: Iterable[Row]) -> list[Row]:
+    """Put the signals first, and then the highest lower bounds."""
+    return sorted(rows, key=lambda row: (not row["signal"], -(row["low"] or 0)))

@@ -1,13 +1,16 @@
 """How far an audit's sample has been read, and how right the model was on it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable, Set
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import Count, Max
+
 from findings.audits.models import Audit, DrugFlags, Frame
-from findings.audits.samples import Flagged, read_whole
+from findings.audits.samples import Flagged, flags_key, read_whole
 from findings.counts.query import Query
 from findings.counts.selection import Selection
 from findings.mentions.models import NAMED, Mention, Reading
@@ -27,8 +30,15 @@ class Posts:
         self.everything = Selection(chosen.project, Query(), chosen.edition)
 
     @cached_property
-    def analysed(self) -> set[int]:
-        return set(self.everything.readings().values_list("post", flat=True))
+    def stored(self) -> Set[int]:
+        readings = Reading.objects.filter(edition=self.everything.edition.pk)
+        state = readings.aggregate(Count("post"), Max("post")).values()
+        return _stored(self.everything.edition.pk, (self.everything.edition.updated, *state))
+
+    @cached_property
+    def left_out(self) -> set[int]:
+        readings = Reading.objects.filter(edition=self.everything.edition.pk, left_out__in=Reading.LeftOut.values)
+        return set(readings.values_list("post", flat=True))
 
     @cached_property
     def read(self) -> set[int]:
@@ -36,6 +46,34 @@ class Posts:
         waiting = Reading.objects.filter(edition=self.everything.edition.pk, stale=True).values("post")
         taken_in = self.everything.readings().filter(gold=True).exclude(post__in=waiting).values("post")
         return set(read_whole(self.everything.project.pk).filter(pk__in=taken_in).values_list("pk", flat=True))
+
+
+@lru_cache(maxsize=1)
+def _stored(edition: int, state: tuple) -> Set[int]:
+    """Loading 150,000 ids takes a page a tenth of a second. Ids are never reused, so `state` shows any change."""
+    return set(Reading.objects.filter(edition=edition).values_list("post", flat=True))
+
+
+@dataclass(frozen=True)
+class _Frozen:
+    order: list[int]
+    posts: Set[int]
+    read_before: list[int]
+
+
+@lru_cache(maxsize=4)
+def _frame(audit: int, created: datetime) -> _Frozen:
+    order, read_before = Frame.objects.values_list("order", "read_before").get(audit=audit)
+    return _Frozen(order, set(order), read_before)
+
+
+@lru_cache(maxsize=4)
+def _statements(audit: int, created: datetime, posts: int) -> dict[int, list[Flagged]]:
+    """Return what was flagged in so many posts from the start of the order."""
+    stored = Frame.objects.values_list("statements", flat=True).get(audit=audit)
+    return {
+        post: [Flagged(**each) for each in stored.get(str(post), ())] for post in _frame(audit, created).order[:posts]
+    }
 
 
 @dataclass(frozen=True)
@@ -51,7 +89,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class _Judged:
-    flagged: list[tuple[Flag, bool]]  # each finding that one post was flagged for, and whether people found it
+    flagged: list[tuple[str, Flag, bool]]  # each finding that a post was flagged for: kind, flag, and if it is true
     true: list[bool]  # each finding that people found in it, and whether it was counted
 
 
@@ -64,17 +102,45 @@ class Progress:
 
     def __init__(self, audit: Audit, posts: Posts) -> None:
         self.audit, self.posts = audit, posts
-        self.order, read_before = Frame.objects.values_list("order", "read_before").get(audit=audit)
-        self.frame = set(self.order)
-        self.gone = self.frame - posts.analysed
-        done = self.gone | (posts.read & self.frame)
-        self.read_start = read_start(self.order[: audit.size], done)
-        known = done.intersection(read_before)
-        sampled = set(self.order[: self.read_start]) - known
-        self.sample = Sample(known, sampled, self.frame - known - sampled, done - known - sampled)
-        self.read_out_of_turn = len(done.intersection(self.order[self.read_start : audit.size]) - self.gone - known)
-        self.unread = audit.size - len(done.intersection(self.order[: audit.size]))
         self._flags: dict[int, tuple[list[int], Any]] = {}
+
+    @property
+    def order(self) -> list[int]:
+        return self._frame.order
+
+    @property
+    def frame(self) -> Set[int]:
+        return self._frame.posts
+
+    @cached_property
+    def _frame(self) -> _Frozen:
+        return _frame(self.audit.pk, self.audit.created)
+
+    @cached_property
+    def gone(self) -> Set[int]:
+        return (self.frame - self.posts.stored) | (self.frame & self.posts.left_out)
+
+    @cached_property
+    def _done(self) -> Set[int]:
+        return self.gone | (self.posts.read & self.frame)
+
+    @cached_property
+    def read_start(self) -> int:
+        return read_start(self.order[: self.audit.size], self._done)
+
+    @cached_property
+    def sample(self) -> Sample:
+        known = self._done & set(self._frame.read_before)
+        sampled = set(self.order[: self.read_start]) - known
+        return Sample(known, sampled, self.frame - (known | sampled), self._done - known - sampled)
+
+    @cached_property
+    def unread(self) -> int:
+        return len(set(self.order[: self.audit.size]) - self._done)
+
+    @property
+    def read_out_of_turn(self) -> int:
+        return len(self.sample.settled & set(self.order[: self.audit.size]) - self.gone)
 
     @property
     def first_unread(self) -> int | None:
@@ -89,30 +155,32 @@ class Progress:
     def outside(self) -> int:
         """The number of posts that would be in the frame if it were drawn now, and are not."""
         if not self.audit.drug:
-            return len(self.posts.analysed - self.frame)
+            return len(self.posts.stored - self.frame - self.posts.left_out)
         about = self.posts.everything.of_any_drug(NAMED).filter(drug__in=self.members)
         return len(set(about.values_list("post", flat=True)) - self.frame)
 
-    def frozen(self, drugs: Collection[str]) -> list[tuple[list[int], Any]]:
+    def frozen(self, drugs: Collection[str], organs: bool) -> list[tuple[list[int], Any]]:
         """Return the posts and flags of these drugs at the draw, under whichever names they had then."""
-        keys = set(map(digest, self.posts.everything.rules.with_former_names(drugs)))
+        keys = {flags_key(name, organs) for name in self.posts.everything.rules.with_former_names(drugs)}
         for batch in batches(keys - self._flags.keys(), 500):
             rows = DrugFlags.objects.filter(audit=self.audit, drug__in=batch).values_list("drug", "posts", "flags")
             self._flags |= dict.fromkeys(batch, ([], {})) | {drug: (posts, flags) for drug, posts, flags in rows}
         return [self._flags[key] for key in keys]
 
     @cached_property
-    def rates(self) -> dict[Flag, float]:
-        """How often people found what had each flag, over all findings."""
-        right = defaultdict(list)
-        for flag, found in (each for post in self._judged for each in post.flagged):
-            right[flag].append(found)
-        return {flag: sum(found) / len(found) for flag, found in right.items()}
+    def rates(self) -> dict[str, dict[Flag, float]]:
+        """How often people found what had each flag, over all the findings of each kind."""
+        right, rates = defaultdict(list), {kind: dict[Flag, float]() for kind in KINDS}
+        for kind, flag, found in (each for post in self._judged for each in post.flagged):
+            right[kind, flag].append(found)
+        for (kind, flag), outcomes in right.items():
+            rates[kind][flag] = sum(outcomes) / len(outcomes)
+        return rates
 
     def accuracy(self) -> Accuracy:
         from medlabel.statistics.estimates import share_of
 
-        counted = [[right for flag, right in post.flagged if flag >= Flag.COUNTED] for post in self._judged]
+        counted = [[right for _, flag, right in post.flagged if flag >= Flag.COUNTED] for post in self._judged]
         true = [post.true for post in self._judged]
         precision, recall = (share_of((sum(post), len(post)) for post in side) for side in (counted, true))
         return Accuracy(len(true), sum(map(len, counted)), sum(map(len, true)), precision, recall)
@@ -131,16 +199,17 @@ class Progress:
             audited = drug in self.members if self.audit.drug else drug
             if edition == everything.edition.pk and counted and kind in KINDS and audited:
                 gold[post].append(Flagged(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
-        frozen = Frame.objects.values_list("statements", flat=True).get(audit=self.audit)
+        frozen = _statements(self.audit.pk, self.audit.created, self.audit.size)
         judged = []
         for post in posts:
-            flagged = [
-                Flagged(**own | {"drug": now.get(own["drug"], own["drug"])}) for own in frozen.get(str(post), ())
-            ]
+            flagged = [replace(each, drug=now[each.drug]) if each.drug in now else each for each in frozen[post]]
             counted = [each for each in flagged if each.flag >= Flag.COUNTED]
             judged.append(
                 _Judged(
-                    [(Flag(max(each.flag for each in own)), _meets(own, gold[post])) for own in _findings(flagged)],
+                    [
+                        (own[0].kind, Flag(max(each.flag for each in own)), _meets(own, gold[post]))
+                        for own in _findings(flagged)
+                    ],
                     [_meets(own, counted) for own in _findings(gold[post])],
                 )
             )

@@ -10,14 +10,15 @@ from django.db.models import QuerySet
 
 from findings.audits.models import Audit
 from findings.audits.progress import Posts, Progress
-from findings.audits.samples import effect_key
+from findings.audits.samples import ANY_DRUG, effect_key
 from findings.counts.rows import Row
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.mentions.models import Mention, Reading
-from medlabel.statistics.tallies import Flag, Sample, Tally, tally_of
+from medlabel.statistics.tallies import Flag, Sample, Tally, flagged_posts, tally_of
 from medlabel.text.statements import KINDS
 
 ESTIMATE_KEYS = ("estimate", "low", "high", "share", "share_low", "share_high", "frame", "audit")
+_FLAGS = {str(flag.value): flag for flag in Flag}
 
 Confirmed = dict[str, dict[tuple[str, str], set[int]]]  # by drug, then by kind and effect: the posts
 
@@ -38,7 +39,8 @@ class Part:
     @cached_property
     def size(self) -> int:
         """The number of its posts that are still in the study."""
-        return len(self.posts) - len(self.progress.gone & self.posts)
+        parts = self.sample.known, self.sample.sampled, self.sample.rest
+        return sum(len(posts) - len(self.progress.gone & posts) for posts in parts)
 
     @cached_property
     def read(self) -> int:
@@ -46,18 +48,18 @@ class Part:
         return len(self.sample.sampled - self.progress.gone)
 
     @property
-    def informs(self) -> bool:
-        return self.size > 0 and (self.read > 0 or len(self.sample.rest) == len(self.sample.settled))
+    def unsettled(self) -> int:
+        return len(self.sample.rest) - len(self.sample.settled)
 
-    def tally(self, kind: str, key: str | None, found: Set[int]) -> Tally:
-        """Count one effect, or with no key the posts that have any of that kind."""
-        by_kind = [own.get(kind, {}) for own in self.frozen]
-        effects = [each for own in by_kind for each in (own.values() if key is None else [own.get(key, {})])]
-        flags: dict[int, Flag] = {}
-        for flag in Flag:  # in rising order, so that a post keeps its highest
-            for each in effects:
-                flags |= dict.fromkeys(each.get(str(flag.value), ()), flag)
-        return tally_of(self.sample, flags, found, self.progress.rates)
+    @property
+    def informs(self) -> bool:
+        return self.size > 0 and (self.read > 0 or not self.unsettled)
+
+    def flagged(self, kind: str, effect: str | None) -> dict[Flag, set[int]]:
+        """Return the posts that were flagged for one effect, or for any of that kind."""
+        key, by_kind = effect is not None and effect_key(effect), [own.get(kind, {}) for own in self.frozen]
+        effects = [each for own in by_kind for each in ([own.get(key, {})] if key else own.values())]
+        return flagged_posts((_FLAGS[flag], posts) for each in effects for flag, posts in each.items())
 
 
 class Estimator:
@@ -78,6 +80,13 @@ class Estimator:
     def members(self, title: str) -> tuple[str, ...]:
         return self.chosen.rules.members(title) if self.chosen.rules.group(title) else (title,)
 
+    def load(self, titles: Iterable[str]) -> None:
+        """Fetch what is frozen of all a table's drugs at once."""
+        members = {title: self.members(title) for title in titles if title}
+        for each in self.audits:
+            drugs = {drug for title, own in members.items() if _covers(each, title, own) for drug in own}
+            each.frozen(drugs, self.chosen.query.organs)
+
     def part(self, title: str) -> Part | None:
         """Return what the best audit of a drug or group has of it.
 
@@ -92,9 +101,9 @@ class Estimator:
             self._parts[title] = max(reversed(latest.values()), key=lambda part: part.read, default=None)
         return self._parts[title]
 
-    def part_of(self, progress: Progress, drugs: Collection[str]) -> Part:
-        frozen = progress.frozen(drugs)
-        about = {post for posts, _ in frozen for post in posts}
+    def part_of(self, progress: Progress, drugs: Collection[str], any_drug: bool = False) -> Part:
+        frozen = progress.frozen([ANY_DRUG] if any_drug else drugs, self.chosen.query.organs)
+        about = set().union(*(posts for posts, _ in frozen))
         sample = progress.sample.within(about if self._passing is None else about & self._passing)
         # In a frame of several drugs, people find posts whose drug the model missed. They add no more than themselves.
         confirmed = {post for drug in drugs for posts in self.confirmed.get(drug, {}).values() for post in posts}
@@ -113,14 +122,16 @@ class Estimator:
             mentions = mentions.filter(drug__in=drugs.union(*(each.members for each in self.audits)))
         return _by_finding(mentions, chosen.effect_field)
 
-    def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
-        by_drug = [self.confirmed.get(drug, {}) for drug in part.drugs]
+    def found(self, drugs: Iterable[str], kind: str, effect: str | None) -> set[int]:
+        """Return the posts in which people have confirmed one effect of the drugs, or any of that kind."""
+        by_drug = [self.confirmed[drug] for drug in drugs if drug in self.confirmed]
         if effect is None:
-            found = [posts for own in by_drug for (its_kind, _), posts in own.items() if its_kind == kind]
-        else:
-            found = [own[kind, effect] for own in by_drug if (kind, effect) in own]
-        key = None if effect is None else effect_key(effect, self.chosen.query.organs)
-        return part.tally(kind, key, set().union(*found))
+            return {post for own in by_drug for key, posts in own.items() if key[0] == kind for post in posts}
+        return {post for own in by_drug for post in own.get((kind, effect), ())}
+
+    def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
+        found = self.found(part.drugs, kind, effect)
+        return tally_of(part.sample, part.flagged(kind, effect), found, part.progress.rates[kind])
 
     def estimated(self, title: str, kind: str, effect: str | None) -> Row | None:
         """Return the ESTIMATE_KEYS of a finding, or None if no audit has read any of the drug's posts."""
@@ -136,7 +147,9 @@ class Estimator:
     def add_to(self, rows: Iterable[Row]) -> None:
         """A finding's row gains the ESTIMATE_KEYS. A row with a column for each kind gains them under `estimates`."""
         by_value: dict[str | None, Estimator] = {None: self}
-        for row in rows if self.audits else ():
+        rows = list(rows) if self.audits else []
+        self.load({row.get("drug", self.chosen.query.drug) for row in rows})
+        for row in rows:
             if row.get("split") not in by_value:
                 by_value[row["split"]] = self.narrowed(value=row["split"])
             own, title = by_value[row.get("split")], row.get("drug", self.chosen.query.drug)

@@ -3,7 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -29,6 +29,7 @@ from medlabel.text.statements import KINDS
 
 USUAL_SIZE = 100
 MAX_SIZE = 10_000
+ANY_DRUG = ""  # its flags are the side effects of all drugs, for odds ratios against all others
 MAX_SEED = 2**53 - 1  # JSON readers hold no larger whole number
 
 
@@ -44,8 +45,13 @@ class Flagged:
     flag: int
 
 
-def effect_key(name: str, organ: bool = False) -> str:
-    return str(digest(f"organ {name}" if organ else name))
+def effect_key(name: str) -> str:
+    return str(digest(name))
+
+
+def flags_key(drug: str, organs: bool = False) -> int:
+    """Effects that are rolled up to their organ class have rows of their own, which most pages need not load."""
+    return digest(f"{drug}\norgans" if organs else drug)
 
 
 def new_seed() -> int:
@@ -153,6 +159,8 @@ class _Draft:
         self.about: dict[str, list[int]] = defaultdict(list)
         for name, post in chosen.of_drug(NAMED).exclude(drug="").values_list("drug", "post"):
             self.about[name].append(post)
+        if not drug:
+            self.about[ANY_DRUG] = sorted(set().union(*self.about.values()))
         frame = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
         posts = Post.objects.filter(pk__in=frame).values_list("pk", "key", "digest")
         # Not by the database's ids, so that the same posts and seed give the same sample anywhere.
@@ -161,7 +169,9 @@ class _Draft:
             raise UserError(f"No post is about “{drug}”." if drug else "The project has no posts to draw from.")
         read = read_whole(project.pk).filter(pk__in=frame).values_list("pk", flat=True)
         self.frame = Frame(order=order, read_before=list(read), statements=defaultdict(list))
-        self.flags: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(list))))
+        self.flags: dict[tuple[str, bool], Any] = defaultdict(
+            lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+        )
         self._note_flags(chosen, order)
         self.audit = Audit(project=project, drug=drug or "", seed=seed, frame_size=len(order), by=by)
         self.audit.members, self.audit.reader = list(chosen.members if drug else ()), chosen.edition.reader_name
@@ -173,16 +183,21 @@ class _Draft:
             rows = chosen.of_drug(*KINDS, counted=counted).exclude(drug="").values_list(*fields)
             for post, drug, kind, effect, organ, start, end, confidence, confirmed in rows.iterator(5000):
                 flag = flag_of(confidence, confirmed).value
-                for name in (key(effect), key(organ or NO_ORGAN, True)):
-                    self.flags[drug][kind][name][str(flag)].append(post)
+                for own in (drug, ANY_DRUG) if kind == "side_effect" and not chosen.query.drug else (drug,):
+                    self.flags[own, False][kind][key(effect)][str(flag)].append(post)
+                    self.flags[own, True][kind][key(organ or NO_ORGAN)][str(flag)].append(post)
                 if post in first:
                     flagged = Flagged(digest(drug), kind, digest(effect), start, end, flag)
-                    self.frame.statements[str(post)].append(asdict(flagged))
+                    self.frame.statements[str(post)].append(vars(flagged))
 
     def save(self) -> Audit:
         self.audit.save()
         self.frame.audit = self.audit
         self.frame.save()
-        rows = [(self.audit.pk, digest(drug), posts, self.flags[drug]) for drug, posts in self.about.items()]
+        rows = [
+            (self.audit.pk, flags_key(drug, organs), posts, self.flags[drug, organs])
+            for drug, posts in self.about.items()
+            for organs in (False, True)
+        ]
         insert_rows(DrugFlags, ["audit", "drug", "posts", "flags"], rows)
         return self.audit

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotate.access import project_page
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
-from findings.audits.odds import AuditedOdds
+from findings.audits.odds import AuditedOdds, ranked
 from findings.audits.results import Estimator
 from findings.audits.tables import ESTIMATED, audited
 from findings.checks.listing import listed, visible_checks
@@ -124,6 +124,7 @@ def signals(request: HttpRequest, member: Member, findings: Findings) -> Context
     odds = AuditedOdds(Estimator(findings))
     page = page_of(request, odds.signals_first(findings.signals()))
     odds.add_to(page)
+    page.object_list = ranked(page)
     return {
         "query": findings.query,
         "page": page,

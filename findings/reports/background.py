@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from annotate.agreement.report import agreement
 from annotate.models import Erasure
 from findings.audits.summary import Summary
 from findings.audits.wording import percent
@@ -64,29 +65,29 @@ def _stages(study: Study) -> Iterator[Stage]:
         others = stored - (rows["posts"] - rows["known"])
         erased = Erasure.objects.filter(project_id=study.project.pk).exists()
         leaving = {
-            "were further rows of the same post": rows["merged"],
-            "gave no post, as when the text was deleted": rows["skipped"],
-            "could not be read": rows["bad"],
-            "were in the project already": rows["known"],
-            "were erased" if erased else "were removed later": max(-others, 0),
-            "were added: they came by an import that was undone, or by none": max(others, 0),
+            "merged with another row of the same post": rows["merged"],
+            "without a post, such as deleted texts": rows["skipped"],
+            "unreadable": rows["bad"],
+            "in the project already": rows["known"],
+            "erased" if erased else "removed later": max(-others, 0),
+            "added, from no import that still stands": max(others, 0),
         }
         yield Stage(rows["read"], f"rows in {counted(len(study.imports), 'import')}", _some(leaving))
     leaving = {
-        "were copies of another post": study.left_out.get(Reading.LeftOut.COPY, 0),
-        "were retweets or written by bots": study.left_out.get(Reading.LeftOut.SECONDHAND, 0),
+        "the same as another post": study.left_out.get(Reading.LeftOut.COPY, 0),
+        "retweeted, or written by a bot": study.left_out.get(Reading.LeftOut.SECONDHAND, 0),
     }
-    leaving |= {f"were excluded: {why}": posts for why, posts in _exclusions(study)}
+    leaving |= {f"excluded: {why}": posts for why, posts in _exclusions(study)}
     yield Stage(stored, "posts in the project", _some(leaving))
     about = study.findings.of_any_drug(NAMED).exclude(drug="")
     named = about.aggregate(posts=distinct("post"))["posts"]
     yield Stage(
-        study.analysed, "posts analysed", _some({"name no drug, or only excluded ones": study.analysed - named})
+        study.analysed, "posts analysed", _some({"about no drug, or only excluded ones": study.analysed - named})
     )
     drugs = {member for drug in study.subjects for member in study.estimator.members(drug)}
     ours = about.filter(drug__in=drugs).aggregate(posts=distinct("post"))["posts"]
     if ours < named:
-        yield Stage(named, "posts about a drug", [("are about other drugs only", named - ours)])
+        yield Stage(named, "posts about a drug", [("about other drugs only", named - ours)])
     yield Stage(ours, "posts about the drugs of this report")
 
 
@@ -102,18 +103,17 @@ def _some(counts: dict[str, int]) -> list[tuple[str, int]]:
 
 def _agreement(study: Study) -> Iterator[Block]:
     labelled = study.labelled
-    yield Text(
-        f"{counted(labelled['gold'], 'post')} {'has' if labelled['gold'] == 1 else 'have'} gold labels, from"
-        f" {counted(labelled['annotators'], 'annotator')}; {labelled['whole']:,} of them were read for all their"
-        f" statements. Curators made {counted(labelled['checks'], 'further decision')} on single statements."
-        if labelled["gold"]
-        else f"No post has gold labels. Curators made {counted(labelled['checks'], 'decision')} on single statements."
-    )
+    text = "No post has gold labels."
+    if labelled["gold"]:
+        posts, annotators = counted(labelled["gold"], "post"), counted(labelled["annotators"], "annotator")
+        text = f"There are gold labels on {posts}, by {annotators}. They cover the statements of {labelled['whole']:,}."
+    checks = f" Curators made {counted(labelled['checks'], 'decision')} on single statements."
+    yield Text(text + checks * bool(labelled["checks"]))
     if not study.agreement:
         yield Text("No post was labelled twice, so agreement between annotators is not known.", "caution")
         return
     columns = [words("Measure", "measure"), Column("Posts", ["posts"]), _measured("Value", "", "{:.2f}".format)]
-    note = "It is taken on what each annotator finished before seeing another's labels. Brackets hold 95% intervals."
+    note = f"{agreement(study.project).blindness} Brackets hold 95% intervals."
     yield Table("agreement", "Agreement between annotators.", columns, study.agreement, note)
 
 
@@ -168,7 +168,7 @@ def _audits(study: Study) -> Iterator[Block]:
         return
     yield Text(
         "Each audit froze a frame of posts and put them in a random order. People read the first posts of that order"
-        " whole, and the editor suggested no statement. Only the unbroken start of the order is used, so a sample that"
+        " whole, and were shown none of the model's statements. Only the unbroken start of the order is used, so a sample that"
         " is partly read is still random. Posts that were imported later are outside the frame, and so, for a drug, are"
         " the posts in which its name was missed. Posts that were read before the draw are counted exactly."
     )

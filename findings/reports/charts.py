@@ -15,8 +15,6 @@ def shares_chart(rows: Sequence[Row]) -> str:
     """Draw the estimates with their intervals beside the counted shares, or without an audit the latter alone."""
 
     def draw(axes: Any) -> None:
-        from matplotlib.ticker import PercentFormatter
-
         places, counted = _label_rows(axes, rows), [row["posts"] / row["drug_posts"] for row in rows]
         if "estimate" in rows[0]:
             low, share, high = ([row[key] for row in rows] for key in ("share_low", "share", "share_high"))
@@ -29,7 +27,7 @@ def shares_chart(rows: Sequence[Row]) -> str:
             if any(confirmed):
                 axes.barh(places, confirmed, 0.62, color=_ACCENT, label="Confirmed by a person")
         axes.set_xlim(left=0)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.set_xlabel("Share of the posts about it")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
 

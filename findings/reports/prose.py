@@ -94,11 +94,10 @@ def _data_methods(study: Study) -> Iterator[str]:
         " indication. Suspected effects counted; questions, hearsay, fears and denied effects did not."
     )
     yield f"A model ({study.findings.edition.reader_name}) found the statements. {study.reader_training}"
-    if labelled["whole"] or labelled["checks"]:
-        yield (
-            f"People read {counted(labelled['whole'], 'post')} whole and decided on"
-            f" {counted(labelled['checks'], 'further statement')}, and their decisions replaced the model's."
-        )
+    work = [f"read {counted(labelled['whole'], 'post')} whole"] * bool(labelled["whole"])
+    work += [f"checked {counted(labelled['checks'], 'single statement')}"] * bool(labelled["checks"])
+    if work:
+        yield f"People {listed(work)}, and their decisions replaced the model's."
     for row in study.agreement[:2]:
         yield f"On {counted(row['posts'], 'post')} labelled twice, {row['measure']} was {row['value']:.2f}."
     yield f"Effects were coded with {study.vocabulary}, and brands were counted under their generic names."

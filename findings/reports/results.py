@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Q
 from django.utils.text import slugify
 
 from annotate.models import State
-from findings.audits.odds import AUDITED_KEYS, AuditedOdds
+from findings.audits.odds import AUDITED_KEYS, AuditedOdds, ranked
 from findings.audits.results import ESTIMATE_KEYS, Estimator
 from findings.audits.wording import percent
 from findings.counts.findings import OUTCOMES, Findings
@@ -33,7 +34,7 @@ _WHO = {SELF: "The writer", OTHER: "Someone they know"}
 _EFFECT = Column(
     "Effect", ["effect", "code"], lambda row: ("{}" if row["coded"] else "“{}”").format(row["effect"]), False
 )
-_KIND = Column("Kind", ["kind"], lambda row: KINDS[row["kind"]], number=False)
+_KIND = Column("Kind", ["kind"], lambda row: KINDS[row["kind"]].replace(" ", "\N{NO-BREAK SPACE}"), number=False)
 
 
 def _once(rows_of: Callable[[Study, str], list[Row]]) -> Callable[[Study, str], list[Row]]:
@@ -88,11 +89,11 @@ def subject_section(study: Study, drug: str) -> Section:
         (
             "uses",
             "Uses and benefits",
-            f"What {drug} is taken for, and welcome effects.",
+            f"What people take {drug} for, and welcome effects.",
             chosen,
             ("indication", "benefit"),
         ),
-        ("stops", "Why people stop", f"What {drug} was stopped or switched for.", stops, tuple(KINDS)),
+        ("stops", "Why people stop", f"What people stopped or switched {drug} for.", stops, tuple(KINDS)),
     ):
         if rows := _ranked(study.printable(own, own.findings(*kinds), _IN_CSV)):
             blocks += [Heading(heading), _findings_table(name, caption, drug, rows, _IN_SHORT_TABLE, _KIND)]
@@ -169,7 +170,9 @@ def _counts(rows: Sequence[Row]) -> list[Column]:
 
 
 def _estimate(row: Row) -> Cell:
-    return Cell(f"{row['estimate']:,}", f"{row['low']:,}–{row['high']:,}") if "estimate" in row else Cell("–")
+    if "estimate" not in row:
+        return Cell("–")
+    return Cell(intcomma(row["estimate"]), f"{intcomma(row['low'])}–{intcomma(row['high'])}")
 
 
 def _share(row: Row) -> Cell:
@@ -180,7 +183,7 @@ def _share(row: Row) -> Cell:
 
 def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: Column) -> Table:
     columns = [Column("", ["drug"]), _EFFECT, *more, *_counts(rows)]
-    note = "Numbers are of posts, with 95% intervals in brackets."
+    note = "Numbers are of posts. Counted: by the model, with people's corrections. Brackets hold 95% intervals."
     if "estimate" not in rows[0]:
         columns.append(
             Column("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
@@ -224,6 +227,8 @@ def _split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Ro
         row = {key: whole[key] for key in ("effect", "code", "coded")}
         for at, (title, cell) in enumerate(zip(titles, own, strict=True)):
             shown = {"posts": _HIDDEN} if at in hidden else cell
+            if hides and shown.get("low", SMALL_CELL) < SMALL_CELL:  # it may be the number of confirmed posts
+                shown = shown | {"low": f"<{SMALL_CELL}"}
             row |= {f"{title}: {key}": shown.get(key) for key in ("posts", *ESTIMATE_KEYS[:3])}
         rows.append(row)
     audited = any("estimate" in cell for cell in cells.values())
@@ -263,8 +268,7 @@ def odds_rows(study: Study, drug: str) -> list[Row]:
     chosen = study.findings.narrowed(drug=drug, against=_comparators(study, drug))
     found = [row for row in chosen.signals() if row["ratio"] is not None and (row["coded"] or study.options.quotes)]
     AuditedOdds(Estimator(chosen, study.estimator.audits)).add_to(found)
-    found.sort(key=lambda row: (not row["signal"], -row["low"]))
-    return study.printable(chosen, found, _IN_CSV, estimates=False)
+    return study.printable(chosen, ranked(found), _IN_CSV, estimates=False)
 
 
 def _odds(study: Study, drug: str) -> Iterator[Block]:

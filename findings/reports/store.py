@@ -14,6 +14,8 @@ from annotate.bulk import insert_rows
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work
 from annotate.models import Job, Post, Project
+from findings.mentions.editions import status
+from findings.mentions.refresh import catch_up
 from findings.reports import background, prose, results
 from findings.reports.document import numbered_tables
 from findings.reports.hooks import REPORT
@@ -46,8 +48,9 @@ def start_report(project: Project, options: Options, by: str) -> Job:
 def make_report(work: Work) -> dict[str, Any]:
     from findings.mentions.update import follow  # it loads the reader's libraries
 
-    project = work.project
-    follow(work)
+    project, state = work.project, status(work.project)
+    if state.stale or state.job or not state.updated or not catch_up(project):
+        follow(work)
     study = Study(project, Options(**work.params))
     study.check_options()
     work.progress(0.05, "Describing the posts, the labels and the audits")

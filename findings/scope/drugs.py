@@ -36,7 +36,7 @@ class DrugRules:
 
     def after_merges(self, drug: str) -> str:
         # Posts that name only a class are counted under its singular, since the plural is the group's name.
-        drug = drug.removesuffix("s") if drug in _ready_made_lists() else drug
+        drug = _class_names().get(_squeezed(drug), drug)
         for _ in self.merged:  # a chain is no longer than this
             if drug not in self.merged:
                 break
@@ -102,6 +102,16 @@ def ready_made_groups() -> dict[str, Group]:
         name: Group(title, tuple(sorted({drug_of(drug, respell=False) for drug in drugs})), ready_made=True)
         for name, (title, drugs) in _ready_made_lists().items()
     }
+
+
+@cache
+def _class_names() -> dict[str, str]:
+    return {_squeezed(name): name.removesuffix("s") for name in _ready_made_lists()}
+
+
+def _squeezed(name: str) -> str:
+    """Make one of “anti-depressants”, “antidepressant” and “anti depressant's”."""
+    return name.replace("-", "").replace(" ", "").replace("'", "").removesuffix("s")
 
 
 @cache

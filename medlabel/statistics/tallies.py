@@ -1,7 +1,6 @@
 """What an audit's sample shows of one finding, stratum by stratum. This module loads no heavy library."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -61,39 +60,48 @@ class Tally:
             self.strata + other.strata, self.known + other.known, self.least + other.least, self.most + other.most
         )
 
+    def __sub__(self, part: "Tally") -> "Tally":
+        """Return the tally of a frame without a part of it, which is quicker than counting the many posts left."""
+        strata = tuple(
+            Stratum(whole.unread - own.unread, whole.read - own.read, whole.found - own.found, whole.guess)
+            for whole, own in zip(self.strata, part.strata, strict=True)
+        )
+        return Tally(strata, self.known - part.known, self.least - part.least, self.most - part.most)
+
+
+def flagged_posts(flags: Iterable[tuple[Flag, Iterable[int]]]) -> dict[Flag, set[int]]:
+    """Gather the posts under each flag above NONE. A post that has several keeps its highest."""
+    posts: dict[Flag, set[int]] = {flag: set() for flag in Flag}
+    for flag, own in flags:
+        posts[flag].update(own)
+    confirmed, counted = posts[Flag.CONFIRMED], posts[Flag.COUNTED] - posts[Flag.CONFIRMED]
+    return {Flag.CONFIRMED: confirmed, Flag.COUNTED: counted, Flag.DOUBTFUL: posts[Flag.DOUBTFUL] - counted - confirmed}
+
 
 def tally_of(
-    sample: Sample, flags: Mapping[int, Flag], found: Set[int], guesses: Mapping[Flag, float] | None = None
+    sample: Sample, flagged: Mapping[Flag, Set[int]], found: Set[int], guesses: Mapping[Flag, float] | None = None
 ) -> Tally:
-    """Count one finding. `flags` are frozen at the draw, and `found` are the posts where people now confirm it.
+    """Count one finding. `flagged` is frozen at the draw, and `found` are the posts where people now confirm it.
 
     People choose what to check, so what they confirm after the draw and outside the sample only sets the least
-    possible count. `guesses` are the rates of each flag over all findings.
+    possible count. `guesses` are the rates of each flag over all findings of its kind.
     """
-    unread, read, hits = Counter[Flag](), Counter[Flag](), Counter[Flag]()
-    known = len(found & sample.known)
-    for post, flag in flags.items():
-        sampled = post in sample.sampled
-        if not sampled and post not in sample.rest:
-            continue
-        if flag == Flag.CONFIRMED and not (post in found or sampled or post in sample.settled):
-            flag = Flag.COUNTED  # its check was undone
-        (read if sampled else unread)[flag] += 1
-        if flag == Flag.CONFIRMED:
-            known += post in found
-        hits[flag] += sampled and post in found
-    in_sample, in_rest = len(found & sample.sampled), len(found & sample.rest)
-    unread[Flag.NONE] += len(sample.rest) - unread.total()
-    read[Flag.NONE] += len(sample.sampled) - read.total()
-    hits[Flag.NONE] += in_sample - hits.total()
-    strata = tuple(
-        Stratum(unread[flag], read[flag], hits[flag], (guesses or {}).get(flag, 0.5 * (flag == Flag.COUNTED)))
-        for flag in Flag
-        if flag != Flag.CONFIRMED and unread[flag] + read[flag]
+    hits, later = found & sample.sampled, found & sample.rest
+    unread = {flag: len(posts & sample.rest) for flag, posts in flagged.items()}
+    read = {flag: len(posts & sample.sampled) for flag, posts in flagged.items()}
+    true = {flag: len(posts & hits) for flag, posts in flagged.items()}
+    for counts, every in ((unread, sample.rest), (read, sample.sampled), (true, hits)):
+        counts[Flag.NONE] = len(every) - sum(counts.values())
+    # A post whose check has been undone is no longer certain.
+    unread[Flag.COUNTED] += len((flagged[Flag.CONFIRMED] & sample.rest) - found - sample.settled)
+    guesses = {Flag.COUNTED: 0.5, **(guesses or {})}
+    strata = (
+        Stratum(unread[flag], read[flag], true[flag], guesses.get(flag, 0)) for flag in Flag if flag < Flag.CONFIRMED
     )
-    certain = len(found & sample.known) + in_sample
+    known = len(found & sample.known)
+    checked = true[Flag.CONFIRMED] + len(flagged[Flag.CONFIRMED] & later)
     possible = len(sample.rest) - len(sample.settled) + len(found & sample.settled)
-    return Tally(strata, known, certain + in_rest, certain + possible)
+    return Tally(tuple(strata), known + checked, known + len(hits) + len(later), known + len(hits) + possible)
 
 
 def read_start(order: Sequence[int], read: Set[int]) -> int:

@@ -115,6 +115,14 @@ def test_a_bad_decision_is_refused(decide, action, name, more, message):
     assert not DrugDecision.objects.exists()
 
 
+def test_posts_that_name_only_a_class_are_in_its_group(reviews, counted):
+    for name in ("SSRIs", "SSRI", "anti-depressants", "antidepressant"):
+        reviews.add(1, name, ["nausea"])
+    reviews.count()
+    assert counted() == AS_READ | {"ssri": 2, "antidepressant": 2}
+    assert counted(drug="Antidepressants") == {"Antidepressants": 13}
+
+
 def test_brands_fall_in_their_ready_made_groups():
     brands = {
         "levodopa products": ["Sinemet", "Madopar", "Rytary", "Stalevo"],

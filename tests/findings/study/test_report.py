@@ -63,7 +63,7 @@ def test_the_report_has_the_projects_own_figures_and_loads_nothing(posts, review
     assert "From the 26 posts about sertraline, a simple random sample of 26 was read" in text
     assert "precision 100%" in text
     flow = {row["stage"] or row["left out"]: int(row["posts"]) for row in tables["flow-of-posts"]}
-    assert (flow["posts in the project"], flow["were excluded: Spam"], flow["posts analysed"]) == (37, 1, 36)
+    assert (flow["posts in the project"], flow["excluded: Spam"], flow["posts analysed"]) == (37, 1, 36)
     rows = [(row["effect"], row["estimate"], row["low"], row["high"]) for row in tables["sertraline-side-effects"]]
     assert rows == [("Nausea", "13", "13", "13"), ("Headache", "12", "12", "12")]
 

@@ -59,7 +59,7 @@ def fill(project, manager, join, client_of, run_jobs, django_capture_on_commit_c
             "reader": TrainedReader.objects.latest("pk").pk,
             "sentence": ReviewSentence.objects.earliest("pk").pk,
             "phrase": Coding.objects.earliest("pk").pk,
-            "audit": call("post", "audits/", {"posts": 2, "seed": again})["id"],
+            "audit": call("post", "audits/", {"posts": 2 + again})["id"],
             "drug-decision": call("post", "drugs/decisions/", {"action": "group", "name": "SSRIs"})["id"],
             "exclusion": exclude(Post.objects.latest("pk")),
             "report": Job.objects.get(pk=call("post", "reports/", {})["id"]).result["report"],

@@ -6,13 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from medlabel.statistics import tallies
 from medlabel.statistics.estimates import estimate, share_of, share_to_halve
 from medlabel.statistics.odds import Side, audited_odds, audited_p_value, q_values, reporting_odds
-from medlabel.statistics.tallies import Flag, Sample, Stratum, Tally, read_start, tally_of
+from medlabel.statistics.tallies import Flag, Sample, Stratum, Tally, flagged_posts, read_start
 
 
 def plain(posts, read, found):
     return Tally((Stratum(posts - read, read, found),), least=found, most=posts - read + found)
+
+
+def tally_of(sample, flags, found):
+    return tallies.tally_of(sample, flagged_posts((flag, [post]) for post, flag in flags.items()), found)
 
 
 def first(read, of):
@@ -71,8 +76,11 @@ def test_an_estimate_lies_between_what_is_confirmed_and_what_is_possible(posts):
 
     found = {post for post, (_, _, reports) in enumerate(posts) if reports}
     sample = Sample(part("k"), part("s"), part("r", "t"), part("t"))
-    value, low, high = estimate(tally_of(sample, {post: each[1] for post, each in enumerate(posts)}, found))
+    flags, even = {post: each[1] for post, each in enumerate(posts)}, set(range(0, len(posts), 2))
+    whole = tally_of(sample, flags, found)
+    value, low, high = estimate(whole)
     assert len(found) <= low <= value <= high <= len(found | part("r"))
+    assert whole - tally_of(sample.within(even), flags, found) == tally_of(sample.without(even), flags, found)
 
 
 @pytest.mark.parametrize(("recall", "false", "widest"), [(0.9, 0.01, 0.65), (0.1, 0.3, 1.2), (0, 1, 0.75)])
