@@ -61,10 +61,19 @@ class _Frozen:
     read_before: list[int]
 
 
+# What is frozen never changes, so a process can keep it. `created` tells an audit from one of a restored database.
 @lru_cache(maxsize=4)
 def _frame(audit: int, created: datetime) -> _Frozen:
     order, read_before = Frame.objects.values_list("order", "read_before").get(audit=audit)
     return _Frozen(order, set(order), read_before)
+
+
+def _flags(audit: int, created: datetime, keys: tuple[int, ...]) -> dict[int, tuple[list[int], Any]]:
+    rows = DrugFlags.objects.filter(audit=audit, drug__in=keys).values_list("drug", "posts", "flags")
+    return {drug: (posts, flags) for drug, posts, flags in rows}
+
+
+_flags_of_one_drug = lru_cache(maxsize=4)(_flags)  # those of many drugs can be too large to keep
 
 
 @lru_cache(maxsize=4)
@@ -163,8 +172,8 @@ class Progress:
         """Return the posts and flags of these drugs at the draw, under whichever names they had then."""
         keys = {flags_key(name, organs) for name in self.posts.everything.rules.with_former_names(drugs)}
         for batch in batches(keys - self._flags.keys(), 500):
-            rows = DrugFlags.objects.filter(audit=self.audit, drug__in=batch).values_list("drug", "posts", "flags")
-            self._flags |= dict.fromkeys(batch, ([], {})) | {drug: (posts, flags) for drug, posts, flags in rows}
+            load = _flags_of_one_drug if len(batch) == 1 else _flags
+            self._flags |= dict.fromkeys(batch, ([], {})) | load(self.audit.pk, self.audit.created, tuple(batch))
         return [self._flags[key] for key in keys]
 
     @cached_property

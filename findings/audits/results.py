@@ -75,6 +75,8 @@ class Estimator:
 
     def narrowed(self, **filters: Any) -> "Estimator":
         query = replace(self.chosen.query, **filters)
+        if query == self.chosen.query:
+            return self
         return Estimator(Selection(self.chosen.project, query, self.chosen.edition), self.audits)
 
     def members(self, title: str) -> tuple[str, ...]:
@@ -124,10 +126,17 @@ class Estimator:
 
     def found(self, drugs: Iterable[str], kind: str, effect: str | None) -> set[int]:
         """Return the posts in which people have confirmed one effect of the drugs, or any of that kind."""
-        by_drug = [self.confirmed[drug] for drug in drugs if drug in self.confirmed]
-        if effect is None:
-            return {post for own in by_drug for key, posts in own.items() if key[0] == kind for post in posts}
-        return {post for own in by_drug for post in own.get((kind, effect), ())}
+        having = self._by_effect.get((kind, effect), {})
+        return set().union(*(having[drug] for drug in having.keys() & drugs))
+
+    @cached_property
+    def _by_effect(self) -> dict[tuple[str, str | None], dict[str, set[int]]]:
+        found: dict[tuple[str, str | None], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for drug, own in self.confirmed.items():
+            for (kind, effect), posts in own.items():
+                found[kind, effect][drug] = posts
+                found[kind, None][drug] |= posts
+        return found
 
     def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
         found = self.found(part.drugs, kind, effect)

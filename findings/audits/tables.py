@@ -22,5 +22,5 @@ def audited(estimator: Estimator, table: str, rows: Iterable[Row]) -> list[Row]:
     if table == "signals":
         AuditedOdds(estimator).add_to(found)
     elif table in ESTIMATED and estimator.audits:
-        (estimator.narrowed(**ESTIMATED[table]) if ESTIMATED[table] else estimator).add_to(found)
+        estimator.narrowed(**ESTIMATED[table]).add_to(found)
     return found

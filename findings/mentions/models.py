@@ -131,6 +131,11 @@ class Mention(models.Model):
                 name="mention_counted",
             ),
             models.Index(fields=[*_GROUPED, *_FILTERED], condition=models.Q(counted=False), name="mention_doubtful"),
+            models.Index(  # audits read all that people have confirmed, which is little
+                fields=[*_GROUPED, *_FILTERED],
+                condition=models.Q(counted=True, confirmed=True),
+                name="mention_confirmed",
+            ),
         ]
 
     @property

@@ -168,9 +168,9 @@ def _audits(study: Study) -> Iterator[Block]:
         return
     yield Text(
         "Each audit froze a frame of posts and put them in a random order. People read the first posts of that order"
-        " whole, and were shown none of the model's statements. Only the unbroken start of the order is used, so a sample that"
-        " is partly read is still random. Posts that were imported later are outside the frame, and so, for a drug, are"
-        " the posts in which its name was missed. Posts that were read before the draw are counted exactly."
+        " whole, and medlabel suggested no statement to them. Only the unbroken start of the order is used, so a sample"
+        " that is partly read is still random. Later imports are outside the frame, and so, for a drug, are the posts"
+        " in which its name was missed. Posts that were read before the draw are counted exactly."
     )
     rows = [
         {
