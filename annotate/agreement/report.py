@@ -8,7 +8,8 @@ from itertools import combinations
 
 from django.db.models import Count, Max, QuerySet, Sum
 
-from annotate.labelling.changes import are_alike
+from annotate.gold import layered_labels
+from annotate.labelling.changes import NOTHING, are_alike
 from annotate.models import Annotation, Post, Project, Status, Version
 from medlabel.errors import UserError
 from medlabel.statistics.agreement_report import AgreementReport, Estimate, PairRow
@@ -77,16 +78,18 @@ def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> AgreementR
 
 
 def _before_seeing_others(posts: QuerySet) -> dict[tuple[int, str], Labelled | None]:
-    """For each post and annotator whose last version saw another's labels, return their last that did not, if any."""
+    """For each post and annotator who saved with another's labels in view, return their labels without those saves."""
     versions = Version.objects.filter(adjudicated=False, kind__in=(Version.Kind.LABELLED, Version.Kind.IMPORTED))
     affected = versions.filter(post__in=posts, saw_others=True).values("post")
     blind: dict[tuple[int, str], Labelled] = {}
-    saw_others = {}
+    saw_others = set()
     for version in versions.filter(post__in=affected).order_by("pk").iterator():
-        saw_others[version.post_id, version.annotator] = version.saw_others
-        if not version.saw_others:
-            blind[version.post_id, version.annotator] = version.labels
-    return {author: blind.get(author) for author, saw in saw_others.items() if saw}
+        author = version.post_id, version.annotator
+        if version.saw_others:
+            saw_others.add(author)
+        else:  # an imported version may cover only a part
+            blind[author] = layered_labels(version.labels, blind.get(author, NOTHING))
+    return {author: blind.get(author) for author in saw_others}
 
 
 def _can_be_compared(versions: Iterable[Labelled]) -> bool:

@@ -1,11 +1,16 @@
 import json
+import random
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 
+from annotate import migrations
 from annotate.agreement.report import agreement
 from annotate.labelling.save import save_annotation
-from annotate.models import Role
+from annotate.models import Role, Version
 from annotate.projects.classes import add_class
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
@@ -114,3 +119,16 @@ def test_statements_alone_are_reported(add_post, finish, manager, client_of, cap
     stated = reported(capsys)["statements"]
     assert (stated["posts"], stated["f1"], stated["kappa"]) == (1, pytest.approx(2 / 3), pytest.approx(1 / 3))
     assert "Statement F1" in client_of(manager).get("/projects/trial/agreement/").text
+
+
+def test_the_upgrade_marks_old_versions_as_saving_would_have(add_post, finish):
+    chance = random.Random(0)
+    posts = [add_post(f"rash and fever {number}", double=number % 2 == 0) for number in range(8)]
+    for _ in range(40):
+        finish(chance.choice(["ann", "bob", "cora"]), chance.choice(posts), (0, chance.randint(1, 4), "SD"))
+    marks = Version.objects.order_by("pk").values_list("saw_others", flat=True)
+    recorded = list(marks.all())
+    Version.objects.update(saw_others=False)
+    [name] = [each.name for each in iter_modules(migrations.__path__) if each.name.endswith("mark_drafts_and_versions")]
+    import_module(f"annotate.migrations.{name}").mark_what_others_could_see(apps, None)
+    assert (list(marks.all()), set(recorded)) == (recorded, {False, True})

@@ -53,13 +53,13 @@ def test_an_editor_session_may_repeat_itself_but_never_goes_backwards(ann, post)
     assert ann.save(post.pk, [RASH], sitting="other tab", step=9).status_code == 409
 
 
-def test_an_import_ends_the_editor_session_on_whose_post_it_brings_labels(ann, post, tmp_path):
-    skip = {"version": 0, "status": "skipped", "sitting": "tab", "step": 1}
-    ann.client.put(f"/api/projects/trial/posts/{post.pk}/annotation/", skip)
+def test_an_import_that_adds_to_an_annotation_ends_its_editor_session(ann, post, tmp_path):
+    ann.save(post.pk, [RASH], classes=["SD"], sitting="tab", step=1)
     file = tmp_path / "labels.jsonl"
     file.write_text(json.dumps({"id": post.key, "text": post.text, "annotator": "ann", "label": [FEVER]}))
     call_command("import", "trial", str(file))
-    assert ann.save(post.pk, [], sitting="tab", step=2).status_code == 409
+    refusal = ann.save(post.pk, [], sitting="tab", step=2)
+    assert (refusal.status_code, "by an import for ann" in refusal.json()["detail"]) == (409, True)
 
 
 def test_work_is_never_saved_under_another_name(bob, post):
