@@ -33,7 +33,7 @@ def add_checks(record: Import, report: Report, given: Sequence[GivenCheck]) -> N
     stored = defaultdict(list)
     for row in StatementCheck.objects.filter(post__in=post_ids).exclude(imported__cause=record):
         stored[row.post_id].append(row)
-    held, new = set(), []
+    held, new = set[tuple[int, int]](), []
     for each in given:
         check, by = each.signed.check, each.signed.by
         if same := [row for row in stored[each.post_id] if (row.by, _gist(row.decision)) == (by, _gist(check))]:

@@ -85,7 +85,7 @@ def test_a_post_that_someone_worked_on_stays_with_that_work(load, undo, manager,
     [
         (Flag, {"note": "Is this a symptom?"}),
         (StatementCheck, {"by": "manager"}),
-        (ReviewSentence, {"start": 0, "end": 4, "spans": [], "covers": [], "decided": timezone.now()}),
+        (ReviewSentence, {"start": 0, "end": 4, "spans": [], "covers": [], "decided": timezone.now(), "version": 1}),
     ],
 )
 def test_any_other_decision_keeps_its_post(load, undo, project, table, fields):
