@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotate.concepts.phrases import phrase_versions
-from annotate.models import Member, Post
+from annotate.models import Member, Post, Project
 from findings.checks.models import Claim
 from findings.counts.evidence import Said, Shown, hidden_posts, shown_posts
 from findings.counts.selection import Selection
@@ -18,6 +18,7 @@ from findings.mentions.models import DOSE, NAMED, Mention
 
 CLAIMED_FOR = timedelta(minutes=10)
 MOST_ITEMS = 50  # in one answer
+_SPARE = 50
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,14 @@ def next_items(member: Member, chosen: Selection, count: int, below: bool, skip:
     taken = Claim.objects.filter(project=member.project, until__gt=timezone.now()).exclude(by=member.name)
     wanted: dict[str, Mention] = {}
     for lane in lanes if below else lanes[:1]:
-        for key, mention in _head(lane.exclude(post__in=taken.values("post")), count + 2 * len(skip)):
-            if key not in skip and len(wanted) < count and _claim(member, mention.post_id):
-                wanted.setdefault(key, mention)
+        # It looks further than it needs, past copies of a text and posts that another curator is claiming just now.
+        head = list(_head(lane.exclude(post__in=taken.values("post")), 4 * count + 2 * len(skip) + _SPARE))
+        with transaction.atomic():
+            # One curator claims at a time, or two who take the same posts in another order would deadlock.
+            Project.objects.select_for_update(no_key=True).filter(pk=member.project_id).values_list("pk").first()
+            for key, mention in head:
+                if key not in skip and key not in wanted and len(wanted) < count and _claim(member, mention.post_id):
+                    wanted[key] = mention
         if len(wanted) == count:
             break
     return Batch(_items(chosen, wanted), lanes[0].count(), lanes[1].count())
@@ -71,12 +77,9 @@ def _head(lane: QuerySet[Mention], count: int) -> Iterator[tuple[str, Mention]]:
 
 def _claim(member: Member, post_id: int) -> bool:
     now = timezone.now()
-    with transaction.atomic():
-        mine = {"project": member.project, "by": member.name, "until": now + CLAIMED_FOR}
-        claim, made = Claim.objects.select_for_update().get_or_create(post_id=post_id, defaults=mine)
-        if made or (claim.by != member.name and claim.until > now):
-            return made
-        return bool(Claim.objects.filter(pk=post_id).update(**mine))
+    mine = {"project": member.project, "by": member.name, "until": now + CLAIMED_FOR}
+    free = Claim.objects.filter(Q(by=member.name) | Q(until__lte=now), pk=post_id)
+    return bool(free.update(**mine)) or Claim.objects.get_or_create(post_id=post_id, defaults=mine)[1]
 
 
 def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[Item]:

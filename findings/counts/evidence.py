@@ -73,7 +73,10 @@ class Said:
         case = self.case
         notes = ["someone else’s experience" * (case.who == OTHER), "stopped for it" * case.stopped]
         notes += [case.dose * (case.kind != DOSE), case.strength, case.timing]
-        notes += [case.drug_from and f"drug {DRUG_SOURCES[case.drug_from]}", case.model and f"found by {case.model}"]
+        if case.drug_from:
+            unseen = case.drug_from != "sentence" and self.mention.written not in ("", case.drug)
+            notes.append(f"drug {DRUG_SOURCES[case.drug_from]}" + f", as “{self.mention.written}”" * unseen)
+        notes.append(case.model and f"found by {case.model}")
         return list(filter(None, notes))
 
     @property

@@ -38,6 +38,7 @@ class Query:
     strong: bool = False
     stopped: bool = False
     serious: bool = False
+    linked: bool = False
     cell: str = ""
     labelled_by: str = ""
 
@@ -79,6 +80,7 @@ class QuerySerializer(serializers.Serializer):
     strong = _flag("Only mentions with a strong intensifier.")
     stopped = _flag("Only what the drug was stopped or switched for.")
     serious = _flag("Only harms on the list of serious events.")
+    linked = _flag("Leave out the effects that are linked to no drug.")
     cell = serializers.ChoiceField(
         list("abcd"), required=False, help_text="A cell of the drug's and effect's 2×2 table."
     )

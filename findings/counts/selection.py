@@ -57,7 +57,9 @@ class Selection:
 
     def of_drug(self, *kinds: str, counted: bool = True) -> QuerySet[Mention]:
         found = self.of_any_drug(*kinds, counted=counted)
-        return found if self.query.drug is None else found.filter(drug__in=self.members)
+        if self.query.drug is not None:
+            return found.filter(drug__in=self.members)
+        return found.filter(drug__gt="") if self.query.linked else found
 
     def mentions(self, *kinds: str, counted: bool = True) -> QuerySet[Mention]:
         """The mentions that pass every filter. Unless kinds are given, they are the query's kinds of statement."""

@@ -81,7 +81,7 @@ def overview(request: HttpRequest, member: Member, findings: Findings) -> Contex
     ]
     return {
         "page": page_of(request, findings.drugs(), 15),
-        "serious": findings.serious()[:5],
+        "serious": findings.narrowed(linked=True).serious()[:5] or findings.serious()[:5],
         "heat_drugs": heat.drugs,
         "heat_rows": heat_rows,
         "changes": changes(member.project, member),
@@ -163,7 +163,7 @@ def split(request: HttpRequest, member: Member, findings: Findings) -> Context:
     if name not in SPLITTABLE:
         raise UserError(f"There is no table “{name[:40]}”. The tables are {', '.join(SPLITTABLE)}.")
     columns, choice = [*findings.filters.columns, BY_WHO], SPLITTABLE[name]
-    by = findings.narrowed(split=findings.query.split or columns[0], drug=findings.query.drug or None)
+    by = findings.narrowed(split=findings.query.split or columns[0], drug=findings.query.drug or None, linked=True)
     needs_drug = choice.of_one_drug and by.query.drug is None
     shown = {"tables": SPLITTABLE, "table": name, "choice": choice, "columns": columns, "needs_drug": needs_drug}
     table = None if needs_drug else crosstab(by, choice)

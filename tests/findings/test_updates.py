@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotate.gold import announce
 from annotate.jobs.work import run_here
-from annotate.models import Coding, Job, Post
+from annotate.models import Blob, Coding, Job, Post
 from findings.mentions import refresh
 from findings.mentions import update as job
 from findings.mentions.jobs import FOLLOW
@@ -12,6 +12,7 @@ from findings.mentions.models import Edition, Mention, Reading, Shift
 from findings.mentions.writer import Writer
 from findings.scope.models import PostExclusion
 from medlabel.errors import UserError
+from training.registry.models import TrainedReader
 from training.signals import run_finished
 
 NAUSEA, RASH = ("sertraline", "Nausea", "side_effect"), ("sertraline", "Rash", "side_effect")
@@ -198,3 +199,20 @@ def test_batches_are_bounded_by_their_text(say, monkeypatch):
     for number in range(5):
         say(f"{number}" * 60)
     assert list(map(len, job._bounded(list(Post.objects.values_list("pk", flat=True))))) == [2, 2, 1]
+
+
+def test_a_trained_reader_is_offered_then_held_and_outlived(project, say, update, api, counts):
+    say("Zoloft: [nausea]")
+    update()
+    file = Blob.objects.create(project=project, name="model")
+    trained = TrainedReader.objects.create(project=project, number=1, file=file, current=True)
+    assert (api("update")["reader"], api("update")["newer"]) == ("the starter reader", "reader 1")
+    update()
+    assert api("sentences")[0]["statements"][0]["model"] == api("update")["reader"] == "reader 1"
+    assert TrainedReader.objects.get().held
+    trained.delete()  # as when a post that it had learnt from is erased
+    run_here(project, FOLLOW)
+    assert api("update")["reader"] == "reader 1"
+    say("Zoloft: [rash]")
+    run_here(project, FOLLOW)
+    assert (api("update")["reader"], counts()) == ("the starter reader", {NAUSEA: 1, RASH: 1})

@@ -51,6 +51,8 @@ class Command(UserCommand):
             raise UserError(f"No post is about {' or '.join(unknown)}. Check the spelling.")
         self._describe(findings, with_changes=bool(result["read"]))
         name = "signals" if options["signals"] else "findings"
+        if not options["json"]:  # where posts have no drug column, unlinked effects would fill the screen
+            findings = findings.narrowed(linked=True)
         rows, estimator = findings.table(name), Estimator(findings)
         if options["json"]:
             self.print_json(list(with_status(audited(estimator, name, rows))))
@@ -60,6 +62,8 @@ class Command(UserCommand):
             self.stdout.write(f"{line}  [{row['split'] or 'not given'}]" if "split" in row else line)
         if len(rows) > _SHOWN:
             self.stdout.write(f"… and {len(rows) - _SHOWN:,} more. --json prints them all.")
+        if name == "findings" and options["drug"] is None and (unlinked := findings.unlinked()["posts"]):
+            self.report(f"Posts with a side effect that is linked to no drug: {unlinked:,}. --drug '' lists those.")
 
     def _describe(self, findings: Findings, with_changes: bool) -> None:
         posts, statements = findings.labelled_by(), findings.statements()
