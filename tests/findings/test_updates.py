@@ -205,7 +205,7 @@ def test_a_trained_reader_is_offered_then_held_and_outlived(project, say, update
     say("Zoloft: [nausea]")
     update()
     file = Blob.objects.create(project=project, name="model")
-    trained = TrainedReader.objects.create(project=project, number=1, file=file, current=True)
+    trained = TrainedReader.objects.create(project=project, number=1, file=file, current=True, labelled=1, last_post=1)
     assert (api("update")["reader"], api("update")["newer"]) == ("the starter reader", "reader 1")
     update()
     assert api("sentences")[0]["statements"][0]["model"] == api("update")["reader"] == "reader 1"
