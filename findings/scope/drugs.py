@@ -7,6 +7,7 @@ from pathlib import Path
 
 from findings.scope.models import DrugDecision
 from medlabel.text.drugs import drug_of
+from medlabel.text.starter import combination_products
 
 Action, Topic = DrugDecision.Action, DrugDecision.Topic
 
@@ -15,7 +16,6 @@ Action, Topic = DrugDecision.Action, DrugDecision.Topic
 class Group:
     title: str
     drugs: tuple[str, ...]
-    ready_made: bool = False
 
 
 def plain_name(typed: str) -> str:
@@ -97,11 +97,13 @@ def rules_from(decisions: Iterable[DrugDecision]) -> DrugRules:
 
 @cache
 def ready_made_groups() -> dict[str, Group]:
-    """The common classes of drugs, by their titles in lower case."""
-    return {
-        name: Group(title, tuple(sorted({drug_of(drug, respell=False) for drug in drugs})), ready_made=True)
-        for name, (title, drugs) in _ready_made_lists().items()
-    }
+    """The common classes of drugs, by their titles in lower case. Each has the products that contain its drugs."""
+    groups, products = {}, combination_products()
+    for name, (title, listed) in _ready_made_lists().items():
+        drugs = {drug_of(drug, respell=False) for drug in listed}
+        drugs |= {product for product in products if not drugs.isdisjoint(product.split("/"))}
+        groups[name] = Group(title, tuple(sorted(drugs)))
+    return groups
 
 
 @cache

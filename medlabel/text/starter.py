@@ -40,6 +40,11 @@ def well_known_drugs() -> frozenset[str]:
     return frozenset(name for name in (*_generics().values(), *brands) if name.isalpha() and generic_name(name))
 
 
+def combination_products() -> set[str]:
+    """Return the generic names that have several ingredients, which slashes part."""
+    return {generic for generic in _generics().values() if "/" in generic}
+
+
 def not_drugs() -> set[str]:
     """Return the names of medicines that in a patient's post more often mean something else."""
     return _listed("not_drugs")

@@ -92,6 +92,7 @@ def test_a_group_works_wherever_a_drug_does(call, decide, counted):
     made = decide("group", "My two", drugs=["Zoloft", "Dopamine agonists"])
     assert counted(drug="my two") == {"My two": 6}
     assert call("get", "findings/signals/", drug="Prozac", against="My two")[0]["c"] == 6
+    assert call("post", "checks/next/?drug=my+two")["left"] == 6
     assert call("post", "audits/", drug="my two")["frame_size"] == 6
     assert call("get", "drugs/groups/")[0]["found"] == ["sertraline", "pramipexole"]
     decide("ungroup", "My two", version=made["id"])
@@ -127,7 +128,8 @@ def test_brands_fall_in_their_ready_made_groups():
     brands = {
         "levodopa products": ["Sinemet", "Madopar", "Rytary", "Stalevo"],
         "dopamine agonists": ["Mirapex", "Requip", "Neupro"],
-        "statins": ["Lipitor", "Crestor", "Zocor"],
+        "statins": ["Lipitor", "Crestor", "Zocor", "Vytorin"],
+        "ppis": ["Nexium", "Zegerid"],
         "opioids": ["Percocet", "Vicodin", "Suboxone"],
         "anticonvulsants": ["Keppra", "Depakote", "Lyrica"],
         "stimulants": ["Adderall", "Ritalin"],

@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+import json
 import re
 import zipfile
 
@@ -102,6 +103,18 @@ def test_erasing_a_post_deletes_only_the_reports_that_quote_it(posts, report, ma
     erase_post(manager, posts[0])
     assert StudyReport.objects.count() == 2
     assert "zorbling" not in str(list(StudyReport.objects.values()))
+
+
+def test_imported_rows_and_agreement_are_accounted_for(project, tmp_path, report):
+    said = [{"start": 15, "end": 21, "drug": "sertraline", "kind": "side_effect"}]
+    rows = [{"id": key, "text": f"Zoloft gave me nausea, {key}.", "statements": said} for key in "abc"]
+    for name, own in (("model-a", [*rows, {"id": "d", "text": "[deleted]"}]), ("model-b", rows[:2])):
+        (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, own)))
+        call_command("import", "trial", tmp_path / "posts.jsonl", "--annotator", name, stderr=io.StringIO())
+    html, tables = report()
+    assert [int(row["posts"]) for row in tables["flow-of-posts"]] == [6, 1, 2, 3, 3, 3]
+    assert "On 2 posts labelled twice, F1 on statements was 1.00." in html
+    assert "model-a" not in html
 
 
 def test_a_stored_report_is_frozen_and_a_repeat_stores_nothing(posts, reviews, call, client, run_jobs):
