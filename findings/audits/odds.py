@@ -62,7 +62,7 @@ class AuditedOdds:
 
         if not self.estimator.audits:
             return {}
-        p_values, tests = {}, 0
+        p_values, tests = dict[tuple[str, str], float](), 0
         title = self.chosen.query.drug
         drugs = list(self.estimator.confirmed) if title is None else [title]
         confirmed = {drug: self._confirmed(self.estimator.members(drug)) for drug in drugs}
@@ -144,7 +144,7 @@ class AuditedOdds:
 
     def _confirmed(self, drugs: Iterable[str]) -> Counter[str]:
         """Count the posts in which people have confirmed each side effect of the drugs."""
-        found = defaultdict(set)
+        found: dict[str, set[int]] = defaultdict(set)
         for drug in drugs:
             for (kind, effect), posts in self.estimator.confirmed.get(drug, {}).items():
                 if kind == _KIND and effect != OVERALL:

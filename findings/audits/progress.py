@@ -27,7 +27,7 @@ class Posts:
     """Where a project's posts stand now. All its audits share one."""
 
     def __init__(self, chosen: Selection) -> None:
-        self.everything = Selection(chosen.project, Query(), chosen.edition)
+        self.everything = chosen if chosen.query == Query() else Selection(chosen.project, Query(), chosen.edition)
 
     @cached_property
     def stored(self) -> Set[int]:

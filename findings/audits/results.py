@@ -15,7 +15,7 @@ from findings.counts.rows import Row
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.mentions.models import Mention, Reading
 from medlabel.statistics.tallies import Flag, Sample, Tally, flagged_posts, tally_of
-from medlabel.text.statements import KINDS
+from medlabel.text.statements import KINDS, OTHER
 
 ESTIMATE_KEYS = ("estimate", "low", "high", "share", "share_low", "share_high", "frame", "audit")
 _FLAGS = {str(flag.value): flag for flag in Flag}
@@ -140,7 +140,11 @@ class Estimator:
 
     def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
         found = self.found(part.drugs, kind, effect)
-        return tally_of(part.sample, part.flagged(kind, effect), found, part.progress.rates[kind])
+        # The flags' rates are those of whole findings, and far too high for a small part such as reasons for stopping.
+        query = self.chosen.query
+        rare = query.stopped or query.strong or query.dose or query.period or OTHER in (query.who, query.value)
+        rates = {Flag.COUNTED: 0.0} if rare else part.progress.rates[kind]
+        return tally_of(part.sample, part.flagged(kind, effect), found, rates)
 
     def estimated(self, title: str, kind: str, effect: str | None) -> Row | None:
         """Return the ESTIMATE_KEYS of a finding, or None if no audit has read any of the drug's posts."""
@@ -157,11 +161,12 @@ class Estimator:
         """A finding's row gains the ESTIMATE_KEYS. A row with a column for each kind gains them under `estimates`."""
         by_value: dict[str | None, Estimator] = {None: self}
         rows = list(rows) if self.audits else []
-        self.load({row.get("drug", self.chosen.query.drug) for row in rows})
-        for row in rows:
+        titles = [row.get("drug") or self.chosen.query.drug or "" for row in rows]
+        self.load(set(titles))
+        for row, title in zip(rows, titles, strict=True):
             if row.get("split") not in by_value:
                 by_value[row["split"]] = self.narrowed(value=row["split"])
-            own, title = by_value[row.get("split")], row.get("drug", self.chosen.query.drug)
+            own = by_value[row.get("split")]
             if "kind" in row:
                 row |= own.estimated(title, row["kind"], row["effect"]) or {}
             elif own.part(title):

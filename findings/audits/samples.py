@@ -161,7 +161,7 @@ class _Draft:
             self.about[name].append(post)
         if not drug:
             self.about[ANY_DRUG] = sorted(set().union(*self.about.values()))
-        frame = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
+        frame: Any = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
         posts = Post.objects.filter(pk__in=frame).values_list("pk", "key", "digest")
         # Not by the database's ids, so that the same posts and seed give the same sample anywhere.
         order = [pk for _, pk in sorted((digest(f"{seed} {text} {key}"), pk) for pk, key, text in posts)]

@@ -1,5 +1,6 @@
 from django.conf.locale import LANG_INFO
 from django.db import models
+from django.utils.translation import get_language_info
 
 from annotate.models import Post, Project
 
@@ -13,4 +14,4 @@ class ForeignPost(models.Model):
 
     @property
     def language_name(self) -> str:
-        return str(LANG_INFO.get(self.language, {}).get("name", self.language))
+        return get_language_info(self.language)["name"] if self.language in LANG_INFO else self.language

@@ -79,9 +79,12 @@ def overview(request: HttpRequest, member: Member, findings: Findings) -> Contex
         (effect, zip(heat.drugs, posts, confirmed, heat.drug_posts, [round(5 * s / top) for s in shares], strict=True))
         for effect, posts, confirmed, shares in zip(heat.effects, heat.posts, heat.confirmed, heat.shares, strict=True)
     ]
+    page, estimator = page_of(request, findings.drugs(), 15), Estimator(findings)
+    serious = findings.narrowed(linked=True).serious()[:5] or findings.serious()[:5]
+    page.object_list = audited(estimator, "drugs", page)
     return {
-        "page": page_of(request, findings.drugs(), 15),
-        "serious": findings.narrowed(linked=True).serious()[:5] or findings.serious()[:5],
+        "page": page,
+        "serious": audited(estimator, "serious", serious),
         "heat_drugs": heat.drugs,
         "heat_rows": heat_rows,
         "changes": changes(member.project, member),

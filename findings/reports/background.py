@@ -46,7 +46,7 @@ def _posts(study: Study) -> Iterator[Block]:
     undated = f"; {study.analysed - dates['dated']:,} have no date" * (0 < dates["dated"] < study.analysed)
     who = f"They have {counted(study.people, 'distinct author')}." if study.people else "Their authors are not known."
     yield Text(f"The analysis has {counted(study.analysed, 'post')}. {when}{undated}. {who}")
-    sources = study.findings.readings().exclude(source="").values("source").annotate(posts=Count("post"))
+    sources: Any = study.findings.readings().exclude(source="").values("source").annotate(posts=Count("post"))
     if common := list(sources.filter(posts__gte=SMALL_CELL).order_by("-posts", "source")[:200]):
         columns = [words("Source", "source"), Column("Posts", ["posts"])]
         yield Table("sources", "Where the analysed posts come from.", columns, common, most=_MOST_SOURCES)

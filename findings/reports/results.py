@@ -1,25 +1,23 @@
 """The report's results: the drugs, a section for each subject, and the serious events."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
-from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Q
-from django.utils.text import slugify
 
 from annotate.models import State
 from findings.audits.odds import AUDITED_KEYS, AuditedOdds, ranked
-from findings.audits.results import ESTIMATE_KEYS, Estimator
+from findings.audits.results import Estimator
 from findings.audits.wording import percent
 from findings.counts.findings import OUTCOMES, Findings
-from findings.counts.query import BY_WHO
 from findings.counts.rows import Row
 from findings.mentions.models import OVERALL
 from findings.reports.charts import odds_chart, shares_chart
+from findings.reports.columns import EFFECT, KIND, count_columns, file_name, people_column
 from findings.reports.document import Block, Cell, Chart, Column, Heading, Quotes, Section, Table, Text, words
-from findings.reports.study import MAX_SPLIT_VALUES, SMALL_CELL, Study
+from findings.reports.study import Study
+from findings.reports.subgroups import split_table
 from findings.reports.wording import listed
-from medlabel.text.statements import KINDS, OTHER, SELF
+from medlabel.text.statements import KINDS
 from medlabel.text.tokens import sentences, tokenise
 
 _IN_CSV = 200  # rows
@@ -28,13 +26,6 @@ _IN_SHORT_TABLE = 10
 _MOST_SERIOUS = 2000
 _QUOTED_EFFECTS = 5
 _LONGEST_QUOTE = 400
-_HIDDEN = "hidden"
-_WHO = {SELF: "The writer", OTHER: "Someone they know"}
-
-_EFFECT = Column(
-    "Effect", ["effect", "code"], lambda row: ("{}" if row["coded"] else "“{}”").format(row["effect"]), False
-)
-_KIND = Column("Kind", ["kind"], lambda row: KINDS[row["kind"]].replace(" ", "\N{NO-BREAK SPACE}"), number=False)
 
 
 def _once(rows_of: Callable[[Study, str], list[Row]]) -> Callable[[Study, str], list[Row]]:
@@ -55,7 +46,7 @@ def drugs_section(study: Study) -> Section:
     groups = [drug for drug in study.subjects if study.findings.rules.group(drug)]
     rows = [*(row for group in groups for row in study.findings.narrowed(drug=group).drugs()), *rows]
     kinds = ["side_effect", *OUTCOMES]
-    columns = [words("Drug or group", "drug"), Column("Posts", ["posts"]), *_people(rows)]
+    columns = [words("Drug or group", "drug"), Column("Posts", ["posts"]), *people_column(rows)]
     columns += [Column(KINDS[kind].capitalize(), [kind, f"confirmed_{kind}"]) for kind in kinds]
     note = (
         "Posts with at least one statement of each kind, as counted: they are unchecked unless a person confirmed them."
@@ -96,9 +87,9 @@ def subject_section(study: Study, drug: str) -> Section:
         ("stops", "Why people stop", f"What people stopped or switched {drug} for.", stops, tuple(KINDS)),
     ):
         if rows := _ranked(study.printable(own, own.findings(*kinds), _IN_CSV)):
-            blocks += [Heading(heading), _findings_table(name, caption, drug, rows, _IN_SHORT_TABLE, _KIND)]
+            blocks += [Heading(heading), _findings_table(name, caption, drug, rows, _IN_SHORT_TABLE, KIND)]
     tables = [
-        table for column in study.splits if (table := _split_table(study, chosen, column, harms[:_IN_SHORT_TABLE]))
+        table for column in study.splits if (table := split_table(study, chosen, column, harms[:_IN_SHORT_TABLE]))
     ]
     blocks += [*[Heading("Subgroups")] * bool(tables), *tables, *_odds(study, drug)]
     return Section(drug[:1].upper() + drug[1:], blocks)
@@ -120,7 +111,7 @@ def serious_section(study: Study) -> Section:
         return Section("Serious events", blocks or [Text("No harm on the project's list of serious events was found.")])
     own = {member for drug in study.subjects for member in study.estimator.members(drug)}
     rows.sort(key=lambda row: row["drug"] not in own)
-    columns = [words("Drug", "drug"), _EFFECT, _KIND, *_counts(rows)]
+    columns = [words("Drug", "drug"), EFFECT, KIND, *count_columns(rows)]
     note = "Every harm on the project's list, with this report's drugs first. None is medically verified."
     return Section("Serious events", [Table("serious-events", "Serious events.", columns, rows, note, 30), *blocks])
 
@@ -147,111 +138,22 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
         for kind in ("side_effect", *OUTCOMES)
     ]
     caption = f"Posts about {drug} with any statement of each kind."
-    yield Table(_file_name(drug, "kinds"), caption, [_KIND, *_counts(rows)], rows)
+    yield Table(file_name(drug, "kinds"), caption, [KIND, *count_columns(rows)], rows)
 
 
 def _ranked(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row.get("estimate", 0), -row["posts"]))
 
 
-def _file_name(drug: str, table: str) -> str:
-    return slugify(f"{drug.replace('/', ' ')[:40]} {table[:40]}")
-
-
-def _people(rows: Sequence[Row]) -> list[Column]:
-    return [Column("People", ["people"])] * any(row.get("people") for row in rows)
-
-
-def _counts(rows: Sequence[Row]) -> list[Column]:
-    counted = [Column("Counted", ["posts"]), *_people(rows), Column("Confirmed", ["confirmed"])]
-    if not any("estimate" in row for row in rows):
-        return counted
-    return [*counted, Column("Estimate", ESTIMATE_KEYS[:3], _estimate), Column("Share", ESTIMATE_KEYS[3:7], _share)]
-
-
-def _estimate(row: Row) -> Cell:
-    if "estimate" not in row:
-        return Cell("–")
-    return Cell(intcomma(row["estimate"]), f"{intcomma(row['low'])}–{intcomma(row['high'])}")
-
-
-def _share(row: Row) -> Cell:
-    if "estimate" not in row:
-        return Cell("–")
-    return Cell(percent(row["share"]), f"{percent(row['share_low'])}–{percent(row['share_high'])}")
-
-
 def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: Column) -> Table:
-    columns = [Column("", ["drug"]), _EFFECT, *more, *_counts(rows)]
+    columns = [Column("", ["drug"]), EFFECT, *more, *count_columns(rows)]
     note = "Numbers are of posts. Counted: by the model, with people's corrections. Brackets hold 95% intervals."
     if "estimate" not in rows[0]:
         columns.append(
             Column("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
         )
         note = "Numbers are of posts. Those that no person has confirmed are unchecked."
-    return Table(_file_name(drug, name), caption, columns, rows, note, most)
-
-
-def hidden_cells(counts: Sequence[int]) -> set[int]:
-    """Return the places of a row's small cells. If there is just one, the next goes too, or the total would give it."""
-    ranked = sorted(range(len(counts)), key=counts.__getitem__)
-    small = sum(count < SMALL_CELL for count in counts)
-    return set(ranked[: 2 if small == 1 else small])
-
-
-def _split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row]) -> Table | None:
-    drug, hides = chosen.query.drug or "", not study.options.small_cells
-    parts = {
-        value: chosen.narrowed(split=column, value=value) for value in chosen.narrowed(split=column).split_values()
-    }
-    totals = {value: part.drug_posts()[drug] for value, part in parts.items()}
-    # A rare value can identify a writer even with its counts hidden.
-    enough = [value for value in parts if totals[value] >= (SMALL_CELL if hides else 1)]
-    values = sorted(sorted(enough, key=lambda value: -totals[value])[:MAX_SPLIT_VALUES], key=enough.index)
-    if not harms or not values or (len(values) < 2 and not study.options.splits):
-        return None
-    titles = [_WHO[value] if column == BY_WHO else value or "Not given" for value in values]
-    effects, cells = [row["effect"] for row in harms], {}
-    for value in values:
-        found = [row for row in parts[value].findings("side_effect") if row["effect"] in effects]
-        Estimator(parts[value], study.estimator.audits).add_to(found)
-        cells |= {(row["effect"], value): row for row in found}
-    everyone = {"effect": "All posts", "code": "", "coded": True, "posts": study.posts_about(drug)}
-    cells |= {(everyone["effect"], value): {"posts": totals[value]} for value in values}
-    rows = []
-    for whole in (everyone, *harms):
-        own = [cells.get((whole["effect"], value), {"posts": 0}) for value in values]
-        counts = [min(cell["posts"], cell.get("estimate", cell["posts"])) for cell in own]
-        unshown = whole["posts"] - sum(cell["posts"] for cell in own)  # the posts of values that have no column
-        hidden = hidden_cells(counts + [unshown] * (unshown > 0)) if hides else set()
-        row = {key: whole[key] for key in ("effect", "code", "coded")}
-        for at, (title, cell) in enumerate(zip(titles, own, strict=True)):
-            shown = {"posts": _HIDDEN} if at in hidden else cell
-            if hides and shown.get("low", SMALL_CELL) < SMALL_CELL:  # it may be the number of confirmed posts
-                shown = shown | {"low": f"<{SMALL_CELL}"}
-            row |= {f"{title}: {key}": shown.get(key) for key in ("posts", *ESTIMATE_KEYS[:3])}
-        rows.append(row)
-    audited = any("estimate" in cell for cell in cells.values())
-    keys = ("posts", *ESTIMATE_KEYS[:3]) if audited else ("posts",)
-    columns = [Column(title, [f"{title}: {key}" for key in keys], partial(_split_cell, title)) for title in titles]
-    note = (
-        "Estimated posts, with 95% intervals; a number without one is an unchecked count."
-        if audited
-        else "Counted posts, unchecked."
-    )
-    if hides:
-        note += f" Cells under {SMALL_CELL} are hidden, and so is a second cell where the total would give one away."
-    if len(values) < sum(map(bool, totals.values())):
-        note += " The rarest values have no column."
-    by = "whose experience it is" if column == BY_WHO else column
-    return Table(_file_name(drug, f"by {column}"), f"Side effects of {drug}, by {by}.", [_EFFECT, *columns], rows, note)
-
-
-def _split_cell(title: str, row: Row) -> Cell:
-    cell = {key: row[f"{title}: {key}"] for key in ("posts", *ESTIMATE_KEYS[:3])}
-    if cell["posts"] == _HIDDEN:
-        return Cell(_HIDDEN)
-    return Cell(f"{cell['posts']:,}") if cell["estimate"] is None else _estimate(cell)
+    return Table(file_name(drug, name), caption, columns, rows, note, most)
 
 
 def _comparators(study: Study, drug: str) -> tuple[str, ...]:
@@ -279,12 +181,12 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
     checked, prefix = rows[0]["checked"], "estimated_" * rows[0]["checked"]
     columns = [
         Column("", ["drug"]),
-        _EFFECT,
+        EFFECT,
         Column("Its posts", [f"{prefix}a", f"{prefix}b"], lambda row: _of(row[f"{prefix}a"], row[f"{prefix}b"])),
         Column(
             "Comparators' posts", [f"{prefix}c", f"{prefix}d"], lambda row: _of(row[f"{prefix}c"], row[f"{prefix}d"])
         ),
-        *_people(rows),
+        *people_column(rows),
         Column("Odds ratio" if checked else "Odds ratio, unchecked", ["ratio", "low", "high"], _ratio),
         Column("q" * checked, AUDITED_KEYS[:3], lambda row: "–" if row["q"] is None else _q_value(row["q"])),
     ]
@@ -297,7 +199,7 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
     caption = f"Side effects of {drug} against {against}, highest lower bound first."
     yield Heading("Odds ratios")
     yield Chart(odds_chart(rows[:_IN_SHORT_TABLE]), caption + " A filled dot is a signal." * checked)
-    yield Table(_file_name(drug, "odds-ratios"), caption, columns, rows, note, _IN_SHORT_TABLE)
+    yield Table(file_name(drug, "odds-ratios"), caption, columns, rows, note, _IN_SHORT_TABLE)
 
 
 def _of(having: int, lacking: int) -> str:

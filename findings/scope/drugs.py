@@ -58,7 +58,7 @@ class DrugRules:
     def group(self, typed: str) -> str | None:
         """Return the title of the group of that name, if there is one."""
         group = self.find_group(typed)
-        return group and group.title
+        return group.title if group else None
 
     def title(self, typed: str) -> str:
         """Return the name under which the pages show a drug or a group."""

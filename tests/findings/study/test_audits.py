@@ -66,7 +66,7 @@ def test_an_estimate_is_that_of_the_strata_counted_by_hand(zoloft, reviews, call
     assert nausea(gold=True)[0] is None
 
 
-def test_a_wholly_read_frame_gives_the_truth_and_the_readers_accuracy(zoloft, reviews, call, nausea):
+def test_a_wholly_read_frame_gives_the_truth_and_the_readers_accuracy(zoloft, reviews, call, nausea, client):
     reviews.read(draw(call, posts=500))
     assert nausea() == (30, 30, 30, 100)
     summary = call("get", f"audits/{Audit.objects.get().pk}/")
@@ -74,6 +74,9 @@ def test_a_wholly_read_frame_gives_the_truth_and_the_readers_accuracy(zoloft, re
     assert summary["accuracy"]["recall"]["value"] == pytest.approx(20 / 30)
     assert (summary["unread"], summary["more_posts"]) == (0, None)
     assert call("get", "findings/drugs/", drug="Zoloft")[0]["estimates"]["side_effect"]["share"] == 0.3
+    for page in ("", "drug/?drug=Zoloft", "split/?drug=Zoloft", "files/findings.csv", "files/drugs.csv"):
+        shown = client.get(f"/projects/trial/findings/{page}").getvalue().decode()
+        assert (",30,30,30," if page.endswith("csv") else "≈ 30 (30–30)") in shown, page
 
 
 def test_only_the_read_start_counts(zoloft, reviews, call, nausea, client):

@@ -15,7 +15,7 @@ from annotate.models import Post
 from annotate.projects.erase import erase_post
 from findings.audits.models import Frame
 from findings.reports.models import StudyReport
-from findings.reports.results import hidden_cells
+from findings.reports.subgroups import hidden_cells
 
 
 @pytest.fixture
