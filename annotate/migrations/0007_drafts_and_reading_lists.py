@@ -5,92 +5,115 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0006_editor_session'),
+        ("annotate", "0006_editor_session"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='ListedPost',
+            name="ListedPost",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='ReadingList',
+            name="ReadingList",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('title', models.CharField(max_length=300)),
-                ('page', models.CharField(blank=True, max_length=500)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("title", models.CharField(max_length=300)),
+                ("page", models.CharField(blank=True, max_length=500)),
             ],
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='basis',
+            model_name="annotation",
+            name="basis",
             field=models.PositiveBigIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='draft_by',
+            model_name="annotation",
+            name="draft_by",
             field=models.CharField(blank=True, max_length=150),
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='draft_covers',
+            model_name="annotation",
+            name="draft_covers",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='draft_skipped',
+            model_name="annotation",
+            name="draft_skipped",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='annotation',
-            name='settled',
+            model_name="annotation",
+            name="settled",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='version',
-            name='adjudicated',
+            model_name="version",
+            name="adjudicated",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='version',
-            name='saw_others',
+            model_name="version",
+            name="saw_others",
             field=models.BooleanField(default=False),
         ),
         migrations.AlterField(
-            model_name='version',
-            name='kind',
-            field=models.CharField(choices=[('labelled', 'Labelled'), ('adjudicated', 'Adjudicated'), ('imported', 'Imported'), ('conflict', 'Conflict'), ('draft', 'Draft')], max_length=12),
+            model_name="version",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("labelled", "Labelled"),
+                    ("adjudicated", "Adjudicated"),
+                    ("imported", "Imported"),
+                    ("conflict", "Conflict"),
+                    ("draft", "Draft"),
+                ],
+                max_length=12,
+            ),
         ),
         migrations.AddIndex(
-            model_name='annotation',
-            index=models.Index(condition=models.Q(('draft__isnull', False)), fields=['project', 'draft_by'], name='drafts'),
+            model_name="annotation",
+            index=models.Index(
+                condition=models.Q(("draft__isnull", False)), fields=["project", "draft_by"], name="drafts"
+            ),
         ),
         migrations.AddIndex(
-            model_name='post',
-            index=models.Index(condition=models.Q(('double', True)), fields=['project', 'digest', 'state'], name='blind_by_text'),
+            model_name="post",
+            index=models.Index(
+                condition=models.Q(("double", True)),
+                fields=["project", "digest", "double", "state"],
+                name="blind_by_text",
+            ),
         ),
         migrations.AddField(
-            model_name='listedpost',
-            name='post',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='listings', to='annotate.post'),
+            model_name="listedpost",
+            name="post",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="listings", to="annotate.post"
+            ),
         ),
         migrations.AddField(
-            model_name='readinglist',
-            name='project',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reading_lists', to='annotate.project'),
+            model_name="readinglist",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="reading_lists", to="annotate.project"
+            ),
         ),
         migrations.AddField(
-            model_name='listedpost',
-            name='list',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='annotate.readinglist'),
+            model_name="listedpost",
+            name="list",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="entries",
+                to="annotate.readinglist",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='listedpost',
-            constraint=models.UniqueConstraint(fields=('list', 'position'), name='one_post_a_position'),
+            model_name="listedpost",
+            constraint=models.UniqueConstraint(fields=("list", "position"), name="one_post_a_position"),
         ),
     ]

@@ -56,7 +56,10 @@ class Post(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "key", "digest"], name="post_is_id_and_text")]
         indexes = [
             models.Index(fields=["project", "digest"], name="post_by_text"),
-            models.Index(fields=["project", "digest", "state"], condition=models.Q(double=True), name="blind_by_text"),
+            # With `double` among its columns, SQLite prefers it to scanning a wider index.
+            models.Index(
+                fields=["project", "digest", "double", "state"], condition=models.Q(double=True), name="blind_by_text"
+            ),
             models.Index(fields=["project", "state", "digest", "held_out", "double"], name="post_by_state"),
             models.Index(fields=["project", "state", "duplicate", "double", "held_out", "digest"], name="post_by_lane"),
             models.Index(

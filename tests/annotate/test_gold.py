@@ -1,6 +1,7 @@
 import pytest
+from django.db import connection
 
-from annotate.blind import hidden_texts, is_hidden, set_aside, still_blind
+from annotate.blind import hidden_from, hidden_texts, is_hidden, set_aside, still_blind
 from annotate.bulk import insert_rows
 from annotate.labelling.save import save_annotation
 from annotate.models import Post, Role, Suggestion
@@ -70,3 +71,9 @@ def test_a_text_that_was_labelled_under_another_id_is_not_set_aside(project, add
     first, _ = add_post("itch", drug="zoloft"), add_post("itch", drug="prozac")
     set_aside(project)
     assert list(Post.objects.filter(double=True)) == [first]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by its statistics.")
+@pytest.mark.parametrize("role", [Role.ANNOTATOR, Role.CURATOR])
+def test_blind_copies_are_looked_up_by_their_text(join, role):
+    assert "digest=?" in Post.objects.filter(hidden_from(join("ann", role))).explain()
