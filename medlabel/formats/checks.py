@@ -214,9 +214,9 @@ def _repair(record: Record) -> None:
     before = record.text
     bare = before[1:-1] if record.wrapped and len(before) > 2 and before[0] == before[-1] == '"' else before
     record.text = repaired(bare)
-    record.note("Posts without the quotation marks that their file puts round each", bare is not before)
-    record.note("Posts whose HTML entities or garbled letters were repaired", record.text != bare)
     if record.text != before:
+        record.note("Posts without the quotation marks that their file puts round each", bare != before)
+        record.note("Posts whose HTML entities or garbled letters were repaired", record.text != bare)
         record.originals = (*record.originals, before)
         record.spans = record.spans and _moved(record.spans, before, record.text)
         record.statements = record.statements and _moved(record.statements, before, record.text)
