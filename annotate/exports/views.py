@@ -23,6 +23,7 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
         "has_posts": project.posts.exists(),
         "sets": [(key, title, _ABOUT[key], labelled(project, key).count()) for key, title in LABEL_SETS.items()],
         "writers": WRITERS,
+        "usual_format": "csv" if project.labels_spans else "statements",
         "hidden": labelled(project, ALL).filter(hidden_from(member)).count(),
         "labels": list(project.span_classes),
     }
