@@ -65,8 +65,7 @@ class Findings(Selection):
         """The number of posts about each drug, most first. Those of the query's drug or group go under its name."""
         if self.query.drug is not None:
             return {self.query.drug: self._posts_of_drug}
-        wanted = self.of_drug(NAMED) if drugs is None else self.of_drug(NAMED).filter(drug__in=drugs)
-        return dict(wanted.values_list("drug").annotate(posts=Count("post")).order_by("-posts", "drug"))
+        return self._posts_by_drug if drugs is None else _by_drug(self.of_drug(NAMED).filter(drug__in=drugs))
 
     def drugs_in_group(self) -> list[str]:
         """Those of the group's drugs that some post is about."""
@@ -99,9 +98,9 @@ class Findings(Selection):
         """Each drug, most posts first. The blank one is left out unless it is asked for."""
         named = self.of_drug(NAMED)
         if self.query.drug is None:
-            # A post has one such mention for each drug, so a plain count is a count of posts.
             measures = _posts_and_people() | {"posts": Count("post")}
-            return Rows(named.filter(drug__gt=""), ["drug"], measures, self._drug_rows)
+            order = [(drug,) for drug in self._posts_by_drug if drug]
+            return Rows(named.filter(drug__gt=""), ["drug"], measures, self._drug_rows, order)
         totals = named.aggregate(**_posts_and_people())
         return self._drug_rows([{"drug": self.query.drug} | totals]) if totals["posts"] else []
 
@@ -156,6 +155,10 @@ class Findings(Selection):
         return HeatMap(drugs, [totals[drug] for drug in drugs], effects, posts, confirmed)
 
     @cached_property
+    def _posts_by_drug(self) -> dict[str, int]:
+        return _by_drug(self.of_drug(NAMED))
+
+    @cached_property
     def _posts_of_drug(self) -> int:
         return self.of_drug(NAMED).aggregate(posts=distinct("post"))["posts"]
 
@@ -195,6 +198,11 @@ class Findings(Selection):
             row["serious"] = bool(row.pop("harms", 0))
             row["unlisted"] = row.get("kind", "side_effect") == "side_effect" and unlisted(row["drug"], row["effect"])
         return rows
+
+
+def _by_drug(named: QuerySet[Mention]) -> dict[str, int]:
+    """A post has one such mention for each drug, so a plain count is a count of posts."""
+    return dict(named.values_list("drug").annotate(posts=Count("post")).order_by("-posts", "drug"))
 
 
 def _posts_and_people() -> dict[str, Aggregate]:

@@ -31,7 +31,8 @@ def grouped(mentions: QuerySet[Mention], keys: Sequence[str]) -> Iterable[Any]:
 class Rows(Sequence[Row]):
     """The groups of some mentions, most posts first. A page of a long table is measured only for its own groups.
 
-    `measures` must hold `posts`. `finish` turns some groups into the table's rows.
+    `measures` must hold `posts`. `finish` turns some groups into the table's rows. `order` has every group's keys, if
+    the caller has ranked them already.
     """
 
     def __init__(
@@ -40,12 +41,14 @@ class Rows(Sequence[Row]):
         keys: Sequence[str],
         measures: dict[str, Aggregate],
         finish: Callable[[list[Row]], list[Row]],
+        order: Sequence[tuple[str, ...]] | None = None,
     ) -> None:
+        self._order = order
         self._mentions, self._keys, self._measures, self._finish = mentions, keys, measures, finish
 
     @cached_property
     def _length(self) -> int:
-        return self._mentions.values(*self._keys).distinct().count()
+        return self._mentions.values(*self._keys).distinct().count() if self._order is None else len(self._order)
 
     def __len__(self) -> int:
         return self._length
@@ -57,7 +60,8 @@ class Rows(Sequence[Row]):
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return self[index : index + 1][0]
-        wanted = [self._key(group) for group in self._ranked(self._mentions, {"posts": self._measures["posts"]})[index]]
+        ranked = self._ranked(self._mentions, {"posts": self._measures["posts"]})
+        wanted = list(map(self._key, ranked[index])) if self._order is None else self._order[index]
         narrowed = self._mentions.filter(
             **{f"{name}__in": {key[at] for key in wanted} for at, name in enumerate(self._keys)}
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import Count, Max, Q, QuerySet
 
@@ -26,6 +26,7 @@ def signal_rows(chosen: Selection, drug_posts: Mapping[str, int], effects: Colle
     groups = ours.values(*keys).annotate(
         a=distinct("post"),
         confirmed_posts=distinct("post", Q(confirmed=True)),
+        a_with_others=distinct("post", _SEVERAL),
         people=distinct("person"),
         its_code=Max("code"),
         harms=Count("post", filter=Q(serious=True)),
@@ -36,11 +37,20 @@ def signal_rows(chosen: Selection, drug_posts: Mapping[str, int], effects: Colle
 
     compared = chosen.of_any_drug(NAMED).filter(chosen.comparators)
     having = chosen.of_any_drug("side_effect").filter(chosen.comparators, **{f"{field}__in": {r[field] for r in rows}})
-    others = _other_posts(chosen, compared, having)
+    if query.drug is not None:
+        theirs = ~Q(drug__in=chosen.members) & ~(
+            _SEVERAL & Q(post__in=chosen.of_drug(NAMED).filter(_SEVERAL).values("post"))
+        )
+        compared, having = compared.filter(theirs), having.filter(theirs)
+    every = sum(compared.aggregate(one=Count("post", filter=~_SEVERAL), more=distinct("post", _SEVERAL)).values())
+    with_effect = dict(having.values_list(field).annotate(distinct("post")))
+    # Of those, the posts that are about a row's own drug. For one drug they are left out already.
+    own = _own_posts(chosen, compared, having, rows) if query.drug is None else defaultdict(Counter)
     for row in rows:
         drug, effect = row["drug"], row.pop(field)
-        c = others(drug, effect)
-        row |= {"b": drug_posts.get(drug, 0) - row["a"], "c": c, "d": others(drug, None) - c}
+        del row["a_with_others"]
+        c = with_effect.get(effect, 0) - own[drug][effect]
+        row |= {"b": drug_posts.get(drug, 0) - row["a"], "c": c, "d": every - own[drug][None] - c}
         row |= {"effect": effect or NO_ORGAN, "confirmed": row.pop("confirmed_posts"), "people": row["people"] or None}
         code, harms = row.pop("its_code"), row.pop("harms")
         row |= {"code": "", "coded": True} if query.organs else {"code": code, "coded": bool(code), "harms": harms}
@@ -48,36 +58,27 @@ def signal_rows(chosen: Selection, drug_posts: Mapping[str, int], effects: Colle
     return sorted(rows, key=lambda row: (-(row["low"] or 0), -row["a"]))
 
 
-def _other_posts(
-    chosen: Selection, compared: QuerySet[Mention], having: QuerySet[Mention]
-) -> Callable[[str, str | None], int]:
-    """Return a count of the comparators' posts that are not about a drug: those with an effect, or under None all."""
+def _own_posts(
+    chosen: Selection, compared: QuerySet[Mention], having: QuerySet[Mention], rows: Sequence[Row]
+) -> dict[str, Counter[str | None]]:
+    """Count the comparators' posts that are also about each drug: by effect, and under None all of them."""
     field = chosen.effect_field
-    if chosen.query.drug is not None:
-        theirs = ~Q(drug__in=chosen.members)
-        compared, having = compared.filter(theirs), having.filter(theirs)
-    about = compared.exclude(_SEVERAL).values_list("drug").annotate(Count("post"))
-    own = Counter[tuple[str, str | None]]({(drug, None): posts for drug, posts in about})
-    reports = having.exclude(_SEVERAL).values_list("drug", field).annotate(distinct("post"))
-    own.update({(drug, effect): posts for drug, effect, posts in reports})
-    every = Counter[str | None]()
-    for (_, effect), posts in own.items():
-        every[effect] += posts
-
-    compared, having = compared.filter(_SEVERAL), having.filter(_SEVERAL)
-    if chosen.query.drug is not None:
-        theirs = ~Q(post__in=chosen.of_drug(NAMED).filter(_SEVERAL).values("post"))
-        every[None] += compared.filter(theirs).aggregate(posts=distinct("post"))["posts"]
-        every.update(dict(having.filter(theirs).values_list(field).annotate(distinct("post"))))
-        return lambda drug, effect: every[effect]
-    drugs = defaultdict(list)
-    for post, drug in chosen.of_any_drug(NAMED).filter(_SEVERAL).values_list("post", "drug"):
-        drugs[post].append(drug)
-    shared = set(compared.values_list("post", flat=True)) if chosen.query.against else drugs
-    pairs = [*((post, None) for post in shared), *set(having.values_list("post", field))]
-    every.update(effect for _, effect in pairs)
-    own.update((drug, effect) for post, effect in pairs for drug in drugs[post])
-    return lambda drug, effect: every[effect] - own[drug, effect]
+    said: dict[int, set[str | None]] = defaultdict(set)
+    for post, effect in having.filter(_SEVERAL).values_list("post", field):
+        said[post].add(effect)
+    shared = set(compared.filter(_SEVERAL).values_list("post", flat=True)) if chosen.query.against else None
+    found: dict[str, list[str | None]] = defaultdict(list)
+    named = chosen.of_any_drug(NAMED).filter(_SEVERAL, drug__in={row["drug"] for row in rows})
+    for post, drug in named.values_list("post", "drug"):
+        if shared is None or post in shared:
+            found[drug] += (None, *said.get(post, ()))
+    own = defaultdict(Counter, {drug: Counter(effects) for drug, effects in found.items()})
+    alone = dict(compared.exclude(_SEVERAL).values_list("drug").annotate(Count("post")))
+    for drug, posts in alone.items():
+        own[drug][None] += posts
+    for row in rows:
+        own[row["drug"]][row[field]] += row["a"] - row["a_with_others"] if row["drug"] in alone else 0
+    return own
 
 
 def _add_odds(rows: Sequence[Row]) -> None:

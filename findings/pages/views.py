@@ -122,7 +122,9 @@ def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | 
 @require_safe
 def signals(request: HttpRequest, member: Member, findings: Findings) -> Context:
     findings = findings.narrowed(drug=findings.query.drug or None)  # the form's empty field means all drugs
-    commonest = list(findings.narrowed(drug=None).drug_posts())[:_MOST_COMPARATORS]
+    commonest = list((findings.narrowed(drug=None) if findings.query.drug else findings).drug_posts())[
+        :_MOST_COMPARATORS
+    ]
     groups = sorted(group.title for group in findings.rules.groups.values())
     odds = AuditedOdds(Estimator(findings))
     page = page_of(request, odds.signals_first(findings.signals()))
