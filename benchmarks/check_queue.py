@@ -1,14 +1,18 @@
 """How much of forum-dev's gold a simulated curator has confirmed after some keys in the Check queue.
 
-python -m benchmarks.check_queue
+python -m benchmarks.check_queue keys      the share of the gold that is confirmed
+python -m benchmarks.check_queue latency   the time from a key to the next item on screen, in Chromium
 
 She presses one key for each item: it confirms the item, confirms it as another kind or for another of the post's
 drugs, or rejects it. One more key takes her below the counting threshold. She types nothing, and adds no statement.
 """
 
+import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from statistics import median
 from typing import Any
 
 import requests
@@ -54,16 +58,16 @@ def measured(site: Site, posts: Sequence[Json]) -> list[str]:
         return score_statements([post["text"] for post in posts], *sides).overall()
 
     site.run("findings", "p")
-    client, cells, keys = site.client("curator", "p"), [], 0
+    client, cells, pressed = site.client("curator", "p"), [], 0
     with site.serving("--no-worker") as address:
-        for keys, (key, right) in enumerate(decisions(client, f"{address}/api/projects/p", gold), 1):
+        for pressed, (key, right) in enumerate(decisions(client, f"{address}/api/projects/p", gold), 1):
             confirmed[key] += [right] if right else []
-            if keys in KEYS:
+            if pressed in KEYS:
                 cells.append(f"{score().recall:.0%}")
-    return [*cells, *["–"] * (len(KEYS) - len(cells)), f"{score().recall:.0%} after {keys - 1:,}"]
+    return [*cells, *["–"] * (len(KEYS) - len(cells)), f"{score().recall:.0%} after {pressed - 1:,}"]
 
 
-def main() -> None:
+def keys() -> None:
     posts, rows = corpus("forum-dev"), []
     for name, labelled in {"with no labels": False, "trained on forum-train": True}.items():
         with scratch_site() as site:
@@ -78,8 +82,43 @@ def main() -> None:
                 site.run("train", "p")
             rows.append([name, *measured(site, posts)])
     print(f"The share of the {sum(len(post['statements']) for post in posts)} gold statements that is confirmed\n")
-    print_table(["reader", *(f"{keys} keys" for keys in KEYS), "the whole queue"], rows)
+    print_table(["reader", *(f"{count} keys" for count in KEYS), "the whole queue"], rows)
+
+
+# From the key's own time to the end of the first frame that shows another item.
+_TIMER = """
+window.times = [];
+addEventListener("keydown", (event) => {
+  const shown = () => document.querySelector("#item").hidden ? before : document.querySelector("#item").textContent;
+  const before = document.querySelector("#item").textContent;
+  const look = () => shown() === before ? requestAnimationFrame(look)
+    : setTimeout(() => times.push(performance.now() - event.timeStamp));
+  requestAnimationFrame(look);
+}, true);
+"""
+
+
+def latency() -> None:
+    from playwright.sync_api import sync_playwright
+
+    with scratch_site() as site:
+        site.run("import", "p", site.file("posts", corpus("pool")[:100]))
+        site.run("findings", "p")
+        with site.serving("--no-worker") as address, sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            cookies = site.browser(address, "curator", "p").cookies
+            page.context.add_cookies([{"name": each.name, "value": each.value, "url": address} for each in cookies])
+            page.add_init_script(_TIMER)
+            page.goto(f"{address}/projects/p/check/")
+            page.wait_for_selector("#claim mark")
+            for _ in range(60):
+                page.wait_for_timeout(400)
+                page.keyboard.press("a")
+            times = sorted(page.evaluate("times"))
+    print_table(["keys", "median, ms", "slowest, ms"], [[len(times), round(median(times)), round(times[-1])]])
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"keys": keys, "latency": latency}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

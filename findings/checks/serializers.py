@@ -81,7 +81,7 @@ class QueueItemSerializer(serializers.Serializer):
     post = serializers.IntegerField(source="shown.post.pk")
     post_key = serializers.CharField(source="shown.post.key")
     text = serializers.CharField(source="shown.post.text")
-    parent = serializers.CharField(source="shown.parent", help_text="The text of the post that it replies to.")
+    parent = serializers.CharField(source="shown.parent", help_text="The post that it replies to.")  # type: ignore[assignment]
     statement = CheckedStatementSerializer(source="said.mention.statement", help_text="Send it back as `seen`.")
     sentence_start = serializers.IntegerField(source="said.sentence_start")
     sentence_end = serializers.IntegerField(source="said.sentence_end")

@@ -41,6 +41,7 @@ def dropped_reports(project: Project, member: Member | None = None) -> list[Shif
 
     def is_open(shift: Shift) -> bool:
         said, now = shift.report, counted[shift.edition_id, shift.post_id]
+        assert said is not None
         back = any(overlaps(said, each.statement) and each.drug == shift.drug for each in now)
         return not back and not any(is_decided(said, check) for check in checks.get(shift.post_id, ()))
 

@@ -73,7 +73,7 @@ def crosstab(findings: Findings, choice: Splittable) -> Crosstab:
                 Cell(
                     _filters(part, choice, row),
                     own.get("posts", 0),
-                    own.get("confirmed", own.get("confirmed_posts", 0)),
+                    own.get("confirmed") or own.get("confirmed_posts", 0),
                     total,
                 )
             )

@@ -113,8 +113,10 @@ class Findings(Selection):
 
     def doses(self) -> Sequence[Row]:
         mentions = self.of_any_drug(DOSE, "side_effect").filter(drug__in=self.members).exclude(dose="")
-        groups = mentions.values("dose").annotate(**with_confirmed("posts", Q(kind=DOSE)), **_by_kind("side_effect"))
-        return [_finished(group) for group in groups.filter(posts__gt=0).order_by("-posts", "dose")]
+        groups: Any = mentions.values("dose").annotate(
+            **with_confirmed("posts", Q(kind=DOSE)), **_by_kind("side_effect")
+        )
+        return [_finished(group) for group in groups.order_by("-posts", "dose") if group["posts"]]
 
     def trend(self) -> Sequence[Row]:
         """One drug's dated posts by month, or by year if they span more than four. Empty periods are left out."""
@@ -129,7 +131,8 @@ class Findings(Selection):
         period = Left(Cast("date", CharField()), len("2024" if yearly else "2024-03"))
         measures = with_confirmed("posts", Q(kind=NAMED)) | _by_kind("side_effect", "improved")
         mentions = self.of_any_drug(NAMED, "side_effect", "improved").filter(dated)
-        return [_finished(group) for group in mentions.values(period=period).annotate(**measures).order_by("period")]
+        groups: Any = mentions.values(period=period).annotate(**measures).order_by("period")
+        return [_finished(group) for group in groups]
 
     def heat_map(self, most_drugs: int = 10, most_effects: int = 20) -> HeatMap:
         """The commonest side effects of the drugs with most posts."""

@@ -70,7 +70,7 @@ class Selection:
         if query.period:
             year, _, month = query.period.partition("-")
             found = found.filter(Q(date__year=year), Q(date__month=month) if month else Q())
-        wanted = {"dose": query.dose, "strength": query.strong and "strong"}
+        wanted: dict[str, object] = {"dose": query.dose, "strength": query.strong and "strong"}
         wanted |= {"stopped": query.stopped, "serious": query.serious}
         return found.filter(**{field: value for field, value in wanted.items() if value})
 

@@ -184,6 +184,7 @@ class Shift(models.Model):
     @property
     def sentence(self) -> list[tuple[str, str]]:
         """The dropped report's words and those around them."""
+        assert self.report is not None
         text, start, end = self.post.text, self.report.start, self.report.end
         before, after = "…" * (start > 160) + text[:start][-160:], text[end:][:160] + "…" * (len(text) > end + 160)
         return [(before, ""), (text[start:end], "effect"), (after, "")]

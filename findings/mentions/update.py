@@ -82,7 +82,7 @@ def _edition_to_fill(work: Work, shown: Edition | None, renew: bool) -> Edition:
         edition, _ = editions.get_or_create(
             project=project, state=state, defaults=wanted | {"reader_name": newest.name}
         )
-        readers.hold_reader(project, newest.id, shown and shown.reader)
+        readers.hold_reader(project, newest.id, shown.reader if shown else None)
     return edition
 
 

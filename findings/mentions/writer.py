@@ -95,7 +95,12 @@ class Writer:
         said = self._under_counted_drugs(post, said)
         others = self._under_counted_drugs(post, [*_names(details.drugs), *_dose_rows(source, doses)])
         rows = [*said, *_of_drugs(source, others, [each for each in said if each["counted"]])]
-        shared = {"edition": layered.reading.edition_id, "post": post.pk, "gold": source.gold, "date": post.date}
+        shared: Values = {
+            "edition": layered.reading.edition_id,
+            "post": post.pk,
+            "gold": source.gold,
+            "date": post.date,
+        }
         shared |= {"source": post.source, "person": digest(post.author) if post.author else None}
         shared |= {"several": sum(row["kind"] == NAMED for row in rows) > 1}
         return [list((_DEFAULTS | shared | row).values()) for row in rows]

@@ -24,4 +24,4 @@ def status_of(confirmed: int, posts: int) -> str:
 
 
 def with_status(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row | {"status": status_of(row["confirmed"], row.get("posts", row.get("a", 0)))} for row in rows)
+    return (row | {"status": status_of(row["confirmed"], row["a" if "a" in row else "posts"])} for row in rows)

@@ -50,7 +50,7 @@ def findings_page(template: str) -> Callable[[Content], Any]:
         def page(request: HttpRequest, member: Member) -> HttpResponse:
             state = status(member.project)
             if not (state.updated or state.job) and Post.objects.filter(project=member.project).exists():
-                update_now(member.project, member.name)
+                state = replace(state, job=update_now(member.project, member.name))
             try:
                 findings = open_findings(member.project, request.GET, *_NOT_FILTERS)
                 own = view(request, member, findings)
@@ -61,7 +61,7 @@ def findings_page(template: str) -> Callable[[Content], Any]:
                 findings, own = Findings(member.project, Query()), {"error": str(error)}
             if isinstance(own, HttpResponse):
                 return own
-            shared = {"findings": findings, "query": findings.query, "status": status(member.project), "tab": template}
+            shared = {"findings": findings, "query": findings.query, "status": state, "tab": template}
             name = "findings/base.html" if "error" in own else f"findings/{template}.html"
             return render(request, name, shared | own, status=400 if "error" in own else 200)
 
