@@ -87,8 +87,9 @@ def _message(records: Iterator[Record]) -> Iterator[bytes]:
             message = srsly.msgpack_loads(zlib.decompress(docs.to_bytes()))
             strings.update(message["strings"])
             count += len(batch)
+            list_header = 1 if len(batch) < 16 else 3  # bytes, before a list's items
             for key, part in parts.items():
-                part.writelines([message[key]] if key in _ARRAYS else map(srsly.msgpack_dumps, message[key]))
+                part.write(message[key] if key in _ARRAYS else srsly.msgpack_dumps(message[key])[list_header:])
         whole = srsly.msgpack_loads(zlib.decompress(DocBin(ATTRIBUTES, store_user_data=True).to_bytes()))
         whole["strings"] = sorted(strings)
         yield bytes([0x80 + len(whole)])

@@ -82,7 +82,7 @@ def test_spacy_reads_the_docbin_with_the_same_texts_and_spans(records):
     assert found == [(r.id, r.text, [(*span.mark, span.code) for span in r.spans]) for r in records]
 
 
-@pytest.mark.parametrize("count", [0, 1200])
+@pytest.mark.parametrize("count", [0, 15, 16, 1200])
 def test_a_docbin_of_any_number_of_batches_is_one_file(count):
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
