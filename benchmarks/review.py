@@ -9,7 +9,8 @@ It calls the round that runs call, on 25 or 100 labelled posts. The other traini
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ from medlabel.text.starter import starter_dictionaries
 from medlabel.text.tokens import tokenise, words
 
 SETTINGS = settings_for(rounds=1)
-STEP, STEPS = 50, 3
+STEP, STEPS, SAMPLES = 50, 3, 4
 
 
 def uses(terms: Sequence[Term], hidden: Sequence[Example]) -> dict[str, Counter[str]]:
@@ -99,10 +100,11 @@ def reviewed(data: Data, report: RoundResult, hidden: Sequence[Example]) -> Data
     )
 
 
-def scores(name: str, count: int, workspace: Workspace) -> Iterator[tuple[float, float, int]]:
-    """Yield after each step the token F1 by review, that by labelling, and the spans in the reviewed sentences."""
-    posts, dev = examples(corpus(f"{name}-train")), corpus(f"{name}-dev")
-    hidden = posts[count:]
+def scores(name: str, count: int, sample: int, cache: Path) -> list[tuple[float, float, int]]:
+    """Return after each step the token F1 by review, that by labelling, and the spans in the reviewed sentences."""
+    posts, dev, workspace = examples(corpus(f"{name}-train")), corpus(f"{name}-dev"), Workspace(cache)
+    posts = posts[100 * sample :] + posts[: 100 * sample]
+    hidden, rows = posts[count:], []
     data = start = Data(posts[:count], dict(enumerate(post.text for post in hidden)), starter_dictionaries())
     for step in range(STEPS + 1):
         state, report = run_round(data, SETTINGS, State(), workspace)
@@ -111,13 +113,22 @@ def scores(name: str, count: int, workspace: Workspace) -> Iterator[tuple[float,
             more = np.searchsorted(np.cumsum([len(post.spans) for post in hidden]), step * STEP) + 1
             longer = replace(start, gold=posts[: count + more])
             by_labels = scored(train(longer, SETTINGS, workspace, taught_tokens=SETTINGS.taught_tokens).model, dev)[0]
-        yield by_review, by_labels, sum(len(sentence.spans) for sentence in data.reviewed)
+        rows.append((by_review, by_labels, sum(len(sentence.spans) for sentence in data.reviewed)))
         data = reviewed(data, report, hidden)
+    return rows
 
 
 def curve(workspace: Workspace) -> None:
-    found = {f"{name}, {n} posts": np.array([*scores(name, n, workspace)]) for name in TARGETS for n in (25, 100)}
-    found["mean"] = np.mean(list(found.values()), axis=0)
+    """Another seed alone moves one model's F1 by up to a point, so each line is the mean of several samples."""
+    with ProcessPoolExecutor(2) as processes:
+        jobs = {
+            f"{name}, {n} posts": [processes.submit(scores, name, n, at, workspace.cache) for at in range(SAMPLES)]
+            for name in TARGETS
+            for n in (25, 100)
+        }
+        samples = {title: np.array([job.result() for job in own]) for title, own in jobs.items()}
+    samples["mean"] = np.concatenate(list(samples.values()))
+    found = {title: own.mean(axis=0) for title, own in samples.items()}
 
     def draw(panels: Any) -> None:
         for axes, (title, rows) in zip(panels, found.items(), strict=True):
@@ -129,11 +140,15 @@ def curve(workspace: Workspace) -> None:
         panels[-1].legend()
 
     (ROOT / "docs" / "review.svg").write_text(svg(draw, 11, 2.6, ncols=len(found)), encoding="utf-8")
-    rows = [
-        [title, *(f"{f1:.1f}" for f1 in (own[0, 0], *own[-1, :2])), round(own[-1, 2])] for title, own in found.items()
-    ]
+    rows = []
+    for title, own in samples.items():
+        before, (by_review, by_labels, spans) = own[:, 0, 0], own[:, -1].T
+        means = (f"{f1.mean():.1f}" for f1 in (before, by_review, by_labels))
+        wins = (f"{(by_review > other).sum()} of {len(own)}" for other in (before, by_labels))
+        rows.append([title, *means, *wins, f"{min(by_review - before):+.1f}", round(spans.mean())])
     total = STEP * STEPS
-    print_table(["token F1", "before", f"{total} decisions", f"{total} spans", "spans in the reviewed sentences"], rows)
+    counted = ["review gains", "review beats spans", "its worst change", "spans in the reviewed sentences"]
+    print_table(["token F1", "before", f"{total} decisions", f"{total} spans", *counted], rows)
 
 
 if __name__ == "__main__":

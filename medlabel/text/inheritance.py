@@ -57,7 +57,8 @@ def coder_phrases(imported: Vocabulary, extra: Mapping[str, str], people: Votes)
     if imported.names:
         # A table of coded examples shows how its own coders map lay phrases, which ours would only contradict.
         examples = len(imported.votes) < (1 - _REPEATS_IN_EXAMPLES) * imported.votes.total()
-        return votes, {} if examples else inheritance(imported).phrases
+        lacking = {phrase: "" for phrase, _ in starter_vocabulary().votes}
+        return votes, {} if examples else lacking | inheritance(imported).phrases
     corpus = len(extra) >= _CODED_CORPUS
     found = inheritance(Vocabulary(names, votes if corpus else Counter()), whole=corpus)
     starter = {phrase: found.heirs.get(code, code) for phrase, code in starter_vocabulary().votes} | found.phrases

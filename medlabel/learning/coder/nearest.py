@@ -47,7 +47,8 @@ class Coder:
     """Without an encoder it compares phrases by spelling alone. `cache` keeps the vectors of the known phrases.
 
     `lay` holds the codes of lay phrases that the vocabulary has inherited. They are many and coarse, and would crowd
-    out its finer concepts, so they serve only where its own phrases leave a doubt.
+    out its finer concepts, so they serve only where its own phrases leave a doubt. A blank code says that the
+    vocabulary lacks the phrase's concept, which keeps phrases like it from going to another.
     """
 
     def __init__(
@@ -75,9 +76,9 @@ class Coder:
     def guess(self, phrases: Sequence[str], progress: Progress = silent, cache: Path | None = None) -> list[Guess]:
         """Return the best code for each normalised phrase, however poor. `cache` keeps these phrases' vectors."""
         unseen = sorted({phrase for phrase in phrases if phrase not in self._known})
-        asked = [phrase for phrase in unseen if self._in_use or phrase not in self._lay]
+        asked = [phrase for phrase in unseen if self._in_use or not self._lay.get(phrase)]
         guesses = dict(zip(asked, self._unseen(asked, stage(progress, 0, 0.6), cache), strict=True)) if asked else {}
-        for phrase in self._lay.keys() & unseen:
+        for phrase in filter(self._lay.get, unseen):
             own = guesses.get(phrase)
             if not (own and own.code in self._in_use and own.confidence >= _OWN_SURE):
                 guesses[phrase] = Guess(self._lay[phrase], _INHERITED)
@@ -88,7 +89,8 @@ class Coder:
             for phrase, guess in zip(
                 doubted, self._with_lay.guess(doubted, stage(progress, 0.6, 1), cache), strict=True
             ):
-                guesses[phrase] = max(guesses[phrase], guess, key=lambda each: each.confidence)
+                if guess.code and guess.confidence > guesses[phrase].confidence:
+                    guesses[phrase] = guess
         return [guesses.get(phrase) or self._seen(phrase) for phrase in phrases]
 
     def _seen(self, phrase: str) -> Guess:

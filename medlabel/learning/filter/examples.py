@@ -7,6 +7,7 @@ from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, filled
 from medlabel.text.tokens import sentences, token_range, tokenise, words
 
+REPORTING_KINDS = ("side_effect", "benefit")
 _DENIALS = ("NG", "PRE")
 _DENIAL_REACH = 3  # words between a denial and the side effect that it denies
 _JOINERS = frozenset({",", "/", "or", "nor", "and"})
@@ -21,7 +22,7 @@ class FilterExample(NamedTuple):
 def reports_side_effect(text: str, gold: Labelled, dictionaries: Dictionaries) -> bool | None:
     """Return what a person's labels say, or None if they cover neither statements nor side effects."""
     if gold.statements is not None:
-        return any(statement.kind in ("side_effect", "benefit") for statement in gold.statements)
+        return any(statement.kind in REPORTING_KINDS for statement in gold.statements)
     if "SD" not in gold.covers:
         return None
     if not any(span.label == "SD" for span in gold.spans):

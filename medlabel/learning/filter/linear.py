@@ -21,7 +21,9 @@ from sklearn.svm import LinearSVC
 from medlabel.batches import text_batches
 from medlabel.learning.encoder import Encoder, EncoderMissing, load_encoder
 from medlabel.learning.filter.choices import FEWEST, SVM
+from medlabel.learning.filter.evidence import EVIDENCE, evidence, is_worth_reading
 from medlabel.learning.model_file import dictionary_files, read_dictionaries
+from medlabel.learning.reader.model import Reader, load_reader
 from medlabel.progress import Progress, stage
 from medlabel.text.classes import LABELS
 from medlabel.text.dictionary import Dictionaries
@@ -84,6 +86,7 @@ class EncoderStage:
     waves: RBFSampler
     weights: Floats
     band: Floats  # the lowest and the highest margin that is in doubt
+    reader: Reader | None = None  # whose evidence follows the other features
 
     def doubts(self, margins: Floats) -> NDArray[np.bool_]:
         return (self.band[0] <= margins) & (margins <= self.band[1])
@@ -111,8 +114,13 @@ class Linear:
         rows = _weighted(counts, self.rarity)
         margins = _apply(self.weights, rows, hits)
         if self.second and (doubted := self.second.doubts(margins)).any():
-            vectors = self.second.encoder.text_vectors(list(compress(texts, doubted)), cache, progress)
+            near = list(compress(texts, doubted))
+            vectors = self.second.encoder.text_vectors(near, cache, stage(progress, 0, 0.5))
             dense = _with_meaning(hits[doubted], vectors, self.second.waves)
+            if self.second.reader:
+                dense = np.hstack(
+                    [dense, evidence(self.second.reader, near, self.features.dictionaries, stage(progress, 0.5, 1))]
+                )
             margins[doubted] = _apply(self.second.weights, rows[doubted], dense)
         return margins
 
@@ -125,7 +133,9 @@ class Linear:
                 "phases": self.second.waves.random_offset_,
             }
             encoder = [self.second.encoder.name, self.second.encoder.fingerprint]
+        reader = self.second.reader.files() if self.second and self.second.reader else {}
         return {
+            **{f"reader/{path}": content for path, content in reader.items()},
             "encoder.json": json.dumps(encoder).encode(),
             "linear.safetensors": safetensors.numpy.save(arrays),
             **dictionary_files(self.features.dictionaries),
@@ -150,16 +160,20 @@ def train_linear(
     if encoder is None:
         return Linear(features, rarity, weights), quick
     waves = _waves(encoder.width)
-    dense = _with_meaning(hits, encoder.text_vectors(texts, cache, stage(progress, 0.05, 0.8)), waves)
-    refined, slow = _cross_fit(solve, rows, dense, flags, stage(progress, 0.8, 1))
+    dense = _with_meaning(hits, encoder.text_vectors(texts, cache, stage(progress, 0.05, 0.5)), waves)
+    refined, slow = _cross_fit(solve, rows, dense, flags, stage(progress, 0.5, 0.6))
+    reader = load_reader() if is_worth_reading(load_reader(), texts, features.dictionaries, flags, slow) else None
+    if reader:
+        dense = np.hstack([dense, evidence(reader, texts, features.dictionaries, stage(progress, 0.6, 0.9))])
+        refined, slow = _cross_fit(solve, rows, dense, flags, stage(progress, 0.9, 1))
     answers = np.where(flags, 1, -1)
     gains = (quick - answers) ** 2 - (slow - answers) ** 2
-    if gains.mean() <= CLEAR * gains.std() / len(gains) ** 0.5:  # the encoder does not clearly pay for its time
+    if not reader and gains.mean() <= CLEAR * gains.std() / len(gains) ** 0.5:  # the encoder does not clearly pay
         return Linear(features, rarity, weights), quick
     # Where reports are rare the encoder moves them most, so each answer sets its own side of the band.
     rise, fall = (np.sqrt(np.mean((slow - quick)[side] ** 2)) for side in (flags, ~flags))
     band = cut(slow) + REACH * np.array([-rise, fall])
-    second = EncoderStage(encoder, waves, refined, band.astype(np.float32))
+    second = EncoderStage(encoder, waves, refined, band.astype(np.float32), reader)
     return Linear(features, rarity, weights, second), np.where(second.doubts(quick), slow, quick)
 
 
@@ -212,9 +226,12 @@ def load_linear(kind: str, files: Mapping[str, bytes]) -> Linear:
         encoder, arrays = _same_encoder(*wanted), arrays if "phases" in arrays else _from_format_1(arrays)
         waves = _waves(encoder.width, min(len(arrays["phases"]), WAVES))
         waves.random_offset_ = arrays["phases"]
-        second = EncoderStage(encoder, waves, arrays["second"], arrays["band"])
+        reader = {
+            path.removeprefix("reader/"): content for path, content in files.items() if path.startswith("reader/")
+        }
+        second = EncoderStage(encoder, waves, arrays["second"], arrays["band"], load_reader(reader) if reader else None)
         shapes |= {
-            "second": (width + encoder.width + waves.n_components,),
+            "second": (width + encoder.width + waves.n_components + EVIDENCE * bool(reader),),
             "band": (2,),
             "phases": (waves.n_components,),
         }

@@ -73,7 +73,7 @@ def run_round(
         trained = train(data, settings, workspace, stage(progress, 0.1, 0.75), record.round * tokens, teacher)
         model, record.taught, lacks = trained.model, trained.taught, trained.lacks
 
-    pool, tagging_seconds = _tag_pool(model, data, workspace)
+    pool, tagging_seconds = _tag_pool(model, data, settings, workspace)
     progress(0.75)
     terms, flagged = _learn_terms(pool, data, settings, record), _sort_sentences(pool, data, settings, record)
     if settings.moved_sentences:
@@ -114,12 +114,20 @@ def tokens_a_round(data: Data, settings: Settings) -> int:
     return int(settings.taught_tokens * min(max(characters / _GOLD_CHARACTERS, 1), _MOST_GROWTH))
 
 
-def _tag_pool(model: Crf, data: Data, workspace: Workspace) -> tuple[TaggedPool, float]:
+def _tag_pool(model: Crf, data: Data, settings: Settings, workspace: Workspace) -> tuple[TaggedPool, float]:
     """Time the model's pass. Encoding the pool is paid once for all rounds, and counts towards the round's seconds."""
     corpus, keys = workspace.pool(data.pool), np.array(sorted(data.pool), dtype=np.int64)
     model.channels(corpus)
     started = time.perf_counter()
-    return TaggedPool(corpus, keys, model.labels, *model.decode(corpus)), time.perf_counter() - started
+    path, probabilities = model.decode(corpus)
+    seconds = time.perf_counter() - started
+    # An improbable path often means no more than doubt about a span's edge. The words that it expects to give the
+    # wrong class are a better guide, and take a second pass, which the paper's method does without.
+    if settings.doubtful_sentences and len(corpus):
+        doubts = np.add.reduceat(model.weigh(corpus)[2], corpus.bounds[:-1])
+    else:
+        doubts = -np.log(probabilities.clip(1e-30))
+    return TaggedPool(corpus, keys, model.labels, path, probabilities, doubts), seconds
 
 
 def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Term, ...]:

@@ -76,7 +76,7 @@ def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collectio
 
 
 def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
-    """Return the sentences whose tags are least probable for how usual they are: correcting those teaches most."""
+    """Return the sentences in which it expects most mistakes, for how usual they are: correcting those teaches most."""
     if not limit:
         return []
     unsure = np.flatnonzero(among & (pool.probabilities < _UNSURE))
@@ -93,7 +93,7 @@ def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
 def _usefulness(pool: TaggedPool, sentences: NDArray[np.integer]) -> NDArray[np.float64]:
     """The model is least sure of other languages and of jargon, but an answer there helps with few other posts."""
     usual = pool.corpus.memory.recall("usual", None, lambda: _usualness(pool.corpus))
-    return -np.log(pool.probabilities[sentences].astype(float).clip(1e-30)) * usual[sentences] ** _USUAL_POWER
+    return pool.doubts[sentences].astype(float) * usual[sentences] ** _USUAL_POWER
 
 
 def _usualness(corpus: Corpus) -> NDArray[np.float64]:

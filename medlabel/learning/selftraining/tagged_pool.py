@@ -22,6 +22,7 @@ class TaggedPool:
     labels: Sequence[str]
     path: Path
     probabilities: Floats  # of each sentence's path
+    doubts: Floats  # how much each sentence is worth a person's look
 
     @cached_property
     def classes(self) -> Path:

@@ -19,7 +19,10 @@ _Z = 1.96
 _LONGEST_PHRASE = 4
 _CONTEXTS = 5
 # The larger the pool, the more of its rare phrases pass the bound by chance, and the less each is worth a decision.
-_TOKENS_A_USE, _ENOUGH_USES = 100_000, 10
+_TOKENS_A_USE, _ENOUGH_USES = 200_000, 10
+# A phrase that the model itself often leaves unmarked, or takes for the other kind of effect, depends on its context.
+_LEAST_SHARE = 0.8
+_FEELING = frozenset({"feel", "feels", "felt", "feeling"})
 # A phrase that ends in one of these was cut short, as *ringing in* is. *Throwing up* and *passing out* are whole.
 _DANGLING = frozenset({"an", "and", "at", "for", "from", "in", "my", "of", "or", "the", "to", "with"})
 
@@ -48,7 +51,9 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
         lists = [dictionaries.terms.get(name, ()) for name in rivals]
         wanted = label in EFFECTS or label not in LABELS or (settings.phrases and label == "D")
         meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
-        if wanted and meaningful and not any(term in listed for listed in lists) and not _denial(term, dictionaries):
+        new = not any(term in listed for listed in lists) and not _is_listed_effect_with_a_prefix(term, dictionaries)
+        steady = not settings.phrases or hits[index] >= _LEAST_SHARE * count
+        if wanted and meaningful and new and steady:
             bound = float(bounds[index])
             terms.append(Term(term, label, count, int(hits[index]) / count, bound, count * bound, ()))
     return sorted(terms, key=lambda term: (-term.usefulness, term.term))
@@ -64,12 +69,13 @@ def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
     return tuple(replace(term, contexts=own) for term, own in zip(terms, places, strict=False))
 
 
-def _denial(term: str, dictionaries: Dictionaries) -> bool:
-    """*No nausea* denies a side effect, whereas *no appetite* is one."""
+def _is_listed_effect_with_a_prefix(term: str, dictionaries: Dictionaries) -> bool:
+    """*No nausea* denies an effect, and *severe nausea* and *feel tired* add none. *No appetite* is one of its own."""
     first, _, rest = term.partition(" ")
-    return first in dictionaries.terms.get("NG", ()) and any(
-        rest in dictionaries.terms.get(name, ()) for name in EFFECTS
-    )
+    if first not in _FEELING and not any(first in dictionaries.terms.get(name, ()) for name in ("NG", "INT", "N")):
+        return False
+    listed = any(rest in dictionaries.terms.get(name, ()) for name in EFFECTS)
+    return listed or _is_listed_effect_with_a_prefix(rest, dictionaries)
 
 
 def _word_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:

@@ -4,7 +4,8 @@ import pytest
 
 from annotate.models import Coding
 from medlabel.learning.coder.nearest import Coder
-from medlabel.text.vocabulary import starter_vocabulary
+from medlabel.text.inheritance import coder_phrases
+from medlabel.text.vocabulary import Vocabulary, starter_vocabulary
 
 VOTES = Counter({("nausea", "N"): 1, ("sick", "N"): 3, ("sick", "V"): 1, ("vomiting", "V"): 1, ("insomnia", "I"): 1})
 
@@ -54,3 +55,8 @@ def test_inherited_phrases_serve_where_the_vocabularys_own_leave_a_doubt():
         "M",
         "C",
     ]
+
+
+def test_a_phrase_whose_concept_the_vocabulary_lacks_stays_uncoded():
+    votes, lay = coder_phrases(Vocabulary({"1": "Nausea", "2": "Rash"}), {}, Counter())
+    assert all(guess.confidence < Coding.SURE for guess in Coder(votes, lay=lay).guess(["yawning", "lots of yawning"]))

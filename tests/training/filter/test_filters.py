@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from medlabel.errors import UserError
-from medlabel.learning.filter import filters
+from medlabel.learning.filter import evidence, filters, linear
 from medlabel.learning.filter.examples import FilterExample
 from medlabel.learning.filter.filters import cleaned, load_filter, train_filter
+from medlabel.learning.reader.model import load_reader
 from medlabel.progress import silent
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.starter import starter_dictionaries
 
 DICTIONARIES = Dictionaries({"SD": frozenset(["nausea", "hives", "rash", "cramps"]), "D": frozenset(["zoloft"])})
 EFFECTS, ERRANDS = ["nausea", "hives", "cramps"], ["shopping", "walking", "fishing", "swimming"]
@@ -104,3 +106,21 @@ def test_an_encoder_that_adds_nothing_is_left_out():
 def test_another_encoder_is_refused(by_meaning):
     with pytest.raises(UserError, match="trained with the encoder “other”"):
         load_filter(by_meaning.files() | {"encoder.json": b'["other", "0"]'})
+
+
+def test_the_readers_evidence_is_used_where_it_helps_and_is_stored_with_the_filter(monkeypatch):
+    """The words are numbers and say nothing. A stand-in for the reader knows the answer."""
+
+    def knowing(reader, texts, dictionaries, progress=None):
+        return np.array([[int(text.split()[1]) % 3 == 0] * evidence.EVIDENCE for text in texts], np.float32)
+
+    for module in (evidence, linear):
+        monkeypatch.setattr(module, "evidence", knowing)
+    found = train_filter("default", [FilterExample(f"post {n}", n % 3 == 0) for n in range(60)], DICTIONARIES)
+    assert answers(load_filter(found.files()), "post 300", "post 301") == [True, False]
+
+
+def test_the_readers_evidence_tells_a_side_effect_from_an_indication():
+    texts = ["Zoloft gave me a rash.", "I take Zoloft for my depression."]
+    harm, use = evidence.evidence(load_reader(), texts, starter_dictionaries())
+    assert harm[0] > 0.5 > use[0]

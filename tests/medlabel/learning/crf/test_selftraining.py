@@ -70,11 +70,11 @@ def test_a_listed_symptom_is_not_proposed_as_a_side_effect(data, no_encoder):
     assert {term.term for term in first_round(replace(data, dictionaries=lists), "default")[1].terms} == {*LEARNT[1:]}
 
 
-@pytest.mark.parametrize(("tokens", "proposed"), [(1000, ["zib"]), (1_000_000, [])])
+@pytest.mark.parametrize(("tokens", "proposed"), [(1000, ["zib"]), (1_400_000, [])])
 def test_a_large_pool_asks_for_more_uses(tokens, proposed):
     corpus = encode(["zib"] * 5 + ["so " * tokens])
     path = (corpus.word_ids == corpus.vocabulary["zib"]).astype(np.uint8)
-    pool = TaggedPool(corpus, np.arange(6), ["SD"], path, np.ones(len(corpus.bounds) - 1))
+    pool = TaggedPool(corpus, np.arange(6), ["SD"], path, *np.ones((2, len(corpus.bounds) - 1)))
     assert [term.term for term in learn_terms(pool, Dictionaries({}), settings_for())] == proposed
 
 
@@ -189,13 +189,15 @@ def test_a_later_round_learns_new_decisions_even_without_the_encoder(data, no_en
 def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
     corpus = encode(["estas frazo en alia lingvo", *(f"it made me tired {day}" for day in range(20))])
     probabilities = np.array([0.01, 0.2, *[1] * 19], np.float32)
-    pool = TaggedPool(corpus, np.arange(21), ["SD"], np.zeros(len(corpus), np.uint8), probabilities)
+    pool = TaggedPool(
+        corpus, np.arange(21), ["SD"], np.zeros(len(corpus), np.uint8), probabilities, -np.log(probabilities)
+    )
     first, second = doubtful(pool, np.ones(21, bool), 5)
     assert (first.place.key, second.place.key) == (1, 0) and first.usefulness > second.usefulness > 0
 
 
 @pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (105_000, 105_000), (900_000, 140_000)])
-def test_the_lesson_grows_with_the_gold_up_to_a_limit(data, characters, tokens):
+def test_the_teacher_tags_more_with_the_gold_up_to_a_limit(data, characters, tokens):
     data = replace(data, gold=[replace(data.gold[0], text="x" * characters)], validation=())
     assert (tokens_a_round(data, settings_for()), tokens_a_round(data, settings_for("paper"))) == (tokens, 0)
 
@@ -205,3 +207,14 @@ def test_a_projects_own_class_is_learnt_and_gets_terms(data, no_encoder):
     _, result = first_round(replace(data, gold=gold), "default")
     assert {(term.term, term.label) for term in result.terms} == {(word, "WD") for word in LEARNT}
     assert any("counts as WD, but" in sentence.why for sentence in result.flagged)
+
+
+def test_a_listed_effect_with_an_intensifier_is_not_proposed(data, no_encoder):
+    def graded(text):
+        return text.replace("me ", "me bad ")
+
+    gold = [Example(graded(p.text), (replace(p.spans[0], end=p.spans[0].end + 4),), p.covers) for p in data.gold]
+    lists = Dictionaries({"INT": frozenset({"bad"}), "SD": frozenset(LEARNT[:1])})
+    pool = {key: graded(text) for key, text in data.pool.items()}
+    _, result = first_round(replace(data, gold=gold, pool=pool, dictionaries=lists), "default")
+    assert {term.term for term in result.terms} == {f"bad {word}" for word in LEARNT[1:]}
