@@ -65,7 +65,7 @@ class AuditedOdds:
         p_values, tests = dict[tuple[str, str], float](), 0
         title = self.chosen.query.drug
         drugs = list(self.estimator.confirmed) if title is None else [title]
-        confirmed = {drug: self._confirmed(self.estimator.members(drug)) for drug in drugs}
+        confirmed = {drug: self._confirmed(self.chosen.drugs_of(drug)) for drug in drugs}
         self.estimator.load(drug for drug, ours in confirmed.items() if max(ours.values(), default=0) >= MIN_POSTS)
         for drug, ours in confirmed.items():
             tested = [effect for effect, posts in ours.items() if posts >= MIN_POSTS]
@@ -110,7 +110,7 @@ class AuditedOdds:
     @cached_property
     def _compared(self) -> list[str]:
         named = self.chosen.of_any_drug(NAMED).filter(self.chosen.comparators)
-        own = self.estimator.members(self.chosen.query.drug) if self.chosen.query.drug else ()
+        own = self.chosen.drugs_of(self.chosen.query.drug) if self.chosen.query.drug else ()
         return sorted(set(named.values_list("drug", flat=True).distinct()) - set(own))
 
     @cached_property

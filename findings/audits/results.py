@@ -79,12 +79,9 @@ class Estimator:
             return self
         return Estimator(Selection(self.chosen.project, query, self.chosen.edition), self.audits)
 
-    def members(self, title: str) -> tuple[str, ...]:
-        return self.chosen.rules.members(title) if self.chosen.rules.group(title) else (title,)
-
     def load(self, titles: Iterable[str]) -> None:
         """Fetch what is frozen of all a table's drugs at once."""
-        members = {title: self.members(title) for title in titles if title}
+        members = {title: self.chosen.drugs_of(title) for title in titles if title}
         for each in self.audits:
             drugs = {drug for title, own in members.items() if _covers(each, title, own) for drug in own}
             each.frozen(drugs, self.chosen.query.organs)
@@ -96,7 +93,7 @@ class Estimator:
         one with most posts read serves. Neither rule looks at what was found.
         """
         if title not in self._parts:
-            drugs = self.members(title)
+            drugs = self.chosen.drugs_of(title)
             covering = [each for each in self.audits if title and _covers(each, title, drugs)]
             parts = [self.part_of(each, drugs) for each in covering]
             latest = {part.progress.audit.drug: part for part in parts if part.informs}
@@ -120,7 +117,7 @@ class Estimator:
         if all(each.audit.drug for each in self.audits):
             rules = chosen.rules
             titles = [each.audit.drug for each in self.audits]
-            drugs = {rules.after_merges(drug) for title in titles for drug in self.members(title)}
+            drugs = {rules.after_merges(drug) for title in titles for drug in self.chosen.drugs_of(title)}
             mentions = mentions.filter(drug__in=drugs.union(*(each.members for each in self.audits)))
         return _by_finding(mentions, chosen.effect_field)
 

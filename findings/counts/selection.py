@@ -36,11 +36,11 @@ class Selection:
         """The counted names that the query's drug or group stands for."""
         if self.query.drug is None:
             raise UserError("This table is of one drug. Name it with “drug”.")
-        return self._members(self.query.drug)
+        return self.drugs_of(self.query.drug)
 
     @cached_property
     def comparators(self) -> Q:
-        against = {drug for title in self.query.against for drug in self._members(title)}
+        against = {drug for title in self.query.against for drug in self.drugs_of(title)}
         return Q(drug__in=against) if against else Q(drug__gt="")
 
     def readings(self) -> QuerySet[Reading]:
@@ -91,7 +91,7 @@ class Selection:
     def unknown_drugs(self) -> list[str]:
         """The drugs and groups that the query names, but no post is about."""
         named = filter(None, [self.query.drug, *self.query.against])
-        return [title for title in named if not any(map(self._is_counted, self._members(title)))]
+        return [title for title in named if not any(map(self._is_counted, self.drugs_of(title)))]
 
     def split_values(self) -> list[str]:
         """The values that the query's split takes. A blank one stands for the posts that have none."""
@@ -119,7 +119,7 @@ class Selection:
     def _title(self, typed: str) -> str:
         return typed if not self.rules.group(typed) and self._is_counted(typed) else self.rules.title(typed)
 
-    def _members(self, title: str) -> tuple[str, ...]:
+    def drugs_of(self, title: str) -> tuple[str, ...]:
         return self.rules.members(title) if self.rules.group(title) else (title,)
 
     def _is_counted(self, drug: str) -> bool:

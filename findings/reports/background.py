@@ -84,7 +84,7 @@ def _stages(study: Study) -> Iterator[Stage]:
     yield Stage(
         study.analysed, "posts analysed", _some({"about no drug, or only excluded ones": study.analysed - named})
     )
-    drugs = {member for drug in study.subjects for member in study.estimator.members(drug)}
+    drugs = {member for drug in study.subjects for member in study.findings.drugs_of(drug)}
     ours = about.filter(drug__in=drugs).aggregate(posts=distinct("post"))["posts"]
     if ours < named:
         yield Stage(named, "posts about a drug", [("about other drugs only", named - ours)])

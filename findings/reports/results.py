@@ -1,6 +1,7 @@
 """The report's results: the drugs, a section for each subject, and the serious events."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from django.db.models import Q
 
@@ -109,9 +110,10 @@ def serious_section(study: Study) -> Section:
         )
     if not rows:
         return Section("Serious events", blocks or [Text("No harm on the project's list of serious events was found.")])
-    own = {member for drug in study.subjects for member in study.estimator.members(drug)}
+    own = {member for drug in study.subjects for member in study.findings.drugs_of(drug)}
     rows.sort(key=lambda row: row["drug"] not in own)
-    columns = [words("Drug", "drug"), EFFECT, KIND, *count_columns(rows)]
+    counts = [replace(each, title="") if each.title == "Share" else each for each in count_columns(rows)]  # no room
+    columns = [words("Drug", "drug"), EFFECT, KIND, *counts]
     note = "Every harm on the project's list, with this report's drugs first. None is medically verified."
     return Section("Serious events", [Table("serious-events", "Serious events.", columns, rows, note, 30), *blocks])
 
@@ -158,8 +160,8 @@ def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: i
 
 def _comparators(study: Study, drug: str) -> tuple[str, ...]:
     """Those that were asked for; else the other subjects if they too are audited; else, with none named, all drugs."""
-    own = set(study.estimator.members(drug))
-    others = [each for each in study.subjects if not own & set(study.estimator.members(each))]
+    own = set(study.findings.drugs_of(drug))
+    others = [each for each in study.subjects if not own & set(study.findings.drugs_of(each))]
     if study.options.against:
         return tuple(study.options.against)
     return tuple(others) if all(map(study.estimator.part, [drug, *others])) else ()

@@ -40,12 +40,13 @@ def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row
         found = [row for row in parts[value].findings("side_effect") if row["effect"] in effects]
         Estimator(parts[value], study.estimator.audits).add_to(found)
         cells |= {(row["effect"], value): row for row in found}
-    everyone = {"effect": "All posts", "code": "", "coded": True, "posts": study.posts_about(drug)}
+    title = "Posts with any statement" if column == BY_WHO else "All posts"
+    everyone = {"effect": title, "code": "", "coded": True, "posts": study.posts_about(drug)}
     cells |= {(everyone["effect"], value): {"posts": totals[value]} for value in values}
     rows = []
     for whole in (everyone, *harms):
         own = [cells.get((whole["effect"], value), {"posts": 0}) for value in values]
-        counts = [min(cell["posts"], cell.get("estimate", cell["posts"])) for cell in own]
+        counts = [min(cell[key] for key in ("posts", "estimate") if key in cell) for cell in own]
         unshown = whole["posts"] - sum(cell["posts"] for cell in own)  # the posts of values that have no column
         hidden = hidden_cells(counts + [unshown] * (unshown > 0)) if hides else set()
         row = {key: whole[key] for key in ("effect", "code", "coded")}

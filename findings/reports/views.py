@@ -24,7 +24,8 @@ class DetailsForm(forms.Form):
     version = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=2**63 - 1)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"label_suffix": ""})
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         for name, detail in DETAILS.items():
             box = forms.Textarea({"rows": 1 if name == "authors" else 4})
             self.fields[name] = forms.CharField(
