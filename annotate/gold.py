@@ -12,9 +12,8 @@ from django.dispatch import Signal
 from annotate.models import Post, State
 from annotate.models.fields import SpansField, StatementsField
 from annotate.sql import listed, rows
-from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled, agreed
-from medlabel.text.layers import layered_spans
+from medlabel.text.layers import layered_labels
 
 # Sent once new or changed labels, posts or terms are committed. It is how the other apps hear of them. It gives
 # `project_id`, and `post_ids` if only those posts have changed.
@@ -72,9 +71,3 @@ def _adjudicated(own: Sequence[Labelled], adjudication: Labelled) -> Labelled:
     ]
     common = agreed(other_layer)
     return layered_labels(adjudication, common) if common else adjudication
-
-
-def layered_labels(upper: Labelled, lower: Labelled) -> Labelled:
-    """Return the upper labels, with the lower ones for the classes and the statements that the upper do not cover."""
-    statements = lower.statements if upper.statements is None else upper.statements
-    return Labelled(layered_spans([upper, lower]), in_order([*upper.covers, *lower.covers]), statements)

@@ -8,12 +8,12 @@ from itertools import combinations
 
 from django.db.models import Count, Max, QuerySet, Sum
 
-from annotate.gold import layered_labels
 from annotate.labelling.changes import NOTHING, are_alike
 from annotate.models import Annotation, Post, Project, Status, Version
 from medlabel.errors import UserError
 from medlabel.statistics.agreement_report import AgreementReport, Estimate, PairRow
 from medlabel.text.gold import Labelled
+from medlabel.text.layers import layered_labels
 
 # With many annotators most pairs never meet, and listing them would bury the rest.
 MOST_ANNOTATORS_FOR_EMPTY_PAIRS = 12
@@ -43,14 +43,13 @@ def _finished(project_id: int) -> QuerySet[Annotation]:
 @lru_cache(maxsize=8)
 def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> AgreementReport:
     from medlabel.statistics.agreement_counts import SharedPost
-    from medlabel.statistics.agreement_statements import measure_statements
-    from medlabel.statistics.kappa import measure
+    from medlabel.statistics.agreement_statements import measure_agreement
 
     shared = _finished(project_id).values("post").alias(versions=Count("pk")).filter(versions__gt=1).values("post")
     finished: dict[int, dict[str, Labelled]] = defaultdict(dict)
     own = Annotation.objects.filter(post__in=shared, status=Status.DONE, adjudicated=False)
-    for pk, name, *labels in own.values_list("post", "annotator", "spans", "covers", "statements"):
-        finished[pk][name] = Labelled(*labels)
+    for pk, name, spans, covers, statements in own.values_list("post", "annotator", "spans", "covers", "statements"):
+        finished[pk][name] = Labelled(spans or (), covers, statements)
     before_seeing = _before_seeing_others(shared)
 
     posts, left_out, annotations_left_out, earlier_version = [], 0, 0, 0
@@ -66,10 +65,11 @@ def _report(project_id: int, names: tuple[str, ...], stamp: tuple) -> AgreementR
             earlier_version += changed and _can_be_compared(counted.values())
         if counted:
             others = [span for name, labels in blind.items() if name not in names for span in labels.spans]
-            posts.append(SharedPost(pk, key, text, counted, None if gold is None else Labelled(gold, covers), others))
+            posts.append(
+                SharedPost(pk, key, text, counted, None if gold is None else Labelled(gold, covers or ()), others)
+            )
     report = replace(
-        measure(posts),
-        statements=measure_statements(posts),
+        measure_agreement(posts),
         left_out=left_out,
         annotations_left_out=annotations_left_out,
         earlier_version=earlier_version,

@@ -8,7 +8,6 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
 from annotate.blind import hidden_from, is_hidden
-from annotate.gold import layered_labels
 from annotate.labelling.differences import Difference, span_differences, statement_differences
 from annotate.labelling.editor_payload import Payload, Suggest, find_annotation, is_listed, work_so_far
 from annotate.labelling.save import basis_of, save_annotation
@@ -16,6 +15,7 @@ from annotate.models import Annotation, Member, Post, State, Status
 from medlabel.errors import UserError
 from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled, substance
+from medlabel.text.layers import layered_labels
 from medlabel.text.spans import Span, filled, overlaps
 
 REOPENED = "The annotators have changed their labels since this was last saved, so what they changed is open again."

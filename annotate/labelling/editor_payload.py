@@ -9,7 +9,6 @@ from django.http import Http404
 from annotate.blind import is_hidden
 from annotate.checks.store import checks_of
 from annotate.dictionaries.store import dictionary_spans
-from annotate.gold import layered_labels
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.posts.parents import parent_texts
 from annotate.sql import first_row, rows
@@ -17,7 +16,7 @@ from annotate.suggestions import refresh_suggestions
 from medlabel.text.classes import BY_CODE, OUTSIDE, SpanClass
 from medlabel.text.drugs import drug_of, drugs_listed
 from medlabel.text.gold import Labelled
-from medlabel.text.layers import layered_spans, layered_statements
+from medlabel.text.layers import layered_labels, layered_spans, layered_statements
 from medlabel.text.spans import ACCEPTED, MODEL, Span
 from medlabel.text.statements import KINDS, Statement
 from medlabel.text.tokens import tokenise

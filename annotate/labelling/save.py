@@ -8,7 +8,7 @@ from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from annotate.blind import can_see_others
-from annotate.gold import announce, layered_labels, refresh_gold
+from annotate.gold import announce, refresh_gold
 from annotate.labelling.changes import are_alike, changes_of, in_words, lacking
 from annotate.labelling.editor_payload import find_annotation, labelling_payload, latest_labels
 from annotate.labelling.locks import lock_post, write_transaction
@@ -19,6 +19,7 @@ from medlabel.errors import Conflict, UserError
 from medlabel.text.classes import in_order
 from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
+from medlabel.text.layers import layered_labels
 from medlabel.text.spans import ACCEPTED, DRAWN, MODEL, Span, checked
 from medlabel.text.statements import Statement, checked_statements
 

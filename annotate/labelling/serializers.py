@@ -35,7 +35,7 @@ class SpanField(serializers.Serializer):
 class StatementField(serializers.Serializer):
     start = serializers.IntegerField(help_text="Of the effect's words, in Unicode code points.")
     end = serializers.IntegerField(help_text="Exclusive.")
-    kind = serializers.ChoiceField(KINDS)
+    kind = serializers.ChoiceField(list(KINDS))
     drug = serializers.CharField(
         max_length=MAX_DRUG_LENGTH,
         allow_blank=True,

@@ -22,7 +22,7 @@ from medlabel.text.spans import checked
 from medlabel.text.statements import checked_statements
 
 if TYPE_CHECKING:
-    from medlabel.statistics.agreement_report import Report
+    from medlabel.statistics.agreement_report import AgreementReport
     from medlabel.statistics.scores import Scores
     from medlabel.statistics.statement_scores import StatementScores
 
@@ -93,10 +93,10 @@ def _paired(gold: Iterable[Record], tagged: Iterable[Record]) -> list[tuple[Reco
     return [(post, own) for post, own in zip(given, labels_of(wanted), strict=True) if own]
 
 
-def kappa(*posts: Iterable[Record]) -> "Report":
+def kappa(*posts: Iterable[Record]) -> "AgreementReport":
     """Measure agreement among the annotators named in the posts, or else between several sets of the same posts."""
     from medlabel.statistics.agreement_counts import SharedPost
-    from medlabel.statistics.kappa import measure
+    from medlabel.statistics.agreement_statements import measure_agreement
 
     versions: dict[tuple[str, str], dict[str, Labelled]] = defaultdict(dict)
     sets = [list(own.annotations() if isinstance(own, PostStore) else as_records(own)) for own in posts]
@@ -110,4 +110,4 @@ def kappa(*posts: Iterable[Record]) -> "Report":
     shared = [SharedPost(number, *key, own) for number, (key, own) in enumerate(versions.items()) if len(own) > 1]
     if not shared:
         raise UserError("No post has labels by two annotators. Posts are the same if their id and their text are.")
-    return measure(shared)
+    return measure_agreement(shared)

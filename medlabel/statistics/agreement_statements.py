@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from medlabel.statistics.agreement_counts import SharedPost
-from medlabel.statistics.agreement_report import Estimate, StatementPair, StatementReport
+from medlabel.statistics.agreement_report import AgreementReport, Estimate, StatementPair, StatementReport
 from medlabel.statistics.bootstrap import grouped_resampling, resampled_sums
-from medlabel.statistics.kappa import estimate, ratio
+from medlabel.statistics.kappa import estimate, measure, ratio
 from medlabel.text.spans import overlaps
 from medlabel.text.statements import KINDS, Statement
 
@@ -18,6 +19,11 @@ CATEGORIES = (*KINDS, UNLINKED)
 
 NO_STATEMENT = "neither found a statement"
 ONE_KIND = "both gave every link the same kind, so chance alone explains their agreement"
+
+
+def measure_agreement(posts: Sequence[SharedPost]) -> AgreementReport:
+    """Return the whole report, on spans and on statements."""
+    return replace(measure(posts), statements=measure_statements(posts))
 
 
 def measure_statements(posts: Sequence[SharedPost]) -> StatementReport | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, filled, overlaps
 from medlabel.text.statements import Check, Statement
@@ -16,6 +17,12 @@ def layered_spans(layers: Iterable[Labelled | None]) -> list[Span]:
         spans = filled(spans, covered, layer.spans)
         covered.update(layer.covers)
     return spans
+
+
+def layered_labels(upper: Labelled, lower: Labelled) -> Labelled:
+    """Return the upper labels, with the lower ones for the classes and the statements that the upper do not cover."""
+    statements = lower.statements if upper.statements is None else upper.statements
+    return Labelled(layered_spans([upper, lower]), in_order([*upper.covers, *lower.covers]), statements)
 
 
 def layered_statements(

@@ -14,9 +14,8 @@ from annotate.models import Annotation, Import, ImportedLabels, Status, Version
 from medlabel.formats.account import Notice
 from medlabel.formats.post_store import Labels
 from medlabel.formats.records import JOINT
-from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled, agreed
-from medlabel.text.spans import filled
+from medlabel.text.layers import layered_labels
 
 Kind = Version.Kind
 Owner = tuple[int, str | None]  # a post, and an annotator or None for its adjudication
@@ -66,11 +65,6 @@ def _contradicts(one: Labelled, other: Labelled) -> bool:
     return recoded or not agreed([Labelled((), (), one.statements), Labelled((), (), other.statements)])
 
 
-def _over(top: Labelled, below: Labelled) -> Labelled:
-    statements = below.statements if top.statements is None else top.statements
-    return Labelled(filled(top.spans, top.covers, below.spans), in_order([*top.covers, *below.covers]), statements)
-
-
 class _History:
     """The annotations of some posts, with their versions."""
 
@@ -101,8 +95,8 @@ class _History:
         """A later import replaces an earlier one in what it covers, and none replaces what a person has covered."""
         labels = Labelled([], [])
         for version in self.in_force(owner):
-            labels = _over(version.labels, labels)
-        return _over(self.persons(owner) or Labelled([], []), labels)
+            labels = layered_labels(version.labels, labels)
+        return layered_labels(self.persons(owner) or Labelled([], []), labels)
 
     def update(self, owner: Owner) -> None:
         """Bring a stored annotation in line with its versions."""
