@@ -1,5 +1,6 @@
 """Doing a job's work, on a worker or in a command's own process."""
 
+import errno
 import logging
 import os
 import threading
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 AGAIN = object()  # a handler's answer when the job has another step, which becomes another task
 HEARTBEAT_SECONDS = 4
 PROGRESS_SECONDS = 0.5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 REPORT_SECONDS = 5
 
 
@@ -120,8 +122,12 @@ def _step(work: Work) -> bool:
     except (OperationalError, InterfaceError):
         raise  # the database is away or full: the heartbeat stops, and a sweep resumes the job
     except Exception as error:
-        logger.exception("Job %s (%s) met an unexpected error.", job.pk, job.kind)
-        end_job(job, work.row, Job.Status.FAILED, message=f"An unexpected error: {type(error).__name__}: {error}")
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            message = "The disk is full. Make some room, then try again."
+        else:
+            logger.exception("Job %s (%s) met an unexpected error.", job.pk, job.kind)
+            message = f"An unexpected error: {type(error).__name__}: {error}"
+        end_job(job, work.row, Job.Status.FAILED, message=message)
     else:
         if result is AGAIN:
             return True

@@ -1,8 +1,10 @@
 """Let the references to models' files go unchecked while the files move to the blob store."""
 
+from typing import Any
+
 from django.db import migrations, models
 
-OLD = {"to": "training.modelfile", "on_delete": models.CASCADE, "db_constraint": False}
+OLD: dict[str, Any] = {"to": "training.modelfile", "on_delete": models.CASCADE, "db_constraint": False}
 
 
 class Migration(migrations.Migration):

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, Q
 
@@ -8,7 +10,7 @@ REFERENCES = {
 }
 
 
-def move_files(apps, schema_editor):
+def move_files(apps: Any, schema_editor: Any) -> None:
     Blob, BlobChunk = apps.get_model("annotate", "Blob"), apps.get_model("annotate", "BlobChunk")
     chunks = apps.get_model("training", "ModelChunk").objects
     columns = [(apps.get_model("training", table).objects, name) for table, own in REFERENCES.items() for name in own]
@@ -24,7 +26,7 @@ def move_files(apps, schema_editor):
         rows.update(**{name: -F(name)})
 
 
-def mark_those_set_aside(apps, schema_editor):
+def mark_those_set_aside(apps: Any, schema_editor: Any) -> None:
     lost = Q(verdict__contains="did not take over") | Q(verdict__endswith="stayed.")
     models = apps.get_model("training", "TrainedModel").objects
     models.filter(lost).exclude(verdict__startswith="A manager").update(set_aside=True)

@@ -1,6 +1,8 @@
+from typing import Any
+
 from django.db import migrations, models
 
-BLOB = {"to": "annotate.blob", "on_delete": models.CASCADE}
+BLOB: dict[str, Any] = {"to": "annotate.blob", "on_delete": models.CASCADE}
 
 
 class Migration(migrations.Migration):

@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations
 from django.utils import timezone
 
 
-def begin_histories(apps, schema_editor):
+def begin_histories(apps: Any, schema_editor: Any) -> None:
     PastDecision = apps.get_model("training", "PastDecision")
     for table, name, field, column in (
         ("ReviewTerm", "term", "label", "approved_label"),

@@ -1,3 +1,4 @@
+import errno
 import sqlite3
 from datetime import timedelta
 from unittest.mock import Mock
@@ -173,3 +174,10 @@ def test_a_command_reports_from_its_start_and_during_a_long_step(project, handle
     lines = []
     run_here(project, KIND, report=lines.append)
     assert (lines[0], lines[-2:]) == ("Trial", ["Reading", "Reading: 50% in all"])
+
+
+def test_a_file_that_fills_the_disk_fails_the_job_with_no_traceback(project, handle, caplog):
+    handle(Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(UserError, match="The disk is full"):
+        run_here(project, KIND)
+    assert not [record for record in caplog.records if record.exc_info]
