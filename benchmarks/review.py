@@ -70,8 +70,8 @@ def verdicts(name: str, first: int, workspace: Workspace) -> list[int]:
 def terms(workspace: Workspace) -> None:
     rows = []
     for name in TARGETS:
-        found = np.array([verdicts(name, first, workspace) for first in range(0, 400, 100)])
-        for title, (proposed, judged, *counts) in (("first 100 posts", found[0]), ("four samples", found.sum(axis=0))):
+        found = np.array([verdicts(name, first, workspace) for first in range(0, 400, 50)])
+        for title, (proposed, judged, *counts) in (("first 100 posts", found[0]), ("eight samples", found.sum(axis=0))):
             rows.append([f"{name}, {title}", proposed, judged, *(f"{n} ({n / judged:.0%})" for n in counts)])
     print_table(["", "proposed", "of which gold has a use", "right (target 90%)", "right, SYM and SD merged"], rows)
 

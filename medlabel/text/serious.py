@@ -58,7 +58,7 @@ def wordings(name: str) -> set[str]:
 
 @cache
 def _starter_wordings() -> dict[str, set[str]]:
-    vocabulary, found = starter_vocabulary(), defaultdict(set)
+    vocabulary, found = starter_vocabulary(), defaultdict[str, set[str]](set)
     for sense in starter_senses():
         found[phrase_of(vocabulary.names[sense.code])].update(sense.phrases, map(phrase_of, sense.names))
     return dict(found)

@@ -73,7 +73,7 @@ def store_guesses(
             rows[phrase] = row
     for phrases in batches(sorted(rows), _BATCH):
         with commit():
-            examples = Post.objects.filter(pk__in=[rows[phrase][-1] for phrase in phrases])
+            examples = Post.objects.filter(pk__in=[rows[phrase][-1] or 0 for phrase in phrases])
             alive = set(examples.values_list("pk", flat=True))  # one may have been erased meanwhile
             kept = [(project.pk, p, *rows[p]) for p in phrases if rows[p][-1] in alive or p in decided]
             insert_rows(Coding, ["project", "phrase", *_FIELDS], kept, unique=["project", "phrase"], update=_FIELDS)

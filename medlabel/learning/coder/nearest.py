@@ -7,7 +7,7 @@ and reaches a concept that has nothing but its name.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -173,7 +173,7 @@ class _Everyday:
         return _unit(vectors)
 
 
-_everyday = lru_cache(maxsize=1)(_Everyday)
+_everyday: Callable[[Encoder], _Everyday] = lru_cache(maxsize=1)(_Everyday)
 
 
 class _Space:

@@ -43,7 +43,7 @@ def _has_undenied_effect(text: str, spans: list[Span]) -> bool:
             if (after := denied or denial) is None or not openings.isdisjoint(range(after, own.start + 1)):
                 return True
             between = folded[after : own.start]
-            listed = denied and _JOINERS.issuperset(between)
+            listed = denied is not None and _JOINERS.issuperset(between)
             if not listed and (denied or len(between) > _DENIAL_REACH or not _CLAUSE_ENDS.isdisjoint(between)):
                 return True
             denied = own.stop

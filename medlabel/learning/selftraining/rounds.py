@@ -134,7 +134,7 @@ def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Reco
     """Step 3. Note what was learnt in the record, and return what goes to review."""
     # A person's decision stands, also where they moved the term to another class than the model gives it.
     decided = {term for term, _ in (*data.rejected, *data.approved)}
-    terms = [term for term in learn_terms(pool, data.dictionaries, settings) if term.term not in decided]
+    terms = [term for term in learn_terms(pool, data.dictionaries, settings, data.gold) if term.term not in decided]
     record.learnt = {term.term: term.label for term in terms} | record.learnt
     record.learnt = {term: label for term, label in record.learnt.items() if term not in decided}
     seen = {*record.offered_terms, *(term for term, _ in data.waiting)}

@@ -13,15 +13,18 @@ from medlabel.learning.selftraining.settings import Settings, Term
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.text.classes import EFFECTS, LABELS
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.gold import Example
+from medlabel.text.tokens import token_range, tokenise, words
 
 ALPHA = 0.5
 _Z = 1.96
 _LONGEST_PHRASE = 4
 _CONTEXTS = 5
 # The larger the pool, the more of its rare phrases pass the bound by chance, and the less each is worth a decision.
-_TOKENS_A_USE, _ENOUGH_USES = 200_000, 10
+_TOKENS_A_USE, _ENOUGH_USES = 100_000, 10
 # A phrase that the model itself often leaves unmarked, or takes for the other kind of effect, depends on its context.
 _LEAST_SHARE = 0.8
+_USUALLY = 3  # times as often inside a span as before it
 _FEELING = frozenset({"feel", "feels", "felt", "feeling"})
 # A phrase that ends in one of these was cut short, as *ringing in* is. *Throwing up* and *passing out* are whole.
 _DANGLING = frozenset({"an", "and", "at", "for", "from", "in", "my", "of", "or", "the", "to", "with"})
@@ -36,7 +39,9 @@ def wilson(hits: NDArray, counts: NDArray) -> NDArray:
     return (hits + _Z**2 / 2 - _Z * np.sqrt(hits * (counts - hits) / counts + _Z**2 / 4)) / (counts + _Z**2)
 
 
-def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings) -> list[Term]:
+def learn_terms(
+    pool: TaggedPool, dictionaries: Dictionaries, settings: Settings, gold: Sequence[Example] = ()
+) -> list[Term]:
     """Return the new terms whose lower bound passes α, the most useful first and as yet without contexts."""
     from spacy.lang.en.stop_words import STOP_WORDS
 
@@ -44,6 +49,7 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
     counts, hits, winners = votes.sum(axis=1), votes.max(axis=1), votes.argmax(axis=1)
     bounds = (wilson if settings.wilson else wald)(hits, counts.clip(1))
     fewest, terms = min(len(pool.corpus) // _TOKENS_A_USE, _ENOUGH_USES) if settings.phrases else 0, []
+    idle = _idle_prefixes(gold, dictionaries)
     for index in np.flatnonzero((bounds > ALPHA) & (winners > 0) & (counts >= fewest)).tolist():
         term, label, count = names[index], pool.labels[winners[index] - 1], int(counts[index])
         # Where the model and a dictionary disagree between SYM and SD, the model is right only half the time.
@@ -51,7 +57,7 @@ def learn_terms(pool: TaggedPool, dictionaries: Dictionaries, settings: Settings
         lists = [dictionaries.terms.get(name, ()) for name in rivals]
         wanted = label in EFFECTS or label not in LABELS or (settings.phrases and label == "D")
         meaningful = any(word not in STOP_WORDS and word[0].isalpha() for word in term.split(" "))
-        new = not any(term in listed for listed in lists) and not _is_listed_effect_with_a_prefix(term, dictionaries)
+        new = not any(term in listed for listed in lists) and not _is_effect_after(idle, term, dictionaries)
         steady = not settings.phrases or hits[index] >= _LEAST_SHARE * count
         if wanted and meaningful and new and steady:
             bound = float(bounds[index])
@@ -69,13 +75,25 @@ def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
     return tuple(replace(term, contexts=own) for term, own in zip(terms, places, strict=False))
 
 
-def _is_listed_effect_with_a_prefix(term: str, dictionaries: Dictionaries) -> bool:
-    """*No nausea* denies an effect, and *severe nausea* and *feel tired* add none. *No appetite* is one of its own."""
+def _idle_prefixes(gold: Sequence[Example], dictionaries: Dictionaries) -> frozenset[str]:
+    """Return the words that make no new term of a listed effect.
+
+    *No nausea* denies one. *Severe nausea* is a term only where the annotators usually take such a word into the span.
+    """
+    grading, inside, before = _FEELING.union(dictionaries.terms.get("INT", ())), 0, 0
+    for post in gold:
+        tokens = tokenise(post.text)
+        folded = ["", *words(post.text, tokens), ""]
+        for first in (token_range(tokens, span).start for span in post.spans if span.label in EFFECTS):
+            inside, before = inside + (folded[first + 1] in grading), before + (folded[first] in grading)
+    denials = dictionaries.terms.get("NG", frozenset())
+    return denials if inside > _USUALLY * before else denials | grading
+
+
+def _is_effect_after(prefixes: frozenset[str], term: str, dictionaries: Dictionaries) -> bool:
     first, _, rest = term.partition(" ")
-    if first not in _FEELING and not any(first in dictionaries.terms.get(name, ()) for name in ("NG", "INT", "N")):
-        return False
     listed = any(rest in dictionaries.terms.get(name, ()) for name in EFFECTS)
-    return listed or _is_listed_effect_with_a_prefix(rest, dictionaries)
+    return first in prefixes and (listed or _is_effect_after(prefixes, rest, dictionaries))
 
 
 def _word_votes(pool: TaggedPool) -> tuple[Sequence[str], NDArray]:

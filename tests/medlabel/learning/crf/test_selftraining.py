@@ -70,7 +70,7 @@ def test_a_listed_symptom_is_not_proposed_as_a_side_effect(data, no_encoder):
     assert {term.term for term in first_round(replace(data, dictionaries=lists), "default")[1].terms} == {*LEARNT[1:]}
 
 
-@pytest.mark.parametrize(("tokens", "proposed"), [(1000, ["zib"]), (1_400_000, [])])
+@pytest.mark.parametrize(("tokens", "proposed"), [(1000, ["zib"]), (1_000_000, [])])
 def test_a_large_pool_asks_for_more_uses(tokens, proposed):
     corpus = encode(["zib"] * 5 + ["so " * tokens])
     path = (corpus.word_ids == corpus.vocabulary["zib"]).astype(np.uint8)
@@ -209,12 +209,10 @@ def test_a_projects_own_class_is_learnt_and_gets_terms(data, no_encoder):
     assert any("counts as WD, but" in sentence.why for sentence in result.flagged)
 
 
-def test_a_listed_effect_with_an_intensifier_is_not_proposed(data, no_encoder):
-    def graded(text):
-        return text.replace("me ", "me bad ")
-
-    gold = [Example(graded(p.text), (replace(p.spans[0], end=p.spans[0].end + 4),), p.covers) for p in data.gold]
-    lists = Dictionaries({"INT": frozenset({"bad"}), "SD": frozenset(LEARNT[:1])})
-    pool = {key: graded(text) for key, text in data.pool.items()}
-    _, result = first_round(replace(data, gold=gold, pool=pool, dictionaries=lists), "default")
-    assert {term.term for term in result.terms} == {f"bad {word}" for word in LEARNT[1:]}
+@pytest.mark.parametrize(("span", "proposed"), [((0, 8), ["bad rash"]), ((4, 8), [])])
+def test_a_graded_effect_is_a_term_only_where_annotators_mark_the_grade(span, proposed):
+    corpus = encode(["bad rash"] * 9)
+    pool = TaggedPool(corpus, np.arange(9), ["SD"], np.array([1, 2] * 9, np.uint8), *np.ones((2, 9)))
+    lists = Dictionaries({"INT": frozenset({"bad"}), "SD": frozenset({"rash"})})
+    gold = [Example("bad itch", (Span(*span, "SD"),), frozenset({"SD"}))]
+    assert [term.term for term in learn_terms(pool, lists, settings_for(), gold)] == proposed
