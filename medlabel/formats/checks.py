@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from medlabel.errors import UserError
 from medlabel.formats import dates, limits, offsets, sites
@@ -24,6 +23,7 @@ EMPTY = "Empty rows skipped"
 DRUG, SIDE_EFFECT = "D", "SD"
 
 _QUOTE = re.compile("“[^“”]*”")
+_SITE = re.compile(r"(?:://(?:[^/\s]*@)?|^(?=[\w.-]+\.[a-z]{2,}/))([\w.-]*)")
 _REMOVED = "Removed or deleted posts skipped"
 _SECONDHAND = "Retweets and bots' posts, which the findings do not count"
 
@@ -205,8 +205,8 @@ class Checker:
             _change_checks(record, _masked_statement)
         if record.extra:
             record.extra = masked_value(record.extra)
-        if record.source.startswith(("http://", "https://")):  # the rest of the link finds the writer
-            record.source = urlsplit(record.source.replace("[", "").replace("]", "")).hostname or ""
+        if "/" in record.source and (link := _SITE.search(record.source)):  # the rest of the link finds the writer
+            record.source = link[1].lower()
 
 
 def _repair(record: Record) -> None:

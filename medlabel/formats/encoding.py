@@ -13,7 +13,9 @@ from medlabel.formats.limits import MAX_ROW_LENGTH
 _WESTERN = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 # Candidates only where a whole word is neither ASCII nor UTF-8: a lone “à” would pass for the Russian word “а”.
 _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5hkscs", "cp949")
-_FOREIGN_WORD = re.compile("[\udc80-\udcff]{4}")
+_FOREIGN_WORD = re.compile("(?:(?![\udc85\udc91-\udc97])[\udc80-\udcff]){4}")  # those left out are “…—” and the like
+_MAC_APOSTROPHE = re.compile(rb"[a-z]\xd5[a-z]")
+_UNMARKED_UTF16 = re.compile(rb"\0?(?:[^\0]\0){4}")
 # A file that mixes UTF-8 with Windows-1252 has bytes that only ftfy's codec reads. The text is repaired afterwards.
 _CODECS = {"utf-8": "utf-8-sig", "cp1252": "sloppy-windows-1252"}
 
@@ -23,14 +25,22 @@ def detect(file: IO[bytes], name: str) -> str:
 
     file.seek(0)
     # ASCII reads the same in every encoding, so the first block that is not ASCII is the one to show.
-    sample = next((block for block in iter(lambda: file.read(1 << 16), b"") if not block.isascii()), b"")
+    blocks = iter(lambda: file.read(1 << 16), b"")
+    sample = next((block for block in blocks if not block.isascii() or _UNMARKED_UTF16.match(block)), b"")
     sample += file.read(1 << 12)
-    is_foreign = _FOREIGN_WORD.search(sample.decode(errors="surrogateescape"))
-    candidates = _WESTERN + _OTHER_SCRIPTS if is_foreign else _WESTERN
-    encoding = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
+    encoding = chardet.detect(sample, include_encodings=_candidates(sample), compat_names=False)["encoding"]
     if encoding is None:
         raise UserError(f"{name} is not a text file. Save it as CSV or Excel.")
     return encoding.removesuffix("-sig")
+
+
+def _candidates(sample: bytes) -> list[str]:
+    return [
+        *_WESTERN,
+        *(_OTHER_SCRIPTS if _FOREIGN_WORD.search(sample.decode(errors="surrogateescape")) else ()),
+        *(["mac-roman"] if _MAC_APOSTROPHE.search(sample) else ()),
+        *(("utf-16-le", "utf-16-be") if _UNMARKED_UTF16.match(sample) else ()),
+    ]
 
 
 @contextmanager

@@ -82,6 +82,13 @@ def _is_numbered(cell: Mapping[str, Any]) -> bool:
     return next(iter(cell), "").isdigit()
 
 
+def transposed(cells: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the rows of a table that pandas wrote column by column, or none if this is something else."""
+    if not all(type(cell) is dict and _is_numbered(cell) for cell in cells.values()):
+        return []
+    return [{name: cell.get(key) for name, cell in cells.items()} for key in next(iter(cells.values()), ())]
+
+
 def line_rows(lines: Iterable[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         try:

@@ -30,7 +30,8 @@ _OF_A_STATEMENT = ("kind", "drug", "drug_start", "drug_end", "who", "overall", "
 _BLANKS = ("", "-", "na", "n/a", "nan", "none", "null")
 _REWRITTEN = re.compile(r"[\d\W]+|\d+-[A-Za-z]{3}(-\d+)?|[A-Za-z]{3}-\d+|[\d:]+ [AP]M|TRUE|FALSE|#NAME\?")
 _LOOKS_LIKE_LABELS = re.compile(
-    r"(^|[_.])(labels?|tags?|annotations?|entities|spans?|cats|ner|relations|decision|ad[re]s?\d*)$"
+    r"(^|[_.])(labels?|tags?|annotations?|entities|spans?|cats|ner|relations|decision|ad[re]s?\d*|"
+    r"start_char|start_offset|char_start|offsets)$|^(class|accept)$"
 )
 
 
@@ -52,6 +53,7 @@ class LabelColumns:
         self.tokens = next((name for name in ("tokens", "words") if _lists(name, head, str)), "")
         self.tags = next((name for name in _TAGS if self.tokens and _lists(name, head, str | int)), "")
         self.span_list = ""
+        self._categories = {name for name in _LISTS if _lists_categories(name, head)}
         self.used = set(_ABOUT)
         if self.tags:
             self.span_class = ""
@@ -60,7 +62,7 @@ class LabelColumns:
             self.used |= {*self.edges, self.span_class, self.quote, self.code, self.concept, "guessed_code"}
             self.used |= {*_OF_A_STATEMENT} if self.of_statements else set()
         else:
-            self.span_list = next((n for n in _LISTS if any(labels.is_list(row.get(n)) for row in head)), "")
+            self.span_list = next((n for n in _LISTS if any(self._is_usual_list(n, row) for row in head)), "")
             self.span_list = self.span_list or next((n for n in names if any(self._holds(n, row) for row in head)), "")
             self.used |= {self.span_list}
             _refuse_a_token_in_each_row(file, names, head)
@@ -71,11 +73,14 @@ class LabelColumns:
     def _holds(self, name: str, cells: Cells) -> bool:
         return name not in _ABOUT and "." not in name and labels.holds_spans(cells.get(name))
 
+    def _is_usual_list(self, name: str, cells: Cells) -> bool:
+        return name in _LISTS and name not in self._categories and labels.is_list(cells.get(name))
+
     def takes(self, name: str, cells: Cells) -> bool:
         """Tell whether a column that the first rows lacked, or left blank, is the list of spans."""
         if self.span_list or self.span_class or self.of_statements or self.tags:
             return name in self.used
-        if self._holds(name, cells) or (name in _LISTS and labels.is_list(cells[name])):
+        if self._holds(name, cells) or self._is_usual_list(name, cells):
             self.span_list = name
             self.used.add(name)
         return name in self.used
@@ -179,6 +184,11 @@ def _lists(name: str, head: Sequence[Cells], kind: Any) -> bool:
         except UserError:
             return False
     return False
+
+
+def _lists_categories(name: str, head: Sequence[Cells]) -> bool:
+    """Tell whether a column classes whole posts, as ["ADE"] does."""
+    return _lists(name, head, str) and not any(labels.holds_spans(row.get(name)) for row in head)
 
 
 def _is_in_another_cell(name: str, row: Cells) -> bool:

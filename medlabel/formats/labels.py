@@ -17,6 +17,8 @@ from medlabel.text.statements import SELF, Check, Statement
 
 _SHAPE = 'Write labels as a list of [start, end, class], such as [[0, 4, "SD"]].'
 _FLAGS = {"": None, **dict.fromkeys(("1", "true", "yes", "y"), True), **dict.fromkeys(("0", "false", "no", "n"), False)}
+_NUMPY_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+\b""")
+_NUMPY_LIST = re.compile(rf"\s*\[\s*(?:(?:{_NUMPY_ITEM.pattern})\s+)+(?:{_NUMPY_ITEM.pattern})\s*\]\s*")
 _STARTS, _ENDS = ("start", "start_offset", "begin", "start_char"), ("end", "end_offset", "end_char")
 _CLASSES = ("labels", "label", "entity_group", "entity", "tag", "type", "class")
 
@@ -49,8 +51,10 @@ def is_list(cell: Any) -> bool:
 
 
 def as_list(cell: Any) -> list[Any]:
-    """Read a list from JSON, or from a table's cell, where pandas spells it as Python does."""
+    """Read a list from JSON, or from a table's cell, where pandas spells it as Python or NumPy does."""
     if isinstance(cell, str):
+        if _NUMPY_LIST.fullmatch(cell):
+            cell = f"[{', '.join(_NUMPY_ITEM.findall(cell))}]"
         try:
             cell = parse_json(cell)
         except UserError:
@@ -84,7 +88,7 @@ def parse_spans(record: Record, entries: Iterable[Any], origin: str = IMPORTED) 
     for entry in entries:
         if isinstance(entry, list | tuple) and len(entry) >= 3:
             spans.append(Span(offset(entry[0]), offset(entry[1]), cell_text(entry[2]), origin))
-        elif isinstance(entry, dict):
+        elif isinstance(entry, dict) and not entry.keys().isdisjoint(_STARTS):
             start, end, labels = offset(_first(entry, _STARTS)), offset(_first(entry, _ENDS)), _first(entry, _CLASSES)
             words = _first(entry, ("text", "words", "quote", "mention"))
             span = on_quote(record, Span(start, end, "", origin), words if isinstance(words, str) else "")

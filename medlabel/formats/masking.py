@@ -25,6 +25,7 @@ _UNIT = (
 _TIME = r"(?:[ap]m?|h|hr|hour|min|minute|d|day|wk|week|mo|month|yr|year|yo|ish|oclock|st|nd|rd|th|k|u|qd|bid|tid|qid)s?"
 _AMOUNT = rf"\d+(?:x\d*)?(?:{_UNIT}|(?:mg|mcg|ml)[a-z0-9]*|(?:{_TIME})?\b)"
 _DOMAINS = r"(?:com|org|net|edu|gov|(?:co|org|nhs|ac|gov)\.uk)"
+_OTHER_DOMAINS = r"(?:io|co|ca|de|fr|nl|ie|au|nz|eu|uk|tv|gg|info|app|blog|social)"  # only before a path
 _NEXT_SENTENCE = r"(?-i:[A-Z][a-z]+)\b(?!/)|net (?:result|effect|loss|gain|weight)"  # as in "sick.Net result"
 _LINK_END = r"""[^\s<>"]*[^\s<>".,;:!?)\]'’”]"""
 
@@ -41,11 +42,12 @@ _SPELT_EMAIL = re.compile(
 _LINK_WITH_SCHEME = re.compile(rf"(?:https?|ftp)://{_LINK_END}", re.I)
 _LINK = re.compile(
     rf"(?:\bwww\.|\b(?:bit\.ly|t\.co|youtu\.be|goo\.gl|redd\.it|fb\.me)/){_LINK_END}"
-    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}(?!{_NEXT_SENTENCE}){_DOMAINS}\b(?:\.[a-z]{{2}}\b)?(?:/{_LINK_END})?",
+    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}(?!{_NEXT_SENTENCE}){_DOMAINS}\b(?:\.[a-z]{{2}}\b)?(?:/{_LINK_END})?"
+    rf"|(?<![\w-])(?:[\w-]+\.){{1,4}}(?-i:{_OTHER_DOMAINS})/(?=[\w@~]){_LINK_END}",
     re.I,
 )
-_HANDLE = re.compile(
-    rf"(?<![\w@])@(?!{_WHEN}|{_AMOUNT})(?:\w|\\_){{2,}}"  # Markdown puts a backslash before _
+_HANDLE = re.compile(  # Markdown puts a backslash before _
+    rf"(?:(?<![\w@])|(?<=[a-z])(?=@[a-z]+_))[@＠](?!{_WHEN}|{_AMOUNT})(?:\w|\\_){{2,}}(?:@\w{{2,}})*"
     r"|(?<![\w/])(?<!\d )/?u/(?!(?:day|daily|dose|week|hour|min|mmol|night|meal|liter|litre)\b)(?:[\w-]|\\[_-]){3,}",
     re.I,
 )
@@ -69,7 +71,7 @@ _CALL = re.compile(
 _CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 
 # Cheap signs without which a pattern cannot match. Most posts have none.
-_LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.(?<=[wW]{3}\.)")
+_LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.[a-z]{2,6}/|\.(?<=[wW]{3}\.)")
 _NOT_DIGITS = bytes(code for code in range(128) if not chr(code).isdigit())
 _PHONE_SIGN = re.compile(r"[0-9](?:[ .()/\xa0\u2009\u202f‐-―−-]{0,3}[0-9]){6}")
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\u2009\u202f", " "))
@@ -85,7 +87,7 @@ def mask(text: str, counts: Counter[str]) -> str:
         text = _filled(_SPELT_EMAIL, text, "e-mail addresses", counts)
     if _LINK_SIGN.search(text):
         text = _filled(_LINK, text, "links", counts)
-    if "@" in text or "u/" in text:
+    if "@" in text or "u/" in text or "U/" in text or "＠" in text:
         text = _filled(_HANDLE, text, "handles", counts)
     if len(text.encode("ascii", "ignore").translate(None, _NOT_DIGITS)) > 6 and _PHONE_SIGN.search(text):
         for match in filter(_is_phone, list(_PHONE.finditer(text.translate(_PLAIN)))):

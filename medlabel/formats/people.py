@@ -16,12 +16,13 @@ NAMES, ADDRESSES, BIRTH_DATES = "names", "street addresses", "birth dates"
 
 Place = tuple[int, int]
 
-_TITLES = "dr doctor prof professor mr mrs ms miss nurse"
+_TITLES = "dr drs doctor prof professor mr mrs ms miss nurse"
 _RELATIVES = (
     "husband hubby wife partner spouse boyfriend girlfriend fiance fiancee son daughter stepson stepdaughter mother "
     "father mom mum dad brother sister grandmother grandfather grandma grandpa grandson granddaughter aunt uncle "
     "cousin niece nephew friend neighbor neighbour colleague coworker roommate carer caregiver neurologist "
-    "psychiatrist therapist pharmacist cardiologist oncologist rheumatologist gp law"
+    "psychiatrist therapist pharmacist cardiologist oncologist rheumatologist gp law doc neuro physician surgeon "
+    "dermatologist endocrinologist nephrologist psychologist dentist midwife"
 )
 _STREETS = "street st road rd avenue ave lane ln drive boulevard blvd court ct way close crescent terrace place highway"
 
@@ -31,10 +32,11 @@ _NAME = (
     rf"(?P<rest>(?: (?!from |in )(?:[A-Z][. ] ?(?=[A-Z][a-z]))?{_WORD}){{0,2}})"
 )
 # Each of these is tried only where one of its cue words stands.
-_AFTER_TITLE = re.compile(rf"(?P<cue>\w+)(?P<gap>\. {{0,2}}| ){_NAME}")
+_PARTICLES = r"(?:(?:van|von|de|der|den|del|da|di|la|al|el|bin)[ -]){0,2}"
+_AFTER_TITLE = re.compile(rf"(?P<cue>\w+)(?P<gap>\. {{0,2}}| |, ){_PARTICLES}{_NAME}")
 _AFTER_RELATIVE = re.compile(rf"(?P<cue>\w+)(?P<gap>,? (?:is )?(?:named|called) |, | \(| - | ){_NAME}")
 _AFTER_NAME_IS = re.compile(rf"(?P<cue>\w+)(?i: is|['’]s|:) {_NAME}")
-_AFTER_GREETING = re.compile(rf"(?i:hi|hello|hey|dear|thanks|thank you|i['’]?m|i am|this is),? {_NAME}")
+_AFTER_GREETING = re.compile(rf"(?i:hi|hello|hey|dear|thanks|thank you|cheers|regards|i['’]?m|i am|this is),? {_NAME}")
 _WHOSE = re.compile(r"\b(?:my|our|his|her|whose|\w+['’]s)(?: [\w'’/-]+){0,4}[ -]\Z", re.I)
 _SIGN_OFF = re.compile(
     r"(?:(?P<closing>\b(?i:thanks|thank you|regards|cheers|sincerely|best|wishes|love|hugs|bless|blessings|care|luck|"
@@ -46,6 +48,8 @@ _GOES_ON = re.compile(r"['’](?![sS]\b)\w|\d")
 _DATE = re.compile(rf"{_MONTH} ?\d", re.I)
 _CAPITALS = re.compile(r"\b[A-Z]\w+(?: an?| the)? [A-Z]\w+\Z")
 _LAST_CAPITAL = re.compile(r"[A-Z][a-z]+(?: [A-Z])?\W*\Z")
+_ARTICLE = re.compile(r"\b(?:the|a|my|our|his|her|your|new) \Z", re.I)
+_EPONYM = re.compile(r"['’-]| (?i:disease|syndrome|johnson|body|barr)")
 _OWN_VERB = re.compile(r",? (?:is|was|has|had|takes|took|started|and I|who)\b")
 
 _STREET = rf"(?:{_STREETS.replace(' ', '|')})"
@@ -85,7 +89,7 @@ _CUES = {
     }.items()
     for word in words.split()
 }
-_GREETINGS = dict.fromkeys(b"hi hello hey dear thanks thank i im this".split(), _AFTER_GREETING)
+_GREETINGS = dict.fromkeys(b"hi hello hey dear thanks thank cheers regards i im this".split(), _AFTER_GREETING)
 _PATTERNS = _CUES | _GREETINGS
 
 
@@ -115,7 +119,8 @@ def identifiers(text: str) -> Iterator[tuple[str, Place]]:
         pattern, at = _PATTERNS[cue], -1
         while (at := plain.find(b" %b " % cue, at + 1)) >= 0:
             if pattern is _ADDRESS:
-                if (text[at].isupper() or cue == b"box") and (match := pattern.search(text, max(at - 60, 0), at + 80)):
+                match = pattern.search(text, max(at - 60, 0), at + 80) if text[at].isupper() or cue == b"box" else None
+                if match and not _is_drug_name(match[0].split()[1]):  # as in “2 Tylenol Way too often”
                     yield ADDRESSES, match.span()
             elif match := pattern.match(text, at):
                 if pattern not in _IS_NAME:
@@ -175,6 +180,11 @@ def _follows_title(match: re.Match[str]) -> bool:
         return False
     if "." in match["gap"] and len(cue) > 4:
         return False  # a sentence ends on “doctor”
+    if "," in match["gap"]:
+        return _follows_relative(match)  # as in “my doctor, Susan Miller, said”
+    if cue == "Dr" and word.istitle() and _is_listed(word, "illness") and not _is_listed(word, "word"):
+        is_noun = _ARTICLE.search(match.string, max(match.start() - 6, 0), match.start())
+        return not is_noun and not _EPONYM.match(match.string, match.end("first"))
     if _is_listed(word, "given", "family"):
         return not (word.islower() and cue.istitle() and "." not in match["gap"])
     # These are also the illness, a missed dose, a tablet's release, and plain nouns.

@@ -34,7 +34,7 @@ _SCHEMA = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -12000;
 CREATE TABLE post (
-    n INTEGER PRIMARY KEY, key, digest, text, {", ".join(DETAILS)}, month_first, file, row, has_id, place,
+    n INTEGER PRIMARY KEY, key, digest, text, {", ".join(DETAILS)}, month_first, file, row, has_id, place, thread,
     UNIQUE (digest, key, place)
 );
 CREATE TABLE original (digest, key, text);
@@ -44,7 +44,7 @@ CREATE INDEX labels_of_post ON labels (n);
 CREATE TABLE checks (digest, key, "by", created, seen, "right", UNIQUE (digest, key, "by", created, seen, "right"));
 """
 _FILL_BLANKS = ", ".join(f"{c} = coalesce(nullif({c}, ''), excluded.{c})" for c in (*DETAILS, "month_first"))
-_ADD_POST = f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 8)}) ON CONFLICT DO UPDATE SET {_FILL_BLANKS}"
+_ADD_POST = f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 9)}) ON CONFLICT DO UPDATE SET {_FILL_BLANKS}"
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class PostStore:
                 (
                     *(key, text_digest, record.text, record.drug, day_first or None, record.source, record.author),
                     *(record.side_effect, extra, record.parent, record.secondhand, month_first or None),
-                    *(record.file, record.row, bool(record.id), place),
+                    *(record.file, record.row, bool(record.id), place, record.thread),
                 )
             )
             originals += [(text_digest, key, text) for text in record.originals]

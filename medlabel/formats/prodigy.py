@@ -28,7 +28,8 @@ def read(file: OpenFile, head: list[dict[str, Any]], every: Iterable[Row]) -> It
 
 def _items(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[Item]:
     answer, given = cells.get("answer"), labels.as_list(cells.get("spans") or [])
-    is_gold = answer == "accept" and cells.get("_view_id") in _MANUAL_VIEWS
+    is_classification = ("label" in cells or "options" in cells) and not given and "tokens" not in cells
+    is_gold = answer == "accept" and cells.get("_view_id") in _MANUAL_VIEWS and not is_classification
     accepted = [span for span in given if not isinstance(span, dict) or span.get("answer", "accept") == "accept"]
     record = layout.record(number, {**cells, "spans": accepted if is_gold else None})
     if is_gold:
@@ -41,7 +42,7 @@ def _items(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[
             and (ends := labels.parse_spans(record, [link.get("head_span"), link.get("child_span")]))
         ]
     elif answer == "accept":
-        record.note("Posts read as unlabelled, as Prodigy asked only yes or no about them")
+        record.note("Posts read as unlabelled, as Prodigy asked only yes or no, or a choice, about them")
     elif answer in _ANSWERS:
         record.note(f"Posts read as unlabelled, as their answer is “{answer}”")
     else:

@@ -176,7 +176,7 @@ def _tweet(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[
 
 
 def _is_prose(column: str) -> bool:
-    return column.count("_") > 3 or bool(re.match(r"(i|i['’]m|i['’]ve|my)_|.*_.*[.!]$", column))
+    return column.count("_") > 3 or bool(re.match(r"(i|i['’]m|i['’]ve|my)_|.*_.*[.!]$|\d{5,}$", column))
 
 
 def _read_table(file: OpenFile) -> Iterator[Item]:
@@ -194,6 +194,10 @@ def _read_table(file: OpenFile) -> Iterator[Item]:
         account.format = "tsv" if table.separator == "\t" else "csv"
     if others := [sheet for sheet in table.sheets if sheet != table.sheet]:
         yield Notice(name, 0, f"Workbooks of which only “{table.sheet}” was read, and not {columns.listed(others)}")
+    if not table.header_row and len(table.columns) > 1:
+        yield Notice(
+            name, 0, "Tables with no header, in which no ids or labels can be found. Add a header to read them"
+        )
     if not table.is_named:
         yield Notice(name, 0, f"Row {table.header_row} was taken for the columns' names. If it is a post, add a header")
     yield from (Skipped(name, number, "Rows above the header skipped") for number in table.titles)

@@ -69,6 +69,7 @@ class Record:
     negated: Collection[tuple[int, int, str]] = ()  # the marks of the spans that the file says are denied
     wrapped: bool = False  # its file puts quotation marks round every text
     notes: Sequence[str] = ()  # a notice for each thing in it that was changed or passed over
+    thread: str = ""  # the id of a comment's thread, under which version 0.1 stored the comment
     originals: tuple[str, ...] = ()  # its texts as the file has them, if `text` is not just that
 
     file: str = ""

@@ -20,7 +20,9 @@ UNSURE = "Posts without spans read as unlabelled, as the file does not say wheth
 RowReader = Callable[[int, dict[str, Any]], Iterable[Item]]
 
 _NOBODY = frozenset({"[deleted]", "[removed]", "anonymous", "anon", "guest", "unknown", "n/a", "na", "nan", "null"})
-_REMOVED = re.compile(r"\s*\[ ?(removed|deleted)( by [\w ]{1,30})? ?\]\s*", re.IGNORECASE)
+_REMOVED = re.compile(  # Reddit may add its reason, and leaves the link to a poll
+    r"\s*\[ ?(removed|deleted)( by reddit .{1,200}| by [\w ]{1,30})? ?\](\s+\[view poll\]\(\S+\))?\s*", re.IGNORECASE
+)
 _REDDIT_KIND = re.compile(r"t[13]_(?=[0-9a-z]+$)")  # before the id of a comment's parent
 _NUMBERED_DRUG = re.compile(r"([^\W\d]{4,})\.\d+")  # as PsyTAR's drug_id, “lexapro.12”
 _FLAGS = ("side_effect", "secondhand", "is_retweet")
@@ -52,6 +54,7 @@ class Layout:
         self.chosen = columns.choose(self.file, free, self._head, wanted, labelled or self.labels.present)
         self._guessed_text = "text" not in options.columns
         self._numbered = self.chosen.get("id") == ["drug_id"] and "drug" not in self.chosen
+        self._thread = "post_id" if "post_id" in free and self.chosen.get("id") == ["comment_id"] else ""
         self._kept: set[str] = set()
         self._settled: set[str] = set()
         self._choose_keys()
@@ -78,9 +81,8 @@ class Layout:
         elif not use and name not in self.names and (use := self._late_field(name)):
             self.chosen[use] = sorted([*self.chosen.get(use, ()), name], key=lambda each: each != "title")
             self._choose_keys()
-        why = "" if use else columns.why_left_out(name, self._keep)
-        if not use and not why:
-            self._kept.add(name)
+        why = "" if use else columns.why_left_out(name, cells.get(name), self._keep)
+        self._kept = self._kept - {name} if use or why else self._kept | {name}
         if use or cells.get(name) not in (None, "", []) or name not in ("label", "labels", "entities", "spans"):
             self._settled.add(name)
         listed, column = self.account.columns, Column(name, use or (LEFT_OUT if why else KEPT), why)
@@ -102,7 +104,7 @@ class Layout:
                 yield Notice(self.file, 0, f"{whose} was not read as labels")
             elif any(sites.lists_posts(cells.get(column.name)) for cells in self._head):
                 yield Notice(self.file, 0, f"{whose} holds further posts, which were left out")
-            elif self.account.format != "reddit" and columns.wordiest([column.name], self._head, 4):
+            elif self.account.format != "reddit" and columns.holds_text(column.name, self._head):
                 yield Notice(self.file, 0, f"{whose} holds text that was left out")
 
     def record(self, number: int, cells: dict[str, Any]) -> Record:
@@ -121,7 +123,11 @@ class Layout:
             record.parent = parent if _REDDIT_KIND.match(key) else _REDDIT_KIND.sub("", parent)
         if self._numbered and (numbered := _NUMBERED_DRUG.fullmatch(key)):
             record.drug = numbered[1]
+        if self._thread:
+            record.thread = cell_text(cells.get(self._thread)).strip()
         if self._kept:
+            for name in [name for name in self._kept if type(cells.get(name)) in (list, dict)]:
+                self._meet(name, cells)
             record.extra = {name: cell for name, cell in cells.items() if name in self._kept and cell not in (None, "")}
         if not cells.keys().isdisjoint(self._flags):
             self._read_flags(record, cells)
@@ -146,10 +152,14 @@ class Layout:
         if cells.keys().isdisjoint(names) and not self.labels.tags:
             raise UserError(f"It has no “{names[-1] if names else 'text'}”.")
         parts = [cell if type(cell := cells.get(name, "")) is str else _plain(name, cell) for name in names]
-        if len(parts) == 1 and not parts[0].endswith(("]", "] ")):
+        if len(parts) == 1 and not _REMOVED.fullmatch(parts[0]):
             record.text = parts[0]
             return
-        own = [part for part in parts if part.strip() and not _REMOVED.fullmatch(part)]
+        own = [part for part in parts if part.strip() not in ("", "nan", "NaN") and not _REMOVED.fullmatch(part)]
+        is_titled = len(own) > 1 and names[0] in columns.TITLES and "selftext" not in names  # which no reply has
+        if is_titled and self._guessed_text and columns.REPLY_TITLE.fullmatch(parts[0]):
+            record.note("Replies read without their title, which is only “Comment” or that of their thread")
+            del own[0]
         record.text = "\n".join(dict.fromkeys(own))
         record.originals = tuple(part for part in parts if part.strip() and part != record.text)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from medlabel.formats.columns import KNOWN
-from medlabel.formats.json_rows import Row, json_row
+from medlabel.formats.json_rows import Row, json_row, transposed
 
 RETWEET, BOT = "retweet", "bot"
 
@@ -59,6 +59,8 @@ def is_envelope(cells: Mapping[str, Any]) -> bool:
 
 def _inside(cells: Mapping[str, Any]) -> list[Any] | None:
     """Return the posts that an object wraps, or None if it is no wrapper."""
+    if table := transposed(cells):
+        return table
     if not _TEXTS.isdisjoint(cells):
         return None
     if isinstance(cells.get("tweet"), dict) and len(cells) == 1:

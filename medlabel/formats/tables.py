@@ -128,7 +128,11 @@ def _dialect(head: list[str], expected: Collection[str], headerless: bool, suffi
     separator = max((*_SEPARATORS, _NO_SEPARATOR), key=fit)
     top = next((line for line in head if known_names(line.replace('"', "").split(separator), expected)), head[0])
     dialect = {"delimiter": separator, "skipinitialspace": separator + " " in top}
-    broken = any(isinstance(cells, str) and "end of data" not in cells for _, cells in _csv_lines(head, dialect))
+    parsed = [cells for _, cells in _csv_lines(head, dialect)]
+    broken = any(isinstance(cells, str) and "end of data" not in cells for cells in parsed)
+    tabs = {line.count("\t") for line in head if line.strip()}
+    if len(tabs) == 1 and 0 not in tabs:  # each line is a whole row, so no quotation may run on to the next
+        broken = len(parsed) < len(head) or any(isinstance(cells, str) for cells in parsed)
     if broken and (separator == "\t" or (separator == _NO_SEPARATOR and suffix != ".csv")):
         return {**dialect, "quoting": csv.QUOTE_NONE}  # scripts write such files without quoting
     return dialect

@@ -1,8 +1,8 @@
 """Finding which of an import's posts the project has already.
 
 A post is its id and its text. But an earlier release, or other options, may have stored the same row otherwise: not
-repaired, masked by other rules, from only one of its text columns, in another encoding, or without its id.
-Those are the same post too.
+repaired, masked by other rules, from only one of its text columns, in another encoding, without its id, or under
+its thread's. Those are the same post too.
 """
 
 import codecs
@@ -34,7 +34,7 @@ UNION SELECT n, original.text, digest(original.text) FROM original JOIN post USI
     WHERE n NOT IN (SELECT n FROM known) AND trim(original.text) != ''
 """
 # Without an id on both sides, nothing but the drug and the author tells two posts apart.
-_SAME_ROW = """(post.key = present.key OR (stand_in > has_id
+_SAME_ROW = """(present.key IN (post.key, post.thread) OR (stand_in > has_id
     AND (lower(post.drug) = lower(present.drug) OR '' IN (post.drug, present.drug))
     AND (post.author = present.author OR '' IN (post.author, present.author))))"""
 _EQUAL_WORDINGS = f"""

@@ -73,3 +73,10 @@ def test_a_post_that_was_stored_in_the_wrong_encoding_is_not_doubled(project, st
     stored(text.encode("cp1251").decode("cp1252"), "7")
     (tmp_path / "posts.csv").write_text(f"id,text\n7,{text}\n", encoding="cp1251")
     assert import_paths(project, "posts", [tmp_path / "posts.csv"], {"encoding": "cp1251"})["known"] == 1
+
+
+def test_a_comment_that_was_stored_under_its_threads_id_is_not_doubled(project, load):
+    table = "post_id,comment_id,body\np1,c1,Same here\np1,c2,It made me sick\n"
+    load(table, columns={"id": "post_id"})
+    load(table)
+    assert project.posts.count() == 2

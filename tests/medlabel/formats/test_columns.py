@@ -149,3 +149,67 @@ def test_every_row_is_accounted_for(load, lines):
 def test_a_problem_does_not_quote_an_identifier(load):
     with pytest.raises(UserError, match=r"“X+” is not a date"):
         load({"a.csv": "text,date\nrash,jo@example.org\n"})
+
+
+def test_a_title_alone_is_a_post_among_replies_that_have_no_title_of_their_own(load):
+    replies = "".join(f"r{n},{'Comment' if n % 2 else 'Re: Rytary works'},Same for me on day {n}\n" for n in range(30))
+    texts = load({"a.csv": f"id,thread_title,body\ns1,Rytary works,\ns2,Cramps,nan\n{replies}"}).texts
+    assert texts[:4] == ["Rytary works", "Cramps", "Same for me on day 0", "Same for me on day 1"]
+
+
+def test_a_threads_title_is_left_out_with_a_notice(load):
+    loaded = load({"a.csv": "title,body\n" + "".join(f"Rash,It cleared on day {n}\n" for n in range(9))})
+    assert loaded.texts[0] == "It cleared on day 0"
+    assert loaded.noticed("“title” holds text that was left out") == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["[removed]\n", "[deleted]\n\n[View Poll](https://example.org/p)", "[ Removed by Reddit under its [rules](/x). ]"],
+)
+def test_what_a_site_leaves_of_a_removed_post_is_not_text(load, body):
+    assert load({"a.jsonl": [{"title": "Gout again", "selftext": body}]}).texts == ["Gout again"]
+    assert load({"a.jsonl": [{"body": body}, {"body": "Rash"}]}).texts == ["Rash"]
+
+
+def test_an_answer_whose_column_names_the_drug_is_joined(load):
+    table = "RATING,SIDE EFFECTS FOR LIPITOR,COMMENTS\n1,Cramps,I stopped it after a month\n2,Weak arms,\n"
+    assert load({"a.csv": table}).texts == ["Cramps\nI stopped it after a month", "Weak arms"]
+
+
+def test_a_comment_has_its_own_id_and_not_that_of_its_thread(load):
+    table = "post_id,comment_id,author,body\np1,c1,a,Same here\np1,c2,b,Same here\np1,c3,c,It made me sick\n"
+    assert [post.id for post in load({"a.csv": table}).posts] == ["c1", "c2", "c3"]
+
+
+def test_a_list_is_not_kept_for_its_harmless_name(load):
+    rows = [{"text": "Rash", "likes": []}, {"text": "Cough", "likes": [{"by": "jo"}], "age": 40}]
+    loaded = load({"a.jsonl": rows})
+    assert [post.extra for post in loaded.posts] == [{}, {"age": 40}]
+    assert loaded.uses["likes"] == "left out"
+    assert load({"a.jsonl": rows}, keep=["likes"]).posts[1].extra["likes"] == [{"by": "jo"}]
+
+
+@pytest.mark.parametrize(
+    "link", ["example.org/user/jo", "https://jo@Example.org/u/jo", '<a href="http://example.org/a">']
+)
+def test_a_link_as_the_source_is_cut_to_its_site(load, link):
+    assert load({"a.jsonl": [{"text": "Rash", "source": link}]}).posts[0].source == "example.org"
+
+
+@pytest.mark.parametrize("last", ["never again", 'never again"'])
+def test_a_stray_quotation_mark_in_a_tsv_does_not_swallow_rows(load, last):
+    assert load({"a.tsv": f'id\ttweet\n1\t"so far so good\n2\t{last}\n'}).texts == ['"so far so good', last]
+
+
+def test_a_table_with_no_header_says_that_its_labels_were_not_read(load):
+    loaded = load(
+        {"a.tsv": "34200\tADE\t0\t4\tsick on cipro all the week\n34300\tADE\t0\t5\tdizzy on it again and again\n"}
+    )
+    assert len(loaded.posts) == 2
+    assert loaded.noticed("no ids or labels can be found") == 1
+
+
+def test_json_that_pandas_wrote_column_by_column(load):
+    loaded = load({"a.json": '{"text": {"0": "Rash", "1": "Cough"}, "drug": {"0": "cipro", "1": null}}'})
+    assert [(post.text, post.drug) for post in loaded.posts] == [("Rash", "cipro"), ("Cough", "")]

@@ -198,7 +198,6 @@ def test_posts_that_end_on_a_capital_are_not_conll(load):
         ("a.txt", "Batch two\nIt O\nitches B\nbadly O\n", "row 1: A CoNLL line needs"),
         ("a.txt", "It,O\nitches,B-SD\n", "row 1: A CoNLL line needs"),
         ("a.spacy", "rash", "not a spaCy DocBin"),
-        ("a.json", '{"text": {"0": "a rash came up today", "1": "b"}}', "holds several values"),
     ],
 )
 def test_an_annotation_file_is_never_a_post_on_each_line(load, name, content, message):
@@ -215,3 +214,26 @@ def test_the_library_takes_an_unknown_class_for_the_users_own(load):
     assert load({"a.jsonl": [{"text": "zaps", "label": [[0, 4, "Withdrawal"]]}]}, None).marks == [
         [("zaps", "WITHDRAWAL")]
     ]
+
+
+@pytest.mark.parametrize("tags", ["['B-D' 'O' 'O'\n 'B-SD']", "[1 0 0 2]"])
+def test_tokens_and_tags_as_numpy_prints_them(load, tags):
+    table = f"""tokens,ner_tags\n"['Cipro' ""'s"" ','\n 'rash']","{tags}"\n"""
+    loaded = load({"a.csv": table}, classes={"1": "B-D", "2": "B-SD"})
+    assert (loaded.texts, loaded.marks) == (["Cipro 's , rash"], [[("Cipro", "D"), ("rash", "SD")]])
+
+
+@pytest.mark.parametrize(
+    ("labels", "column"),
+    [
+        ({"label": "ADE", "answer": "accept"}, "label"),
+        ({"options": [{"id": "ADE"}], "accept": ["ADE"], "answer": "accept"}, "accept"),
+        ({"label": ["ADE"], "Comments": []}, "label"),
+        ({"class": 1}, "class"),
+        ({"indexes": {"effect": {"start_char": [0], "end_char": [4]}}}, "indexes.effect.start_char"),
+    ],
+)
+def test_labels_that_are_not_spans_leave_the_post_unlabelled_with_a_notice(load, labels, column):
+    loaded = load({"a.jsonl": [{"text": "Sick on it", **labels}]})
+    assert loaded.marks == [None]
+    assert loaded.noticed(f"“{column}” was not read as labels") == 1

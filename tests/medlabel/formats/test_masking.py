@@ -101,6 +101,11 @@ def test_a_phone_number_may_touch_a_word():
                 "I saw Dr. [Okonjo] on Monday.",
                 "Dr [Anna K. Lindqvist] raised the dose",
                 "dr. [patel] said to stop",
+                "my doctor, [Susan Miller], said so",
+                "my doc [Sarah] said so",
+                "I saw Dr. van der [Berg] today",
+                "Dr. [Stevens] said so",
+                "It works. Cheers [Dave]",
                 "Mrs. [O'Rourke] gave me the leaflet",
                 "My husband [Tobias] takes it. [Tobias] sleeps all day.",
                 "My 9 year old son, [Kwame], has tics",
@@ -138,8 +143,22 @@ def test_people_are_masked_where_the_text_signals_them(kind, marked):
         *("I rang the Dr. Switched to Requip.", "MY DR. PUT ME ON IT", "saw the doctor. Nausea is gone"),
         *("I see the Dr. Jan 5th", "The Nurse Practitioner agreed", "How to Help Your Mother Cope", "Thanks, Everyone"),
         *("Its brand name is Effexor", "It was bad.\n- Nausea", "I miss Ambien", "my husband will try it"),
+        *(
+            "I asked my doctor, Yasmin was her answer",
+            "Told the Dr. Parkinson's runs in the family",
+            "2 Tylenol Way too often",
+            "I saw the Dr. Down to 5 mg now",
+        ),
         *("I take 20 Mg Dr says", "a 2 Hour Drive", "born in 1958", "my birthday on 3 March was ruined"),
     ],
 )
 def test_drugs_illnesses_and_plain_words_are_not_people(text):
     assert mask(text, Counter()) == text
+
+
+@pytest.mark.parametrize(
+    "marked", ["same[@made_up] lol", "hi [＠madeup]", "[@made@madeup] hi", "hi [U/madeup]", "see [example.io/jo]"]
+)
+def test_handles_and_links_in_rarer_spellings(marked):
+    expected = re.sub(r"\[(.*?)\]", lambda match: "X" * len(match[1]), marked)
+    assert mask(re.sub(r"[][]", "", marked), Counter()) == expected

@@ -161,7 +161,7 @@ def test_an_empty_ann_file_is_not_a_finished_post(read):
     [
         ({"a.jsonl": lines({"text": "a"}, {"label": []})}, "a.jsonl, row 2: It has no “text”"),
         ({"a.jsonl": lines({"text": "a", "label": [[0, "x", "SD"]]})}, "row 1: “x” is not an offset"),
-        ({"a.jsonl": lines({"text": "a", "label": ["SD"]})}, "row 1: Write labels as a list"),
+        ({"a.jsonl": lines({"text": "a", "label": [0, 1, "SD"]})}, "row 1: Write labels as a list"),
         ({"a.jsonl": lines({"text": "a", "side_effect": 3})}, "row 1: side_effect is “3”"),
         ({"a.json": json.dumps([task(0, 2, "rash")])}, "does not hold the words quoted"),
         ({"a.json": '[{"data": {"image": "a.png"}}]'}, "Choose the text among: image"),

@@ -119,3 +119,17 @@ def test_a_quote_in_a_column_of_any_name_is_found(load):
     rows = "start,end,label,text,sentence,cui\n0,4,SD,rash,A rash came,C0015230\n"
     (post,) = load({"a.csv": rows}).posts
     assert (post.text, post.spans[0].edges, post.spans[0].code) == ("A rash came", (2, 6), "C0015230")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("utf-16-le", "It gave me a rash"),
+        ("utf-16-be", "It gave me a rash at the café"),
+        ("mac-roman", "I didn’t have any nausea and it’s “fine” now"),
+        ("cp1252", "Well………… it’s bad"),
+        ("cp1252", "“…”—é bad"),
+    ],
+)
+def test_short_files_with_little_to_guess_from(load, encoding, text):
+    assert load({"a.csv": f"id,text\r\n1,{text}\r\n".encode(encoding)}).texts == [text]
