@@ -20,7 +20,7 @@ from medlabel.learning.crf.tags import Path, barred_steps
 from medlabel.learning.crf.weights import Weights
 from medlabel.progress import Progress
 
-# Features that many words share learn faster than those of one word, and bags slower, since they add up.
+# Features that many words share learn faster than those of one word. Bags learn slower: many add up.
 _RATES = {"word": 0.15, "spelling": 0.15, "beside": 0.15, "context": 0.3}
 _RATE, _BAG_RATE = 0.6, 0.05
 _TRANSITION_DECAY = 0.1
@@ -166,7 +166,7 @@ def _parameters(
 
 
 def _dropped(part: _Slice, channel: Channel, share: float, random: np.random.Generator) -> tuple:
-    """Return the matrix, its transpose and each type's factor, less some whole words or single dimensions."""
+    """Apply dropout to whole words, or to a vector's dimensions. Return the matrix, its transpose and a mask."""
 
     def kept(*shape: int) -> Floats:
         draws = np.frombuffer(random.bytes(shape[0] * shape[1]), np.uint8).reshape(shape)

@@ -16,7 +16,7 @@ from medlabel.home import home
 
 Floats = NDArray[np.float32]
 _FLOOR = -60.0  # keeps every path's weight above zero
-_FAINT = 1e-60  # weights are rescaled only below this: a division at each token would hold up the next
+_FAINT = 1e-60  # weights are rescaled only below this: dividing at every token would be slow
 
 
 def compiled(function: Callable[..., None]) -> Callable[..., None]:
@@ -60,7 +60,7 @@ def expectations(
 
 
 def _weights(emissions: Floats, transitions: Floats, bounds: NDArray) -> tuple[Floats, NDArray, NDArray]:
-    """Leave logarithms, so that the loops only multiply. NumPy's exp is vectorised, and numba's is not."""
+    """Exponentiate the scores here, so that the loops only multiply. NumPy's exp is faster than numba's."""
     states = np.empty(emissions.shape, np.float32)
     _below_peak(np.ascontiguousarray(emissions, dtype=np.float32), states, unrolled(len(transitions)))
     steps = np.exp(np.maximum(transitions.astype(np.float64) - transitions.max(), 3 * _FLOOR))

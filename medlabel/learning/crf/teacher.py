@@ -46,7 +46,7 @@ class FrozenTeacher:
     transitions: Floats
 
     def targets(self, texts: Sequence[str], progress: Progress) -> Targets:
-        """Return its scores for the texts: they teach more than its best path would."""
+        """Return its scores for every tag, from which a CRF learns more than from the best tags alone."""
         parts, sentences = [], 0
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
             corpus = encode(texts[first : first + _TEXTS_AT_ONCE])
@@ -93,7 +93,7 @@ def _sample(examples: Sequence[Example]) -> list[Example]:
 
 
 def _draw(text: str) -> bytes:
-    """Samples go by hash, so that further posts and labels change them little and their vectors stay cached."""
+    """Order texts by hash, so that new posts change a sample little and most of its vectors stay cached."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 

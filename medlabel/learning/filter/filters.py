@@ -93,7 +93,7 @@ def train_filter(
         return None
     texts = [text for side in sides for text in side[:MOST]]
     flags = np.arange(len(texts)) >= len(sides[0][:MOST])
-    # Where one answer was sampled down, its posts stand for the rest, so that the scores fit the real stream.
+    # Where one answer was sampled down its posts weigh more, so that the probabilities fit all the posts.
     stands_for = np.where(flags, *(max(1, len(side) / MOST) for side in sides[::-1]))
     scorer: Scorer
     note, unseen = "", np.ones(len(texts), bool)

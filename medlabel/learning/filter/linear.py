@@ -36,7 +36,7 @@ BUCKETS = 2**18
 WAVES, WAVE_WEIGHT, GAMMA = 3072, 2**0.5, 0.72
 RIDGE = 1.7
 CLEAR = 1.0  # standard errors by which the encoder must lower the cross-validated error
-REACH = 2.0  # how far from the cut a text is in doubt, in typical moves that the encoder makes to a margin
+REACH = 2.0  # a text is in doubt within this many typical encoder corrections of the threshold
 CHARACTERS_AT_ONCE, SHORTEST = 1_000_000, 250  # a text's vector takes as much memory as that many characters
 # A word in one of these dictionaries counts as the dictionary's name, so "gave me <SD>" holds for any side effect.
 STAND_INS = ("D", "SD", "CD")
@@ -151,7 +151,7 @@ def train_linear(
     cache: Path | None,
     progress: Progress,
 ) -> tuple[Linear, Floats]:
-    """Return the model, and each text's margin from a model that never saw it. `cut` finds where yes begins."""
+    """Return the model, and each text's margin from a model that never saw it. `cut` gives the threshold."""
     counts, hits = features.of(texts)
     seen = counts.getnnz(axis=0)
     rarity = np.where(seen, 1 + np.log((1 + len(texts)) / (1 + seen)), 0).astype(np.float32)
@@ -170,7 +170,7 @@ def train_linear(
     gains = (quick - answers) ** 2 - (slow - answers) ** 2
     if not reader and gains.mean() <= CLEAR * gains.std() / len(gains) ** 0.5:  # the encoder does not clearly pay
         return Linear(features, rarity, weights), quick
-    # Where reports are rare the encoder moves them most, so each answer sets its own side of the band.
+    # The encoder corrects the rarer answer's margins most, so the band's two sides are measured apart.
     rise, fall = (np.sqrt(np.mean((slow - quick)[side] ** 2)) for side in (flags, ~flags))
     band = cut(slow) + REACH * np.array([-rise, fall])
     second = EncoderStage(encoder, waves, refined, band.astype(np.float32), reader)

@@ -18,7 +18,7 @@ from medlabel.progress import Progress, silent, stage
 from medlabel.text.tokens import tokenise
 
 BLANKING = 0.1
-# How many texts, spread over the classes, place each class's vector before training.
+# Before training, each class's vector starts as the mean of this many of its texts, or more if classes are few.
 MOST_PLACING = 8
 
 
@@ -30,7 +30,7 @@ class Network(nn.Module):
         self.encoder = encoder
         self.centre = nn.Parameter(torch.zeros(encoder.config.hidden_size))
         self.directions = nn.Parameter(torch.zeros(classes, encoder.config.hidden_size))
-        # A cosine spans too little for a softmax, the more so the more classes must be ruled out.
+        # Cosines lie between -1 and 1, too narrow for a softmax. More classes need a larger factor.
         self.sharpness = 3 * float(np.log2(max(classes, 2)))
 
     def forward(self, texts: Sequence[Sequence[Window]]) -> Tensor:

@@ -16,7 +16,7 @@ from medlabel.learning.neural.windows import Window
 HIDDEN = 128
 BLANKING = 0.1
 IMPOSSIBLE = -30.0
-# A transition or a flag is one weight against a vector's hundreds, and so needs larger steps to count.
+# Transitions and dictionary flags are scaled up, or the encoder's hundreds of dimensions would drown them.
 STEP_GAIN, FLAG_GAIN = 10.0, 4.0
 
 
@@ -79,7 +79,7 @@ class Network(nn.Module):
             chain.expectations(own.numpy(force=True), transitions.numpy(force=True), bounds) for own in (free, bound)
         )
         tags, steps = (torch.from_numpy(a - b).to(device()) for a, b in zip(guessed, given, strict=True))
-        # By itself a CRF never learns to score down an I that no B leads to, and then spans run on.
+        # The loss by word is added because the CRF's alone never penalises a stray I, and spans then grow too long.
         return by_word / 2 + ((free * tags).sum() + (transitions * steps).sum()) / len(free)
 
 

@@ -99,7 +99,7 @@ def padded(windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
 
 
 def read(encoder: nn.Module, ids: Tensor, real: Tensor, blanking: float) -> Tensor:
-    """Return each piece's vector in context. In training a share of the pieces are blanked, so context must tell."""
+    """Return each piece's vector in context. Training blanks a share of the pieces, as dropout."""
     vectors = encoder.get_input_embeddings()(ids)
     if encoder.training:
         vectors = vectors * (torch.rand(ids.shape, device=ids.device) >= blanking)[..., None]

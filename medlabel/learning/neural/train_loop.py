@@ -73,7 +73,7 @@ def _plan(passes: Iterable[Sequence[tuple[int, T]]], chance: random.Random) -> l
 
 
 def _rate(encoder: nn.Module) -> float:
-    """Narrow encoders bear, and need, larger steps: 1.4e-4 for MiniLM, and the paper's 5e-5 for BERT-base."""
+    """Return the encoder's learning rate, higher if it is narrow: 1.4e-4 for MiniLM, 5e-5 for BERT-base."""
     return min(5e-5 * (2 / _width(encoder)) ** 1.5, 3e-4)
 
 

@@ -20,7 +20,7 @@ READING_CHARACTERS, READING_PIECES = 500_000, 1024
 
 @dataclass(frozen=True)
 class Window:
-    """A run of a post's words. It answers for its core; the words on either side are only context."""
+    """A run of a post's words. Only its core is tagged; the words on either side are context."""
 
     ids: list[int]
     firsts: list[int]  # the position in `ids` of each word's first piece, then the end of the last word

@@ -91,7 +91,7 @@ def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
 
 
 def _usefulness(pool: TaggedPool, sentences: NDArray[np.integer]) -> NDArray[np.float64]:
-    """The model is least sure of other languages and of jargon, but an answer there helps with few other posts."""
+    """Weigh doubt by how common the words are. Else other languages and jargon would fill the queue."""
     usual = pool.corpus.memory.recall("usual", None, lambda: _usualness(pool.corpus))
     return pool.doubts[sentences].astype(float) * usual[sentences] ** _USUAL_POWER
 

@@ -45,7 +45,7 @@ class TaggedPool:
 
     @cached_property
     def _openings(self) -> NDArray[np.int64]:
-        """Each sentence's key and start as one rising number, and then one beyond them all."""
+        """Each sentence's key and start packed into one number, in order, with a sentinel at the end."""
         keys = np.repeat(self.keys, np.diff(np.searchsorted(self.corpus.bounds, self.corpus.text_bounds)))
         return np.append(keys << 24 | self.corpus.starts[self.corpus.bounds[:-1]], np.iinfo(np.int64).max)
 

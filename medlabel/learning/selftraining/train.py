@@ -146,7 +146,7 @@ def _opinions(model: Crf, posts: Sequence[Example]) -> Iterator[SecondOpinion]:
     doubts = np.split((marginals * ~allowed).sum(axis=1), corpus.text_bounds[1:-1])
     for post, spans, own in zip(posts, model.tag(corpus.texts), doubts, strict=False):
         spans, tokens = [span for span in spans if span.label in model.classes], tokenise(post.text)
-        # One token in agreement clears a span: people and models often draw other edges, and neither is wrong.
+        # A span is doubted only if all its tokens are: people and models often differ on edges, and neither is wrong.
         disputes = [own[token_range(tokens, span)].min(initial=1) for span in (*post.spans, *spans)]
         yield SecondOpinion(spans, float(max(disputes, default=0)))
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from medlabel.errors import UserError
 from medlabel.learning.filter import evidence, filters, linear
@@ -124,3 +125,16 @@ def test_the_readers_evidence_tells_a_side_effect_from_an_indication():
     texts = ["Zoloft gave me a rash.", "I take Zoloft for my depression."]
     harm, use = evidence.evidence(load_reader(), texts, starter_dictionaries())
     assert harm[0] > 0.5 > use[0]
+
+
+def test_a_filter_of_the_first_release_gives_the_margins_that_it_gave(by_meaning):
+    files, stage = by_meaning.files(), by_meaning.scorer.second
+    arrays, random = safetensors.numpy.load(files["linear.safetensors"]), np.random.default_rng(0)
+    waves, before = random.normal(size=3072).astype(np.float32), len(arrays["weights"]) - 1 + stage.encoder.width
+    old = {"second": np.concatenate([np.zeros(before), waves, [0.5]], dtype=np.float32), "band": np.float32([-99, 99])}
+    stored = safetensors.numpy.save({"rarity": arrays["rarity"], "weights": arrays["weights"], **old})
+    files = {path: content for path, content in files.items() if not path.startswith("reader/")}
+    margins = load_filter(files | {"linear.safetensors": stored}).scorer.margins(["vertigo"], None, silent)
+    phases = stage.encoder.text_vectors(["vertigo"]) @ (1.2 * np.random.RandomState(0).standard_normal((384, 1536)))
+    expected = np.hstack([np.cos(phases), np.sin(phases)]) * (2 / 1536) ** 0.5 @ waves + 0.5
+    assert margins == pytest.approx(expected, abs=1e-3)
