@@ -31,7 +31,7 @@ _BLANKS = ("", "-", "na", "n/a", "nan", "none", "null")
 _REWRITTEN = re.compile(r"[\d\W]+|\d+-[A-Za-z]{3}(-\d+)?|[A-Za-z]{3}-\d+|[\d:]+ [AP]M|TRUE|FALSE|#NAME\?")
 _LOOKS_LIKE_LABELS = re.compile(
     r"(^|[_.])(labels?|tags?|annotations?|entities|spans?|cats|ner|relations|decision|ad[re]s?\d*|"
-    r"start_char|start_offset|char_start|offsets)$|^(class|accept)$"
+    r"start_char|start_offset|char_start|offsets)$|^(class|accept|side_effect)$"
 )
 
 

@@ -35,10 +35,20 @@ def offset(value: Any) -> int:
 
 
 def flag(cells: Mapping[str, Any], key: str) -> bool | None:
-    typed = cell_text(cells.get(key)).strip().casefold().removesuffix(".0")
+    typed = _flag_text(cells.get(key))
     if typed not in _FLAGS:
         raise UserError(f"{key} is “{typed[:20]}”. Write 1 or 0.")
     return _FLAGS[typed]
+
+
+def holds_words(cells: Iterable[Any]) -> bool:
+    """Tell whether most of a column's filled cells are words other than yes or no."""
+    typed = [text for cell in cells if (text := _flag_text(cell))]
+    return 2 * sum(text[0].isalpha() and text not in _FLAGS for text in typed) > len(typed)
+
+
+def _flag_text(cell: Any) -> str:
+    return cell_text(cell).strip().casefold().removesuffix(".0")
 
 
 def origin_of(typed: Any) -> str:

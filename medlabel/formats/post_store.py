@@ -35,6 +35,7 @@ PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -12000;
 CREATE TABLE post (
     n INTEGER PRIMARY KEY, key, digest, text, {", ".join(DETAILS)}, month_first, file, row, has_id, place, thread,
+    differs,
     UNIQUE (digest, key, place)
 );
 CREATE TABLE original (digest, key, text);
@@ -44,7 +45,15 @@ CREATE INDEX labels_of_post ON labels (n);
 CREATE TABLE checks (digest, key, "by", created, seen, "right", UNIQUE (digest, key, "by", created, seen, "right"));
 """
 _FILL_BLANKS = ", ".join(f"{c} = coalesce(nullif({c}, ''), excluded.{c})" for c in (*DETAILS, "month_first"))
-_ADD_POST = f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 9)}) ON CONFLICT DO UPDATE SET {_FILL_BLANKS}"
+_DIFFERS = " OR ".join(f"lower(nullif({c}, '')) != lower(nullif(excluded.{c}, ''))" for c in ("drug", "author"))
+_ADD_POST = (
+    f"INSERT INTO post VALUES (NULL{', ?' * (len(DETAILS) + 9)}, 0)"
+    f" ON CONFLICT DO UPDATE SET differs = differs OR {_DIFFERS}, {_FILL_BLANKS}"
+)
+_MERGED = (
+    "Posts that keep only their first drug and author, as rows with the same id and text name others. "
+    "If those are different posts, choose no id column"
+)
 
 
 @dataclass(frozen=True)
@@ -181,6 +190,8 @@ class PostStore:
         """Do what needs the whole of each file: read its dates, and make one annotation of each person's rows."""
         for file in month_first_files:
             self.db.execute("UPDATE post SET date = month_first WHERE file = ?", [file])
+        for file, row in self.db.execute("SELECT file, row FROM post WHERE differs"):
+            self.account.notice(Notice(file, row, _MERGED))
         parts = self.db.execute(
             "SELECT n, annotator, adjudicated, spans, covers, statements, linkable, part.file, part.row"
             " FROM part JOIN post USING (digest, key) ORDER BY n, annotator, adjudicated, part.rowid"

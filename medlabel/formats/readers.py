@@ -134,7 +134,8 @@ def _read_lines(file: OpenFile) -> Iterator[Item]:
     if not file.options.format and suffix_of(file.name) not in ("", ".txt", ".text"):
         raise UserError(f"The format of {file.name} is not known. Save it as CSV, or choose a format.")
     for number, line in enumerate(file.lines(), 1):
-        yield Record("", line.strip(), file=file.name, row=number)
+        text, originals = ("", (line,)) if rows.REMOVED.fullmatch(line) else (line.strip(), ())
+        yield Record("", text, originals=originals, file=file.name, row=number)
 
 
 def _read_objects(file: OpenFile, every: Iterable[Row]) -> Iterator[Item]:
@@ -172,6 +173,7 @@ def _tweet(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[
     cut = (cells.get("text"), cells.get("full_text"))
     record.originals = tuple(text for text in cut if isinstance(text, str) and text != record.text)
     record.originals += (record.text,) * bool(record.originals)
+    record.note("Tweets that are cut short, as their file lacks the full text", sites.is_cut_short(cells))
     yield record
 
 

@@ -20,7 +20,7 @@ UNSURE = "Posts without spans read as unlabelled, as the file does not say wheth
 RowReader = Callable[[int, dict[str, Any]], Iterable[Item]]
 
 _NOBODY = frozenset({"[deleted]", "[removed]", "anonymous", "anon", "guest", "unknown", "n/a", "na", "nan", "null"})
-_REMOVED = re.compile(  # Reddit may add its reason, and leaves the link to a poll
+REMOVED = re.compile(  # Reddit may add its reason, and leaves the link to a poll
     r"\s*\[ ?(removed|deleted)( by reddit .{1,200}| by [\w ]{1,30})? ?\](\s+\[view poll\]\(\S+\))?\s*", re.IGNORECASE
 )
 _REDDIT_KIND = re.compile(r"t[13]_(?=[0-9a-z]+$)")  # before the id of a comment's parent
@@ -66,6 +66,8 @@ class Layout:
         self.texts = self.chosen.get("text", [])
         self._keys = [(self.chosen.get(field) or [""])[0] for field in FIELDS[1:]]
         self._flags = [name for name in _FLAGS if name not in self.texts]
+        if "side_effect" in self._flags and labels.holds_words(cells.get("side_effect") for cells in self._head):
+            self._flags.remove("side_effect")  # it names the effects
         self.account.chosen = {field: columns.AND.join(names) for field, names in self.chosen.items()}
 
     def _taken_as(self, name: str) -> str:
@@ -152,10 +154,10 @@ class Layout:
         if cells.keys().isdisjoint(names) and not self.labels.tags:
             raise UserError(f"It has no “{names[-1] if names else 'text'}”.")
         parts = [cell if type(cell := cells.get(name, "")) is str else _plain(name, cell) for name in names]
-        if len(parts) == 1 and not _REMOVED.fullmatch(parts[0]):
+        if len(parts) == 1 and not REMOVED.fullmatch(parts[0]):
             record.text = parts[0]
             return
-        own = [part for part in parts if part.strip() not in ("", "nan", "NaN") and not _REMOVED.fullmatch(part)]
+        own = [part for part in parts if part.strip() not in ("", "nan", "NaN") and not REMOVED.fullmatch(part)]
         is_titled = len(own) > 1 and names[0] in columns.TITLES and "selftext" not in names  # which no reply has
         if is_titled and self._guessed_text and columns.REPLY_TITLE.fullmatch(parts[0]):
             record.note("Replies read without their title, which is only “Comment” or that of their thread")

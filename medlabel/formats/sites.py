@@ -90,10 +90,13 @@ def _posts(cells: dict[str, Any], depth: int) -> Iterator[dict[str, Any]]:
         yield from _posts(replies, depth + 1) if replies else ()
     elif cells.get("kind") != "more":  # Reddit's stub for comments that were not fetched
         included = _listed(_get(cells, "includes", "tweets"))
+        users = {str(user.get("id")): user for user in _listed(_get(cells, "includes", "users"))}
         shared = {key: cell for key, cell in cells.items() if key in _SHARED}
         for post in inside:
             for link in _listed(post.get("referenced_tweets")):  # as twarc does when it flattens a page
                 link.update(next((tweet for tweet in included if tweet.get("id") == link.get("id")), {}))
+            if user := users.get(str(post.get("author_id"))):
+                post.setdefault("author", {"id": user.get("id"), "username": user.get("username")})
             yield from _posts(shared | json_row(0, post).cells, depth + 1)
 
 
@@ -124,14 +127,19 @@ def whole_tweet(cells: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(original, dict) and _full_text(original):
         text = (start[0] if (start := _RETWEET.match(text)) else "") + _full_text(original)
     parent = cells.get("in_reply_to_status_id_str") or cells.get("in_reply_to_status_id")
+    handle = _get(cells, "user", "screen_name") or _get(cells, "author", "username")
     return {
         **cells,
         "id": cells.get("id_str") or cells.get("id"),  # JavaScript rounds the number
         "text": text,
         "source": "twitter",  # and not the app that it was written in
         "parent": parent or _get(links, "replied_to", "id"),
-        "secondhand": RETWEET if original else "",
+        "secondhand": RETWEET if original else secondhand("", str(handle or "")),
     }
+
+
+def is_cut_short(tweet: Mapping[str, Any]) -> bool:
+    return tweet.get("truncated") is True and not (tweet.get("extended_tweet") or tweet.get("full_text"))
 
 
 def _full_text(tweet: Mapping[str, Any]) -> str:

@@ -30,6 +30,7 @@ _EFFECT, _DRUG = "Statement_effect", "Statement_drug"  # longer than a class's c
 _ENTITY = re.compile(r"(T\S*)\s+(\S+) (\d{1,9} \d{1,9}(?:; ?\d{1,9} \d{1,9})*)(?:\s+(.*))?")
 _REFERENCE = re.compile(r"N\S*\t\S+ (T\S*) ([^:\s]*):(\S+)(?:\t(.*))?")
 _RELATION = re.compile(r"(R\S*)\t(\S+) [^:\s]+:(\S+) [^:\s]+:(\S+)\s*")
+_EVENT = re.compile(r"(E\S*)\t[^:\s]+:(T\S*)")
 _ATTRIBUTE = re.compile(r"[AM]\S*\t(\S+) (\S+)(?: (\S+))?\s*")
 _NEGATED = re.compile(r"(negated|negation|neg)( (true|yes|negated))?|(assertion|polarity) (negated|absent|neg\w*)")
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
@@ -70,13 +71,14 @@ def read_standoff(record: Record, content: str) -> None:
     entities = _entities(lines)
     _align(record, list(entities.values()))
     attributes: dict[str, dict[str, str]] = defaultdict(dict, {key: e.attributes for key, e in entities.items()})
+    triggers = {match[1]: match[2] for match in map(_EVENT.match, lines) if match}  # a denied event denies its words
     links, others = [], False
     for line in lines:
         if (match := _REFERENCE.fullmatch(line)) and match[1] in entities:
             kind = "Drug" if match[2] == "Drug" and entities[match[1]].label == _EFFECT else "Concept"
             entities[match[1]].references.setdefault(kind, (unquote(match[3]).strip(), match[4] or ""))
         elif match := _ATTRIBUTE.fullmatch(line):
-            attributes[match[2]][match[1]] = match[3] or ""
+            attributes[triggers.get(match[2], match[2])][match[1]] = match[3] or ""
             is_ours = match[2] in entities and entities[match[2]].label == _EFFECT
             others |= not is_ours and not _is_negated({match[1]: match[3] or ""})
         elif (match := _RELATION.fullmatch(line)) and match[3] in entities and match[4] in entities:

@@ -13,7 +13,7 @@ from django.db.models import Count, Max
 
 from annotate.models import Post, Project
 from medlabel.batches import batches
-from medlabel.formats.masking import FILLER, is_masked_copy
+from medlabel.formats.masking import FILLER, is_masked_copy, masked_value
 from medlabel.formats.post_store import BATCH, PostStore
 from medlabel.text.digest import digest, stand_in_id
 
@@ -138,4 +138,4 @@ def _unmasked_piece(text: str) -> tuple[int, str]:
 def _hides_identifiers(stored: str, text: str) -> bool:
     """A text that is nearly all filler would otherwise be taken for any other of its length."""
     hidden = (text[run.start() : run.end()] for run in _FILLED.finditer(stored))
-    return all(_IDENTIFIER.search(words) or not words.strip(FILLER) for words in hidden)
+    return masked_value(text) == stored or all(_IDENTIFIER.search(words) or not words.strip(FILLER) for words in hidden)

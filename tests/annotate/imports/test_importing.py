@@ -131,12 +131,12 @@ def test_foreign_classes_are_mapped_or_left_out(load):
 
 
 def test_identifiers_are_masked_and_the_author_hashed(load):
-    row = {"text": "jo@example.org rash", "label": [[15, 19, "SD"]], "author": "jo", "reason": ["@jo_lee"]}
+    row = {"text": "jo@example.org rash", "label": [[15, 19, "SD"]], "author": "jo", "reason": "@jo_lee"}
     report = load(
         {**row, "source": "https://example.org/u/jo"}, {**row, "annotator": "model-b"}, {"text": "itch", "author": "jo"}
     )
     first, second = Post.objects.order_by("pk")
-    assert (first.text, first.extra, first.source) == ("X" * 14 + " rash", {"reason": ["X" * 7]}, "example.org")
+    assert (first.text, first.extra, first.source) == ("X" * 14 + " rash", {"reason": "X" * 7}, "example.org")
     assert (report["masked"], len(first.author), first.author) == ({"e-mail addresses": 1}, 32, second.author)
 
 

@@ -80,3 +80,10 @@ def test_a_comment_that_was_stored_under_its_threads_id_is_not_doubled(project, 
     load(table, columns={"id": "post_id"})
     load(table)
     assert project.posts.count() == 2
+
+
+def test_a_post_with_a_masked_name_is_not_doubled_by_an_import_without_masking(project, load):
+    row = {"text": "I told Dr. Patel about the rash on my arms"}
+    load(row)
+    load(row, mask=False)
+    assert project.posts.get().text == "I told Dr. XXXXX about the rash on my arms"

@@ -213,3 +213,13 @@ def test_a_table_with_no_header_says_that_its_labels_were_not_read(load):
 def test_json_that_pandas_wrote_column_by_column(load):
     loaded = load({"a.json": '{"text": {"0": "Rash", "1": "Cough"}, "drug": {"0": "cipro", "1": null}}'})
     assert [(post.text, post.drug) for post in loaded.posts] == [("Rash", "cipro"), ("Cough", "")]
+
+
+def test_rows_that_share_an_id_and_a_text_but_not_a_drug_get_a_notice(load):
+    files = {"a.csv": "id,drug,text\n1,zoloft,Nausea.\n1,prozac,Nausea.\n2,paxil,Rash.\n2,Paxil,Rash.\n2,,Rash.\n"}
+    assert load(files).noticed("only their first drug") == 1
+    assert {"zoloft", "prozac"} < {post.drug for post in load(files, columns={"id": ""}).posts}
+
+
+def test_a_line_of_a_removed_post_is_skipped(load):
+    assert load({"a.txt": "[removed]\nIt gave me a rash\n"}).texts == ["It gave me a rash"]

@@ -237,3 +237,14 @@ def test_labels_that_are_not_spans_leave_the_post_unlabelled_with_a_notice(load,
     loaded = load({"a.jsonl": [{"text": "Sick on it", **labels}]})
     assert loaded.marks == [None]
     assert loaded.noticed(f"“{column}” was not read as labels") == 1
+
+
+def test_a_negated_event_in_brat_is_no_side_effect(load):
+    ann = "T1\tSD 3 7\trash\nT2\tSD 14 19\tcough\nE1\tSD:T1\nE2\tSD:T2\nA1\tNegation E1\n"
+    assert load({"d/a.txt": "No rash, only cough", "d/a.ann": ann}).marks == [[("cough", "SD")]]
+
+
+def test_a_side_effect_column_of_words_is_not_the_filters_flag(load):
+    loaded = load({"a.csv": "text,side_effect\nI stopped after a week,nausea\nIt was fine for me,\n"})
+    assert [post.side_effect for post in loaded.posts] == [None, None]
+    assert loaded.noticed("“side_effect” was not read as labels") == 1

@@ -162,3 +162,22 @@ def test_reviews_listed_under_their_drug_keep_it(load):
 
 def test_comments_inside_their_submission_are_not_lost_unsaid(load):
     assert load({"a.jsonl": [{**SUBMISSION, "comments": [COMMENT]}]}).noticed("holds further posts")
+
+
+def test_a_bot_on_twitter_is_known_by_its_handle(load):
+    old = {"id_str": "1", "text": "Recall of lot 7", "user": {"id": 5, "screen_name": "recall_bot"}}
+    tweets = [{"id": f"150000000000000000{n}", "author_id": str(n), "text": "Recall"} for n in (1, 2)]
+    page = {
+        "data": tweets,
+        "includes": {"users": [{"id": "1", "username": "recall_bot"}, {"id": "2", "username": "jo"}]},
+    }
+    posts = load({"a.jsonl": [old], "b.jsonl": [page]}).posts
+    assert [(post.secondhand, post.author, post.extra) for post in posts] == [
+        ("bot", "5", {}),
+        ("bot", "1", {}),
+        ("", "2", {}),
+    ]
+
+
+def test_a_tweet_whose_full_text_is_missing_gets_a_notice(load):
+    assert load({"a.jsonl": [{"id_str": "1", "text": "It gave me…", "truncated": True}]}).noticed("cut short") == 1
