@@ -31,14 +31,11 @@ def megabytes(site: Site) -> float:
 
 def cpu_seconds(server: psutil.Process) -> Counter[str]:
     times = server.cpu_times()
-    found = Counter({"the web server": times.user + times.system, "ended": times.children_user + times.children_system})
+    workers = times.children_user + times.children_system  # those that have ended
     for child in server.children():
         with suppress(psutil.NoSuchProcess):
-            command = child.cmdline()
-            found[f"the {command[-1]} worker" if "consumer" in " ".join(command) else "others"] += sum(
-                child.cpu_times()[:2]
-            )
-    return found
+            workers += sum(child.cpu_times()[:2])
+    return Counter({"the web server": times.user + times.system, "its workers": workers})
 
 
 def is_fresh(site: Site, post: int) -> bool | None:

@@ -33,7 +33,7 @@ FIRST_MODEL_POSTS = 10  # with fewer, the dictionaries and the starter reader do
 FIRST_CHECK_POSTS = 20
 QUICK_POOL = 20_000, 4_000_000  # the posts and characters that quick training chooses its unlabelled sentences from
 # A process's first retraining mostly loads libraries and fills caches, which the next will not have to do.
-_COLD_WEIGHT = 0.15
+_COLD_WEIGHT = 0.25
 
 
 def retrain(work: Work) -> dict[str, Any]:
