@@ -170,11 +170,14 @@ def start_undo(member: Member, record: Import, version: str = "") -> Job:
 
 
 def run_undo(work: Work) -> dict[str, int]:
-    """Each batch asks afresh what else holds its rows, so work that turns up meanwhile stays."""
+    """Each batch asks afresh what else holds its rows, so work that turns up meanwhile stays.
+
+    Nothing brings a batch back, so the first one makes it too late to cancel.
+    """
     record = Import.objects.get(pk=work.params["import"])
     importer = IMPORTERS[record.kind]
     removed = sum(importer.plan_undo(record).goes.values())
-    for share in importer.remove(record, work.commit):
+    for share in importer.remove(record, partial(work.commit, final=True)):
         work.progress(share, "Removing what it added")
     with work.commit(final=True):
         Import.objects.filter(pk=record.pk).update(undone=True)

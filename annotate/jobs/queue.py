@@ -76,7 +76,7 @@ def ask_to_cancel(job: Job) -> None:
     with transaction.atomic():
         job.refresh_from_db(from_queryset=Job.objects.select_for_update())
         if job.status == Job.Status.DONE or (job.past_cancelling and job.active):
-            raise Conflict("It is too late to cancel: the work is done and stored.")
+            raise Conflict("It is too late to cancel: the job has taken effect.")
         cancel_job(job)
 
 

@@ -16,7 +16,7 @@ from annotate.posts.parents import parent_texts
 from findings.mentions.columns import MOST_VALUES
 from findings.mentions.editions import Filters, reading_stamp, shown_edition
 from findings.mentions.effects import rename_effects
-from findings.mentions.jobs import FOLLOW
+from findings.mentions.jobs import FOLLOW, UPDATE
 from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
 from findings.mentions.shifts import Tally, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
@@ -186,7 +186,7 @@ def _show(work: Work, edition: Edition, before: Tally | None, notice: str) -> No
     shifts = shifts_since(before, edition) if before else []
     edition.state, edition.updated, edition.notice = State.SHOWN, timezone.now(), notice
     edition.filters = asdict(_filters(edition))
-    with work.commit():
+    with work.commit(final=work.job.kind in (UPDATE.name, FOLLOW.name)):  # a report's job has more to do
         others = Edition.objects.filter(project=work.project, state=State.SHOWN).exclude(pk=edition.pk)
         # A dropped serious report stays on show through later readers, until a curator has seen it.
         earlier = Shift.objects.filter(edition__project=work.project)

@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotate.gold import announce
+from annotate.jobs.queue import ask_to_cancel
 from annotate.jobs.work import run_here
 from annotate.models import Blob, Coding, Job, Post
 from findings.mentions import refresh
@@ -11,7 +12,7 @@ from findings.mentions.jobs import FOLLOW
 from findings.mentions.models import Edition, Mention, Reading, Shift
 from findings.mentions.writer import Writer
 from findings.scope.models import PostExclusion
-from medlabel.errors import UserError
+from medlabel.errors import Conflict, UserError
 from training.registry.models import TrainedReader
 from training.signals import run_finished
 
@@ -143,6 +144,19 @@ def test_an_update_that_is_cut_off_shows_no_mixture_and_goes_on_where_it_stopped
     reader.read, reader.texts_read = read, []
     update()
     assert (counts(), reader.texts_read) == ({RASH: 3}, ["Zoloft: nausea, rash 2"])
+
+
+def test_it_is_too_late_to_cancel_once_the_new_findings_are_shown(say, update, retrain, counts, reader, monkeypatch):
+    say("Zoloft: [nausea], rash")
+    update()
+    reader.learn("Zoloft: nausea, [rash]")
+
+    def cancel(work):
+        with pytest.raises(Conflict, match="too late"):
+            ask_to_cancel(Job.objects.get(pk=work.job.pk))
+
+    monkeypatch.setattr(job, "_delete_replaced", cancel)
+    assert (retrain().status, counts()) == ("done", {RASH: 1})
 
 
 def test_a_new_reader_says_what_it_moved_and_dropped(say, update, retrain, api, reader, client, counts):

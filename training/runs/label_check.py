@@ -33,7 +33,7 @@ def check(work: Work) -> dict[str, Any]:
         raise UserError(NO_SPANS)
     doubts = _doubts(taught, stage(lambda share: work.progress(share, "Looking for labelling mistakes"), 0, 0.65))
     curve = _curve(taught, stage(lambda share: work.progress(share, "Drawing the learning curve"), 0.65, 1))
-    with work.commit():
+    with work.commit(final=True):
         posts = Post.objects.gold().filter(pk__in=list(doubts)).exclude(versions__created__gt=begun)
         rows = [(pk, work.project.pk, *doubts[pk]) for pk in posts.values_list("pk", flat=True)]
         Suggestion.objects.filter(project=work.project, mistake__isnull=False).update(mistake=None, mistake_spans=None)

@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 
 from annotate.checks.models import StatementCheck
 from annotate.imports.pipeline import plan_undo, start_undo
+from annotate.jobs.queue import ask_to_cancel
+from annotate.jobs.work import Work
 from annotate.labelling.models import Flag
 from annotate.labelling.save import save_annotation
-from annotate.models import Annotation, Concept, Import, Post, Suggestion, Version
+from annotate.models import Annotation, Concept, Import, Job, Post, Suggestion, Version
+from annotate.projects.erase import erase_post
 from medlabel.errors import Conflict
 from medlabel.text.spans import Span
 from training.review.models import ReviewSentence
@@ -160,3 +163,23 @@ def test_undoing_in_any_order_gives_what_the_other_imports_alone_would(load, und
     expected = [start_again(order[done:]) for done in (1, 2, 3)]
     start_again(order)
     assert [undo(number) and everything() for number in order] == expected
+
+
+@pytest.mark.parametrize("erase", [False, True])
+def test_an_undo_that_has_removed_something_goes_on_to_the_end(load, undo, manager, monkeypatch, erase):
+    load("id,text\nu1,one\nu2,two\nu3,three\n"), load("id,text\nu4,four\n")
+    monkeypatch.setattr("annotate.imports.posts.undo._BATCH", 1)
+    progress = Work.progress
+
+    def interrupt(work, share, message=""):
+        if work.job.kind == "undo-import" and keys() == ["u1", "u2", "u4"]:
+            if erase:
+                erase_post(manager, Post.objects.get(key="u4"))
+            else:
+                with pytest.raises(Conflict, match="too late"):
+                    ask_to_cancel(Job.objects.get(pk=work.job.pk))
+        progress(work, share, message)
+
+    monkeypatch.setattr(Work, "progress", interrupt)
+    undo(0)
+    assert keys() == ([] if erase else ["u4"])
