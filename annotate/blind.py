@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from annotate.checks.models import StatementCheck
 from annotate.models import Annotation, Member, Post, Project, State, Status
 from annotate.sql import rows
 from medlabel.batches import batches
@@ -23,7 +24,9 @@ def set_aside(project: Project, after_id: int = 0) -> None:
     if percent:
         # Nobody who has met a text, and so its suggestions, could label it blind. Of equal texts, only the first is.
         copies = Post.objects.filter(project=project, digest=OuterRef("digest"))
-        met = ~Q(state=State.OPEN) | ~Q(claimed_by="") | Q(Exists(Annotation.objects.filter(post=OuterRef("pk"))))
+        met = ~Q(state=State.OPEN) | ~Q(claimed_by="")
+        for table in (Annotation, StatementCheck):
+            met |= Q(Exists(table.objects.filter(post=OuterRef("pk"))))
         ruled_out = Exists(copies.filter(Q(pk__lt=OuterRef("pk")) | met))
         posts.filter(~ruled_out, draw__lt=percent * 10, double=False, duplicate=False).update(double=True)
     if not after_id:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from django.db.models import Q
-
-from annotate.models import State
+from annotate.blind import still_blind
 from findings.audits.odds import AUDITED_KEYS, AuditedOdds, ranked
 from findings.audits.results import Estimator
 from findings.audits.wording import percent
@@ -219,7 +217,7 @@ def _q_value(q: float) -> str:
 
 def _quotes(study: Study, chosen: Findings, rows: Sequence[Row]) -> Iterator[Quotes]:
     """Quote one post for each effect: a confirmed one if there is any, and never one that is being labelled blind."""
-    quotes, blind = [], Q(post__double=True, post__state__in=[State.OPEN, State.HALF])
+    quotes, blind = [], still_blind(study.project.pk, "post__")
     for row in rows if study.options.quotes else ():
         found = chosen.mentions("side_effect").filter(effect=row["effect"]).exclude(blind).select_related("post")
         for mention in found.order_by("-confirmed", "-confidence", "post")[:1]:

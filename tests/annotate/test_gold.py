@@ -3,10 +3,12 @@ from django.db import connection
 
 from annotate.blind import hidden_from, hidden_texts, is_hidden, set_aside, still_blind
 from annotate.bulk import insert_rows
+from annotate.checks.models import StatementCheck
 from annotate.labelling.save import save_annotation
 from annotate.models import Post, Role, Suggestion
 from medlabel.errors import Conflict
 from medlabel.text.spans import Span
+from medlabel.text.statements import Statement
 
 RASH, FEVER = (0, 4, "SD"), (9, 14, "SD")
 
@@ -71,6 +73,16 @@ def test_a_text_that_was_labelled_under_another_id_is_not_set_aside(project, add
     first, _ = add_post("itch", drug="zoloft"), add_post("itch", drug="prozac")
     set_aside(project)
     assert list(Post.objects.filter(double=True)) == [first]
+
+
+def test_a_post_whose_statements_were_checked_is_not_set_aside(project, add_post, join):
+    project.double_percent = 100
+    join("ann"), join("bob")
+    StatementCheck.objects.create(
+        project=project, post=add_post("rash"), right=Statement(0, 4, "", "benefit"), by="ann"
+    )
+    set_aside(project)
+    assert not Post.objects.get().double
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by its statistics.")

@@ -89,6 +89,12 @@ def test_a_post_that_is_being_labelled_blind_is_not_quoted(posts, report):
     assert "tells of" not in report("--quotes")[0]
 
 
+def test_nor_is_its_copy(posts, report, add_post):
+    for post in list(Post.objects.all()):
+        add_post(post.text, double=True, secondhand="retweet")
+    assert "tells of" not in report("--quotes")[0]
+
+
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=6))
 def test_no_small_cell_shows_or_follows_from_the_total(counts):
     hidden = hidden_cells(counts)
