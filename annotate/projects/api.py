@@ -137,7 +137,7 @@ class ErasurePlanSerializer(serializers.Serializer):
     copies = serializers.ListField(child=serializers.DictField(), help_text="Posts with the same text, which go too.")
     quoting = serializers.ListField(child=serializers.DictField(), help_text="Posts that repeat its words, and stay.")
     uploads = serializers.ListField(child=serializers.CharField(), help_text="Waiting files that hold it, which go.")
-    phrases = serializers.ListField(child=serializers.CharField(), help_text="Terms and decided phrases that go.")
+    phrases = serializers.ListField(child=serializers.CharField(), help_text="Terms, phrases and drugs that go.")
 
 
 class PostErase(ProjectView):

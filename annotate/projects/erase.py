@@ -7,9 +7,10 @@ from annotate.access import project_slug
 from annotate.concepts.changes import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
+from annotate.imports.kinds import UNDO
 from annotate.jobs.queue import cancel_job
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
-from annotate.projects.hooks import erasing_post
+from annotate.projects.hooks import erasing_phrases, erasing_post
 from annotate.projects.remains import Remains, find_remains
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
@@ -22,14 +23,14 @@ def erase_post(manager: Member, post: Post) -> Remains:
     """Erase the post, its copies and whatever else holds words that only they have. Return what was found."""
     project, remains = manager.project, find_remains(post)
     uploads = {blob.pk for blob in remains.uploads}
-    # An import of other files goes on. One from a command's own disk may hold the post.
+    # An undo goes on, and so does an import of other files. One from a command's own disk may hold the post.
     unrelated = [
         record.job_id or 0
         for record in project.imports.filter(job__status__in=Job.ACTIVE)
         if record.kind != Import.Kind.POSTS or (record.uploads and uploads.isdisjoint(record.uploads))
     ]
     with transaction.atomic():
-        _begin(manager, project.jobs.exclude(pk__in=unrelated))
+        _begin(manager, project.jobs.exclude(pk__in=unrelated).exclude(kind=UNDO.name))
         _blank_problems(project, [copy.pk for copy in remains.copies])
         for copy in Post.objects.filter(pk__in=[copy.pk for copy in remains.copies]):
             erasing_post.send(Post, project=project, post=copy)
@@ -62,6 +63,7 @@ def _forget(project: Project, phrases: set[str]) -> None:
         if normalise(concept.name) in phrases:
             project.concepts.filter(pk=concept.pk).update(name=concept.code, named=False)
             project.phrase_changes.filter(code=concept.code).update(name="")
+    erasing_phrases.send(Post, project=project, phrases=phrases)
     publish(project)
     announce_codes(project.pk, sorted(phrases))
 

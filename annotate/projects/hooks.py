@@ -4,5 +4,11 @@ from django.dispatch import Signal
 # project's jobs are cancelled. Receivers drop whatever could hold its words and has no foreign key to it.
 erasing_post = Signal()
 
+# Sent with `project_id` before a post is erased. A receiver returns the names in its tables that may be a post's words.
+seeking_names = Signal()
+
+# Sent with `project` and `phrases`, normalised, once an erasure has removed the last posts that had them.
+erasing_phrases = Signal()
+
 # Sent with `project` and `code` before a class is deleted. A receiver that keeps people's labels of it returns True.
 deleting_class = Signal()

@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotate.blobs import blob_chunks, open_blob
 from annotate.dictionaries.store import starter_terms
 from annotate.models import Blob, Coding, Concept, PhraseChange, Post, Term, TermChange
+from annotate.projects.hooks import seeking_names
 from medlabel.formats import readers
 from medlabel.formats.masking import FILLER, is_masked_copy
 from medlabel.formats.options import ReadOptions
@@ -36,14 +37,14 @@ def find_remains(post: Post) -> Remains:
     copies, quoting = [post], list[Post]()
     others = Post.objects.filter(project=post.project_id).exclude(pk=post.pk)
     plain, stretch = _plain(post.text), _stretch(post.text)
-    for other in _with_word(others, stretch).only("key", "text").order_by("pk").iterator():
+    for other in _with_word(others, stretch).only("key", "text", "drug").order_by("pk").iterator():
         if _plain(other.text) == plain:
             copies.append(other)
         elif len(quoting) < _LISTED and _repeats(other.text, stretch):
             quoting.append(other)
     uploads = [blob for blob in Blob.objects.filter(project=post.project_id, upload=True) if _holds(blob, post.text)]
     staying = others.exclude(pk__in=[copy.pk for copy in copies])
-    return Remains(copies, quoting, uploads, _only_in(_phrases_from(post), staying))
+    return Remains(copies, quoting, uploads, _only_in(_phrases_from(copies), staying))
 
 
 def _plain(text: str) -> str:
@@ -80,10 +81,14 @@ def _holds(upload: Blob, text: str) -> bool:
         return any(_plain(each) == plain or _repeats(each, stretch) or is_masked_copy(text, each) for each in texts)
 
 
-def _phrases_from(post: Post) -> set[str]:
-    """Return the stored phrases that stand in the post, and that neither a file nor the starter lists gave."""
-    text = normalise(post.text)
-    return {phrase for phrase in _typed_phrases(post.project_id) if phrase and phrase in text}
+def _phrases_from(copies: list[Post]) -> set[str]:
+    """Return the stored phrases that stand in the posts, and that neither a file nor the starter lists gave."""
+    text = "\n".join(map(normalise, {copies[0].text, *(copy.drug for copy in copies)}))
+    return {phrase for phrase in _typed_phrases(copies[0].project_id) if phrase and phrase in text}
+
+
+def _names(project_id: int) -> set[str]:
+    return {normalise(name) for _, names in seeking_names.send(Post, project_id=project_id) for name in names}
 
 
 def _typed_phrases(project_id: int) -> Iterator[str]:
@@ -94,16 +99,18 @@ def _typed_phrases(project_id: int) -> Iterator[str]:
     yield from PhraseChange.objects.filter(project=project_id).values_list("phrase", flat=True)
     yield from Coding.objects.filter(project=project_id, example=None).values_list("phrase", flat=True)
     yield from map(normalise, Concept.objects.filter(project=project_id, source="").values_list("name", flat=True))
+    yield from _names(project_id)
 
 
 def _only_in(phrases: set[str], others: QuerySet[Post]) -> set[str]:
-    """Return the phrases that none of the other posts has."""
+    """Return the phrases that none of the other posts has, in its text or its drug column."""
+    drugs = "\n".join(map(normalise, others.values_list("drug", flat=True).distinct())) if phrases else ""
 
     def elsewhere(phrase: str) -> bool:
         texts = _with_word(others, _words(phrase)).values_list("text", flat=True)
         return any(phrase in normalise(text) for text in texts.iterator(100))
 
-    return {phrase for phrase in phrases if not elsewhere(phrase)}
+    return {phrase for phrase in phrases if phrase not in drugs and not elsewhere(phrase)}
 
 
 def erasure_plan(post: Post) -> dict[str, Any]:
@@ -115,5 +122,5 @@ def erasure_plan(post: Post) -> dict[str, Any]:
         "copies": [{"id": copy.pk, "key": copy.key} for copy in remains.copies[1:]],
         "quoting": [{"id": other.pk, "key": other.key} for other in remains.quoting],
         "uploads": [blob.name for blob in remains.uploads],
-        "phrases": sorted({*terms, *decided.values_list("phrase", flat=True)}),
+        "phrases": sorted({*terms, *decided.values_list("phrase", flat=True)} | (remains.phrases & _names(project.pk))),
     }

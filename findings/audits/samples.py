@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotate.bulk import insert_rows
 from annotate.labelling.models import ListedPost, ReadingList
-from annotate.models import Post, Project
+from annotate.models import Import, Post, Project
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.counts.query import Query
 from findings.counts.selection import NO_ORGAN, Selection
@@ -100,6 +100,10 @@ def set_withdrawn(audit: Audit, withdrawn: bool, by: str) -> Audit:
     """A withdrawn audit gives no estimates. What people have read stays gold, and the report still mentions it."""
     Project.objects.select_for_update(no_key=True).get(pk=audit.project_id)
     audit.refresh_from_db()
+    if audit.withdrawn and not withdrawn and _lost_posts_to_an_undo(audit):
+        raise UserError(
+            "An import of this audit's posts has been undone, so its sample is no longer random. Draw a new audit."
+        )
     if audit.withdrawn != withdrawn:
         _change(audit, "withdrew it" if withdrawn else "restored it", by, withdrawn=withdrawn)
     return audit
@@ -117,6 +121,12 @@ def update_reading_lists(project: Project) -> None:
     """Spare the readers the posts that are excluded, and give them those that count again."""
     for audit in project.audits.filter(withdrawn=False):
         _list_posts(audit)
+
+
+def _lost_posts_to_an_undo(audit: Audit) -> bool:
+    """An undo keeps the posts that people have read and removes the rest."""
+    undone = audit.project.imports.filter(kind=Import.Kind.POSTS, undo_job__created__gt=audit.created)
+    return undone.exists() and not set(audit.project.posts.values_list("pk", flat=True)).issuperset(_order(audit))
 
 
 def _existing(chosen: Selection, seed: int | None) -> Audit | None:

@@ -11,7 +11,7 @@ from annotate.imports.posts.checks import remove_checks
 from annotate.imports.posts.details import remove_source
 from annotate.imports.posts.labels import held_alone, remove_annotations
 from annotate.imports.posts.suggestions import remove_suggestions
-from annotate.imports.signals import seeking_work
+from annotate.imports.signals import seeking_frames, seeking_work
 from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
@@ -41,10 +41,17 @@ def _worked_on(record: Import) -> Q:
     return Q(*found, _connector=Q.OR)
 
 
+def _in_frames(record: Import, posts: QuerySet[Post]) -> set[int]:
+    """Return those of the posts that a sample was drawn from."""
+    framed = set[int]().union(*(ids for _, ids in seeking_frames.send(Import, project_id=record.project_id)))
+    return framed.intersection(posts.values_list("pk", flat=True)) if framed else framed
+
+
 def plan_undo(record: Import) -> UndoPlan:
     posts = Post.objects.filter(imported__cause=record)
     alone = posts.filter(~_shared(record))
     kept = alone.filter(_worked_on(record)).count()
+    framed = len(_in_frames(record, alone.exclude(_worked_on(record))))
     being_corrected = Annotation.objects.filter(post=OuterRef("post"), draft__isnull=False).filter(
         Q(annotator=OuterRef("annotator")) | Q(adjudicated=True), adjudicated=OuterRef("adjudicated")
     )
@@ -52,7 +59,7 @@ def plan_undo(record: Import) -> UndoPlan:
     annotations = versions.exclude(Exists(being_corrected), kind=Version.Kind.IMPORTED).count()
     checks = StatementCheck.objects.filter(held_alone(record, "statement_check"), undone_by="").count()
     goes = {
-        "Posts": alone.count() - kept,
+        "Posts": alone.count() - kept - framed,
         "Imported annotations": annotations,
         "Imported checks": checks,
         "Posts' imported suggestions": record.labels.filter(suggestion__isnull=False).count(),
@@ -60,11 +67,12 @@ def plan_undo(record: Import) -> UndoPlan:
     stays = {
         "Posts that came another way too": posts.filter(_shared(record)).count(),
         "Posts that someone has worked on, with that work": kept,
+        "Other posts that an audit drew its sample from (to remove them, withdraw the audit first)": framed,
         "Annotations that another import holds, or that someone is correcting": (
             record.labels.filter(version__isnull=False).count() - annotations
         ),
     }
-    return UndoPlan(goes, stays, worked_on=kept)
+    return UndoPlan(goes, stays, worked_on=kept + framed)
 
 
 def remove(record: Import, commit: Commit) -> Iterator[float]:
@@ -89,7 +97,8 @@ def _remove_batch(record: Import, ids: list[int]) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=record.project_id)
     posts = Post.objects.filter(pk__in=ids)
     list(posts.select_for_update().order_by("pk").values_list("pk"))
-    staying = list(posts.filter(_shared(record) | _worked_on(record)).values_list("pk", flat=True))
+    held = posts.filter(_shared(record) | _worked_on(record)).values_list("pk", flat=True)
+    staying = sorted(_in_frames(record, posts).union(held))
     _delete(record.project_id, posts.exclude(pk__in=staying))
     remove_annotations(record, staying)
     remove_suggestions(record, staying)
