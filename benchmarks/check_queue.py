@@ -12,6 +12,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -58,13 +59,14 @@ def measured(site: Site, posts: Sequence[Json]) -> list[str]:
         return score_statements([post["text"] for post in posts], *sides).overall()
 
     site.run("findings", "p")
-    client, cells, pressed = site.client("curator", "p"), [], 0
+    client, cells = site.client("curator", "p"), []
     with site.serving("--no-worker") as address:
-        for pressed, (key, right) in enumerate(decisions(client, f"{address}/api/projects/p", gold), 1):
+        made = islice(decisions(client, f"{address}/api/projects/p", gold), max(KEYS))
+        for pressed, (key, right) in enumerate(made, 1):
             confirmed[key] += [right] if right else []
             if pressed in KEYS:
                 cells.append(f"{score().recall:.0%}")
-    return [*cells, *["–"] * (len(KEYS) - len(cells)), f"{score().recall:.0%} after {pressed - 1:,}"]
+    return [*cells, *[f"{score().recall:.0%}"] * (len(KEYS) - len(cells))]  # the queue may run out first
 
 
 def keys() -> None:
@@ -82,7 +84,7 @@ def keys() -> None:
                 site.run("train", "p")
             rows.append([name, *measured(site, posts)])
     print(f"The share of the {sum(len(post['statements']) for post in posts)} gold statements that is confirmed\n")
-    print_table(["reader", *(f"{count} keys" for count in KEYS), "the whole queue"], rows)
+    print_table(["reader", *(f"{count} keys" for count in KEYS)], rows)
 
 
 # From the key's own time to the end of the first frame that shows another item.

@@ -9,9 +9,10 @@ POSTS = [
 
 def test_a_number_opens_its_sentences_and_a_wrong_one_is_corrected(site, slug, sign_in, check_accessible):
     site.run("import", slug, site.file(slug, POSTS))
+    site.run("findings", slug)
     page = sign_in()
     page.goto(f"/projects/{slug}/findings/")
-    expect(page.get_by_role("heading", name="Side effects by drug")).to_be_visible(timeout=120_000)
+    expect(page.get_by_role("heading", name="Side effects by drug")).to_be_visible()
     check_accessible(page)
     page.get_by_role("link", name="sertraline").first.click()
     check_accessible(page)
