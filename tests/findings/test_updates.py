@@ -1,5 +1,5 @@
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from annotate.gold import announce
@@ -13,6 +13,7 @@ from findings.mentions.models import Edition, Mention, Reading, Shift
 from findings.mentions.writer import Writer
 from findings.scope.models import PostExclusion
 from medlabel.errors import Conflict, UserError
+from training.concepts.codebook import PhraseUse, store_guesses
 from training.registry.models import TrainedReader
 from training.signals import run_finished
 
@@ -230,3 +231,14 @@ def test_a_trained_reader_is_offered_then_held_and_outlived(project, say, update
     say("Zoloft: [rash]")
     run_here(project, FOLLOW)
     assert (api("update")["reader"], counts()) == ("the starter reader", {NAUSEA: 1, RASH: 1})
+
+
+def test_guesses_for_the_editor_keep_the_counts_that_the_findings_store_meanwhile(project, say, update):
+    post, _ = say("Zoloft: [xqzzy]"), say("Zoloft: more [xqzzy]")
+
+    def commit():
+        update()
+        return transaction.atomic()
+
+    store_guesses(project, {"xqzzy": PhraseUse(post.pk)}, commit=commit)
+    assert Coding.objects.get().posts == 2

@@ -71,12 +71,14 @@ def store_guesses(
         row = (*guesses.get(phrase, (guess, confidence)), posts, None if phrase in decided else example)
         if row != stored.get(phrase):
             rows[phrase] = row
+    # The findings may have stored their counts while these phrases were being guessed.
+    fields = _FIELDS if whole else ["guess", "confidence", "example"]
     for phrases in batches(sorted(rows), _BATCH):
         with commit():
             examples = Post.objects.filter(pk__in=[rows[phrase][-1] or 0 for phrase in phrases])
             alive = set(examples.values_list("pk", flat=True))  # one may have been erased meanwhile
             kept = [(project.pk, p, *rows[p]) for p in phrases if rows[p][-1] in alive or p in decided]
-            insert_rows(Coding, ["project", "phrase", *_FIELDS], kept, unique=["project", "phrase"], update=_FIELDS)
+            insert_rows(Coding, ["project", "phrase", *_FIELDS], kept, unique=["project", "phrase"], update=fields)
     if whole:
         with suppress(OSError):  # without the mark, the next call only guesses again
             for old in basis.parent.glob("coded-*"):
