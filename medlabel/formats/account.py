@@ -87,9 +87,9 @@ class Account:
         self.skipped_rows += isinstance(notice, Skipped)
         entry = self.notices.setdefault(notice.message, {"message": notice.message, "count": 0, "places": []})
         entry["count"] += count
-        if len(entry["places"]) < LISTED_PLACES:
-            where = place(notice.file, notice.row)
-            entry["places"] += [where] * (bool(where) and where not in entry["places"])
+        places = entry["places"]
+        if len(places) < LISTED_PLACES and (where := place(notice.file, notice.row)) and where not in places:
+            places.append(where)
 
     def problem(self, problem: Problem) -> None:
         self.bad_rows += 1

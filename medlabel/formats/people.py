@@ -183,8 +183,8 @@ def _follows_title(match: re.Match[str]) -> bool:
     if "," in match["gap"]:
         return _follows_relative(match)  # as in “my doctor, Susan Miller, said”
     if cue == "Dr" and word.istitle() and _is_listed(word, "illness") and not _is_listed(word, "word"):
-        is_noun = _ARTICLE.search(match.string, max(match.start() - 6, 0), match.start())
-        return not is_noun and not _EPONYM.match(match.string, match.end("first"))
+        article = _ARTICLE.search(match.string, max(match.start() - 6, 0), match.start())
+        return not article and not _EPONYM.match(match.string, match.end("first"))
     if _is_listed(word, "given", "family"):
         return not (word.islower() and cue.istitle() and "." not in match["gap"])
     # These are also the illness, a missed dose, a tablet's release, and plain nouns.

@@ -78,8 +78,9 @@ def _refuse_if_bad(store: PostStore, sources: Sequence[Source], options: ReadOpt
     account = store.account
     if account.bad_rows and not (options.skip_bad_rows and len(store)):
         listed = [str(problem) for problem in account.problems[:_QUOTED_PROBLEMS]]
-        more = [f"… and {account.bad_rows - len(listed):,} more."] * (account.bad_rows > len(listed))
-        raise UserError("\n".join(filter(None, [_advice(account, checker.classes), *listed, *more])))
+        if more := account.bad_rows - len(listed):
+            listed.append(f"… and {more:,} more.")
+        raise UserError("\n".join(filter(None, [_advice(account, checker.classes), *listed])))
     if not len(store):
         names = ", ".join(dict.fromkeys(source.container or source.name for source in sources[:3])) or "that folder"
         why = "; ".join(f"{entry['message']}: {entry['count']:,}" for entry in account.notices.values())

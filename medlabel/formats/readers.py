@@ -170,9 +170,9 @@ def _tweet(layout: rows.Layout, number: int, cells: dict[str, Any]) -> Iterator[
         yield Skipped(layout.file, number, "Twitter's notices of limits, deletions and empty pages skipped")
         return
     record = layout.record(number, sites.whole_tweet(cells))
-    cut = (cells.get("text"), cells.get("full_text"))
-    record.originals = tuple(text for text in cut if isinstance(text, str) and text != record.text)
-    record.originals += (record.text,) * bool(record.originals)
+    given = (cells.get("text"), cells.get("full_text"))
+    if cut := [text for text in given if isinstance(text, str) and text != record.text]:
+        record.originals = (*cut, record.text)
     record.note("Tweets that are cut short, as their file lacks the full text", sites.is_cut_short(cells))
     yield record
 

@@ -89,7 +89,8 @@ class Layout:
             self._settled.add(name)
         listed, column = self.account.columns, Column(name, use or (LEFT_OUT if why else KEPT), why)
         at = next((at for at, other in enumerate(listed) if other.name == name), len(listed))
-        listed[at : at + 1] = [column] * (at < _LISTED_COLUMNS)
+        if at < _LISTED_COLUMNS:
+            listed[at : at + 1] = [column]  # in place of what it was taken for before, or else at the end
 
     def _late_field(self, name: str) -> str:
         if name in ("title", "selftext", "body") and self._guessed_text and "subreddit" in self.names:

@@ -136,6 +136,6 @@ def _unmasked_piece(text: str) -> tuple[int, str]:
 
 
 def _hides_identifiers(stored: str, text: str) -> bool:
-    """A text that is nearly all filler would otherwise be taken for any other of its length."""
+    """Tell whether the filler stands for identifiers. A text that is nearly all filler fits any of its length."""
     hidden = (text[run.start() : run.end()] for run in _FILLED.finditer(stored))
     return masked_value(text) == stored or all(_IDENTIFIER.search(words) or not words.strip(FILLER) for words in hidden)
