@@ -1,15 +1,15 @@
 """The statement reader on the shared corpora.
 
-    python benchmarks/reader.py forum [--neural] [--no-encoder]    with no labels and with forum-train
-    python benchmarks/reader.py curve                              after 0, 10, 30, 100 and 300 posts, and after checks
-    python benchmarks/reader.py reviews                            side effects on WebMD and PsyTAR
-    python benchmarks/reader.py speed                              reading the pool
+    python -m benchmarks.reader forum [--neural] [--no-encoder]    with no labels and with forum-train
+    python -m benchmarks.reader curve                              after 0, 10, 30, 100 and 300 posts, and after checks
+    python -m benchmarks.reader reviews                            side effects on WebMD and PsyTAR
+    python -m benchmarks.reader speed                              reading the pool
+    python -m benchmarks.reader evidence                           whether the reader would help the side-effect filter
 
 Statements are scored by bench/score_statements.py in the folder that MEDLABEL_SHARED names.
 """
 
 import argparse
-import json
 import os
 import random
 import sys
@@ -18,7 +18,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, precision_recall_curve
 
+from benchmarks.filters import THIN, reports
+from benchmarks.harness import SHARED, corpus
+from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.filters import train_filter
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.model import Reader, load_reader
 from medlabel.learning.reader.train import train_reader
@@ -26,21 +33,17 @@ from medlabel.statistics.statement_scores import is_borne_out
 from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, overlaps
-from medlabel.text.statements import COUNTING_THRESHOLD, Check, Statement
+from medlabel.text.starter import starter_dictionaries
+from medlabel.text.statements import COUNTING_THRESHOLD, HARMS, Check, Statement
 
-SHARED = Path(os.environ.get("MEDLABEL_SHARED", "../shared"))
 sys.path.append(str(SHARED / "bench"))
-from score_statements import score  # noqa: E402
+from score_statements import score
 
 Post = dict
 Posts = list[Post]
 Read = list[list[Statement]]
 Edges = list[tuple[int, int]]
 CACHE = Path(tempfile.gettempdir()) / "medlabel-reader-benchmark"
-
-
-def load(name: str) -> Posts:
-    return [json.loads(line) for line in (SHARED / "data" / f"{name}.jsonl").read_bytes().splitlines()]
 
 
 def passages(posts: Posts) -> list[Passage]:
@@ -85,13 +88,13 @@ def describe_confidence(posts: Posts, read: Read) -> None:
 
 
 def forum(options: argparse.Namespace) -> None:
-    train, dev = examples(load("forum-train")), load("forum-dev")
+    train, dev = examples(corpus("forum-train")), corpus("forum-dev")
     report("no labels", load_reader(), dev, details=True)
     started = time.process_time()
     reader = train_reader(train, cache=CACHE)
     report(f"forum-train ({time.process_time() - started:.1f} CPU s)", reader, dev, details=True)
     held = {post["text"] for post in dev}
-    pool = passages([post for post in load("pool") if post["text"] not in held])
+    pool = passages([post for post in corpus("pool") if post["text"] not in held])
     report("and the pool", train_reader(train, pool, cache=CACHE), dev)
     if options.neural:
         started = time.process_time()
@@ -100,7 +103,7 @@ def forum(options: argparse.Namespace) -> None:
 
 
 def curve(options: argparse.Namespace) -> None:
-    train, dev = load("forum-train"), load("forum-dev")
+    train, dev = corpus("forum-train"), corpus("forum-dev")
     report("0 posts", load_reader(), dev)
     for size in (10, 30, 100, 300):
         for first in range(0, min(3 * size, len(train)), size):
@@ -126,7 +129,7 @@ def check_of(post: Post, seen: Statement) -> Check:
 
 def reviews(options: argparse.Namespace) -> None:
     for name, covers in (("webmd", ("D", "SD", "SYM")), ("psytar", ("SD", "SYM"))):
-        train, dev = load(f"{name}-train"), load(f"{name}-dev")
+        train, dev = corpus(f"{name}-train"), corpus(f"{name}-dev")
         spans = [Labelled([Span(*each) for each in post["label"]], covers) for post in train]
         taught = [ReaderExample(Passage(p["text"], p["drug"], gold=own)) for p, own in zip(train, spans, strict=True)]
         for size in (0, 10, 30, 100):
@@ -154,7 +157,7 @@ def side_effect_score(posts: Posts, found: list[list[tuple[int, int, str]]]) -> 
 
 
 def speed(options: argparse.Namespace) -> None:
-    pool = passages(load("pool")[: options.posts])
+    pool = passages(corpus("pool")[: options.posts])
     wall, cpu = time.perf_counter(), time.process_time()
     read = load_reader().read(pool)
     counted = sum(each.counted for own in read for each in own)
@@ -162,9 +165,30 @@ def speed(options: argparse.Namespace) -> None:
     print(f"{counted} statements count, and {sum(map(len, read)) - counted} more are offered for checking")
 
 
+def evidence(options: argparse.Namespace) -> None:
+    """Blend the filter's score with the reader's strongest harm, on PsyTAR's sentences weighted to 8% positives."""
+    train, dev = reports("train"), reports("dev")
+    found = train_filter("default", train[::2], starter_dictionaries(), cache=CACHE)
+
+    def columns(rows: list[FilterExample]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        texts, flags = [row.text for row in rows], np.array([row.side_effect for row in rows])
+        read = load_reader().read([Passage(text) for text in texts])
+        harms = [max((each.confidence for each in own if each.kind in HARMS), default=0) for own in read]
+        weights = np.where(flags, THIN / flags.mean(), (1 - THIN) / (1 - flags.mean()))
+        return logit(np.clip([found.scores(texts, CACHE), harms], 0.01, 0.99)).T, flags, weights
+
+    (seen, flags, weights), (unseen, truth, shares) = columns(train[1::2]), columns(dev)
+    for name, used in (("the filter", [0]), ("the reader", [1]), ("both", [0, 1])):
+        scores = LogisticRegression().fit(seen[:, used], flags, weights).decision_function(unseen[:, used])
+        precision, recall, _ = precision_recall_curve(truth, scores, sample_weight=shares)
+        best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
+        average = average_precision_score(truth, scores, sample_weight=shares)
+        print(f"{name}: best F1 {100 * best:.1f}, average precision {100 * average:.1f}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["forum", "curve", "reviews", "speed"])
+    parser.add_argument("what", choices=["forum", "curve", "reviews", "speed", "evidence"])
     parser.add_argument("--neural", action="store_true")
     parser.add_argument("--no-encoder", action="store_true")
     parser.add_argument("--posts", type=int, help="how much of the pool to read")

@@ -52,6 +52,7 @@ class Encoder:
         # tokenizers 1 encodes only once compiled; transformers, in the neural extra, holds it at 0.x.
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
         self._edges = self._tokenizer.encode("").ids
+        self._word_pieces = lru_cache(maxsize=1 << 16)(self._pieces)
         self.width: int = self._read(self._whole, []).shape[1]
 
     @cached_property
@@ -82,7 +83,7 @@ class Encoder:
         return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0][0]
 
     def _tokens(self, session: Any, text: str) -> Vectors:
-        words = [self._pieces(text[start:end]) for start, end in tokenise(text)]
+        words = [self._word_pieces(text[start:end]) for start, end in tokenise(text)]
         counts = np.array([len(word) for word in words], dtype=np.int64)
         vectors = np.zeros((len(words), self.width), dtype=np.float32)
         if (known := counts > 0).any():

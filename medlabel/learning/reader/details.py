@@ -8,7 +8,6 @@ from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.post_drugs import PostDrugs
 from medlabel.learning.reader.words import Words
 from medlabel.text.dictionary import Dictionaries
-from medlabel.text.drugs import is_family
 from medlabel.text.gold import Labelled
 from medlabel.text.layers import layered_spans
 from medlabel.text.starter import starter_dictionaries
@@ -97,12 +96,10 @@ def post_details(
 
 
 def _named(post: Words, drugs: PostDrugs, counted: Sequence[Statement]) -> list[NamedDrug]:
-    """A family, as in “this antidepressant”, is a drug only if the post has no other or says something of it."""
-    own = {at: name for at, name in drugs.names.items() if at.start not in post.quoted}
-    specific = {at: name for at, name in own.items() if not is_family(name)}
     found: dict[str, NamedDrug] = {}
-    for at, name in (specific if specific or drugs.listed else own).items():
-        found.setdefault(name, NamedDrug(name, *post.edges(at)))
+    for at, name in drugs.specific.items():
+        if at.start not in post.quoted:
+            found.setdefault(name, NamedDrug(name, *post.edges(at)))
     for each in counted:
         found.setdefault(each.drug, NamedDrug(each.drug, each.drug_start, each.drug_end))
     return [*found.values(), *(NamedDrug(name) for name in drugs.listed if name not in found)]

@@ -16,13 +16,14 @@ from medlabel.errors import UserError
 from medlabel.learning.encoder import DEFAULT_ENCODER, Encoder, EncoderMissing, load_encoder
 from medlabel.learning.model_file import refusing_damage
 from medlabel.learning.neural.choices import require_extra
-from medlabel.learning.reader.decoding import statements_of
+from medlabel.learning.reader.decoding import WORTH_CHECKING, statements_of
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.gold_spans import bound
 from medlabel.learning.reader.mentions import Mentions, ReadPost, mentions_in, token_rows
-from medlabel.learning.reader.network import Floats, Network, Rows, joined, stored_network
+from medlabel.learning.reader.network import Floats, Network, Rows, joined, stored_network, taken
 from medlabel.learning.reader.pairs import Pair, pair_rows
 from medlabel.learning.reader.questions import question_of
+from medlabel.learning.reader.targets import FLAGS
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.starter import starter_dictionaries
@@ -101,12 +102,14 @@ class Reader:
 
     def statements(self, batch: Sequence[Described], progress: Progress = silent) -> list[list[Statement]]:
         rows, cuts = joined([each.rows for each in batch]), np.cumsum([len(each.pairs) for each in batch])[:-1]
-        kinds, flags = self.kinds.probabilities(rows), self.flags.probabilities(rows)
+        kinds = self.kinds.probabilities(rows)
         if self.second:
             pairs = [(each.post, pair) for each in batch for pair in each.pairs]
             likely = np.flatnonzero(kinds[:, 0] < 1 - _READ_AGAIN_FROM)
             again = self.second.probabilities([question_of(*pairs[row]) for row in likely], progress)
             kinds[likely] += _SECOND_SHARE * (again - kinds[likely])
+        flags, worth = np.zeros((len(kinds), FLAGS), np.float32), kinds[:, 0] <= 1 - WORTH_CHECKING
+        flags[worth] = self.flags.probabilities(taken(rows, worth))
         return [
             bound(each.post.passage, statements_of(each.post, each.pairs, *own), each.post.dictionaries)
             for each, *own in zip(batch, np.split(kinds, cuts), np.split(flags, cuts), strict=True)
@@ -126,7 +129,7 @@ class Reader:
             encoder = self._encoder()
         except EncoderMissing:
             return [None] * len(passages)
-        return [own.astype(np.float32) for own in encoder.token_vectors([each.text for each in passages], cache)]
+        return [*vectors_of(encoder, [each.text for each in passages], cache)]
 
     def _encoder(self) -> Encoder:
         encoder = load_encoder()
@@ -145,8 +148,12 @@ def describe(tagger: Network, posts: Sequence[ReadPost]) -> list[Described]:
     return result
 
 
+def vectors_of(encoder: Encoder, texts: Sequence[str], cache: Path | None = None) -> list[Floats]:
+    return [own.astype(np.float32) for own in encoder.token_vectors(texts, cache)]
+
+
 def probe_of(encoder: Encoder) -> Floats:
-    vector = encoder.token_vectors([_PROBE])[0].astype(np.float32).mean(axis=0)
+    vector = vectors_of(encoder, [_PROBE])[0].mean(axis=0)
     return vector / np.linalg.norm(vector)
 
 

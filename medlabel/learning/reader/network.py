@@ -19,11 +19,12 @@ from medlabel.progress import Progress, silent
 
 Floats = NDArray[np.float32]
 _BATCH = 128
+_LOW_BITS = 15
 
 
 def hashed(names: Iterable[str]) -> list[int]:
     """A feature is known by a hash of its name, so a stored reader holds no words of a post."""
-    return [crc32(name.encode(errors="replace")) for name in set(names)]
+    return [crc32(name.encode("utf-8", "replace")) for name in set(names)]
 
 
 class Rows(NamedTuple):
@@ -165,9 +166,12 @@ class _Descent:
 
 def _matrix(rows: Rows, known: NDArray[np.uint32]) -> sparse.csr_array:
     """Return row × known feature. Other features are left out."""
-    columns = np.searchsorted(known, rows.features)
-    found = np.append(known, np.uint32(0))[columns] == rows.features
-    found &= columns < len(known)
+    # A binary search for each would take longer than the network. Hashes are even, so their top bits nearly place them.
+    tops = np.append(0, np.cumsum(np.bincount(known >> _LOW_BITS, minlength=1 << (32 - _LOW_BITS))))
+    padded, columns = np.append(known.astype(np.int64), 1 << 32), tops[rows.features >> _LOW_BITS]
+    short = np.flatnonzero(padded[columns] < rows.features)
+    columns[short] = np.searchsorted(known, rows.features[short])
+    found = padded[columns] == rows.features
     starts = np.append(0, np.cumsum(found))[rows.starts]
     return sparse.csr_array((np.ones(starts[-1], np.float32), columns[found], starts), (len(starts) - 1, len(known)))
 

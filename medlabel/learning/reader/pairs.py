@@ -55,9 +55,10 @@ def _vectors(post: ReadPost, effects: Sequence[Effect]) -> Floats:
         own, sentence = effect.tokens, post.sentences[post.sentence_of[effect.tokens.start]]
         before, after = max(own.start - 4, sentence.start), max(own.stop, min(own.stop + 4, sentence.stop))
         edges += [(own.start, own.stop), (before, own.start), (own.stop, after), (sentence.start, sentence.stop)]
-    means = np.zeros((len(edges), WIDTH), np.float32)
-    for mean, (start, stop) in zip(means, edges, strict=True):
-        mean += post.vectors[start:stop].sum(axis=0) / max(stop - start, 1)
+    starts, stops = np.array(edges, np.int64).reshape(-1, 2).T
+    sums = np.zeros((len(post.words) + 1, WIDTH), np.float32)
+    np.cumsum(post.vectors, axis=0, out=sums[1:])
+    means = (sums[stops] - sums[starts]) / np.maximum(stops - starts, 1).astype(np.float32)[:, None]
     return means.reshape(len(effects), PARTS * WIDTH)
 
 
@@ -80,6 +81,7 @@ class _Describer:
         self.hashed_contexts = {at: hashed(f"drug {name}" for name in own) for at, own in self.contexts.items()}
         self.at = [units.within(effect.tokens) for effect in mentions.effects]
         self.plain = [plain_reading(units, own) if own else None for own in self.at]
+        self.usual = [self._usual(effect.tokens) for effect in mentions.effects]
         self.repeats = defaultdict(list)
         for number, effect in enumerate(mentions.effects):
             self.repeats[self._head(effect)].append(number)
@@ -89,6 +91,16 @@ class _Describer:
                 drug.said |= kinds
         for drug in self.drugs:
             drug.features = hashed(self._of_drug(drug))
+
+    def _usual(self, own: range) -> str:
+        """Return what the dictionaries take these words for, or the longest term among them."""
+        words, terms = self.post.folded[own.start : own.stop], self.post.dictionaries
+        matches = [(end - start, start, label) for start, end, label in terms.matches(words) if label in EFFECTS]
+        if not matches:
+            return "unlisted"
+        length, start, label = max(matches)
+        preferred = terms.preferred.get(" ".join(words[start : start + length]))
+        return f"mostly {preferred}" if preferred else label
 
     def _head(self, effect: Effect) -> str:
         return max(self.post.words[effect.tokens.start : effect.tokens.stop], key=len)[:5]
@@ -156,7 +168,7 @@ class _Describer:
         yield from (f"verdict on it {kind}" for kind in drug.said)
         for at in drug.places[:10]:
             yield from (f"any {name}" for name in self.contexts[at] if name[1:].startswith(("cue ", "clause ")))
-            for cues in self.strong[self._sentence(at) + 1 :][:1]:
+            for cues in self.strong[self._sentence(at) + 1 : self._sentence(at) + 2]:
                 yield from (f"after the drug {cue}" for cue in cues)
 
     def _of_effect(self, number: int, effect: Effect) -> Iterator[str]:
@@ -170,10 +182,10 @@ class _Describer:
         yield f"repeats {_band(len(repeats), 1, 2)} {repeats[0] == number}"
         yield f"title {post.sentence_of[self.mentions.effects[repeats[0]].tokens.start] == 0}"
         yield f"effects {_band(len(self.at), 2, 5, 10, 20)}"
-        phrase, terms = " ".join(post.folded[tokens]), post.dictionaries.terms
-        yield f"listed {[phrase in terms.get(label, ()) for label in EFFECTS]} {'effect' in post.listed[tokens]}"
-        yield f"usually {post.dictionaries.preferred.get(phrase)}"
-        if plain and not effect.overall:
+        yield f"usually {self.usual[number]}"
+        if plain and effect.overall:
+            yield f"plain of verdict {plain}"
+        elif plain:
             yield from (f"plain {plain.reading}", f"plain doubt {plain.doubt}", f"plain {plain}")
             others = (self.plain[other] for other in repeats[:10] if other != number)
             yield from (f"plain elsewhere {other.reading}" for other in others if other and not other.doubt)
@@ -223,7 +235,8 @@ class _Describer:
             first, stop = (at + 1, own.start) if side == "<" else (own.stop, at)
             between = [each for each in self._places_in(first, stop)[:20] if self.owner[each] is not drug]
             # A drug in one list with this one does not stand between it and the effect.
-            rivals = sum(not _DRUG_LIST.issuperset(signs[min(at, each) : max(at, each)][:20]) for each in between)
+            gaps = (sorted((at, each)) for each in between)
+            rivals = sum(high - low > 20 or not _DRUG_LIST.issuperset(signs[low:high]) for low, high in gaps)
             where = f"{side}{_band(apart, 0, 1)}"
             reach = "same" if not apart else "near" if not rivals and apart < 3 and reach == "far" else reach
             yield f"sentences {side} {_band(apart, 0, 1, 2, 4)}"
@@ -244,6 +257,8 @@ class _Describer:
             f"reach {reach} {last} {_band(len(others), 0, 1)}",
             f"plain {reach} {last} {effect.overall} {plain}",
         )
+        yield f"usually {self.usual[number]} {drug.implied}"
+        yield f"usually {self.usual[number]} {drug.implied} {plain and plain.reading} {bool(plain and plain.doubt)}"
         yield from (f"{reach} {cue}" for cue in self.strong[sentence])
         yield from (f"plain {plain and plain.reading} and {kind} {effect.overall}" for kind in drug.said)
 

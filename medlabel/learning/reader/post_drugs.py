@@ -1,7 +1,7 @@
 """The drugs that a post is about, under the names by which they are counted."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.words import Words, longest_first
@@ -22,16 +22,31 @@ class PostDrugs:
 
     def plain_link(self, own: range) -> tuple[str, range | None] | None:
         """Return the drug of these words where there is no choice: the sentence's, the implied one or the post's."""
-        specific = {at: name for at, name in self.names.items() if not is_family(name)}
-        names = specific if specific or self.implied or self.listed else self.names
-        sentence = self._post.sentences[self._post.sentence_of[own.start]]
-        near = {name: at for at, name in names.items() if at.start in sentence}
-        if not near and self.implied:
-            return self.implied, next((at for at, name in names.items() if name == self.implied), None)
+        here = self._by_sentence.get(self._post.sentence_of[own.start], [])
+        near = {self.names[at]: at for at in here}
         if len(near) > 1:
-            return self._subject([at for at in names if sentence.start <= at.start < own.start])
-        choices = near or ({} if self.listed else {name: at for at, name in reversed(names.items())})
+            return self._subject([at for at in here if at.start < own.start])
+        if not near and self.implied:
+            return self.implied, self._firsts.get(self.implied)
+        choices = near or ({} if self.listed else self._firsts)
         return next(iter(choices.items())) if len(choices) == 1 else None
+
+    @cached_property
+    def specific(self) -> dict[range, str]:
+        """The mentions less those of a family, as in “this antidepressant”, unless the post has no other drug."""
+        names = {at: name for at, name in self.names.items() if not is_family(name)}
+        return names if names or self.implied or self.listed else self.names
+
+    @cached_property
+    def _firsts(self) -> dict[str, range]:
+        return {name: at for at, name in reversed(self.specific.items())}
+
+    @cached_property
+    def _by_sentence(self) -> dict[int, list[range]]:
+        found: dict[int, list[range]] = {}
+        for at in sorted(self.specific, key=lambda at: at.start):
+            found.setdefault(self._post.sentence_of[at.start], []).append(at)
+        return found
 
     def _subject(self, earlier: Sequence[range]) -> tuple[str, range] | None:
         """Return the last of these drugs if it has a verb to itself, as in “… but Prozac gave me a rash”."""

@@ -12,6 +12,7 @@ from medlabel.learning.reader.network import Floats
 from medlabel.learning.reader.pairs import Pair
 from medlabel.text.classes import EFFECTS
 from medlabel.text.drugs import drug_of
+from medlabel.text.layers import layered_statements
 from medlabel.text.statements import GROUP_OF, KINDS, OTHER, Statement
 
 CLASSES = ("", *KINDS)  # of a pair; the first is no statement
@@ -27,9 +28,9 @@ class PairTargets(NamedTuple):
 def token_targets(post: ReadPost, example: ReaderExample, chances: Floats) -> Floats:
     """Statements mark only some of a post's mentions, so the other tokens keep the chances that they had."""
     gold, targets = example.passage.gold, chances.copy()
-    said = [*(example.statements or ()), *(check.right for check in example.checks if check.right)]
+    said = _said(example)
     marked = [(each.start, each.end, VERDICT if each.overall else COMPLAINT) for each in said]
-    marked += [(each.drug_start, each.drug_end, TREATMENT) for each in said if each.drug_start and each.drug_end]
+    marked += [(each.drug_start or 0, each.drug_end, TREATMENT) for each in said if each.drug_end]
     if gold:
         marked += [(*span.edges, COMPLAINT) for span in gold.spans if span.label in EFFECTS]
         marked += [(*span.edges, TREATMENT) for span in gold.spans if span.label == "D"]
@@ -49,7 +50,7 @@ def pair_targets(
     targets = PairTargets(np.zeros((len(pairs), len(CLASSES)), np.float32), np.zeros((len(pairs), FLAGS), np.float32))
     if example.statements is not None:
         targets.kinds[:, 0] = 1
-        _teach(targets, post, mentions, pairs, example.statements, whole=True)
+        _teach(targets, post, mentions, pairs, _said(example), whole=True)
         return targets
     gold = example.passage.gold
     if gold and "SD" in gold.covers and chances is not None:
@@ -66,6 +67,12 @@ def pair_targets(
             targets.kinds[rows] = _without(chances[rows], kinds)
         _teach(targets, post, mentions, pairs, [check.right] if check.right else [], whole=False)
     return targets
+
+
+def _said(example: ReaderExample) -> list[Statement]:
+    """A person's checks outrank a language model's statements."""
+    gold, read = (None, example.statements) if example.by_model else (example.statements, None)
+    return layered_statements(gold, example.checks, read or ())
 
 
 def _without(chances: Floats, kinds: Sequence[str]) -> Floats:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medlabel.batches import text_batches
 from medlabel.errors import UserError
 from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.reader.examples import READERS, Passage, ReaderExample
@@ -23,8 +24,10 @@ from medlabel.text.dictionary import Dictionaries
 TAGGER = Schedule(passes=3, rate=0.06, dense_rate=0.005, dropout=0.2, caution=4, blind_share=0.15)
 KINDS = Schedule(passes=6, rate=0.01, dense_rate=0.006, dropout=0.4, caution=4, blind_share=0.1)
 FLAGS = Schedule(passes=4, rate=0.03, dense_rate=0.005, dropout=0.3, caution=4, blind_share=0.1)
-MOST_EXAMPLES = 4000  # a person's come first; beyond this the time and memory buy little
-MOST_POOL = 1500
+# Training holds every token's vector, so the text that it takes is bounded.
+MOST_CHARACTERS, MOST_POOL_CHARACTERS = 1_000_000, 300_000
+# Gold marks only a statement's clearest mention, so at full weight the other pairs would make it too unsure.
+UNSAID_WEIGHT = 0.75
 MOST_WRITTEN_QUESTIONS = 4500
 MOST_OWN_QUESTIONS = 10_000
 BY_MODEL_WEIGHT = 0.5
@@ -70,7 +73,7 @@ def _chosen(examples: Sequence[ReaderExample]) -> list[ReaderExample]:
     """Keep those that teach something: a person's statements and checks first, and spans alone last."""
     useful = [each for each in examples if each.statements is not None or each.checks or each.passage.gold]
     useful.sort(key=lambda each: (each.statements is None and not each.checks, each.by_model))
-    return useful[:MOST_EXAMPLES]
+    return next(text_batches(useful, lambda each: each.passage.text, MOST_CHARACTERS), [])
 
 
 def _lessons(
@@ -86,6 +89,8 @@ def _lessons(
         for each, chances in zip(batch, _chances(reader, batch), strict=True):
             example = examples[len(lessons)]
             kinds, flags = pair_targets(each.post, each.mentions, each.pairs, example, chances)
+            if example.statements is not None:
+                kinds[:, 0] *= UNSAID_WEIGHT
             weight = np.float32(BY_MODEL_WEIGHT if example.by_model else 1)
             tags = token_targets(each.post, example, each.tags)
             lessons.append(_Lesson(each, weight * tags, weight * kinds, weight * flags))
@@ -101,13 +106,13 @@ def _chances(reader: Reader, batch: Sequence[Described]) -> list[Floats]:
 def _taught(starter: Reader, lessons: Sequence[_Lesson], progress: Progress) -> Reader:
     if not lessons:
         return starter
-    tags = np.concatenate([each.tags for each in lessons])
-    # A token that plainly is no mention has little to teach.
-    tags[(tags[:, 0] > 0.97 * tags.sum(axis=1)) & (np.arange(len(tags)) % 2 == 0)] = 0
+    tags = [each.tags for each in lessons]
+    for own in (own[::2] for own in tags):  # a token that plainly is no mention has little to teach
+        own[own[:, 0] > 0.97 * own.sum(axis=1)] = 0
     tokens, flags = [token_rows(each.described.post) for each in lessons], [each.flags for each in lessons]
     return replace(
         starter,
-        tagger=_trained(starter.tagger, tokens, [tags], TAGGER, stage(progress, 0, 0.5)),
+        tagger=_trained(starter.tagger, tokens, tags, TAGGER, stage(progress, 0, 0.5)),
         kinds=_kinds(starter, lessons, stage(progress, 0.5, 1)),
         flags=_trained(starter.flags, [each.described.rows for each in lessons], flags, FLAGS),
     )
@@ -121,17 +126,20 @@ def _kinds(starter: Reader, lessons: Sequence[_Lesson], progress: Progress) -> N
 def _trained(
     start: Network, rows: Sequence[Rows], targets: Sequence[Floats], schedule: Schedule, progress: Progress = silent
 ) -> Network:
+    teaching = joined([taken(own, wanted.any(axis=1)) for own, wanted in zip(rows, targets, strict=True)])
     wanted = np.concatenate(targets)
-    teaching = wanted.any(axis=1)
-    return trained(start, taken(joined(rows), teaching), wanted[teaching], schedule, progress=progress)
+    return trained(start, teaching, wanted[wanted.any(axis=1)], schedule, progress=progress)
 
 
 def _guessed(
     reader: Reader, pool: Sequence[Passage], dictionaries: Dictionaries | None, progress: Progress
 ) -> list[_Lesson]:
-    """Label a sample of the pool with the reader's own chances. Learning them under dropout ties the pool's words
-    and turns of phrase to the cues that it already knows."""
-    sample, lessons = random.Random(0).sample(list(pool), min(len(pool), MOST_POOL)), []
+    """Label a sample of the pool with the reader's own chances.
+
+    Learning them under dropout ties the pool's words and turns of phrase to the cues that it already knows.
+    """
+    shuffled, lessons = random.Random(0).sample(list(pool), len(pool)), []
+    sample = next(text_batches(shuffled, lambda each: each.text, MOST_POOL_CHARACTERS))
     for batch in reader.described(sample, dictionaries, None):
         for each, chances in zip(batch, _chances(reader, batch), strict=True):
             lessons.append(_Lesson(each, each.tags, np.float32(POOL_WEIGHT) * chances, chances[:0]))

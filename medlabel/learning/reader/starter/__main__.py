@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from medlabel.learning.encoder import DEFAULT_ENCODER, load_encoder
 from medlabel.learning.reader.examples import ReaderExample
 from medlabel.learning.reader.mentions import TAGS, ReadPost, tags_of, token_rows
-from medlabel.learning.reader.model import STARTER_WEIGHTS, Reader, describe, probe_of
+from medlabel.learning.reader.model import STARTER_WEIGHTS, Reader, describe, probe_of, vectors_of
 from medlabel.learning.reader.network import Network, Schedule, joined, taken, trained, untrained_network
 from medlabel.learning.reader.starter.examples import WrittenPost, written_posts
 from medlabel.learning.reader.targets import CLASSES, FLAGS, pair_targets
@@ -22,10 +22,9 @@ FLAG = Schedule(passes=10, rate=0.06, dense_rate=0.01, dropout=0.3, blind_share=
 
 def starter_reader(written: Sequence[WrittenPost], cache: Path | None = None) -> Reader:
     encoder = load_encoder(DEFAULT_ENCODER)
-    vectors = encoder.token_vectors([each.passage.text for each in written], cache)
+    vectors = vectors_of(encoder, [each.passage.text for each in written], cache)
     posts = [
-        (ReadPost(each.passage, starter_dictionaries(), own.astype(np.float32)), each)
-        for each, own in zip(written, vectors, strict=True)
+        (ReadPost(each.passage, starter_dictionaries(), own), each) for each, own in zip(written, vectors, strict=True)
     ]
     # Each half is tagged by a tagger that has not seen it, so that the pairs have the mistakes of real use.
     parts, targets = [], []
