@@ -11,6 +11,5 @@ class AnnotateConfig(AppConfig):
         import annotate.labelling.models  # noqa: F401
 
     def ready(self) -> None:
-        """Load the job kinds and signal receivers."""
-        import annotate.imports.kinds
-        import annotate.projects.hooks  # noqa: F401
+        """Load the job kinds."""
+        import annotate.imports.kinds  # noqa: F401

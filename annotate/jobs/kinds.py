@@ -1,4 +1,4 @@
-"""The kinds of job. A feature declares its own in `hooks.py`."""
+"""The kinds of job. A feature declares its own, in a module that its app's `ready` imports."""
 
 from dataclasses import dataclass
 from enum import StrEnum

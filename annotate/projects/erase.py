@@ -7,7 +7,6 @@ from annotate.access import project_slug
 from annotate.concepts.changes import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
-from annotate.imports.kinds import UNDO
 from annotate.jobs.queue import cancel_job
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
 from annotate.projects.hooks import erasing_phrases, erasing_post
@@ -29,8 +28,9 @@ def erase_post(manager: Member, post: Post) -> Remains:
         for record in project.imports.filter(job__status__in=Job.ACTIVE)
         if record.kind != Import.Kind.POSTS or (record.uploads and uploads.isdisjoint(record.uploads))
     ]
+    undoing = project.imports.exclude(undo_job=None).values("undo_job")
     with transaction.atomic():
-        _begin(manager, project.jobs.exclude(pk__in=unrelated).exclude(kind=UNDO.name))
+        _begin(manager, project.jobs.exclude(pk__in=unrelated).exclude(pk__in=undoing))
         _blank_problems(project, [copy.pk for copy in remains.copies])
         for copy in Post.objects.filter(pk__in=[copy.pk for copy in remains.copies]):
             erasing_post.send(Post, project=project, post=copy)
