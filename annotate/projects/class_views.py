@@ -23,7 +23,10 @@ def classes(request: HttpRequest, member: Member) -> HttpResponse:
     form.fields["code"].disabled = bool(edited)
     if form.is_valid():
         try:
-            (change_class if edited else add_class)(project, **form.cleaned_data)
+            if edited:
+                change_class(project, edited["code"], **form.changes)
+            else:
+                add_class(project, **form.cleaned_data)
         except UserError as error:
             form.add_error(None, str(error))
         else:

@@ -12,9 +12,20 @@ class NameForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME)
 
 
-class SettingsForm(NameForm):
+class ChangesForm(forms.Form):
     """Each field remembers what it showed, so that an old tab saves only what was changed in it."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class SettingsForm(NameForm, ChangesForm):
     layers = forms.ChoiceField(
         label="What annotators label",
         choices=Project.Layers.choices,
@@ -46,17 +57,8 @@ class SettingsForm(NameForm):
         help_text="Names, addresses, birth dates, phone numbers, handles and links. Stored posts stay as they are.",
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            field.show_hidden_initial = True
 
-    @property
-    def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
-
-
-class ClassForm(forms.Form):
+class ClassForm(ChangesForm):
     code = forms.CharField(max_length=12, help_text="A few capitals, such as WD. Files and exports use it.")
     name = forms.CharField(max_length=classes.MAX_NAME)
     definition = forms.CharField(

@@ -89,6 +89,15 @@ def test_the_page_adds_and_edits_a_class_and_every_page_colours_it(project, mana
     assert "#445566" in client.get("/projects/trial/classes.css").text
 
 
+def test_an_old_tab_saves_only_what_was_changed_in_it(project, manager, client_of):
+    add_class(project, "WD", "Withdrawal", "As another manager has put it since.", colour="#112233")
+    shown = {"code": "WD", "name": "Withdrawal", "definition": "", "colour": "#112233"}
+    form = shown | {f"initial-{name}": value for name, value in shown.items()} | {"name": "Coming off"}
+    client_of(manager).post("/projects/trial/settings/classes/?edit=WD", form, "multipart")
+    saved = Project.objects.get().span_classes["WD"]
+    assert (saved.name, saved.definition) == ("Coming off", "As another manager has put it since.")
+
+
 def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
     with pytest.raises(CommandError):
         call_command("classes", "new", "--add", "SD", "Other")
