@@ -16,6 +16,7 @@ from rest_framework.test import APIClient
 from annotate.dictionaries.store import has_term
 from annotate.jobs.work import run_task
 from annotate.models import Annotation, Job, Member, Post, Project, Role, Version
+from findings.audits.models import Frame
 from medlabel.home import home
 from training.review.models import ReviewTerm
 
@@ -75,6 +76,7 @@ class Team(RuleBasedStateMachine):
         self.saved = set()  # (post, name, marks): all that the server took, or refused and said that it kept
         self.finished = {}  # by post, name and whether it is the adjudication: the marks that must be in force
         self.terms, self.reviewed, self.checks, self.imports = {}, {}, {}, {}
+        self.excluded, self.audited = set(), set()
         self.import_posts("ann", frozenset(TEXTS), None)
 
     def call(self, person, method, path, data=None, kind="json"):
@@ -156,6 +158,19 @@ class Team(RuleBasedStateMachine):
             if answer.status_code != 409:
                 self.checks[answer.json()["id"]] = pk
 
+    @rule(person=people, key=keys)
+    def exclude(self, person, key):
+        if (pk := self.post(key)) and self.call(
+            person, "post", "exclusions/", {"posts": [pk], "reason": "Spam"}
+        ).status_code != 409:
+            self.excluded.add(pk)
+
+    @rule(person=people)
+    def draw_an_audit(self, person):
+        if self.clients[person].post(f"/api/projects/{self.project.slug}/audits/", {"posts": 1}).status_code < 300:
+            frame = Frame.objects.get(audit__project=self.project).order
+            self.audited |= set(self.project.posts.filter(pk__in=frame).values_list("pk", flat=True))
+
     @rule(person=people, brought=st.frozensets(keys, min_size=1), marked=st.none() | marks)
     def import_posts(self, person, brought, marked):
         labels = (
@@ -186,9 +201,10 @@ class Team(RuleBasedStateMachine):
     def undo_an_import(self, person, pick):
         if self.imports:
             path = list(self.imports)[pick % len(self.imports)]
-            if self.call(person, "post", f"{path}undo/").status_code != 409:
-                self.work("files")
-                del self.imports[path]
+            plan = self.call(person, "get", f"{path}undo/").json()
+            assert self.call(person, "post", f"{path}undo/", {"version": plan["version"]}).status_code != 409
+            self.work("files")
+            del self.imports[path]
 
     @rule(person=people, key=keys)
     def erase(self, person, key):
@@ -197,6 +213,7 @@ class Team(RuleBasedStateMachine):
             self.saved = {each for each in self.saved if each[0] != pk}
             self.finished = {place: marked for place, marked in self.finished.items() if place[0] != pk}
             self.checks = {check: post for check, post in self.checks.items() if post != pk}
+            self.excluded, self.audited = self.excluded - {pk}, self.audited - {pk}
             self.imports = {path: posts - {pk} for path, posts in self.imports.items()}
 
     @rule(person=people)
@@ -222,13 +239,14 @@ class Team(RuleBasedStateMachine):
         self.project.refresh_from_db()
         assert {term: has_term(self.project, "SD", term) for term in self.terms} == self.terms
         assert self.reviewed.items() <= set(ReviewTerm.objects.filter(project=self.project).values_list("pk", "status"))
+        assert self.excluded <= set(self.project.post_exclusions.filter(undone=None).values_list("post", flat=True))
         assert self.checks.keys() <= set(
             self.project.statement_checks.filter(undone_by="").values_list("pk", flat=True)
         )
 
     @invariant()
-    def a_post_stays_while_an_import_holds_it(self):
-        assert set().union(*self.imports.values()) <= set(self.project.posts.values_list("pk", flat=True))
+    def a_post_stays_while_an_import_or_an_audit_holds_it(self):
+        assert self.audited.union(*self.imports.values()) <= set(self.project.posts.values_list("pk", flat=True))
 
 
 @pytest.mark.django_db(transaction=True)
