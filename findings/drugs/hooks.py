@@ -1,10 +1,11 @@
 """A drug that no list knows is a writer's own word, so its name goes when the last post that has it is erased."""
 
+import html
+import re
 from collections.abc import Set
 from typing import Any
 
 from django.dispatch import receiver
-from django.utils.html import escape
 
 from annotate.labelling.models import ReadingList
 from annotate.models import Project
@@ -26,7 +27,7 @@ def unlisted_drugs(project_id: int, **kwargs: Any) -> set[str]:
         for name, members in table.objects.filter(project=project_id).values_list(field, "members"):
             names.update([name, *members])
     for subjects, options in StudyReport.objects.filter(project=project_id).values_list("subjects", "options"):
-        names.update([*subjects, *options["drugs"], *options["against"]])
+        names.update([*subjects, *_asked(options)])
     names -= {"", *rules.merged.values(), *(target for name, target in rules.split.items() if target != name)}
     return {name for name in names if not (rules.group(name) or generic_of(name, respell=False))}
 
@@ -44,9 +45,18 @@ def forget_drugs(project: Project, phrases: Set[str], **kwargs: Any) -> None:
         for pk, members in rows.values_list("pk", "members"):
             if gone.intersection(members):
                 rows.filter(pk=pk).update(members=[name for name in members if name not in gone])
-    for name in gone:
-        project.study_reports.filter(html__icontains=escape(name)).only("pk").delete()
-    for rows, field in ((project.study_reports.all(), "options"), (project.jobs.filter(kind=REPORT.name), "params")):
-        for pk, options in rows.values_list("pk", field):
-            if gone.intersection([*options["drugs"], *options["against"]]):
-                rows.filter(pk=pk).delete()
+    for report in project.study_reports.iterator(10):
+        printed = [html.unescape(report.html), *(table["csv"] for table in report.tables)]
+        if _has_any(gone, [*printed, *_asked(report.options)]):
+            report.delete()
+    for job in project.jobs.filter(kind=REPORT.name):
+        if _has_any(gone, _asked(job.params)):
+            job.delete()
+
+
+def _asked(options: dict[str, Any]) -> list[str]:
+    return [*options["drugs"], *options["against"]]
+
+
+def _has_any(names: Set[str], texts: list[str]) -> bool:
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE) for name in names for text in texts)

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from annotate.bulk import update_rows
 from annotate.gold import announce
+from annotate.imports.signals import dropping_columns
 from annotate.models import Erasure, ImportedPost, Post, Project
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
@@ -49,6 +50,7 @@ def drop_columns(project: Project, typed: Sequence[str], by: str = "") -> dict[s
         for rows in _batches(ImportedPost.objects.filter(post__project=project), "details"):
             changed = [(_without(details, {f"extra.{name}" for name in dropped}), pk) for details, pk in rows]
             update_rows(ImportedPost, "details", changed)
+        dropping_columns.send(Post, project=project, columns=list(dropped))
         Erasure.objects.create(project_id=project.pk, by=by)
         announce(project.pk)
     remove_traces()

@@ -1,8 +1,9 @@
-"""What erasing a post, and undoing its import, do to drug decisions, audits and reports."""
+"""What erasing a post or a column, and undoing an import, do to drug decisions, audits and reports."""
 
 import pytest
 
 from annotate.imports.pipeline import plan_undo, start_undo
+from annotate.imports.posts.columns import drop_columns
 from annotate.models import Import, ImportedPost, Post
 from findings.audits.models import Audit
 from findings.reports.models import StudyReport
@@ -36,6 +37,18 @@ def test_an_unlisted_drug_goes_with_the_last_post_that_has_it(reviews, call, cli
     assert list(DrugDecision.objects.values_list("name", "members")) == [("mine", ["sertraline"]), ("fluoxetine", [])]
     audit = Audit.objects.get()
     assert (audit.drug, audit.members, call("get", f"audits/{audit.pk}/")["removed"]) == ("Mine", ["sertraline"], 2)
+
+
+def test_a_dropped_column_leaves_the_findings_and_their_reports_at_once(project, reviews, client, run_jobs):
+    for ward, sex in ((WORD, "f"), ("west", "m")):
+        reviews.add(5, "Zoloft", ["nausea"], extra={"ward": ward, "sex": sex})
+    reviews.count()
+    for column in ("ward", "sex"):
+        client.post("/api/projects/trial/reports/", {"splits": [column]})
+        run_jobs()
+    assert {"findings.ColumnValue", "findings.StudyReport"} <= tables_with_word()
+    drop_columns(project, ["ward"])
+    assert (tables_with_word(), StudyReport.objects.get().options["splits"]) == (set(), ["sex"])
 
 
 @pytest.mark.parametrize("withdrawn", [False, True])
