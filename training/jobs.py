@@ -13,7 +13,12 @@ _DROP_LOOSE_FILES = "training.registry.files.drop_loose_files"
 RUN = JobKind("run", "Training", Queue.MODELS, "training.runs.run.step", "training.runs.start.run_ended")
 RETRAIN = JobKind("retrain", "Retraining", Queue.LIVE, "training.runs.retrain.retrain", _DROP_LOOSE_FILES, share=0.025)
 RETRAIN_READER = JobKind(
-    "reader", "Retraining the reader", Queue.LIVE, "training.runs.retrain.retrain_reader", _DROP_LOOSE_FILES, share=0.01
+    "reader",
+    "Retraining the reader",
+    Queue.LIVE,
+    "training.runs.retrain.retrain_reader",
+    _DROP_LOOSE_FILES,
+    share=0.005,
 )
 CHECK = JobKind("check", "Checking the labels", Queue.MODELS, "training.runs.label_check.check", share=0.005)
 
