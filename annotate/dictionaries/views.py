@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
@@ -17,6 +16,7 @@ from annotate.downloads import download
 from annotate.models import Member, Project, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
+from medlabel.wording import plural
 
 
 @project_page()
@@ -61,7 +61,7 @@ def change(request: HttpRequest, member: Member) -> HttpResponse:
     else:
         changed, done = add_terms(project, label, terms, **signed), f"added to {label}"
     rest = f" {len(terms) - len(changed):,} needed no change." if len(changed) < len(terms) else ""
-    messages.success(request, f"{len(changed):,} term{pluralize(len(changed))} {done}.{rest}")
+    messages.success(request, f"{plural(len(changed), 'term')} {done}.{rest}")
     return redirect(reverse("dictionaries", args=[project.slug], query=request.GET or {"label": label}))
 
 

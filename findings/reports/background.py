@@ -9,13 +9,12 @@ from django.db.models import Count
 from annotate.agreement.report import agreement
 from annotate.models import Erasure
 from findings.audits.summary import Summary
-from findings.audits.wording import percent
 from findings.counts.rows import Row, distinct
 from findings.exclusions.decisions import reasons
 from findings.mentions.models import NAMED, Reading
 from findings.reports.document import Block, Cell, Column, Flow, Section, Stage, Table, Text, words
 from findings.reports.study import SMALL_CELL, Study
-from findings.reports.wording import counted, day, listed
+from medlabel.wording import day, listed, percent, plural
 
 _MOST_SOURCES = 12
 
@@ -44,8 +43,8 @@ def _posts(study: Study) -> Iterator[Block]:
     dates = study.dates
     when = f"They date from {day(dates['first'])} to {day(dates['last'])}" if dates["dated"] else "They have no dates"
     undated = f"; {study.analysed - dates['dated']:,} have no date" * (0 < dates["dated"] < study.analysed)
-    who = f"They have {counted(study.people, 'distinct author')}." if study.people else "Their authors are not known."
-    yield Text(f"The analysis has {counted(study.analysed, 'post')}. {when}{undated}. {who}")
+    who = f"They have {plural(study.people, 'distinct author')}." if study.people else "Their authors are not known."
+    yield Text(f"The analysis has {plural(study.analysed, 'post')}. {when}{undated}. {who}")
     sources: Any = study.findings.readings().exclude(source="").values("source").annotate(posts=Count("post"))
     if common := list(sources.filter(posts__gte=SMALL_CELL).order_by("-posts", "source")[:200]):
         columns = [words("Source", "source"), Column("Posts", ["posts"])]
@@ -72,7 +71,7 @@ def _stages(study: Study) -> Iterator[Stage]:
             "erased" if erased else "removed later": max(-others, 0),
             "added, from no import that still stands": max(others, 0),
         }
-        yield Stage(rows["read"], f"rows in {counted(len(study.imports), 'import')}", _some(leaving))
+        yield Stage(rows["read"], f"rows in {plural(len(study.imports), 'import')}", _some(leaving))
     leaving = {
         "the same as another post": study.left_out.get(Reading.LeftOut.COPY, 0),
         "retweeted, or written by a bot": study.left_out.get(Reading.LeftOut.SECONDHAND, 0),
@@ -105,9 +104,9 @@ def _agreement(study: Study) -> Iterator[Block]:
     labelled = study.labelled
     text = "No post has gold labels."
     if labelled["gold"]:
-        posts, annotators = counted(labelled["gold"], "post"), counted(labelled["annotators"], "annotator")
+        posts, annotators = plural(labelled["gold"], "post"), plural(labelled["annotators"], "annotator")
         text = f"There are gold labels on {posts}, by {annotators}. They cover the statements of {labelled['whole']:,}."
-    checks = f" Curators made {counted(labelled['checks'], 'decision')} on single statements."
+    checks = f" Curators made {plural(labelled['checks'], 'decision')} on single statements."
     yield Text(text + checks * bool(labelled["checks"]))
     if not study.agreement:
         yield Text("No post was labelled twice, so agreement between annotators is not known.", "caution")
@@ -129,12 +128,12 @@ def _measured(title: str, name: str, show: Any = percent) -> Column:
 
 def _models(study: Study) -> Iterator[Block]:
     readings = study.findings.readings().values_list("model").annotate(posts=Count("post")).order_by("-posts", "model")
-    shares = [f"{model} read {counted(posts, 'post')}" for model, posts in readings]
+    shares = [f"{model} read {plural(posts, 'post')}" for model, posts in readings]
     text = f"Statements were found by a model: {listed(shares) or 'it read no post'}. {study.reader_training}"
     statements = study.statements
     if statements["every"]:
         text += (
-            f" Of the {counted(statements['every'], 'statement')} that are counted, {statements['confirmed']:,}"
+            f" Of the {plural(statements['every'], 'statement')} that are counted, {statements['confirmed']:,}"
             f" ({percent(statements['confirmed'] / statements['every'])}) are confirmed by a person,"
             f" {statements['unlinked']:,} are linked to no drug and {statements['uncoded']:,} have no concept."
         )

@@ -6,10 +6,10 @@ from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils.text import slugify
 
 from findings.audits.results import ESTIMATE_KEYS
-from findings.audits.wording import percent
 from findings.counts.rows import Row
 from findings.reports.document import Cell, Column
 from medlabel.text.statements import KINDS
+from medlabel.wording import percent
 
 EFFECT = Column(
     "Effect", ["effect", "code"], lambda row: ("{}" if row["coded"] else "“{}”").format(row["effect"]), False

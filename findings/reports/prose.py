@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from findings.audits.wording import percent
 from findings.counts.rows import Row
 from findings.reports.details import DETAILS
 from findings.reports.document import Block, Heading, Points, Section, Table, Text, words
 from findings.reports.results import odds_rows, side_effects
 from findings.reports.study import Study
-from findings.reports.wording import counted, day, listed
 from medlabel import __version__
+from medlabel.wording import day, listed, percent, plural
 
 _IN_SUMMARY = 3  # side effects of each subject
 
@@ -48,7 +47,7 @@ def summary(study: Study) -> Abstract:
         text += " These counts are unchecked." * (bool(rows) and "estimate" not in rows[0])
         if signals := [row["effect"] for row in odds_rows(study, drug) if row["signal"]]:
             text += f" Reported more often than with its comparators: {listed(signals)}."
-        points.append((f"{drug[:1].upper()}{drug[1:]}, {counted(study.posts_about(drug), 'post')}", text))
+        points.append((f"{drug[:1].upper()}{drug[1:]}, {plural(study.posts_about(drug), 'post')}", text))
     points += [("Conclusions", study.details.conclusions)] * bool(study.details.conclusions)
     caution = (
         "These are shares of posts, not of patients. They suggest hypotheses, and show neither incidence nor cause."
@@ -60,7 +59,7 @@ def summary(study: Study) -> Abstract:
 def _with_share(row: Row) -> str:
     name = row["effect"] if row["coded"] else f"“{row['effect']}”"
     if "estimate" not in row:
-        return f"{name} ({counted(row['posts'], 'post')})"
+        return f"{name} ({plural(row['posts'], 'post')})"
     return f"{name} ({percent(row['share'])}, 95% interval {percent(row['share_low'])} to {percent(row['share_high'])})"
 
 
@@ -81,25 +80,25 @@ def methods(study: Study) -> str:
 def _data_methods(study: Study) -> Iterator[str]:
     dates, labelled, stored = study.dates, study.labelled, sum(study.left_out.values())
     when = f", written between {day(dates['first'])} and {day(dates['last'])}" if dates["dated"] else ""
-    yield f"We analysed {counted(study.analysed, 'post')}{when}, with medlabel {__version__}."
+    yield f"We analysed {plural(study.analysed, 'post')}{when}, with medlabel {__version__}."
     if stored > study.analysed:
         causes = {"copy": "copies", "secondhand": "retweets or by bots", "excluded": "excluded by a curator"}
         left = [f"{study.left_out[key]:,} {cause}" for key, cause in causes.items() if study.left_out.get(key)]
         yield f"Of {stored:,} posts we left out {stored - study.analysed:,} ({', '.join(left)})."
     if study.masked:
-        yield f"On import, {counted(study.masked, 'identifier')} {'was' if study.masked == 1 else 'were'} masked."
+        yield f"On import, {plural(study.masked, 'identifier')} {'was' if study.masked == 1 else 'were'} masked."
     yield (
         "The unit was the statement: what one treatment did to, or was taken for by, the writer or someone they know."
         " Its kind was a side effect, a complaint that improved, worsened or did not change, a welcome effect, or an"
         " indication. Suspected effects counted; questions, hearsay, fears and denied effects did not."
     )
     yield f"A model ({study.findings.edition.reader_name}) found the statements. {study.reader_training}"
-    work = [f"read {counted(labelled['whole'], 'post')} whole"] * bool(labelled["whole"])
-    work += [f"checked {counted(labelled['checks'], 'single statement')}"] * bool(labelled["checks"])
+    work = [f"read {plural(labelled['whole'], 'post')} whole"] * bool(labelled["whole"])
+    work += [f"checked {plural(labelled['checks'], 'single statement')}"] * bool(labelled["checks"])
     if work:
         yield f"People {listed(work)}, and their decisions replaced the model's."
     for row in study.agreement[:2]:
-        yield f"On {counted(row['posts'], 'post')} labelled twice, {row['measure']} was {row['value']:.2f}."
+        yield f"On {plural(row['posts'], 'post')} labelled twice, {row['measure']} was {row['value']:.2f}."
     yield f"Effects were coded with {study.vocabulary}, and brands were counted under their generic names."
     yield "A post counted once for each drug, effect and kind."
 
@@ -107,7 +106,7 @@ def _data_methods(study: Study) -> Iterator[str]:
 def _estimate_methods(study: Study) -> Iterator[str]:
     for each in study.audits_in_use:
         audit, accuracy = each.audit, each.accuracy
-        frame = f"the {counted(audit.frame_size, 'post')}" + (
+        frame = f"the {plural(audit.frame_size, 'post')}" + (
             f" about {audit.drug}" if audit.drug else " in the project"
         )
         measured = [
@@ -166,10 +165,10 @@ def _limits(study: Study) -> dict[str, str]:
             " the effects that rank highest are somewhat likelier to be overestimated."
         )
     for each in study.audits_in_use:
-        gaps = [f"It leaves out {counted(each.outside, 'post')} that a frame drawn today would hold."] * bool(
+        gaps = [f"It leaves out {plural(each.outside, 'post')} that a frame drawn today would hold."] * bool(
             each.outside
         )
-        gaps += [f"Its sample has {counted(each.unread, 'post')} left to read."] * bool(each.unread)
+        gaps += [f"Its sample has {plural(each.unread, 'post')} left to read."] * bool(each.unread)
         if gaps:
             limits[f"The audit of {each.audit.subject}"] = " ".join(gaps)
     if statements["confirmed"] < statements["every"]:
@@ -184,7 +183,7 @@ def _limits(study: Study) -> dict[str, str]:
     )
     if statements["uncoded"] and not study.options.quotes:
         limits["Uncoded effects"] = (
-            f"{counted(statements['uncoded'], 'statement')} had no concept. The tables of effects leave them out,"
+            f"{plural(statements['uncoded'], 'statement')} had no concept. The tables of effects leave them out,"
             " because they would have to be named in the writers' own words."
         )
     limits["Language"] = "The model reads English only. Posts in other languages lower the shares unless excluded."

@@ -6,7 +6,6 @@ from dataclasses import replace
 from annotate.blind import still_blind
 from findings.audits.odds import AUDITED_KEYS, AuditedOdds, ranked
 from findings.audits.results import Estimator
-from findings.audits.wording import percent
 from findings.counts.findings import OUTCOMES, Findings
 from findings.counts.rows import Row
 from findings.mentions.models import OVERALL
@@ -15,9 +14,9 @@ from findings.reports.columns import EFFECT, KIND, count_columns, file_name, peo
 from findings.reports.document import Block, Cell, Chart, Column, Heading, Quotes, Section, Table, Text, words
 from findings.reports.study import Study
 from findings.reports.subgroups import split_table
-from findings.reports.wording import listed
 from medlabel.text.statements import KINDS
 from medlabel.text.tokens import sentences, tokenise
+from medlabel.wording import listed, percent
 
 _IN_CSV = 200  # rows
 _ON_PAGE = 15

@@ -18,10 +18,10 @@ from findings.counts.query import BY_WHO, Query
 from findings.counts.rows import Row, distinct
 from findings.mentions.models import NAMED, Reading
 from findings.reports.details import study_details
-from findings.reports.wording import counted, listed
 from medlabel.errors import UserError
 from medlabel.text.drugs import generic_of
 from medlabel.text.statements import KINDS, OTHER
+from medlabel.wording import listed, plural
 from training.registry.models import TrainedReader
 
 SMALL_CELL = 5
@@ -191,14 +191,14 @@ class Study:
     def reader_training(self) -> str:
         learnt = "It learnt from medlabel's model-written examples"
         if self.reader:
-            return f"{learnt}, and then from people's decisions on {counted(self.reader.labelled, 'post')}."
+            return f"{learnt}, and then from people's decisions on {plural(self.reader.labelled, 'post')}."
         return f"{learnt} alone." if self.findings.edition.reader is None else f"{learnt} and this project's labels."
 
     @property
     def held_out_scores(self) -> list[Row]:
         if not (self.reader and (score := self.reader.report.get("overall"))):
             return []
-        row = {"model": self.reader.name, "measured_on": f"{counted(score['support'], 'statement')} in held-out posts"}
+        row = {"model": self.reader.name, "measured_on": f"{plural(score['support'], 'statement')} in held-out posts"}
         return [row | {name: round(score[name], 4) for name in ("precision", "recall")}]
 
     @cached_property

@@ -1,11 +1,11 @@
 from django import template
 from django.utils.html import format_html
 
-from findings.audits.wording import percent
 from findings.counts.rows import Row
+from medlabel.wording import percent
 
 register = template.Library()
-register.filter(percent)
+register.filter("fine_percent", percent)
 
 
 @register.simple_tag

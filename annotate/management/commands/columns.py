@@ -3,6 +3,7 @@ from typing import Any
 
 from annotate.commands import UserCommand, find_project
 from annotate.imports.posts.columns import drop_columns, stored_columns
+from medlabel.wording import plural
 
 
 class Command(UserCommand):
@@ -19,5 +20,5 @@ class Command(UserCommand):
         if options["json"]:
             self.print_json(counts)
             return
-        lines = [f"{'Dropped ' * bool(drop)}{name}: {count:,} posts" for name, count in counts.items()]
+        lines = [f"{'Dropped ' * bool(drop)}{name}: {plural(count, 'post')}" for name, count in counts.items()]
         self.stdout.write("\n".join(lines) or "No other columns are stored.")

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.contrib.humanize.templatetags.humanize import intcomma
-
 from annotate.checks.models import StatementCheck
 from annotate.labelling.models import ListedPost
 from annotate.models import Member, Post, Project, Role
@@ -13,6 +11,7 @@ from findings.mentions.editions import shown_edition
 from findings.mentions.models import Mention
 from findings.reports.models import StudyReport
 from medlabel.text.statements import KINDS
+from medlabel.wording import plural
 from training.registry.store import current_model
 from training.review.queue import sentences_in, terms_in, waiting_count
 from training.runs.start import active_run, runs_of
@@ -65,27 +64,23 @@ def where_it_stands(member: Member, posts: PostCounts) -> tuple[list[Step], Advi
     return steps, next((step.advice for step in steps if step.advice and not step.done), again)
 
 
-def _some(number: int, noun: str) -> str:
-    return f"{intcomma(number)} {noun}{'' if number == 1 else 's'}"
-
-
 def _import(posts: PostCounts) -> Step:
     why = "Bring a spreadsheet, a Reddit or Twitter dump, or another tool's export, with or without labels."
     advice = Advice("Import your posts", why, "imports", "Import a file")
-    return Step("Import", "imports", _some(posts.total, "post"), bool(posts.total), advice, Role.MANAGER)
+    return Step("Import", "imports", plural(posts.total, "post"), bool(posts.total), advice, Role.MANAGER)
 
 
 def _label(posts: PostCounts) -> Step:
     why = f"About {FIRST_RUN_POSTS} gold posts are enough for a first run, and there are {posts.gold}."
     advice = Advice(_LABEL.title, why, _LABEL.page, _LABEL.action) if posts.unlabelled else None
-    return Step("Label", "label", _some(posts.gold, "gold post"), posts.gold >= FIRST_RUN_POSTS, advice)
+    return Step("Label", "label", plural(posts.gold, "gold post"), posts.gold >= FIRST_RUN_POSTS, advice)
 
 
 def _agreement(project: Project, posts: PostCounts) -> Step:
     if posts.disputed:
-        why = f"Annotators differ on {_some(posts.disputed, 'post')}. A post is not gold until it is settled."
+        why = f"Annotators differ on {plural(posts.disputed, 'post')}. A post is not gold until it is settled."
         advice = Advice("Settle the disputes", why, "disputes", "See the disputes")
-        return Step("Agreement", "disputes", f"{intcomma(posts.disputed)} in dispute", False, advice)
+        return Step("Agreement", "disputes", f"{posts.disputed:,} in dispute", False, advice)
     shared = Post.objects.filter(project=project, annotations__project=project, finished__gt=1).exists()
     return Step("Agreement", "agreement", "Nothing in dispute" if shared else "Needs a second person", shared, None)
 
@@ -105,10 +100,10 @@ def _train(project: Project, posts: PostCounts) -> Step:
 def _review(member: Member, has_run: bool) -> Step:
     project, waiting = member.project, waiting_count(member)
     decided = terms_in(project, member, decided=True).count() + sentences_in(project, member, decided=True).count()
-    why = f"The queue holds {_some(waiting, 'item')}. The first {ENOUGH_REVIEWED} or so teach the model most."
+    why = f"The queue holds {plural(waiting, 'item')}. The first {ENOUGH_REVIEWED} or so teach the model most."
     advice = Advice("Review what the model learnt", why, "review", "Open the queue") if waiting else None
     done = has_run and (not waiting or decided >= ENOUGH_REVIEWED)
-    return Step("Review", "review", f"{intcomma(waiting)} waiting", done, advice)
+    return Step("Review", "review", f"{waiting:,} waiting", done, advice)
 
 
 def _findings_and_check(project: Project) -> tuple[Step, Step]:
@@ -122,7 +117,7 @@ def _findings_and_check(project: Project) -> tuple[Step, Step]:
     why = "Many unchecked statements are wrong. Confirm or reject those of the drugs that you study, at a key each."
     advice = Advice("Check the findings", why, "check", "Start checking") if left else None
     done = bool(edition) and (not left or checks >= ENOUGH_CHECKED)
-    return findings, Step("Check", "check", _some(checks, "check"), done, advice)
+    return findings, Step("Check", "check", plural(checks, "check"), done, advice)
 
 
 def _audit(project: Project) -> Step:
@@ -133,8 +128,8 @@ def _audit(project: Project) -> Step:
     unread = (
         ListedPost.objects.filter(list__in=lists, post__gold_statements__isnull=True).values("post").distinct().count()
     )
-    why = f"The sample has {_some(unread, 'post')} left to read. Each one narrows the intervals."
-    standing = f"{_some(unread, 'post')} to read" if unread else _some(len(lists), "audit")
+    why = f"The sample has {plural(unread, 'post')} left to read. Each one narrows the intervals."
+    standing = f"{plural(unread, 'post')} to read" if unread else plural(len(lists), "audit")
     return Step("Audit", "audits", standing, not unread, Advice("Finish the audit", why, "audits", "Go on reading"))
 
 
@@ -142,4 +137,4 @@ def _report(project: Project) -> Step:
     count = StudyReport.objects.filter(project=project).count()
     why = "One file holds your question, methods, tables and limits, fit to print and to send."
     advice = Advice("Make the study report", why, "reports", "Go to reports")
-    return Step("Report", "reports", _some(count, "report") if count else "None yet", bool(count), advice)
+    return Step("Report", "reports", plural(count, "report") if count else "None yet", bool(count), advice)

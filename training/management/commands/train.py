@@ -8,6 +8,7 @@ from medlabel.errors import UserError
 from medlabel.learning.reader.examples import READERS
 from medlabel.learning.selftraining.options import FILTERS, TAGGERS, TEACHERS, Options
 from medlabel.learning.selftraining.settings import METHODS
+from medlabel.wording import plural
 from training.registry.models import FEW_HELD_OUT, AnyTrained, TrainedModel, TrainedReader
 from training.registry.store import passed_over
 from training.runs.serializers import RunSerializer
@@ -62,7 +63,7 @@ def _model_lines(job: Job, model: TrainedModel) -> list[str]:
 
 def _trained(trained: AnyTrained, measure: str) -> str:
     score = "" if trained.f1 is None else _score(measure, trained.f1, trained.report["trained_on"]["held_out_posts"])
-    return f"Trained {trained.name} on {trained.labelled:,} posts.{score} {trained.verdict}"
+    return f"Trained {trained.name} on {plural(trained.labelled, 'post')}.{score} {trained.verdict}"
 
 
 def _score(measure: str, f1: float, posts: int) -> str:

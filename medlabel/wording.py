@@ -1,0 +1,22 @@
+"""Numbers, dates and lists as they are written in a sentence."""
+
+import datetime
+from collections.abc import Sequence
+
+
+def plural(number: int, noun: str) -> str:
+    """Return “1 post” or “1,200 posts”."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Give a small share one decimal, and never show one that is above nothing as 0%."""
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def day(date: datetime.date) -> str:
+    return f"{date.day} {date:%B %Y}"
