@@ -12,6 +12,7 @@ from django.dispatch import Signal
 from annotate.models import Post, State
 from annotate.models.fields import SpansField, StatementsField
 from annotate.sql import listed, rows
+from medlabel.batches import batches
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.layers import layered_labels
 
@@ -28,9 +29,7 @@ def announce(project_id: int, post_ids: Sequence[int] | None = None) -> None:
 
 def refresh_gold(post_ids: Iterable[int]) -> None:
     """Derive the posts' gold afresh. Call it in the transaction that changed their annotations."""
-    ids = list(post_ids)
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
+    for batch in batches(list(post_ids), BATCH):
         own: dict[int, list[Labelled]] = defaultdict(list)
         adjudications: dict[int, Labelled] = {}
         for post_id, adjudicated, spans, covers, statements in rows(

@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet
 
 from annotate.dictionaries.preference import gold_preference, recent_preference
 from annotate.models import Post, Project, Term, TermChange
+from medlabel.batches import batches
 from medlabel.formats.lexicons.lists import parse_dictionary
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries, normalise
 from medlabel.text.spans import Span
@@ -108,8 +109,8 @@ def _settling(terms: Terms, preferred: Mapping[str, str]) -> dict[str, str]:
 
 
 def term_rows(project: Project, labels: Collection[str], texts: Sequence[str]) -> Iterator[QuerySet[Term]]:
-    for start in range(0, len(texts), BATCH):
-        yield Term.objects.filter(project=project, label__in=labels, text__in=texts[start : start + BATCH])
+    for batch in batches(texts, BATCH):
+        yield Term.objects.filter(project=project, label__in=labels, text__in=batch)
 
 
 def change_counts(project: Project) -> Mapping[str, Changes]:

@@ -16,7 +16,7 @@ from annotate.gold import announce
 from annotate.models import Annotation, Post, Project, Term, Version
 from annotate.projects.hooks import deleting_class
 from medlabel.errors import Conflict, UserError
-from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, SpanClass, in_order
+from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
 from medlabel.text.dictionary import UMLS_GROUPS
 
 MAX_CLASSES = 40  # the 13 included
@@ -27,7 +27,6 @@ KEY_ADVICE = "7, 8, 9, 0 or a capital other than D, J, K, O, S, U and V"
 # Given in turn to classes that come with no colour. Their hues lie between those of the 13.
 COLOURS = ("#b8478f", "#7f9a1f", "#7b5cd6", "#1f9e78", "#c9831c", "#2b8fc4", "#d1495b")
 
-_CODE = re.compile(r"[A-Z][A-Z0-9_]{0,11}")
 _COLOUR = re.compile(r"#[0-9a-f]{6}")
 
 
@@ -120,7 +119,7 @@ def _find(project: Project, code: str) -> SpanClass:
 
 def _checked(entry: SpanClass) -> SpanClass:
     entry = replace(entry, name=" ".join(entry.name.split()), key=entry.key.strip(), colour=entry.colour.lower())
-    if not _CODE.fullmatch(entry.code) or entry.code in UMLS_GROUPS:
+    if not OWN_CODE.fullmatch(entry.code) or entry.code in UMLS_GROUPS:
         raise UserError(
             f"“{entry.code}” cannot be a code. Use up to 12 letters, digits or underscores, starting with a letter."
         )

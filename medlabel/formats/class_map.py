@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from medlabel.errors import UserError
 from medlabel.formats.headers import column_name
-from medlabel.text.classes import CLASSES, OUTSIDE, SpanClass, parse_label
+from medlabel.text.classes import CLASSES, OUTSIDE, OWN_CODE, SpanClass, parse_label
 from medlabel.text.statements import KINDS
 
 # What other corpora call our classes and kinds. These are only offered: the user chooses.
@@ -50,7 +50,7 @@ class ClassMap:
             code = OUTSIDE if name.strip().casefold() in ("o", "other") else ""
             with suppress(UserError):
                 code = code or parse_label(name, CLASSES if self._classes is None else self._classes)
-            if not code and self._classes is None and re.fullmatch(r"[A-Z][A-Z0-9_]{0,11}", column_name(name).upper()):
+            if not code and self._classes is None and OWN_CODE.fullmatch(column_name(name).upper()):
                 code = column_name(name).upper()
             if len(self._known) > 10_000:
                 self._known.clear()

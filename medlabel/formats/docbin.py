@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any
 
+from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.formats import limits
 from medlabel.formats.labels import origin_of
@@ -82,7 +82,7 @@ def _message(records: Iterator[Record]) -> Iterator[bytes]:
     vocabulary, strings, count = Vocab(), set(), 0
     with ExitStack() as stack:
         parts = {key: stack.enter_context(TemporaryFile()) for key in (*_ARRAYS, *_LISTS)}
-        while batch := list(islice(records, 500)):
+        for batch in batches(records, 500):
             docs = DocBin(ATTRIBUTES, store_user_data=True, docs=(as_doc(vocabulary, record) for record in batch))
             message = srsly.msgpack_loads(zlib.decompress(docs.to_bytes()))
             strings.update(message["strings"])

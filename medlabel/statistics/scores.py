@@ -53,10 +53,10 @@ class Scores:
     def by_class(self, level: Level = "token") -> dict[str, Score]:
         """Return the score of each class that gold or the model used."""
         totals = self.counts[:, LEVELS.index(level)].sum(axis=0)
-        return {label: _score(row) for label, row in zip(self.labels, totals, strict=True) if row.any()}
+        return {label: score_of(row) for label, row in zip(self.labels, totals, strict=True) if row.any()}
 
     def micro(self, level: Level = "token") -> Score:
-        return _score(self.by_post(level).sum(axis=0))
+        return score_of(self.by_post(level).sum(axis=0))
 
     def macro(self, level: Level = "token") -> Score:
         rows = list(self.by_class(level).values()) or [Score(0, 0, 0, 0)]
@@ -71,8 +71,8 @@ class Scores:
         """Return level × (macro, micro) × (precision, recall, F1) × resample, given weights as resample × post."""
         totals = np.tensordot(weights.astype(float), self.counts, 1)
         used = totals.any(axis=-1)  # a class that a resample lacks must not count in it as a score of 0
-        macro = (_shares(totals) * used).sum(axis=-1) / np.maximum(used.sum(axis=-1), 1)
-        return np.stack([macro, _shares(totals.sum(axis=2))]).transpose(3, 0, 1, 2)
+        macro = (precision_recall_f1(totals) * used).sum(axis=-1) / np.maximum(used.sum(axis=-1), 1)
+        return np.stack([macro, precision_recall_f1(totals.sum(axis=2))]).transpose(3, 0, 1, 2)
 
 
 def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]], merge: bool = False) -> Scores:
@@ -134,13 +134,13 @@ def _classes(tokens: Sequence[Token], spans: Iterable[Span]) -> list[str]:
     return classes
 
 
-def _shares(counts: NDArray) -> NDArray[np.float64]:
+def precision_recall_f1(counts: NDArray) -> NDArray[np.float64]:
     """Turn counts along the last axis into precision, recall and F1 along the first."""
     found, gold, right, predicted = np.moveaxis(counts, -1, 0)
     precision, recall = right / np.maximum(predicted, 1), found / np.maximum(gold, 1)
     return np.array([precision, recall, 2 * precision * recall / np.maximum(precision + recall, 1e-12)])
 
 
-def _score(counts: NDArray[np.int64]) -> Score:
-    precision, recall, f1 = _shares(counts).tolist()
+def score_of(counts: NDArray[np.int64]) -> Score:
+    precision, recall, f1 = precision_recall_f1(counts).tolist()
     return Score(precision, recall, f1, int(counts[1]))

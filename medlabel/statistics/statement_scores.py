@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medlabel.statistics.bootstrap import resampling, with_interval
-from medlabel.statistics.scores import Gain, Score
+from medlabel.statistics.scores import Gain, Score, precision_recall_f1, score_of
 from medlabel.text.spans import overlaps
 from medlabel.text.statements import GROUP_OF, GROUPS, Statement
 
@@ -24,11 +24,11 @@ class StatementScores:
     counts: NDArray[np.int64] = field(repr=False)
 
     def overall(self) -> Score:
-        return _score(self.counts.sum(axis=(0, 1)))
+        return score_of(self.counts.sum(axis=(0, 1)))
 
     def by_group(self) -> dict[str, Score]:
         """Return the score of each group of kinds that gold or the reader used."""
-        return {group: _score(row) for group, row in zip(GROUPS, self.counts.sum(axis=0), strict=True) if row.any()}
+        return {group: score_of(row) for group, row in zip(GROUPS, self.counts.sum(axis=0), strict=True) if row.any()}
 
 
 def score_statements(
@@ -51,7 +51,7 @@ def score_statements(
 def statement_gain(before: StatementScores, after: StatementScores) -> Gain:
     """Compare two readers' F1 on the same posts by a paired bootstrap over posts."""
     weights = resampling(len(before.counts))
-    old, new = (_shares(weights @ scores.counts.sum(axis=1))[2] for scores in (before, after))
+    old, new = (precision_recall_f1(weights @ scores.counts.sum(axis=1))[2] for scores in (before, after))
     return Gain(*with_interval(new - old))
 
 
@@ -77,14 +77,3 @@ def _names(text: str, statement: Statement) -> set[str]:
     """Return the words that name the drug, as a generic and as written. To share one is enough."""
     names = f"{statement.drug} {text[statement.drug_start or 0 : statement.drug_end or 0]}".lower()
     return set(re.findall(r"[^\W\d]{3,}", names)) - {"therapy"} or {statement.drug.lower()}
-
-
-def _shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    found, gold, right, predicted = np.moveaxis(counts, -1, 0)
-    precision, recall = right / np.maximum(predicted, 1), found / np.maximum(gold, 1)
-    return np.array([precision, recall, 2 * precision * recall / np.maximum(precision + recall, 1e-12)])
-
-
-def _score(counts: NDArray[np.int64]) -> Score:
-    precision, recall, f1 = _shares(counts).tolist()
-    return Score(precision, recall, f1, int(counts[1]))

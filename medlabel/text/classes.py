@@ -1,5 +1,6 @@
 """Classes of span, and the 13 that every project starts with."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ class SpanClass:
 
 
 OUTSIDE = "O"
+OWN_CODE = re.compile(r"[A-Z][A-Z0-9_]{0,11}")
 
 CLASSES = (
     SpanClass(

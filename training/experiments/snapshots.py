@@ -8,6 +8,7 @@ import orjson
 
 from annotate.dictionaries.store import published_dictionaries
 from annotate.models import Post, Project
+from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.learning.experiments.design import FEWEST_POSTS, POOL_POSTS
 from medlabel.learning.experiments.splits import Snapshot
@@ -48,9 +49,8 @@ def open_snapshot(project_id: int, stored: bytes) -> Snapshot:
     content = orjson.loads(zlib.decompress(stored))
     wanted = sorted({*(row[0] for row in content["gold"]), *content["pool"]})
     texts: dict[int, str] = {}
-    for start in range(0, len(wanted), 5000):
-        batch = Post.objects.filter(project=project_id, digest__in=wanted[start : start + 5000])
-        texts.update(batch.values_list("digest", "text"))
+    for batch in batches(wanted, 5000):
+        texts.update(Post.objects.filter(project=project_id, digest__in=batch).values_list("digest", "text"))
     if len(texts) < len(wanted):
         raise UserError(
             "A post of this experiment has been erased, or its import undone, since it began. Start a new experiment."
