@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 
 from annotate.imports.pipeline import uploaded
-from annotate.imports.posts.report import Report
+from annotate.imports.posts.report import ImportReport
 from annotate.models import Import, Project
 from annotate.projects.classes import MAX_NAME, add_class
 from medlabel.formats.account import KEPT, LEFT_OUT, FileAccount
@@ -25,7 +25,7 @@ NEW_CLASS = "+"  # what a file's class is mapped to, to become one of the projec
 @dataclass(frozen=True)
 class Preview:
     posts: list[Record]  # the first few
-    report: Report
+    report: ImportReport
 
     @property
     def files(self) -> list[FileAccount]:
@@ -51,7 +51,7 @@ class Preview:
 
 
 def preview(record: Import, options: ReadOptions) -> Preview:
-    report, (options, new) = Report(), planned_classes(record.project, options)
+    report, (options, new) = ImportReport(), planned_classes(record.project, options)
     classes = [*record.project.span_classes.values(), *new]
     with read_posts(uploaded(record), options, classes, account=report, preview=ROWS) as store:
         return Preview(list(itertools.islice(store, SHOWN)), report)

@@ -14,7 +14,7 @@ from medlabel.learning.language_model.client import Answer, LanguageModel
 from medlabel.learning.language_model.endpoint import site_endpoint
 from medlabel.learning.language_model.failures import Failure
 from medlabel.learning.language_model.prompt import Prompt
-from medlabel.learning.language_model.reply import Reading
+from medlabel.learning.language_model.reply import Reply
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.text.gold import Labelled
 from training.language_model.comparison import compare
@@ -94,7 +94,7 @@ def _to_send(work: Work, store: "_Store") -> tuple[list[int], list[int]]:
     for pk, digest, drug, held in list(unread.order_by("digest", "pk").values_list("pk", "digest", "drug", "held_out")):
         if (digest, drug) in known:  # its copy was imported since
             stored = read.get(pk=known[digest, drug])
-            store.write(pk, Reading(stored.statements, stored.spans, 0), stored.covers, stored.serves)
+            store.write(pk, Reply(stored.statements, stored.spans, 0), stored.covers, stored.serves)
         elif (digest, drug) not in firsts or pk in gold_ids:
             firsts[digest, drug] = pk
             held_out |= {pk} if held else set()
@@ -138,7 +138,7 @@ class _Store:
             for pk in copies.values_list("pk", flat=True):
                 self.write(pk, result, self.covers, self.serves)
 
-    def write(self, post_id: int, result: Reading | Failure, covers: list[str], serves: bool) -> None:
+    def write(self, post_id: int, result: Reply | Failure, covers: list[str], serves: bool) -> None:
         if isinstance(result, Failure):
             failure = {"model": self.model, "reason": result.name, "job": self.work.job}
             LanguageModelFailure.objects.update_or_create(post_id=post_id, defaults=failure)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotate.bulk import insert_rows
 from annotate.checks.models import StatementCheck
-from annotate.imports.posts.report import Report
+from annotate.imports.posts.report import ImportReport
 from annotate.models import Import, ImportedLabels
 from medlabel.formats.account import Notice
 from medlabel.formats.records import SignedCheck
@@ -26,7 +26,7 @@ class GivenCheck:
     row: int | str
 
 
-def add_checks(record: Import, report: Report, given: Sequence[GivenCheck]) -> None:
+def add_checks(record: Import, report: ImportReport, given: Sequence[GivenCheck]) -> None:
     """A check that the post has had, even if it was undone, is not made again. None replaces one made here."""
     post_ids = {each.post_id for each in given}
     imported = set(ImportedLabels.objects.filter(post__in=post_ids).values_list("statement_check", flat=True))

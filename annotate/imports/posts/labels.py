@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotate.bulk import insert_rows
 from annotate.gold import refresh_gold
-from annotate.imports.posts.report import Report
+from annotate.imports.posts.report import ImportReport
 from annotate.models import Annotation, Import, ImportedLabels, Status, Version
 from medlabel.formats.account import Notice
 from medlabel.formats.post_store import Labels
@@ -114,7 +114,7 @@ class _History:
 class Joiner:
     """Adds imported annotations to one batch of stored posts, which must be locked."""
 
-    def __init__(self, record: Import, report: Report, post_ids: Collection[int]) -> None:
+    def __init__(self, record: Import, report: ImportReport, post_ids: Collection[int]) -> None:
         self.record, self.report, self.history = record, report, _History(post_ids)
         self.imported = set(ImportedLabels.objects.filter(post__in=post_ids).values_list("version", flat=True))
         self.held: set[tuple[int, int]] = set()

@@ -21,7 +21,7 @@ COUNTS = {
 
 
 @dataclass
-class Report(Account):
+class ImportReport(Account):
     counts: Counter[str] = field(default_factory=Counter)
 
     def as_json(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from annotate.imports.posts.checks import GivenCheck, add_checks
 from annotate.imports.posts.details import add_source, as_details
 from annotate.imports.posts.labels import Joiner, insert_annotations, insert_versions
 from annotate.imports.posts.matching import extent, match
-from annotate.imports.posts.report import Report
+from annotate.imports.posts.report import ImportReport
 from annotate.imports.posts.stored_text import moved_check, moved_labels
 from annotate.imports.posts.suggestions import add_suggestions
 from annotate.imports.vocabularies import store_span_concepts
@@ -50,7 +50,7 @@ _GOLD_FIELDS = ("state", "finished", "gold", "gold_covers", "gold_statements")
 
 
 def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
-    project, report = work.project, Report()
+    project, report = work.project, ImportReport()
     with _read(work, record, sources, report) as stage:
         work.progress(0.8, f"Storing {len(stage):,} posts")
         _derive_gold(stage)
@@ -71,7 +71,7 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
             announce(project.pk)
 
 
-def _read(work: Work, record: Import, sources: Sequence[Source], report: Report) -> PostStore:
+def _read(work: Work, record: Import, sources: Sequence[Source], report: ImportReport) -> PostStore:
     project = work.project
     work.progress(0, "Reading and checking")
     try:
@@ -102,7 +102,7 @@ def _derive_gold(stage: PostStore) -> None:
         stage.db.executemany("INSERT INTO gold VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def _count(stage: PostStore, report: Report) -> None:
+def _count(stage: PostStore, report: ImportReport) -> None:
     added, duplicates = stage.db.execute("SELECT count(*), total(duplicate) FROM new").fetchone()
     report.counts = Counter(added=added, known=len(stage) - added, duplicates=int(duplicates))
     for message, query in _NOTICES.items():
@@ -145,7 +145,7 @@ def _json(packed: bytes | str | None) -> Fragment | None:
     return None if packed is None else Fragment(packed)
 
 
-def _insert_labels(record: Import, stage: PostStore, report: Report) -> None:
+def _insert_labels(record: Import, stage: PostStore, report: ImportReport) -> None:
     sizes = ", ".join(f"json_array_length(CAST({name} AS TEXT))" for name in ("spans", "statements"))
     query = f"SELECT id, annotator, adjudicated, spans, covers, statements, {sizes} FROM labels JOIN stored USING (n)"
     for batch in stage.batches(f"{query} ORDER BY labels.rowid"):
@@ -164,7 +164,7 @@ def _insert_labels(record: Import, stage: PostStore, report: Report) -> None:
         report.counts.update(annotations=len(annotations), suggestions=len(suggestions))
 
 
-def _join_known_posts(record: Import, stage: PostStore, report: Report) -> None:
+def _join_known_posts(record: Import, stage: PostStore, report: ImportReport) -> None:
     query = (
         f"SELECT id, n, n IN (SELECT n FROM labels), {', '.join(DETAILS)} FROM known JOIN post USING (n) ORDER BY id"
     )
@@ -181,7 +181,7 @@ def _with_extra(details: dict[str, Any]) -> dict[str, Any]:
     return {**details, "extra": orjson.loads(details["extra"])} if "extra" in details else details
 
 
-def _join_labels(record: Import, stage: PostStore, report: Report, staged: dict[int, int]) -> None:
+def _join_labels(record: Import, stage: PostStore, report: ImportReport, staged: dict[int, int]) -> None:
     """Take each stored post's id, and its number in the stage."""
     joiner, suggestions = Joiner(record, report, staged), {}
     shown = {each.pk: each for each in Suggestion.objects.filter(post__in=staged)}
@@ -205,7 +205,7 @@ def _size(labels: Labels) -> int:
     return len(labels.spans) + len(labels.statements or ())
 
 
-def _add_checks(record: Import, stage: PostStore, report: Report) -> None:
+def _add_checks(record: Import, stage: PostStore, report: ImportReport) -> None:
     query = (
         "SELECT coalesce(known.id, stored.id), text, file, row"
         " FROM post LEFT JOIN known USING (n) LEFT JOIN stored USING (n) WHERE n = ?"

@@ -16,7 +16,7 @@ from medlabel.errors import UserError
 from medlabel.learning.language_model.endpoint import Endpoint
 from medlabel.learning.language_model.failures import LASTING, MOST_CHARACTERS, Failure
 from medlabel.learning.language_model.prompt import Prompt
-from medlabel.learning.language_model.reply import Reading, read_reply
+from medlabel.learning.language_model.reply import Reply, read_reply
 from medlabel.learning.reader.examples import Passage
 
 PAUSES = (0.5, 2.0, 6.0)  # seconds before each further try, unless the server names its own
@@ -39,7 +39,7 @@ logging.getLogger("openai").setLevel(logging.WARNING)  # OPENAI_LOG=debug would 
 
 @dataclass(frozen=True)
 class Answer:
-    result: Reading | Failure
+    result: Reply | Failure
     tokens: int = 0  # sent and received, as the server counted them
 
 
@@ -119,7 +119,7 @@ class LanguageModel:
         for number, dialect in enumerate(dialects):
             answer = self._with_retries(passage, dialect)
             if answer.result != Failure.REJECTED:
-                if isinstance(answer.result, Reading):
+                if isinstance(answer.result, Reply):
                     self._dialects = dialects[number:]
                 break
         return answer
@@ -132,7 +132,7 @@ class LanguageModel:
             request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
 
     def _watch(self, answer: Answer) -> None:
-        replied = isinstance(answer.result, Reading) or answer.result in LASTING
+        replied = isinstance(answer.result, Reply) or answer.result in LASTING
         self._unanswered = 0 if replied else self._unanswered + 1
         if self._unanswered >= GIVE_UP_AFTER:
             raise UserError(

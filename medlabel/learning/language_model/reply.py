@@ -25,7 +25,7 @@ _LOOKALIKES = {mark: f"[{marks}]" for marks in ("'’‘", '"“”', "-–—")
 Edges = tuple[int, int]
 
 
-class _Reply(BaseModel):
+class _ReplyJson(BaseModel):
     statements: list[Any]
     spans: list[Any] = []
 
@@ -47,16 +47,16 @@ class _Marked(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reply:
     statements: list[Statement]
     spans: list[Span]
     dropped: int  # items that did not fit the schema, or whose words are not in the post
 
 
-def read_reply(content: str, passage: Passage, labels: Collection[str]) -> Reading | None:
+def read_reply(content: str, passage: Passage, labels: Collection[str]) -> Reply | None:
     """Return None if the reply as a whole is not in the schema."""
     try:
-        reply = _Reply.model_validate_json(_WRAPPING.sub("", content))
+        reply = _ReplyJson.model_validate_json(_WRAPPING.sub("", content))
     except ValidationError:
         return None
     text = masked(passage.text)
@@ -67,7 +67,7 @@ def read_reply(content: str, passage: Passage, labels: Collection[str]) -> Readi
             spans.append(span)
     dropped = len(reply.statements) + len(reply.spans) - len(statements) - len(spans)
     distinct = {each.claim: each for each in statements}
-    return Reading([distinct[claim] for claim in sorted(distinct)], sorted(spans), dropped)
+    return Reply([distinct[claim] for claim in sorted(distinct)], sorted(spans), dropped)
 
 
 def _statement(item: Any, text: str, column: str) -> Statement | None:
