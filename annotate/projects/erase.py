@@ -9,8 +9,8 @@ from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
-from annotate.projects.hooks import erasing_phrases, erasing_post
 from annotate.projects.remains import Remains, find_remains
+from annotate.projects.signals import erasing_phrases, erasing_post
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
 from medlabel.text.dictionary import normalise

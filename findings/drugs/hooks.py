@@ -9,7 +9,7 @@ from django.dispatch import receiver
 
 from annotate.labelling.models import ReadingList
 from annotate.models import Project
-from annotate.projects.hooks import erasing_phrases, seeking_names
+from annotate.projects.signals import erasing_phrases, seeking_names
 from findings.audits.models import Audit
 from findings.reports.hooks import REPORT
 from findings.reports.models import StudyReport

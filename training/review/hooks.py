@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from annotate.imports.signals import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
-from annotate.projects.hooks import deleting_class, erasing_post
+from annotate.projects.signals import deleting_class, erasing_post
 from medlabel.text.tokens import tokenise, words
 from training.review.models import Decision, PastDecision, ReviewSentence, ReviewTerm, Use
 
