@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from medlabel.text.spans import Span
     from medlabel.text.statements import Statement
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Model", "Record", "Span", "SpanClass", "Statement", "TaggedPost", "UserError",
     "kappa", "load", "read", "score", "score_statements", "train",
