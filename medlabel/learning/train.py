@@ -4,6 +4,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from medlabel.errors import UserError
 from medlabel.formats import masking
@@ -113,7 +115,9 @@ def _train_tagger(data: Data, options: Options, progress: Progress, notices: lis
     if options.tagger != "crf":
         return train_network(options, data, progress)
     teacher = train_network(options, data, stage(progress, 0, 0.8)) if options.teacher else None
-    state, results = rounds.run(data, options.settings(), Workspace(), stage(progress, 0.8 * bool(teacher), 1), teacher)
+    with TemporaryDirectory() as cache:  # each round's teacher reads the last round's posts again
+        own = stage(progress, 0.8 * bool(teacher), 1)
+        state, results = rounds.run(data, options.settings(), Workspace(Path(cache)), own, teacher)
     notices += [note for result in results for note in result.notes]
     return load_tagger(state.best)
 
