@@ -1,12 +1,13 @@
 """The one layering of labels: a person's over a model's, and a model's over the dictionaries'."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from medlabel.text.classes import in_order
+from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, filled, overlaps
-from medlabel.text.statements import Check, Statement
+from medlabel.text.statements import GROUP_OF, Check, Claim, Statement
 
 
 def layered_spans(layers: Iterable[Labelled | None]) -> list[Span]:
@@ -26,12 +27,13 @@ def layered_labels(upper: Labelled, lower: Labelled) -> Labelled:
 
 
 def layered_statements(
-    gold: Sequence[Statement] | None, checks: Sequence[Check], read: Iterable[Statement]
+    gold: Sequence[Statement] | None, checks: Sequence[Check], read: Sequence[Statement]
 ) -> list[Statement]:
     """Return what a post says: exactly its gold, or else what a model read with the checks, oldest first, over it."""
     if gold is not None:
         return list(gold)
-    result = [each for each in read if not any(is_decided(each, check) for check in checks)]
+    counted = {each.claim for each in read if each.counted} if checks else ()
+    result = [each for each in read if not any(is_decided(each, check, counted) for check in checks)]
     decided: list[Statement] = []
     for check in checks:
         decided = [each for each in decided if each.claim not in (s.claim for s in (check.seen, check.right) if s)]
@@ -40,12 +42,24 @@ def layered_statements(
     return sorted([*result, *decided], key=lambda each: each.claim)
 
 
-def is_decided(read: Statement, check: Check) -> bool:
-    """Tell whether the check speaks for a model's statement. It hangs on the words, wherever a model puts the edges."""
+def is_decided(read: Statement, check: Check, counted: Collection[Claim] = ()) -> bool:
+    """Tell whether the check speaks for a model's statement. It hangs on the words, wherever a model puts the edges.
+
+    `counted` has the claims of all that the model counts in the post.
+    """
+    seen, sides = check.seen, [own for own in (check.seen, check.right) if own]
+    if seen and read.counted and seen.claim in counted:
+        # The model still makes the checked statement, so another beside it is a second one: "helped, and then failed".
+        return any(read.claim == own.claim for own in sides)
+    if seen and not check.right and not seen.counted and GROUP_OF.get(seen.kind) != GROUP_OF.get(read.kind):
+        return False  # to reject a model's second guess at the kind says nothing of its first
     # To reject words that were linked to no drug is to say that they report nothing, whichever drug a model gives them.
-    any_drug = not read.drug or (check.right is None and check.seen is not None and not check.seen.drug)
-    return any(
-        overlaps(read, own) and (any_drug or read.drug.casefold() == own.drug.casefold())
-        for own in (check.seen, check.right)
-        if own
-    )
+    any_drug = not read.drug or (check.right is None and seen is not None and not seen.drug)
+    return any(overlaps(read, own) and (any_drug or _same_drug(read, own)) for own in sides)
+
+
+def _same_drug(one: Statement, other: Statement) -> bool:
+    """Models name a drug differently, “allo” or “allopurinol”, so the words that name it count too."""
+    if (one.drug_start or 0) < (other.drug_end or 0) and (other.drug_start or 0) < (one.drug_end or 0):
+        return True
+    return one.drug.casefold() == other.drug.casefold() or drug_of(one.drug) == drug_of(other.drug)

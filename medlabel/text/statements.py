@@ -26,6 +26,8 @@ SELF, OTHER = WHO = ("self", "other")
 COUNTING_THRESHOLD = 0.2
 MAX_DRUG_LENGTH = 255
 
+Claim = tuple[int, int, str, str]  # start, end, drug and kind
+
 
 @dataclass(frozen=True, slots=True)
 class Statement:
@@ -46,7 +48,7 @@ class Statement:
     confidence: float = 1.0  # below 1 only for a model's statement
 
     @property
-    def claim(self) -> tuple[int, int, str, str]:
+    def claim(self) -> Claim:
         """What two people must share to have made the same statement."""
         return self.start, self.end, self.drug.casefold(), self.kind
 

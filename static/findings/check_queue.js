@@ -47,7 +47,7 @@ export class CheckQueue {
   /** Decide the current item. `right` is null to reject it. */
   decide(right, concept) {
     const item = this.current;
-    // A check speaks for all that the reader found in the same words for the same drug.
+    // A check also speaks for the reader's other guesses at the same words and drug.
     const gone = this.items.filter((other) => other === item || decides(item, right, other));
     this.items = this.items.filter((other) => !gone.includes(other));
     this.#count(gone, -1);
@@ -185,10 +185,15 @@ export class CheckQueue {
   }
 }
 
+/** The server's `is_decided`, for the items that have been fetched already. */
 function decides(item, right, other) {
-  const { start, end, drug } = other.statement;
-  const covers = (own) => own && own.start < end && start < own.end && (!drug || own.drug === drug);
-  return other.post === item.post && (covers(item.statement) || covers(right));
+  const { start, end, drug, kind } = other.statement;
+  if (other.post !== item.post) return false;
+  if (item.counted && other.counted) return right?.start === start && right.end === end && right.drug === drug && right.kind === kind;
+  if (!right && !item.counted && item.statement.kind !== kind) return false;
+  const anyDrug = !drug || (!right && !item.statement.drug);
+  const covers = (own) => own && own.start < end && start < own.end && (anyDrug || own.drug === drug);
+  return covers(item.statement) || covers(right);
 }
 
 const advice = (refusal) => (refusal.signedOut ? "Reload the page, and sign in again if it asks." : refusal.message);
