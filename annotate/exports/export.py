@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from annotate.blind import hidden_from
 from annotate.checks.models import StatementCheck
+from annotate.checks.store import checks_of
 from annotate.concepts.lookup import with_codes
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.suggestions import refresh_suggestions
@@ -18,7 +19,7 @@ from medlabel.formats.writers import CHECKS, POSTS, SPANS, STATEMENTS, Writer, w
 from medlabel.progress import Progress, silent
 from medlabel.text.layers import layered_statements
 from medlabel.text.spans import Span
-from medlabel.text.statements import Statement
+from medlabel.text.statements import Check, Statement
 
 GOLD, ALL, MODEL = "gold", "all", "model"
 LABEL_SETS = {GOLD: "Gold", ALL: "Everyone's labels", MODEL: "The model's labels"}
@@ -101,9 +102,10 @@ def _records(
         posts = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if is_run else Q(pk__in=batch))
         visible = posts.exclude(hidden_from(member)) if member else posts
         found, checks = _READERS[labels](visible), _checks(project, visible)
+        holding = checks_of(project.pk, batch) if labels == MODEL else {}  # with those made on a copy of the post
         records = []
         for pk, post in _posts(posts, flags=labels != MODEL):
-            versions = [_labelled(post, each, chosen, labels, checks.get(pk, [])) for each in found.get(pk, ())]
+            versions = [_labelled(post, each, chosen, labels, holding.get(pk, [])) for each in found.get(pk, ())]
             records += [each for each in versions if each.spans is not None or each.statements is not None] or [post]
             if CHECKS in chosen.holds:
                 records[-1].checks = checks.get(pk, ())
@@ -120,14 +122,14 @@ def _posts(posts: QuerySet[Post], flags: bool) -> Iterator[tuple[int, Record]]:
         yield pk, post
 
 
-def _labelled(post: Record, own: _Labels, chosen: Writer, labels: str, checks: list[SignedCheck]) -> Record:
+def _labelled(post: Record, own: _Labels, chosen: Writer, labels: str, checks: list[Check]) -> Record:
     spans = own.spans if SPANS in chosen.holds and (own.covers or own.spans) else None
     statements = own.statements if STATEMENTS in chosen.holds else None
     if labels == MODEL:
         spans = spans and [replace(span, origin=MODEL) for span in spans]
         if statements is not None:
             counted = [replace(each, origin=MODEL) for each in statements if each.counted]
-            statements = layered_statements(None, [signed.check for signed in checks], counted)
+            statements = layered_statements(None, checks, counted)
     return replace(
         post, spans=spans, covers=tuple(own.covers or ()) if spans is not None else (), statements=statements,
         annotator=own.annotator, adjudicated=own.adjudicated, by_model=labels == MODEL,

@@ -200,7 +200,9 @@ class Suggest:
     def _statements(self, read: Iterable[Statement]) -> list[Statement]:
         """Return the model's counted statements, with what people have checked laid over them."""
         suggested = [replace(each, origin=MODEL) for each in read if each.counted]
-        if not rows("SELECT 1 FROM annotate_statementcheck WHERE post_id = %(post)s LIMIT 1", post=self.post.pk):
+        same_text = "SELECT id FROM annotate_post WHERE project_id = %(project)s AND digest = %(digest)s"
+        checked = f"SELECT 1 FROM annotate_statementcheck WHERE post_id IN ({same_text}) LIMIT 1"
+        if not rows(checked, project=self.project.pk, digest=self.post.digest):
             return suggested
         checks = checks_of(self.project.pk, [self.post.pk]).get(self.post.pk, [])
         return [

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Min, QuerySet
 
 from annotate.checks.models import StatementCheck
+from annotate.checks.store import Subject, subject_of
 from annotate.models import Post
 from annotate.models.posts import GOLD_STATES
 from findings.mentions.models import Reading
@@ -20,13 +21,6 @@ from medlabel.text.statements import Statement
 _GOLD = ("gold", "gold_covers", "gold_statements")
 # All that `sources_of` needs of a post, for `only`.
 POST_FIELDS = ("digest", "drug", "parent", "author", "secondhand", "date", "source", "extra", *_GOLD)
-
-Subject = tuple[int, tuple[str, ...], str]
-
-
-def subject_of(post: Post) -> Subject:
-    """Posts with the same text, drug column and parent say the same, so they share gold statements and checks."""
-    return post.digest, drugs_listed(post.drug), post.parent
 
 
 def posts_like(post: Post) -> list[Post]:

@@ -1,4 +1,5 @@
 import datetime
+import json
 import random
 
 import pytest
@@ -6,6 +7,7 @@ from django.utils import timezone
 
 from annotate.checks.models import StatementCheck
 from annotate.checks.store import checks_of
+from annotate.exports.export import export
 from annotate.models import Role
 from findings.checks.models import Claim
 
@@ -220,3 +222,15 @@ def test_a_phrase_is_recoded_everywhere_at_once(
     with django_capture_on_commit_callbacks(execute=True):
         client.put(f"{API}checks/phrase/", recoding | {"concept": None, "version": answer["version"]})
     assert counts() == {("sertraline", "xqzzy", "side_effect"): 2}
+
+
+def test_a_check_reaches_the_editor_and_the_export_of_a_copy(say, update, client):
+    say("Zoloft: [nausea]", author="a")
+    copy = say("Zoloft: [nausea]", author="b", duplicate=True)
+    update()
+    decide(client, batch(client)["items"][0], kind="improved")
+    assert [each["kind"] for each in client.get(f"{API}posts/{copy.pk}/annotation/").json()["statements"]] == [
+        "improved"
+    ]
+    exported = b"".join(export(copy.project, "jsonl", "model").chunks).splitlines()
+    assert [each["kind"] for line in exported for each in json.loads(line)["statements"]] == ["improved"] * 2
