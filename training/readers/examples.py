@@ -12,9 +12,11 @@ from annotate.checks.store import checks_of
 from annotate.models import Post, Project
 from medlabel.batches import batches
 from medlabel.learning.reader.examples import Passage, ReaderExample
+from medlabel.learning.reader.gold_spans import bound
+from medlabel.text.layers import layered_statements
 from medlabel.text.spans import Span
 from training.readers.models import LanguageModelReading
-from training.readers.reading import POST_FIELDS, language_model_readings, passages_of
+from training.readers.reading import POST_FIELDS, current_dictionaries, language_model_readings, passages_of
 from training.training_data import last_post, pool_texts
 
 POOL_POSTS, POOL_CHARACTERS = 3000, 3_000_000  # that a reader draws its sample for self-training from
@@ -77,8 +79,11 @@ def reader_data(project: Project) -> ReaderData:
             if statements is not None:  # it says all that the post says, so checks add nothing
                 example = ReaderExample(passage, statements)
             else:
-                read = readings[post.pk].statements if post.pk in readings else None
-                example = ReaderExample(passage, read, checks.get(post.pk, ()), by_model=read is not None)
+                own, read = checks.get(post.pk, ()), None
+                if post.pk in readings:  # what people have said of the post outranks the language model
+                    read = bound(passage, readings[post.pk].statements, current_dictionaries(project))
+                    read = layered_statements(None, own, read)
+                example = ReaderExample(passage, read, own, by_model=read is not None)
             if example.statements is not None or example.checks or "SD" in (post.gold_covers or ()):
                 examples[key] = max(examples.get(key, example), example, key=_authority)
     return ReaderData(list(examples.values()), list(held_out.values()), latest)

@@ -13,6 +13,7 @@ from annotate.posts.parents import parent_texts
 from medlabel.batches import batches
 from medlabel.home import project_cache
 from medlabel.learning import model_file
+from medlabel.learning.reader import gold_spans
 from medlabel.learning.reader.examples import Passage
 from medlabel.progress import Progress, silent
 from medlabel.text.dictionary import Dictionaries
@@ -46,10 +47,13 @@ class ProjectReader:
         """Return what models say of each post, with no gold statements or checks over it.
 
         A language model's reading serves the post that it read. A retweet or a bot's post says nothing.
-        A post's gold spans bind the reader unless `bound` is false.
+        A post's gold spans bind either unless `bound` is false.
         """
         own = [post for post in posts if not post.secondhand]
         found = {pk: reading.statements for pk, reading in language_model_readings(own).items()}
+        marked = [post for post in own if bound and post.pk in found and post.gold_covers]
+        for post, passage in zip(marked, passages_of(self.project, marked), strict=True):
+            found[post.pk] = gold_spans.bound(passage, found[post.pk], current_dictionaries(self.project))
         if unread := [post for post in own if post.pk not in found]:
             read = self.read_passages(passages_of(self.project, unread, bound), progress)
             found |= zip((post.pk for post in unread), read, strict=True)
