@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from medlabel.text.classes import in_order
+from medlabel.text.classes import LABELS, in_order
 from medlabel.text.spans import MODEL, Span
 from medlabel.text.tokens import tokenise, words
 
@@ -82,12 +82,16 @@ class Dictionaries:
         return sorted(Span(tokens[start][0], tokens[end - 1][1], label, MODEL) for start, end, label in chosen)
 
     def winners(self, matches: Iterable[Match], folded: Sequence[str]) -> Iterator[Match]:
-        """Settle overlaps: the longest match wins, then the class that gold prefers, then the order of classes."""
+        """Settle overlaps: the longest match wins, then an own class, then the one that gold prefers, then the first.
+
+        An own class has no starter terms, so someone has put its term there although a starter list may have it too.
+        """
         places = {label: place for place, label in enumerate(self.labels)}
 
-        def rank(match: Match) -> tuple[int, bool, int, int]:
+        def rank(match: Match) -> tuple[int, bool, bool, int, int]:
             start, end, label = match
-            return start - end, self.preferred.get(" ".join(folded[start:end])) != label, places[label], start
+            preferred = self.preferred.get(" ".join(folded[start:end]))
+            return start - end, label in LABELS, label != preferred, places[label], start
 
         taken: set[int] = set()
         for start, end, label in sorted(matches, key=rank):

@@ -20,5 +20,10 @@ def test_gold_decides_between_symptom_and_side_effect():
     assert labelled(Dictionaries(TERMS, {"pain": "SYM"}), "pain") == [("pain", "SYM")]
 
 
+def test_an_own_class_takes_a_term_that_a_starter_class_has_too():
+    dictionaries = Dictionaries({**TERMS, "WD": frozenset({"pain", "dry"})}, {"pain": "SYM"})
+    assert labelled(dictionaries, "pain and dry mouth") == [("pain", "WD"), ("dry mouth", "SD")]
+
+
 def test_a_term_is_its_folded_tokens():
     assert normalise(" Can’t  SLEEP/rest ") == "can't sleep / rest"
