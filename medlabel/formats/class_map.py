@@ -36,7 +36,7 @@ class ClassMap:
     """With no `classes`, as in the library, a class that is not one of the 13 is taken for the user's own."""
 
     def __init__(self, mapped: Mapping[str, str], classes: Sequence[SpanClass] | None) -> None:
-        self._classes = classes
+        self._classes, self.is_of_project = classes, classes is not None
         self._known: dict[str, str] = {}
         self._mapped = {theirs.strip().casefold(): ours for theirs, ours in mapped.items()}
         for ours in mapped.values():

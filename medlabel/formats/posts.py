@@ -95,7 +95,9 @@ def _advice(account: Account, classes: ClassMap) -> str:
         (account.foreign_kinds, likely_kind, "side_effect", "kinds of statement"),
     ):
         if names := [name for name, _ in counts.most_common(_QUOTED_CLASSES) if not classes.is_mapped(name)]:
-            return f"Map these {noun} to ours, such as {names[0]}={likely(names[0]) or default}: {', '.join(names)}."
+            advice = f"Map these {noun} to ours, such as {names[0]}={likely(names[0]) or default}: {', '.join(names)}."
+            can_add = likely is likely_class and classes.is_of_project
+            return f"{advice} {names[0]}=+ adds one to the project's own classes." if can_add else advice
     return "Correct these rows, or choose to skip bad rows." if any(p.row for p in account.problems) else ""
 
 

@@ -172,7 +172,7 @@ def test_one_bad_row_refuses_all_unless_it_is_to_be_skipped(load, bad, message):
 
 
 def test_the_refusal_names_every_class_that_needs_a_map(load):
-    with pytest.raises(UserError, match="such as ADR=SD: ADR, Skin"):
+    with pytest.raises(UserError, match=r"such as ADR=SD: ADR, Skin\. ADR=\+ adds"):
         load({**RASH, "label": [[0, 4, "ADR"], [5, 8, "SD"], [9, 13, "Skin"]]})
 
 
