@@ -6,6 +6,7 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from annotate.models import Project
 from medlabel.text.classes import BY_CODE
 from medlabel.text.spans import Span
 from medlabel.text.statements import KINDS, OTHER, Statement
@@ -28,9 +29,10 @@ def marked(text: str, spans: Iterable[Span] | None, start: int = 0, end: int | N
 
 
 @register.filter
-def chip(label: str) -> SafeString:
-    """Show a class by its code and colour."""
-    name = BY_CODE[label].name if label in BY_CODE else label
+def chip(label: str, project: Project) -> SafeString:
+    """Show a class by its code and colour, with its name as the title."""
+    entry = BY_CODE.get(label) or project.span_classes.get(label)
+    name = entry.name if entry else label
     return format_html('<span class="chip {0}" title="{1}">{0}</span>', label, name)
 
 

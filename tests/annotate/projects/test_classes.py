@@ -85,6 +85,7 @@ def test_the_page_adds_and_edits_a_class_and_every_page_colours_it(project, mana
     client.post(page, form, "multipart")
     client.post(f"{page}?edit=WD", {"name": "Coming off", "colour": "#445566"}, "multipart")
     assert Project.objects.get().span_classes["WD"].name == "Coming off"
+    assert '<span class="chip WD" title="Coming off">' in client.get("/projects/trial/dictionaries/").text
     assert "classes.css" in client.get("/projects/trial/posts/").text
     assert "#445566" in client.get("/projects/trial/classes.css").text
 
