@@ -46,6 +46,7 @@ class Work:
 
     def progress(self, share: float, message: str = "") -> None:
         """Record how far the job is, and stop it here if it was cancelled. Cheap enough for a tight loop."""
+        self.job.progress = share  # the next step starts from it
         news = bool(message) and message != self.job.message
         if news:
             self.job.message = message

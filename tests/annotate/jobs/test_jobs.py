@@ -176,6 +176,14 @@ def test_a_command_reports_from_its_start_and_during_a_long_step(project, handle
     assert (lines[0], lines[-2:]) == ("Trial", ["Reading", "Reading: 50% in all"])
 
 
+def test_a_commands_next_step_starts_from_the_share_that_the_last_one_reached(project, handle, monkeypatch):
+    monkeypatch.setattr(running, "REPORT_SECONDS", -1)
+    answers, lines = iter([AGAIN, "last"]), []
+    handle(lambda work: work.progress(0.5) or next(answers))
+    run_here(project, KIND, report=lines.append)
+    assert lines == ["Trial", "Trial: 0% in all", *["Trial: 50% in all"] * 3]
+
+
 def test_a_file_that_fills_the_disk_fails_the_job_with_no_traceback(project, handle, caplog):
     handle(Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
     with pytest.raises(UserError, match="The disk is full"):
