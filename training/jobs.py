@@ -36,6 +36,9 @@ LANGUAGE_MODEL = JobKind(
     "training.language_model.job.read_posts",
     "training.language_model.start.reading_ended",
 )
+RESCORE = JobKind(
+    "rescore", "Scoring the language model", Queue.LIVE, "training.language_model.rescoring.score_again", share=0.005
+)
 
 PAUSE_SECONDS = 3  # so that a burst of changes makes one job
 REPEAT_WITHIN = timedelta(seconds=5)  # an equal request this soon after another is a repeat of it

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotate.models import Post, Project
 from medlabel.progress import Progress
 from medlabel.statistics.statement_scores import score_statements, statement_gain
@@ -21,10 +23,14 @@ class Comparison:
     scores: list[dict[str, Any]] = field(default_factory=list)  # the language model's, then the local reader's
 
 
+def gold_read_by(project: Project, model: str) -> QuerySet[Post]:
+    gold = Post.objects.filter(project=project, gold_statements__isnull=False, language_model_reading__model=model)
+    return gold.order_by("digest", "pk")
+
+
 def compare(project: Project, model: str, progress: Progress) -> Comparison:
     """A trained reader has seen all gold but the held-out posts. If those are too few, the starter stands in for it."""
-    gold = Post.objects.filter(project=project, gold_statements__isnull=False, language_model_reading__model=model)
-    gold = gold.select_related("language_model_reading").order_by("digest")
+    gold = gold_read_by(project, model).select_related("language_model_reading")
     reader_id = newest_reader_id(project)
     if reader_id and gold.filter(held_out=True).count() >= ENOUGH_HELD_OUT:
         gold = gold.filter(held_out=True)

@@ -28,7 +28,7 @@ class Standing:
     read: int
     unread: int  # those that a job would send
     failures: list[dict[str, Any]]  # each reason, its number of posts, and whether the next job tries them again
-    comparison: dict[str, Any] | None  # with the local reader, as of the last job
+    comparison: dict[str, Any] | None  # with the local reader, on the latest gold
     job: Job | None
 
 
@@ -89,6 +89,11 @@ def reading_ended(job: Job) -> None:
     """What was read counts however the job ended."""
     drop_loose_files(job)
     if job.result:
-        schedule_retraining(job.project_id)
-        schedule_suggestions(job.project_id)
-        run_finished.send(Job, project_id=job.project_id)
+        announce_readings(job.project_id)
+
+
+def announce_readings(project_id: int) -> None:
+    """Have the reader, the suggestions and the findings follow the readings that now serve."""
+    schedule_retraining(project_id)
+    schedule_suggestions(project_id)
+    run_finished.send(Job, project_id=project_id)

@@ -16,8 +16,9 @@ from medlabel.errors import Conflict, UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.progress import Progress, stage
-from training.jobs import CHECK, PAUSE_SECONDS, RETRAIN, RETRAIN_READER, schedule_retraining
+from training.jobs import CHECK, PAUSE_SECONDS, RESCORE, RETRAIN, RETRAIN_READER, schedule_retraining
 from training.readers.examples import ReaderData, can_teach_reader, reader_data
+from training.readers.models import LanguageModelReading
 from training.registry.store import MILESTONE, current_model, current_reader, models_of, readers_of
 from training.runs.models import LabelCheck
 from training.runs.register import Candidate, made_by, register
@@ -64,6 +65,8 @@ def retrain(work: Work) -> dict[str, Any]:
     if candidates:
         register(work, *candidates)
     _keep_check_fresh(project)
+    if LanguageModelReading.objects.filter(project=project).exists():
+        schedule_job(project.pk, RESCORE, PAUSE_SECONDS)
     gold = Post.objects.gold().filter(project=project).values_list("pk", flat=True)
     refresh(Concepts(project, work.commit), gold, lambda _: work.progress(1))  # exports of gold have the guesses
     return {**made_by(work), "seconds": weight * (time.process_time() - started)}

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotate.checks.models import StatementCheck
-from annotate.jobs.work import run_task
+from annotate.jobs.work import run_here, run_task
 from annotate.labelling.models import ListedPost, ReadingList
 from annotate.models import Job, Post, Role, Suggestion
 from annotate.projects.classes import add_class
@@ -16,7 +16,8 @@ from medlabel.learning.language_model import client
 from medlabel.learning.reader.examples import Passage
 from medlabel.text.statements import Statement
 from tests.stand_in_model import Response, completion, reads_zonked, stand_in
-from training.language_model.start import start_reading
+from training.jobs import RESCORE, RETRAIN
+from training.language_model.start import standing_of, start_reading
 from training.readers.examples import reader_data
 from training.readers.models import LanguageModelReading
 from training.readers.reading import newest_reader_id, open_reader
@@ -215,3 +216,16 @@ def test_gold_spans_bind_its_readings(server, project, add_post):
     post.refresh_from_db()
     assert reading(project, post) == [("side_effect", "rash")]
     assert [each.kind for example in reader_data(project).examples for each in example.statements] == ["side_effect"]
+
+
+def test_gold_that_comes_later_scores_it_and_can_withdraw_its_readings(server, project, add_post):
+    later = [add_post(f"Paxil gave me {effect}.") for effect in EFFECTS]
+    post = add_post("Zoloft gave me hives.")
+    assert (llm("--all")["comparison"]["serves"], reading(project, post)) == (True, [])
+    for each in later:
+        gold = [Statement(14, len(each.text) - 1, "paroxetine", "side_effect", 0, 5)]
+        Post.objects.filter(pk=each.pk).update(gold_statements=gold)
+    run_here(project, RETRAIN)
+    run_task(Job.objects.get(kind=RESCORE.name).pk)
+    assert "clearly worse" in standing_of(project).comparison["verdict"]
+    assert (LanguageModelReading.objects.filter(serves=True).count(), len(server.requests)) == (0, 11)
