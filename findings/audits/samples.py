@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -161,6 +161,17 @@ def _list_posts(audit: Audit) -> None:
     insert_rows(ListedPost, ["list", "post", "position"], rows)
 
 
+def _random_order(frame: QuerySet[Post], read: Set[int], seed: int) -> list[int]:
+    """The same posts, seed and read posts give the same order anywhere, so it does not use the database's ids.
+
+    An earlier audit with this seed may have chosen the read posts. In its order they would fill the start, and a
+    wider frame's sample would hold none of that audit's unread posts. So they are part of the seed.
+    """
+    posts = list(frame.values_list("pk", "key", "digest"))
+    salt = seed + sum(text for pk, _, text in posts if pk in read)
+    return [pk for _, pk in sorted((digest(f"{salt} {text} {key}"), pk) for pk, key, text in posts)]
+
+
 class _Draft:
     """An audit with all that is frozen at its draw, not yet stored."""
 
@@ -172,13 +183,11 @@ class _Draft:
         if not drug:
             self.about[ANY_DRUG] = sorted(set().union(*self.about.values()))
         frame: Any = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
-        posts = Post.objects.filter(pk__in=frame).values_list("pk", "key", "digest")
-        # Not by the database's ids, so that the same posts and seed give the same sample anywhere.
-        order = [pk for _, pk in sorted((digest(f"{seed} {text} {key}"), pk) for pk, key, text in posts)]
+        read = set(read_whole(project.pk).filter(pk__in=frame).values_list("pk", flat=True))
+        order = _random_order(Post.objects.filter(pk__in=frame), read, seed)
         if not order:
             raise UserError(f"No post is about “{drug}”." if drug else "The project has no posts to draw from.")
-        read = read_whole(project.pk).filter(pk__in=frame).values_list("pk", flat=True)
-        self.frame = Frame(order=order, read_before=list(read), statements=defaultdict(list))
+        self.frame = Frame(order=order, read_before=sorted(read), statements=defaultdict(list))
         self.flags: dict[tuple[str, bool], Any] = defaultdict(
             lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
         )

@@ -120,6 +120,16 @@ def test_posts_read_before_the_draw_are_counted_exactly(zoloft, reviews, call, n
     assert call("get", f"audits/{Audit.objects.get().pk}/")["read_before"] == 30
 
 
+def test_a_wider_audit_with_the_same_seed_samples_the_earlier_ones_drug_too(reviews, call):
+    zoloft = {post.pk for post in reviews.add(100, "Zoloft")}
+    reviews.add(100, "Prozac")
+    reviews.count()
+    read = set(draw(call, seed=1)[:40])
+    reviews.read(read)
+    fresh = set(draw(call, drug="SSRIs", posts=60, seed=1)[:60]) - read
+    assert 8 <= len(fresh & zoloft) <= 28  # 18 are expected
+
+
 def test_excluded_and_erased_posts_keep_their_places_and_report_nothing(zoloft, reviews, call, nausea):
     posts = draw(call, posts=100)
     first, second = [pk for pk in posts if reviews.truth[pk]][:2]
