@@ -65,7 +65,7 @@ class Drawn:
             row |= {"counted": counted, "confidence": draw.uniform(*(0.5, 1) if counted else (0.05, 0.2))}
             row |= {"confirmed": counted and draw.random() < 0.02, "stopped": draw.random() < 0.08}
             rows.append(row | {"strength": "strong" * (draw.random() < 0.1)})
-        return [row | {"read_as": row["drug"], "who": "self", "several": len(drugs) > 1} for row in rows]
+        return [row | {"read_as": row["drug"], "who": "self"} for row in rows]
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ class DrugFlags(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="+", db_index=False)
     drug = models.BigIntegerField()  # as `samples.flags_key` gives it
     posts = models.JSONField()  # those that were about it
-    flags = models.JSONField()  # by kind, then by a digest of the effect, then by flag: the posts
+    flags = models.JSONField()  # by kind, then by a digest of the effect or ANY_EFFECT, then by flag: the posts
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "drug"], name="one_row_of_flags")]

@@ -12,6 +12,7 @@ from django.db.models import Count, Max
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.audits.samples import Flagged, flags_key, read_whole
 from findings.counts.query import Query
+from findings.counts.rows import post_ids
 from findings.counts.selection import Selection
 from findings.mentions.models import NAMED, Mention, Reading
 from medlabel.batches import batches
@@ -37,8 +38,7 @@ class Posts:
 
     @cached_property
     def left_out(self) -> set[int]:
-        readings = Reading.objects.filter(edition=self.everything.edition.pk, left_out__in=Reading.LeftOut.values)
-        return set(readings.values_list("post", flat=True))
+        return post_ids(Reading.objects.filter(edition=self.everything.edition.pk, left_out__in=Reading.LeftOut.values))
 
     @cached_property
     def read(self) -> set[int]:
@@ -50,8 +50,8 @@ class Posts:
 
 @lru_cache(maxsize=1)
 def _stored(edition: int, state: tuple) -> Set[int]:
-    """Loading 150,000 ids takes a page a tenth of a second. Ids are never reused, so `state` shows any change."""
-    return set(Reading.objects.filter(edition=edition).values_list("post", flat=True))
+    """Every page with an estimate needs them all. Ids are never reused, so `state` shows any change."""
+    return post_ids(Reading.objects.filter(edition=edition))
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,10 @@ def _frame(audit: int, created: datetime) -> _Frozen:
     return _Frozen(order, set(order), read_before)
 
 
+@lru_cache(maxsize=6)
 def _flags(audit: int, created: datetime, keys: tuple[int, ...]) -> dict[int, tuple[list[int], Any]]:
     rows = DrugFlags.objects.filter(audit=audit, drug__in=keys).values_list("drug", "posts", "flags")
     return {drug: (posts, flags) for drug, posts, flags in rows}
-
-
-_flags_of_one_drug = lru_cache(maxsize=4)(_flags)  # those of many drugs can be too large to keep
 
 
 @lru_cache(maxsize=4)
@@ -166,14 +164,13 @@ class Progress:
         if not self.audit.drug:
             return len(self.posts.stored - self.frame - self.posts.left_out)
         about = self.posts.everything.of_any_drug(NAMED).filter(drug__in=self.members)
-        return len(set(about.values_list("post", flat=True)) - self.frame)
+        return len(post_ids(about) - self.frame)
 
     def frozen(self, drugs: Collection[str], organs: bool) -> list[tuple[list[int], Any]]:
         """Return the posts and flags of these drugs at the draw, under whichever names they had then."""
         keys = {flags_key(name, organs) for name in self.posts.everything.rules.with_former_names(drugs)}
-        for batch in batches(keys - self._flags.keys(), 500):
-            load = _flags_of_one_drug if len(batch) == 1 else _flags
-            self._flags |= dict.fromkeys(batch, ([], {})) | load(self.audit.pk, self.audit.created, tuple(batch))
+        for batch in batches(sorted(keys - self._flags.keys()), 500):
+            self._flags |= dict.fromkeys(batch, ([], {})) | _flags(self.audit.pk, self.audit.created, tuple(batch))
         return [self._flags[key] for key in keys]
 
     @cached_property
@@ -199,30 +196,34 @@ class Progress:
         everything, posts = self.posts.everything, sorted(self.sample.sampled - self.gone)
         if not posts:
             return []
-        now = {digest(name): digest(everything.rules.after_merges(name)) for name in everything.rules.merged}
-        gold: dict[int, list[Flagged]] = defaultdict(list)
-        fields = "post", "drug", "kind", "effect", "start", "end", "counted"
+        merged = tuple((name, everything.rules.after_merges(name)) for name in everything.rules.merged)
+        fields = "edition", "counted", "post", "drug", "kind", "effect", "start", "end"
         # By post alone, since the database would otherwise scan all the edition's mentions.
-        rows = Mention.objects.filter(post__in=posts).values_list("edition", *fields)
-        for edition, post, drug, kind, effect, start, end, counted in rows:
-            audited = drug in self.members if self.audit.drug else drug
-            if edition == everything.edition.pk and counted and kind in KINDS and audited:
-                gold[post].append(Flagged(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
-        frozen = _statements(self.audit.pk, self.audit.created, self.audit.size)
-        judged = []
-        for post in posts:
-            flagged = [replace(each, drug=now[each.drug]) if each.drug in now else each for each in frozen[post]]
-            counted = [each for each in flagged if each.flag >= Flag.COUNTED]
-            judged.append(
-                _Judged(
-                    [
-                        (own[0].kind, Flag(max(each.flag for each in own)), _meets(own, gold[post]))
-                        for own in _findings(flagged)
-                    ],
-                    [_meets(own, counted) for own in _findings(gold[post])],
-                )
-            )
-        return judged
+        gold = frozenset(
+            (post, drug, kind, *said)
+            for edition, counted, post, drug, kind, *said in Mention.objects.filter(post__in=posts).values_list(*fields)
+            if edition == everything.edition.pk and counted and kind in KINDS
+            if (drug in self.members if self.audit.drug else drug)
+        )
+        return _judge(self.audit.pk, self.audit.created, self.audit.size, tuple(posts), gold, merged)
+
+
+@lru_cache(maxsize=8)
+def _judge(
+    audit: int, created: datetime, size: int, posts: tuple[int, ...], gold: frozenset[tuple], merged: tuple
+) -> list[_Judged]:
+    """Compare what was flagged in the posts with what people found. All that can change is in the arguments."""
+    now, frozen = {digest(name): digest(into) for name, into in merged}, _statements(audit, created, size)
+    true: dict[int, list[Flagged]] = defaultdict(list)
+    for post, drug, kind, effect, start, end in gold:
+        true[post].append(Flagged(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
+    judged = []
+    for post in posts:
+        flagged = [replace(each, drug=now[each.drug]) if each.drug in now else each for each in frozen[post]]
+        counted = [each for each in flagged if each.flag >= Flag.COUNTED]
+        right = [(own[0].kind, Flag(max(e.flag for e in own)), _meets(own, true[post])) for own in _findings(flagged)]
+        judged.append(_Judged(right, [_meets(own, counted) for own in _findings(true[post])]))
+    return judged
 
 
 def _findings(statements: Iterable[Flagged]) -> list[list[Flagged]]:

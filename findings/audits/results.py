@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 
 from findings.audits.models import Audit
 from findings.audits.progress import Posts, Progress
-from findings.audits.samples import ANY_DRUG, effect_key
-from findings.counts.rows import Row
+from findings.audits.samples import ANY_DRUG, ANY_EFFECT, effect_key
+from findings.counts.rows import Row, post_ids
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.mentions.models import Mention, Reading
 from medlabel.statistics.tallies import Flag, Sample, Tally, flagged_posts, tally_of
@@ -57,8 +57,8 @@ class Part:
 
     def flagged(self, kind: str, effect: str | None) -> dict[Flag, set[int]]:
         """Return the posts that were flagged for one effect, or for any of that kind."""
-        key, by_kind = effect is not None and effect_key(effect), [own.get(kind, {}) for own in self.frozen]
-        effects = [each for own in by_kind for each in ([own.get(key, {})] if key else own.values())]
+        key = ANY_EFFECT if effect is None else effect_key(effect)
+        effects = [own.get(kind, {}).get(key, {}) for own in self.frozen]
         return flagged_posts((_FLAGS[flag], posts) for each in effects for flag, posts in each.items())
 
 
@@ -176,8 +176,7 @@ class Estimator:
         """The posts that pass the filters, whether or not they are excluded, or None for all."""
         if not self.chosen.of_post:
             return None
-        readings = Reading.objects.filter(self.chosen.of_post, edition=self.chosen.edition.pk)
-        return set(readings.values_list("post", flat=True))
+        return post_ids(Reading.objects.filter(self.chosen.of_post, edition=self.chosen.edition.pk))
 
 
 def _audits_for(chosen: Selection) -> Iterable[Audit]:

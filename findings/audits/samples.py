@@ -30,6 +30,7 @@ from medlabel.text.statements import KINDS
 USUAL_SIZE = 100
 MAX_SIZE = 10_000
 ANY_DRUG = ""  # its flags are the side effects of all drugs, for odds ratios against all others
+ANY_EFFECT = ""  # as the key of an effect
 MAX_SEED = 2**53 - 1  # JSON readers hold no larger whole number
 
 
@@ -203,8 +204,10 @@ class _Draft:
             for post, drug, kind, effect, organ, start, end, confidence, confirmed in rows.iterator(5000):
                 flag = flag_of(confidence, confirmed).value
                 for own in (drug, ANY_DRUG) if kind == "side_effect" and not chosen.query.drug else (drug,):
-                    self.flags[own, False][kind][key(effect)][str(flag)].append(post)
-                    self.flags[own, True][kind][key(organ or NO_ORGAN)][str(flag)].append(post)
+                    for organs, name in ((False, effect), (True, organ or NO_ORGAN)):
+                        self.flags[own, organs][kind][key(name)][str(flag)].append(post)
+                        if own != ANY_DRUG:
+                            self.flags[own, organs][kind][ANY_EFFECT][str(flag)].append(post)
                 if post in first:
                     flagged = Flagged(digest(drug), kind, digest(effect), start, end, flag)
                     self.frame.statements[str(post)].append(vars(flagged))

@@ -92,7 +92,7 @@ class Findings(Selection):
 
     def signals(self, effects: Collection[str] | None = None) -> list[Row]:
         """The reporting odds ratio of each side effect with enough posts, highest lower bound first."""
-        return self._flagged(signal_rows(self, self.drug_posts(), effects))
+        return self._flagged(signal_rows(self, effects))
 
     def drugs(self) -> Sequence[Row]:
         """Each drug, most posts first. The blank one is left out unless it is asked for."""

@@ -4,12 +4,31 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Aggregate, Count, Q, QuerySet
+import orjson
+from django.db.models import Aggregate, Count, Q, QuerySet, TextField
 
 from findings.mentions.models import Mention
 from medlabel.batches import batches
 
 Row = dict[str, Any]
+
+
+class Listed(Aggregate):
+    """A group's numbers as one text. That is many times quicker to fetch than rows, and quicker than DISTINCT."""
+
+    function, name, output_field = "GROUP_CONCAT", "Listed", TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')", **context)
+
+
+def numbers_in(listed: str | None) -> set[int]:
+    return set(orjson.loads(f"[{listed}]")) if listed else set()
+
+
+def post_ids(rows: QuerySet[Any]) -> set[int]:
+    """Return the posts of some mentions or readings."""
+    return numbers_in(rows.aggregate(posts=Listed("post"))["posts"])
 
 
 def distinct(field: str, where: Q | None = None) -> Count:

@@ -121,12 +121,11 @@ class Mention(models.Model):
     date = models.DateField(null=True, blank=True)
     source = models.CharField(max_length=255, blank=True)
     person = models.BigIntegerField(null=True, blank=True)  # a digest of its author
-    several = models.BooleanField(default=False)  # it is about several drugs
 
     class Meta:
         indexes = [
             models.Index(
-                fields=[*_GROUPED, *_FILTERED, "person", "code", "organ", "dose", "several"],
+                fields=[*_GROUPED, *_FILTERED, "person", "code", "organ", "dose"],
                 condition=models.Q(counted=True),
                 name="mention_counted",
             ),

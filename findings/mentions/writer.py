@@ -102,7 +102,6 @@ class Writer:
             "date": post.date,
         }
         shared |= {"source": post.source, "person": digest(post.author) if post.author else None}
-        shared |= {"several": sum(row["kind"] == NAMED for row in rows) > 1}
         return [list((_DEFAULTS | shared | row).values()) for row in rows]
 
     def _said(self, layered: _Layered, said: Statement, details: StatementDetails, doses: list[Statement]) -> Values:

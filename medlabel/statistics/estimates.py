@@ -18,6 +18,7 @@ from medlabel.statistics.tallies import Stratum, Tally
 _PRIOR = 0.5
 _TAIL = 0.025
 _DEVIATIONS = 18  # beyond so many, even the most skewed stratum has less than a millionth of its probability
+_NEGLIGIBLE = 1e-10  # as a share of the likeliest count's probability
 
 
 @lru_cache(maxsize=1 << 12)
@@ -40,8 +41,8 @@ def estimate(tally: Tally) -> Interval:
 def distribution(tally: Tally) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Return the counts that are possible, in rising order, and the probability of each."""
     first, total = tally.known + round(sum(stratum.found for stratum in tally.strata)), np.ones(1)
-    for stratum in tally.strata:
-        least, probabilities = _beta_binomial(stratum.unread, stratum.read, stratum.found)
+    parts = (_beta_binomial(stratum.unread, stratum.read, stratum.found) for stratum in tally.strata)
+    for least, probabilities in sorted(parts, key=lambda part: len(part[1])):
         first, total = first + least, _convolved(total, probabilities)
     return np.clip(first + np.arange(len(total)), tally.least, tally.most), total / total.sum()
 
@@ -55,7 +56,9 @@ def _beta_binomial(unread: int, read: float, found: float) -> tuple[int, NDArray
     counts = np.arange(max(int(mean - reach), 0), min(int(mean + reach), unread))
     steps = (unread - counts) * (counts + a) / ((counts + 1) * (unread - counts - 1 + b))
     logarithms = np.concatenate([[0], np.log(steps).cumsum()])
-    return max(int(mean - reach), 0), np.exp(logarithms - logarithms.max())
+    weights = np.exp(logarithms - logarithms.max())
+    first, last = np.flatnonzero(weights > _NEGLIGIBLE)[[0, -1]].tolist()
+    return max(int(mean - reach), 0) + first, weights[first : last + 1]
 
 
 def _convolved(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,7 +1,8 @@
 """Reporting odds ratios: is an effect reported more often with one drug than with the others?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,19 @@ class Odds(NamedTuple):
     ratio: NDArray
     low: NDArray
     high: NDArray
+
+
+class Outside:
+    """Counts the posts of a set that are not about a drug. A table of all drugs asks that ten thousand times."""
+
+    def __init__(self, about: Mapping[str, Set[int]]) -> None:
+        self._about = {drug: np.fromiter(posts, np.intp, len(posts)) for drug, posts in about.items()}
+        self._size = 1 + max((int(posts.max(initial=0)) for posts in self._about.values()), default=0)
+
+    def counts(self, posts: Set[int], drugs: Iterable[str]) -> dict[str, int]:
+        ids, marked = np.fromiter(posts, np.intp, len(posts)), np.zeros(self._size, bool)
+        marked[ids[ids < self._size]] = True
+        return {drug: len(posts) - int(np.count_nonzero(marked.take(self._about.get(drug, [])))) for drug in drugs}
 
 
 def reporting_odds(a: NDArray, b: NDArray, c: NDArray, d: NDArray) -> Odds:
@@ -49,6 +63,7 @@ class Side:
     tally: Tally
 
 
+@lru_cache(maxsize=1 << 10)
 def audited_odds(drug: Side, others: Side) -> Interval:
     """Return the odds ratio of the estimated counts, with an interval for both the audit's doubt and Woolf's.
 
@@ -70,6 +85,7 @@ def audited_odds(drug: Side, others: Side) -> Interval:
     return Interval(ratio, min(low, ratio), max(high, ratio))
 
 
+@lru_cache(maxsize=1 << 12)
 def audited_p_value(drug: Side, others: Side) -> float:
     """Return the two-sided p-value, against a ratio of 1, that goes with the interval of `audited_odds`."""
     from scipy.special import ndtr

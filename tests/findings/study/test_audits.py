@@ -192,7 +192,10 @@ def test_a_seed_fixes_the_sample_and_a_new_one_takes_over_once_it_is_begun(zolof
     def serving():
         return call("get", "findings/", drug="Zoloft")[0].get("audit")
 
+    mistaken = call("post", "audits/", drug="Zoloft", posts=20, seed=1)
+    call("patch", f"audits/{mistaken['id']}/", withdrawn=True)
     old = call("post", "audits/", drug="Zoloft", posts=20, seed=1)
+    assert old["id"] != mistaken["id"] and order(old) == order(mistaken)
     reviews.read(order(old)[:20])
     new = call("post", "audits/", drug="Zoloft", posts=20, seed=2)
     assert order(new) != order(old) and serving() == old["id"]
@@ -201,7 +204,6 @@ def test_a_seed_fixes_the_sample_and_a_new_one_takes_over_once_it_is_begun(zolof
     for audit in (new, old):
         call("patch", f"audits/{audit['id']}/", withdrawn=True)
     assert (serving(), ListedPost.objects.count()) == (None, 0)
-    assert draw(call, seed=1) == order(old)
 
 
 def test_gold_that_arrives_by_import_counts(zoloft, reviews, tmp_path):
