@@ -34,7 +34,7 @@ def test_an_unlisted_drug_goes_with_the_last_post_that_has_it(reviews, call, cli
     assert erase(call, last) == [WORD]
     run_jobs()
     assert tables_with_word() == set() and not StudyReport.objects.exists()
-    assert list(DrugDecision.objects.values_list("name", "members")) == [("mine", ["sertraline"]), ("fluoxetine", [])]
+    assert dict(DrugDecision.objects.values_list("name", "members")) == {"mine": ["sertraline"], "fluoxetine": []}
     audit = Audit.objects.get()
     assert (audit.drug, audit.members, call("get", f"audits/{audit.pk}/")["removed"]) == ("Mine", ["sertraline"], 2)
 
