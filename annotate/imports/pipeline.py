@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotate.blobs import delete_uploads, open_blob, write_blob
+from annotate.gold import announce
 from annotate.imports import terms, vocabularies
 from annotate.imports.importer import Importer, UndoPlan
 from annotate.imports.kinds import IMPORTS, UNDO
@@ -136,6 +137,8 @@ def run(work: Work) -> dict[str, Any]:
 def ended(job: Job) -> None:
     """Uploads are not masked, so they go as soon as they can. So does what a stopped import had written."""
     record = Import.objects.filter(pk=job.params.get("import")).first()
+    if record and record.stored:
+        announce(record.project_id)  # its process may have been stopped between the commit and telling the others
     if record and not (job.params.get("retry") and job.status == Job.Status.FAILED):
         delete_uploads(_uploads(record))
     if record and not record.stored and record.kind != Kind.POSTS:  # posts go in by one transaction

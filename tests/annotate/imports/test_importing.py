@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 
 from annotate.imports import pipeline
 from annotate.imports.posts import store
+from annotate.jobs.queue import release
 from annotate.jobs.work import Work
 from annotate.labelling.save import save_annotation
 from annotate.models import Annotation, Concept, Job, Post, Project, State, Suggestion, Version
@@ -295,3 +296,11 @@ def test_options_may_come_before_the_files(project, tmp_path, order):
     path.write_text('{"text": "rash", "label": [[0, 4, "ADR"]]}')
     call_command("import", project.slug, *(str(path) if word == "F" else word for word in order.split()))
     assert marks(Post.objects.get().gold) == [(0, 4, "SD")]
+
+
+def test_an_import_that_dies_just_after_its_commit_is_still_taken_in(load, django_capture_on_commit_callbacks):
+    load({"id": "1", "text": "rash"})  # in a test's transaction nothing is announced, as if it had died
+    Job.objects.update(status=Job.Status.RUNNING)
+    with django_capture_on_commit_callbacks(execute=True):
+        release(Job.objects.get().worker, died=True)
+    assert {("import", "done"), ("findings-follow", "queued")} <= set(Job.objects.values_list("kind", "status"))
