@@ -88,7 +88,7 @@ def _phrases_from(copies: list[Post]) -> set[str]:
 
 
 def _names(project_id: int) -> set[str]:
-    return {normalise(name) for _, names in seeking_names.send(Post, project_id=project_id) for name in names}
+    return {normalise(name) for _, names in seeking_names.send(Post, project_id=project_id) for name in names or ()}
 
 
 def _typed_phrases(project_id: int) -> Iterator[str]:

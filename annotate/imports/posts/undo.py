@@ -1,6 +1,7 @@
 """Undoing an import of posts. A post stays if another import holds it, or if someone has worked on it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
@@ -43,7 +44,8 @@ def _worked_on(record: Import) -> Q:
 
 def _in_frames(record: Import, posts: QuerySet[Post]) -> set[int]:
     """Return those of the posts that a sample was drawn from."""
-    framed = set[int]().union(*(ids for _, ids in seeking_frames.send(Import, project_id=record.project_id)))
+    answers: list[tuple[Any, Any]] = seeking_frames.send(Import, project_id=record.project_id)
+    framed = set[int]().union(*(ids for _, ids in answers))
     return framed.intersection(posts.values_list("pk", flat=True)) if framed else framed
 
 
