@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 
 from annotate.dictionaries import store
 from annotate.jobs.work import run_task
@@ -205,5 +206,6 @@ def test_an_own_class_is_in_the_report_and_has_a_plot(project, examples, add_pos
     for post in examples:
         add_post(post.text, [(span.start, span.end, "WD") for span in post.spans], covers=["WD"])
     pk = managing.run_experiment(project, design_for(**SMALL), print).pk
-    assert f"/experiments/{pk}/WD.svg" in client_of(manager).get(f"/projects/trial/experiments/{pk}/").text
-    assert client_of(manager).get(f"/projects/trial/experiments/{pk}/WD.svg").status_code == 200
+    plot = reverse("experiment-file", args=["trial", pk, "WD.svg"])
+    assert plot in client_of(manager).get(f"/projects/trial/experiments/{pk}/").text
+    assert client_of(manager).get(plot).status_code == 200

@@ -61,7 +61,12 @@ def test_a_teacher_is_trained_once_and_the_crf_serves(add_gold, pool, encoder, t
     monkeypatch.setattr(running, "run_round", lambda *given: teachers.append(given[-1].kind) or run_round(*given))
     monkeypatch.setattr(running, "train_network", lambda *given: trained.append(1) or train_network(*given))
     model = train(teacher="lstm", encoder=encoder, rounds=2).trained_model
-    assert (teachers, trained, model.tagger, Blob.objects.count()) == (["lstm", "lstm"], [1], "crf", 1)
+    assert (teachers, trained, model.tagger, Blob.objects.filter(reader=None).count()) == (
+        ["lstm", "lstm"],
+        [1],
+        "crf",
+        1,
+    )
 
 
 def test_the_bert_filter_answers_and_later_runs_keep_it(project, add_post, encoder, train, capsys, tmp_path):

@@ -109,7 +109,10 @@ def test_erasing_a_post_deletes_the_models_that_saw_it_and_no_other(manager, tra
     train()
     erase_post(manager, post)
     assert list(TrainedModel.objects.all()) == [trained.trained_model] == [current_model(post.project)]
-    assert set(BlobChunk.objects.values_list("blob", flat=True)) == {trained.trained_model.file_id}
+    assert set(BlobChunk.objects.values_list("blob", flat=True)) == {
+        trained.trained_model.file_id,
+        trained.trained_reader.file_id,
+    }
 
 
 @pytest.mark.parametrize(("gold", "words"), [(20, "no score yet"), (60, "Token precision")])

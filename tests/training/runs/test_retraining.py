@@ -110,7 +110,7 @@ def test_a_commands_run_stops_the_retraining_that_is_under_way(add_gold, update,
 
     monkeypatch.setattr(new_model, "_verdict", interrupted)
     assert update().status == "cancelled"
-    assert (TrainedModel.objects.get().automatic, Blob.objects.count()) == (False, 1)
+    assert (TrainedModel.objects.get().automatic, Blob.objects.filter(reader=None).count()) == (False, 1)
 
 
 def test_a_wrong_label_is_doubted_until_the_post_is_saved_again(manager, add_gold, add_post, update, run_jobs):

@@ -48,10 +48,10 @@ def test_each_task_does_one_round_and_the_last_leaves_a_model_and_suggestions(ru
     for number in (1, 2, 3):
         run_task(run.pk)
         assert (run.rounds.count(), TrainedModel.objects.count()) == (number, 0)
-    assert finish(run).result == {"model": TrainedModel.objects.get(current=True).pk, "reader": None}
+    assert finish(run).result == {"model": TrainedModel.objects.get(current=True).pk, "reader": run.trained_reader.pk}
     run_jobs()
     assert Suggestion.objects.filter(spans__isnull=False, model="model 1").count() == Post.objects.count()
-    assert (Checkpoint.objects.count(), Blob.objects.count()) == (0, 1)
+    assert (Checkpoint.objects.count(), Blob.objects.filter(reader=None).count()) == (0, 1)
 
 
 @pytest.mark.parametrize("place", ["run_round", "offer", "register"])
@@ -72,7 +72,7 @@ def test_a_run_whose_worker_is_killed_ends_as_an_unbroken_one_does(project, run,
     Job.objects.filter(pk=again.pk).update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweep()
     assert outcome(finish(again)) == expected
-    assert TrainedModel.objects.count() == Blob.objects.count() == 2
+    assert TrainedModel.objects.count() == Blob.objects.filter(reader=None).count() == 2
 
 
 def test_a_cancelled_run_keeps_its_review_items_and_leaves_no_model(run):
