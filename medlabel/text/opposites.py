@@ -46,6 +46,8 @@ _LEANING = [
         ("anorexi", "appetite", -1),
     )
 ]
+# As a complaint, the bare word means too much. Unlike those above, its denial is a complaint too.
+_EXCESS = re.compile(r"\b(?:sweat|perspir|hung(?:ry|er))")
 _EMPTY = frozenset(
     {"the", "and", "for", "feel", "felt", "feeling", "very", "too", "was", "blood", "all", "time", "get"}
 )
@@ -78,6 +80,8 @@ def leaning(phrase: str) -> Leaning:
         direction = -direction or -1
     elif "denied" in signs:  # “no energy” is too little, but “no weight gain” is no weight loss
         direction = 0 if direction else -1
+    elif not direction and _EXCESS.search(phrase):
+        direction = 1
     rest = (word for word in _SIGNS.sub(" ", phrase).split() if word not in _EMPTY)
     subjects = (next((name for name, words in _QUANTITY if words.match(word)), word.removesuffix("s")) for word in rest)
     return Leaning(direction, frozenset(subject for subject in subjects if len(subject) > 2))

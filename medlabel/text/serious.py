@@ -17,7 +17,7 @@ SERIOUS = (
     *("Swelling of face or throat", "Severe skin reaction", "Sepsis", "Agranulocytosis", "Bone marrow failure"),
     *("Liver failure", "Kidney failure", "Pancreatitis", "Gastrointestinal bleeding", "Bowel obstruction"),
     *("Perforated gut", "Rhabdomyolysis", "Ketoacidosis", "Lactic acidosis", "Loss of vision", "Retinal detachment"),
-    *("Miscarriage", "Ectopic pregnancy", "Birth defect"),
+    *("Miscarriage", "Ectopic pregnancy", "Birth defect", "Drug-induced liver injury"),
 )
 # With one of these a longer name no longer means the event: “Fear of death”, “Night blindness”, “Stroke volume”.
 _NOT_THE_EVENT = frozenset(

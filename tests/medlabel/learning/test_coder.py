@@ -47,6 +47,12 @@ def test_a_phrase_is_never_coded_as_its_opposite(phrase, encoder):
     assert guess.confidence < Coding.SURE
 
 
+@pytest.mark.parametrize("phrase", ["not sweating", "can't sweat", "less sweating", "never hungry"])
+def test_the_lack_of_something_is_not_its_bare_name(phrase):
+    [guess] = Coder(Counter((name, name) for name in ["night sweats", "sweating", "hungry", "rash"])).guess([phrase])
+    assert guess.confidence < Coding.SURE
+
+
 def test_inherited_phrases_serve_where_the_vocabularys_own_leave_a_doubt():
     votes = Counter({("myalgia", "M"): 1, ("muscle cramp", "C"): 1})
     coder = Coder(votes, lay={"sore muscles": "M", "aching all over": "M"})

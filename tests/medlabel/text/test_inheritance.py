@@ -88,6 +88,7 @@ def test_opposites(phrase, name, agreement):
         *("Stevens-Johnson syndrome", "Completed suicide", "Acute myocardial infarction", "Renal failure acute"),
         *("Deep vein thrombosis", "Status epilepticus", "Acute hepatic failure", "Ischaemic stroke"),
         *("Upper gastrointestinal hemorrhage", "Feeling suicidal (finding)", "Lactic acidosis", "Rhabdomyolysis"),
+        *("Drug-induced liver injury", "Febrile neutropenia"),
     ],
 )
 def test_a_serious_event_is_serious_under_its_medical_names(name):
