@@ -51,7 +51,8 @@ def shifts_since(before: Tally, edition: Edition) -> list[Shift]:
     kept = defaultdict(list)
     for mention in after.serious:
         kept[mention.post_id].append(mention)
-    for old in before.serious:
+    # A post is one report of a finding, however often it says it.
+    for old in {(old.post_id, old.kind, old.drug, old.effect): old for old in before.serious}.values():
         if not old.confirmed and not any(same_report(old, new) for new in kept[old.post_id]):
             result.append(shift((old.kind, old.drug, old.effect), old.post_id))
             result[-1].report = old.statement

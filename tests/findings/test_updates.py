@@ -191,6 +191,14 @@ def test_a_new_reader_says_what_it_moved_and_dropped(say, update, retrain, api, 
     assert not Shift.objects.exists()
 
 
+def test_a_dropped_report_is_listed_once_however_often_its_post_says_it(say, update, retrain, api, reader):
+    post = say("Zoloft: a [seizure], and then another [seizure]")
+    update()
+    reader.learn("Zoloft: a seizure, and then another seizure")
+    retrain()
+    assert [each["post"] for each in api("changes")["dropped"]] == [post.pk]
+
+
 def test_an_erased_post_leaves_no_words_and_no_count(say, update, counts):
     post = say("Zoloft: [xqzzy wobbles|blorvex] from Blorvex")
     say("Zoloft: [nausea]")

@@ -10,6 +10,7 @@ from findings.counts.findings import Findings
 from findings.counts.query import parse_query
 from findings.counts.rows import Row
 from findings.mentions.jobs import UPDATE
+from findings.mentions.models import Shift
 from findings.pages.opening import open_findings, with_status
 from medlabel.errors import UserError
 from medlabel.text.statements import KINDS, WHO
@@ -75,14 +76,14 @@ class Command(UserCommand):
         if with_changes and (found := changes(findings.project)):
             self.report(f"Counts that the new reader moved by much: {len(found.moved):,}.")
             for each in found.moved[:_CHANGES_SHOWN]:
-                self.report(
-                    f"  {each.drug or '(no drug)'}, {KINDS[each.kind]}, {each.effect}: {each.before} → {each.after}"
-                )
+                self.report(f"  {_shift_line(each)}")
             self.report(f"Serious reports that are no longer counted: {len(found.dropped):,}.")
             for each in found.dropped[:_CHANGES_SHOWN]:
-                self.report(
-                    f"  {each.drug or '(no drug)'}, {each.effect}, in {each.post.key}: {each.before} → {each.after}"
-                )
+                self.report(f"  In {each.post.key}: {_shift_line(each)}")
+
+
+def _shift_line(shift: Shift) -> str:
+    return f"{shift.drug or '(no drug)'}, {KINDS[shift.kind]}, {shift.effect}: {shift.before} → {shift.after}"
 
 
 def _confirmed(row: Row) -> str:
