@@ -1,6 +1,7 @@
 """The sentences behind a number, and the case listing."""
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from findings.counts.query import NOT_COUNTED
 from findings.counts.selection import Selection
 from findings.mentions.models import DOSE, NAMED, Mention, Reading
 from medlabel.batches import batches
-from medlabel.text.drugs import drugs_listed
+from medlabel.text.drugs import drug_of, drugs_listed
 from medlabel.text.spans import Span
 from medlabel.text.statements import KINDS, OTHER
 from medlabel.text.tokens import sentences, tokenise
@@ -164,7 +165,11 @@ def shown_posts(chosen: Selection, mentions: dict[int, list[Mention]]) -> list[S
     parents = parent_texts(chosen.project.pk, (post.parent for post in posts.values()))
     models = dict(Reading.objects.filter(edition=chosen.edition.pk, post__in=list(posts)).values_list("post", "model"))
     return [
-        Shown(post, parents.get(post.parent, ""), _in_sentences(post, own, models.get(pk, "")))
+        Shown(
+            post,
+            parents.get(post.parent, ""),
+            _in_sentences(post, parents.get(post.parent, ""), own, models.get(pk, "")),
+        )
         for pk, own in mentions.items()
         if (post := posts.get(pk))
     ]
@@ -193,7 +198,7 @@ def _in_cell(chosen: Selection) -> QuerySet[Mention]:
     return found if cell in "ab" else found.exclude(post__in=ours.values("post"))
 
 
-def _in_sentences(post: Post, mentions: Sequence[Mention], model: str) -> list[Said]:
+def _in_sentences(post: Post, parent: str, mentions: Sequence[Mention], model: str) -> list[Said]:
     text = post.text
     tokens = tokenise(text, ())
     bounds = [(tokens[each[0]][0], tokens[each[-1]][1]) for each in sentences(text, tokens, ())]
@@ -203,12 +208,12 @@ def _in_sentences(post: Post, mentions: Sequence[Mention], model: str) -> list[S
         last = next((end for _, end in bounds if end >= mention.end), len(text))
         start = min(max(first, mention.start - _REACH), mention.start)
         end = max(min(last, mention.end + _REACH), mention.end)
-        return Said(mention, _case(post, mention, model, Span(start, end, "")), start, end)
+        return Said(mention, _case(post, parent, mention, model, Span(start, end, "")), start, end)
 
     return [said(mention) for mention in mentions]
 
 
-def _case(post: Post, mention: Mention, model: str, sentence: Span) -> Case:
+def _case(post: Post, parent: str, mention: Mention, model: str, sentence: Span) -> Case:
     return Case(
         post=post.key,
         date=post.date,
@@ -228,18 +233,19 @@ def _case(post: Post, mention: Mention, model: str, sentence: Span) -> Case:
         status="confirmed" if mention.confirmed else "unchecked",
         who=mention.who if mention.kind in KINDS else "",
         stopped=mention.stopped,
-        drug_from=_drug_from(post, mention, sentence),
+        drug_from=_drug_from(post, parent, mention, sentence),
         sentence=post.text[sentence.start : sentence.end],
     )
 
 
-def _drug_from(post: Post, mention: Mention, sentence: Span) -> str:
+def _drug_from(post: Post, parent: str, mention: Mention, sentence: Span) -> str:
     if not mention.drug:
         return ""
     if mention.drug_start is not None:
         return "sentence" if sentence.start <= mention.drug_start < sentence.end else "post"
     if mention.read_as in drugs_listed(post.drug):
         return "column"
-    if mention.origin != Mention.Origin.MODEL and not post.parent:
-        return "person"
-    return "parent" if post.parent else "post"
+    if mention.origin == Mention.Origin.MODEL:
+        return "parent" if post.parent else "post"
+    named = {drug_of(word, respell=False) for word in re.findall(r"\w+", parent)}
+    return "parent" if mention.read_as in named or mention.read_as in parent.lower() else "person"

@@ -234,3 +234,12 @@ def test_a_check_reaches_the_editor_and_the_export_of_a_copy(say, update, client
     ]
     exported = b"".join(export(copy.project, "jsonl", "model").chunks).splitlines()
     assert [each["kind"] for line in exported for each in json.loads(line)["statements"]] == ["improved"] * 2
+
+
+@pytest.mark.parametrize(("drug", "source"), [("sertraline", "parent"), ("Prozac", "person")])
+def test_a_checked_drug_is_the_parents_only_if_the_parent_names_it(say, update, client, api, drug, source):
+    say("I take Zoloft.", key="first")
+    say("Me too: [nausea].", parent="first")
+    update()
+    decide(client, batch(client)["items"][0], drug=drug)
+    assert api("sentences", kind="side_effect")[0]["statements"][0]["drug_from"] == source
