@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import run_here
-from annotate.models import Job, Post, Project
+from annotate.models import Job, Post, Project, Suggestion
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
 from medlabel.learning.language_model.failures import LASTING, Failure
@@ -94,6 +94,11 @@ def reading_ended(job: Job) -> None:
 
 def announce_readings(project_id: int) -> None:
     """Have the reader, the suggestions and the findings follow the readings that now serve."""
+    withdrawn = Suggestion.objects.filter(project=project_id, post__language_model_reading__serves=False)
+    # Where there is no tagger, nothing would write over the spans of a reading that no longer serves.
+    withdrawn.filter(model=F("post__language_model_reading__model")).exclude(tagged_with="").update(
+        spans=None, covers=[], model="", tagged_with=""
+    )
     schedule_retraining(project_id)
     schedule_suggestions(project_id)
     run_finished.send(Job, project_id=project_id)

@@ -222,6 +222,8 @@ def test_gold_that_comes_later_scores_it_and_can_withdraw_its_readings(server, p
     later = [add_post(f"Paxil gave me {effect}.") for effect in EFFECTS]
     post = add_post("Zoloft gave me hives.")
     assert (llm("--all")["comparison"]["serves"], reading(project, post)) == (True, [])
+    refresh_suggestions(project, [post.pk])
+    assert Suggestion.objects.get(post=post).model == "stand-in"
     for each in later:
         gold = [Statement(14, len(each.text) - 1, "paroxetine", "side_effect", 0, 5)]
         Post.objects.filter(pk=each.pk).update(gold_statements=gold)
@@ -229,3 +231,4 @@ def test_gold_that_comes_later_scores_it_and_can_withdraw_its_readings(server, p
     run_task(Job.objects.get(kind=RESCORE.name).pk)
     assert "clearly worse" in standing_of(project).comparison["verdict"]
     assert (LanguageModelReading.objects.filter(serves=True).count(), len(server.requests)) == (0, 11)
+    assert Suggestion.objects.get(post=post).spans is None
