@@ -13,7 +13,6 @@ from annotate.models import Post, Project
 from medlabel.batches import batches
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.gold_spans import bound
-from medlabel.text.layers import layered_statements
 from medlabel.text.spans import Span
 from training.readers.models import LanguageModelReading
 from training.readers.reading import POST_FIELDS, current_dictionaries, language_model_readings, passages_of
@@ -79,11 +78,10 @@ def reader_data(project: Project) -> ReaderData:
             if statements is not None:  # it says all that the post says, so checks add nothing
                 example = ReaderExample(passage, statements)
             else:
-                own, read = checks.get(post.pk, ()), None
-                if post.pk in readings:  # what people have said of the post outranks the language model
+                read = None
+                if post.pk in readings:
                     read = bound(passage, readings[post.pk].statements, current_dictionaries(project))
-                    read = layered_statements(None, own, read)
-                example = ReaderExample(passage, read, own, by_model=read is not None)
+                example = ReaderExample(passage, read, checks.get(post.pk, ()), by_model=read is not None)
             if example.statements is not None or example.checks or "SD" in (post.gold_covers or ()):
                 examples[key] = max(examples.get(key, example), example, key=_authority)
     return ReaderData(list(examples.values()), list(held_out.values()), latest)

@@ -62,7 +62,7 @@ def pair_targets(
         targets.flags[:] = 0
     for check in example.checks:
         if check.seen and chances is not None:
-            rows = _rows(post, mentions, pairs, check.seen)
+            rows = _rows(post, mentions, pairs, check.seen, any_drug=not check.seen.drug)
             kinds = [kind for kind in KINDS if GROUP_OF[kind] == GROUP_OF[check.seen.kind]]
             targets.kinds[rows] = _without(chances[rows], kinds)
         _teach(targets, post, mentions, pairs, [check.right] if check.right else [], whole=False)

@@ -1,12 +1,10 @@
 import json
-from dataclasses import replace
 from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from annotate.checks.models import StatementCheck
 from annotate.jobs.work import run_here, run_task
 from annotate.labelling.models import ListedPost, ReadingList
 from annotate.models import Job, Post, Role, Suggestion
@@ -195,19 +193,6 @@ def test_a_worker_with_another_host_sends_nothing(server, project, add_posts, mo
 def test_without_a_model_the_page_says_how_to_get_one(project, manager, client_of, monkeypatch):
     monkeypatch.delenv("MEDLABEL_LLM_URL", raising=False)
     assert "MEDLABEL_LLM_URL" in client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()
-
-
-def test_checks_outrank_its_readings_in_what_the_reader_learns(server, project, add_posts):
-    rejected, changed = add_posts(2)
-    llm("--all")
-    for post, kind in ((rejected, None), (changed, "worsened")):
-        [seen] = LanguageModelReading.objects.get(post=post).statements
-        right = kind and replace(seen, kind=kind)
-        StatementCheck.objects.create(project=project, post=post, seen=seen, right=right, by="curator")
-    assert [[each.kind for each in example.statements] for example in reader_data(project).examples] == [
-        [],
-        ["worsened"],
-    ]
 
 
 def test_gold_spans_bind_its_readings(server, project, add_post):
