@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -58,6 +59,13 @@ medlabel.train
 print(next(medlabel.load().tag(["Sinemet gave me nausea."])).spans[0].label)
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout == "D\n"
+
+
+def test_the_command_runs_as_a_module_beside_a_users_own_training_py(tmp_path):
+    (tmp_path / "training.py").write_text("raise SystemExit('not ours')")
+    given = {**os.environ, "PYTHONPATH": str(ROOT), "MEDLABEL_HOME": str(tmp_path / "home")}
+    done = subprocess.run([sys.executable, "-m", "medlabel"], cwd=tmp_path, env=given, capture_output=True, text=True)
+    assert done.stdout.startswith("usage: medlabel"), done.stderr
 
 
 def test_a_model_carries_its_own_classes(tmp_path, no_encoder):
