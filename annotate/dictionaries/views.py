@@ -13,6 +13,7 @@ from annotate.dictionaries.changes import add_terms, dictionary_version, move_te
 from annotate.dictionaries.search import Listing, export_terms, summaries
 from annotate.dictionaries.store import dictionary_of
 from annotate.downloads import download
+from annotate.integers import posted_integer
 from annotate.models import Member, Project, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
@@ -45,8 +46,8 @@ def browse(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(Role.CURATOR)
 @require_POST
 def change(request: HttpRequest, member: Member) -> HttpResponse:
-    project, version = member.project, request.POST.get("version", "")
-    signed: dict[str, Any] = {"by": member.name, "version": int(version[:18]) if version.isdecimal() else None}
+    project = member.project
+    signed: dict[str, Any] = {"by": member.name, "version": posted_integer(request, "version")}
     label, action = dictionary_of(project, request.POST.get("label", "")), request.POST.get("action")
     terms = [
         term for term in (*request.POST.getlist("term"), *request.POST.get("new", "").splitlines()) if term.strip()

@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from annotate.integers import LARGEST_ID, LARGEST_INTEGER
 from annotate.labelling.models import Flag
 from annotate.labelling.save import UNSTATED
 from annotate.labelling.terms import OUTCOMES
@@ -12,7 +13,6 @@ from medlabel.formats.limits import MAX_POST_LENGTH
 from medlabel.text.spans import ORIGINS, Span
 from medlabel.text.statements import KINDS, MAX_DRUG_LENGTH, WHO, Statement
 
-LARGEST, LARGEST_ID = 2**31 - 1, 2**63 - 1
 MOST_STATEMENTS = 2000
 
 
@@ -76,7 +76,7 @@ class NextSerializer(HeldSerializer, ListQuerySerializer):
 
 
 class SaveSerializer(serializers.Serializer):
-    version = serializers.IntegerField(min_value=0, max_value=LARGEST, help_text="The one that you were given.")
+    version = serializers.IntegerField(min_value=0, max_value=LARGEST_INTEGER, help_text="The one that you were given.")
     status = serializers.ChoiceField(Status.choices)
     spans = serializers.ListField(child=SpanField(), max_length=MAX_POST_LENGTH, required=False)
     statements = serializers.ListField(
@@ -100,7 +100,10 @@ class SaveSerializer(serializers.Serializer):
         help_text="A random name. Saves that share it never conflict with each other.",
     )
     step = serializers.IntegerField(
-        min_value=0, max_value=LARGEST, required=False, help_text="Grows within a sitting. A repeat does nothing."
+        min_value=0,
+        max_value=LARGEST_INTEGER,
+        required=False,
+        help_text="Grows within a sitting. A repeat does nothing.",
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import project_page, require
 from annotate.blind import is_hidden
+from annotate.integers import posted_integer
 from annotate.labelling.adjudication import posts_to_settle, require_sight
 from annotate.labelling.editor_payload import find_annotation, find_post, palette
 from annotate.labelling.flags import resolve_flag, visible_flags
@@ -106,8 +107,7 @@ def history(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_POST
 def restore(request: HttpRequest, member: Member, pk: int, version: int) -> HttpResponse:
     as_gold = "as_gold" in request.POST
-    seen = request.POST.get("version", "")
-    restore_version(member, find_post(member, pk), version, as_gold, int(seen) if seen.isdecimal() else None)
+    restore_version(member, find_post(member, pk), version, as_gold, posted_integer(request, "version"))
     messages.success(request, "That version is now the post’s gold." if as_gold else "That version is yours again.")
     return redirect("post-history", member.project.slug, pk)
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from annotate.integers import LARGEST_ID, LARGEST_INTEGER
 from findings.checks.queue import MOST_ITEMS
 from findings.counts.evidence import DRUG_SOURCES
 from findings.counts.query import NOT_COUNTED
@@ -31,7 +32,7 @@ class CheckedStatementSerializer(serializers.Serializer):
 
 
 class NewCheckSerializer(serializers.Serializer):
-    post = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    post = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
     seen = CheckedStatementSerializer(default=None, allow_null=True, help_text="Null adds a statement that was missed.")
     right = CheckedStatementSerializer(allow_null=True, help_text="Null rejects the one that was seen.")
     concept = serializers.CharField(
@@ -117,8 +118,8 @@ class RecodedSerializer(serializers.Serializer):
 
 
 class PlaceSerializer(serializers.Serializer):
-    start = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
-    end = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
+    start = serializers.IntegerField(min_value=0, max_value=LARGEST_INTEGER)
+    end = serializers.IntegerField(min_value=0, max_value=LARGEST_INTEGER)
 
 
 class StatementCorrectionSerializer(PlaceSerializer):

@@ -10,6 +10,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
+from annotate.integers import required_integer
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from findings.checks import decisions
@@ -19,7 +20,6 @@ from findings.counts.evidence import DRUG_SOURCES
 from findings.counts.query import parse_query
 from findings.counts.selection import Selection
 from findings.mentions.editions import status
-from medlabel.errors import UserError
 from medlabel.text.statements import KINDS, Statement
 
 _TYPED = ("drug", "concept")
@@ -50,14 +50,15 @@ def checks(request: HttpRequest, member: Member) -> HttpResponse:
 @require_POST
 def correct(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     post, form = get_object_or_404(Post, project=member.project, pk=pk), request.POST
-    named = Statement(number_in(request, "start"), number_in(request, "end"), form.get("of", ""), form.get("as", ""))
+    start, end = required_integer(request, "start"), required_integer(request, "end")
+    named = Statement(start, end, form.get("of", ""), form.get("as", ""))
     if "verdict" in form:
         correction = Correction(kind=form["verdict"])
     else:
         # A field that was left alone stays free to follow later decisions.
         drug, concept = (form.get(name) if form.get(name) != form.get(f"old_{name}") else None for name in _TYPED)
         correction = Correction(form.get("kind"), drug, concept, form.get("who"), "stopped" in form)
-    made = correct_statement(member, post, named, correction, number_in(request, "version"))
+    made = correct_statement(member, post, named, correction, required_integer(request, "version"))
     return back_to(request, member, done=made.pk, at=f"post-{pk}")
 
 
@@ -67,13 +68,6 @@ def undo(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     decisions.undo(member, get_object_or_404(visible_checks(member), pk=pk))
     messages.success(request, "The check is undone.")
     return back_to(request, member)
-
-
-def number_in(request: HttpRequest, name: str) -> int:
-    value = request.POST.get(name, "")
-    if not (value.isascii() and value.isdecimal() and len(value) < 18):
-        raise UserError(f"The form lacks “{name}”. Reload the page and try again.")
-    return int(value)
 
 
 def back_to(request: HttpRequest, member: Member, done: int | None = None, at: str = "") -> HttpResponse:

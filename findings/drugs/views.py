@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
+from annotate.integers import required_integer
 from annotate.models import Member, Role
 from annotate.pagination import page_of
 from findings.drugs.api import decide
@@ -14,7 +15,6 @@ from findings.drugs.decisions import decisions_of, described, latest_version, st
 from findings.drugs.listing import drug_posts, listed_groups, with_spellings
 from findings.scope.drugs import drug_rules, plain_name
 from findings.scope.models import DrugDecision
-from medlabel.errors import UserError
 
 _MOST_CHOICES = 500
 
@@ -64,12 +64,10 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(Role.CURATOR)
 def history(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST":
-        form = request.POST
-        if not form.get("version", "").isdecimal():
-            raise UserError("The form does not say which decisions you saw. Reload the page.")
+        form, version = request.POST, required_integer(request, "version")
         asked = {key: form.get(key, "") for key in ("action", "name", "into", "reason")}
         listed = re.split(r"[\n;]|, ", form.get("drugs", ""))
-        made = decide(member.project, member.name, asked | {"drugs": listed, "version": int(form["version"])})
+        made = decide(member.project, member.name, asked | {"drugs": listed, "version": version})
         messages.success(request, f"You {described(made)}.")
         return redirect("drug-groups" if made.topic == DrugDecision.Topic.GROUP else "drugs", member.project.slug)
     page, standing = page_of(request, decisions_of(member.project).reverse()), standing_ids(member.project)

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
+from annotate.integers import LARGEST_ID
 from annotate.jobs.api import JobSerializer
 from annotate.models import Role
 from findings.exclusions.decisions import exclude_posts, undo_exclusion, undo_reason
@@ -26,14 +27,14 @@ class ExclusionSerializer(serializers.ModelSerializer):
 
 
 class NewExclusionSerializer(serializers.Serializer):
-    posts = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), max_length=100_000)
+    posts = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID), max_length=100_000)
     reason = serializers.CharField()
     version = serializers.IntegerField(default=0, help_text=_VERSION)
 
 
 class ExclusionReasonSerializer(serializers.Serializer):
     reason = serializers.CharField()
-    version = serializers.IntegerField(min_value=0, max_value=2**63 - 1, help_text=_VERSION)
+    version = serializers.IntegerField(min_value=0, max_value=LARGEST_ID, help_text=_VERSION)
 
 
 class ChangedPostsSerializer(serializers.Serializer):

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from annotate.integers import LARGEST_ID
 from findings.audits.api import EstimateSerializer
 from findings.counts.evidence import DRUG_SOURCES
 from findings.mentions.serious import MAX_SERIOUS
@@ -181,7 +182,7 @@ class ChangesSerializer(serializers.Serializer):
 
 
 class LastChangeSerializer(serializers.Serializer):
-    last = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
+    last = serializers.IntegerField(min_value=0, max_value=LARGEST_ID)
 
 
 class SeriousEventsSerializer(serializers.Serializer):

@@ -13,13 +13,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
+from annotate.integers import required_integer
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from findings.audits.odds import AuditedOdds, ranked
 from findings.audits.results import Estimator
 from findings.audits.tables import ESTIMATED, audited
 from findings.checks.listing import listed, visible_checks
-from findings.checks.views import back_to, number_in
+from findings.checks.views import back_to
 from findings.counts.changes import changes, dismiss_changes
 from findings.counts.crosstab import SPLITTABLE, Crosstab, crosstab
 from findings.counts.evidence import Evidence
@@ -145,7 +146,7 @@ def serious(request: HttpRequest, member: Member, findings: Findings) -> Context
         events = request.POST.get("events", "")
         typed = None if "reset" in request.POST else events.splitlines()
         try:
-            set_serious_events(project, typed, member.name, number_in(request, "version"))
+            set_serious_events(project, typed, member.name, required_integer(request, "version"))
         except Conflict as conflict:  # what she typed stays in the form
             messages.error(request, f"{conflict} Theirs is under “Earlier lists”. Save again to replace it.")
         else:
@@ -232,7 +233,7 @@ def update(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(Role.CURATOR)
 @require_POST
 def dismiss(request: HttpRequest, member: Member) -> HttpResponse:
-    dismiss_changes(member.project, number_in(request, "last"))
+    dismiss_changes(member.project, required_integer(request, "last"))
     return redirect("findings", member.project.slug)
 
 

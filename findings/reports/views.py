@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
+from annotate.integers import LARGEST_ID
 from annotate.models import Member, Role
 from annotate.pagination import page_of
 from findings.counts.query import BY_WHO
@@ -21,7 +22,7 @@ _MOST_CHOICES = 30
 
 
 class DetailsForm(forms.Form):
-    version = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=2**63 - 1)
+    version = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=LARGEST_ID)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotate.access import project_page
 from annotate.concepts import phrases
 from annotate.concepts.lookup import search_concepts
+from annotate.integers import posted_integer
 from annotate.models import Member, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
@@ -42,8 +43,7 @@ def history(request: HttpRequest, member: Member) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     action, concept = request.POST.get("action"), request.POST.get("concept", "")
-    phrase, seen = phrases.find_phrase(member.project, pk), request.POST.get("version", "")
-    version = int(seen[:18]) if seen.isdecimal() else None
+    phrase, version = phrases.find_phrase(member.project, pk), posted_integer(request, "version")
     if action == "undo":
         phrases.undo_recode(member.project, phrase, member.name, version)
     elif action == "leave" or concept.strip():

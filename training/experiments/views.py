@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.access import project_page
+from annotate.integers import LARGEST_INTEGER
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from medlabel.errors import UserError
@@ -20,7 +21,7 @@ class DesignForm(forms.Form):
     preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], required=False)
     first = forms.ChoiceField(label="Compare", choices=CONTENDERS, initial=Design.first)
     second = forms.ChoiceField(label="with", choices=CONTENDERS, initial=Design.second)
-    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, initial=0)
+    seed = forms.IntegerField(min_value=0, max_value=LARGEST_INTEGER, initial=0)
 
 
 @project_page(Role.CURATOR)

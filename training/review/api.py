@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
+from annotate.integers import LARGEST_ID
 from annotate.models import Role
 from medlabel.text.spans import Span
 from training.review.decisions import correct_sentence, decide_sentences, decide_terms
@@ -27,7 +28,7 @@ _VERSION = "as it was when you saw it. If someone has decided otherwise since, t
 
 
 def _ids(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), **options)
+    return serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID), **options)
 
 
 class ReviewQuerySerializer(serializers.Serializer):
