@@ -14,7 +14,7 @@ from medlabel.errors import UserError
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD
 from training.jobs import CHECK
 from training.registry.models import FEW_HELD_OUT, TrainedModel, TrainedReader
-from training.registry.store import current_model, current_reader, passed_over
+from training.registry.store import models_of, passed_over, readers_of
 from training.review.models import ReviewTerm
 from training.review.queue import waiting_count
 from training.runs.forms import RunForm
@@ -47,8 +47,8 @@ def runs(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "page": page_of(request, listed.annotate(round_count=Count("rounds")), 20),
         "active": active_run(project),
-        "model": current_model(project),
-        "reader": current_reader(project),
+        "model": models_of(project).defer(None).filter(current=True).first(),  # with their reports
+        "reader": readers_of(project).defer(None).filter(current=True).first(),
         "passed_over": passed_over(project),
         "retraining": asked_retraining(project),
         "has_labels": has_labels(project),

@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from annotate.models import Post, State
 from tests.medlabel.site.url_rules import path_values, routes
 
 MOST = 30  # a page that is full at both sizes would hide a query a row from the comparison
@@ -23,7 +24,10 @@ def queries(client, ids):
 
 def test_three_times_the_work_takes_the_same_queries(fill, manager, client_of):
     client = client_of(manager)
-    small = queries(client, fill())
+    ids = fill()
+    # Hiding blind posts takes one query, however many there are, and so few posts may have none by chance.
+    assert Post.objects.filter(pk=Post.objects.filter(state=State.OPEN).earliest("pk").pk).update(double=True)
+    small = queries(client, ids)
     fill()
     large = queries(client, fill())
     assert {"project", "posts", "review", "findings", "api-posts", "api-runs"} <= small.keys() == large.keys()
