@@ -23,6 +23,7 @@ from medlabel.text.tokens import tokenise
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 # The commit of each default model, so that a change on the hub changes no result.
 REVISIONS = {
+    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
     DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",

@@ -8,9 +8,10 @@ from medlabel.learning.reader.mentions import ReadPost
 from medlabel.learning.reader.network import Floats
 from medlabel.learning.reader.pairs import Pair
 from medlabel.text.spans import MODEL
-from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, KINDS, OTHER, SELF, Statement
+from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, HARMS, KINDS, OTHER, SELF, Statement
 
 WORTH_CHECKING = 0.03
+_JUST_BELOW = round(COUNTING_THRESHOLD - 0.01, 2)
 _UNLINKED_FROM = 0.5
 
 
@@ -23,6 +24,8 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
         at = post.edges(pair.mention) if pair.mention else (None, None)
         who, overall = OTHER if other + both > 0.5 else SELF, pair.effect.overall
         for kind, confidence in _readings(dict(zip(KINDS, chances[1:], strict=True)), overall):
+            if pair.denied and kind in HARMS:  # to count it would reverse what the writer said
+                confidence = min(confidence, _JUST_BELOW)
             key = pair.drug, "" if overall else post.phrase(pair.effect.tokens), GROUP_OF[kind]
             if key not in best or confidence > best[key].confidence:
                 stops = stopped + both > 0.5 and GROUP_OF[kind] in ("harm", "no effect")
@@ -50,9 +53,8 @@ def _readings(chances: dict[str, float], overall: bool) -> list[tuple[str, float
         if not (overall and kind == "indication"):
             groups[GROUP_OF[kind]].append(kind)
     totals = sorted(((sum(chances[kind] for kind in kinds), kinds[0]) for kinds in groups.values()), reverse=True)
-    below = COUNTING_THRESHOLD - 0.01
     return [
-        (kind, round(min(total, below if rank else 0.99), 3))
+        (kind, round(min(total, _JUST_BELOW if rank else 0.99), 3))
         for rank, (total, kind) in enumerate(totals)
         if total >= WORTH_CHECKING
     ]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from medlabel.learning.reader.examples import Passage
-from medlabel.learning.reader.plain import plain_reading, plain_verdicts
+from medlabel.learning.reader.plain import is_lack, plain_reading, plain_verdicts
 from medlabel.learning.reader.post_drugs import PostDrugs, marked_drugs
 from medlabel.learning.reader.words import EFFECT, Units, Words
 from medlabel.text.classes import EFFECTS
@@ -33,19 +33,6 @@ _OF_SYMPTOM = dict.fromkeys(["helped", "eased", "absent"], "improved") | {
     "worse": "worsened",
     "taken for": "indication",
 }
-# What people want to have or do. To deny one is to complain: “no appetite”.
-_FACULTY = re.compile(
-    r"\b(?:appetite|hunger|hungry|eat\w*|taste|smell|a?sleep|sleeping|slept|rest|energy|strength|stamina|balance|libido"
-    r"|sex\w*|drive|desire|orgasm\w*|climax\w*|erections?|ejaculat\w*|arous\w*|periods?|bowel|motivat\w*|ambition"
-    r"|interest\w*|emotions?|feelings?|sensation|joy|pleasure|enjoy\w*|care|caring|patience|happy|concentrat\w*|focus\w*"
-    r"|memory|remember\w*|think\w*|function\w*|control|walk\w*|breath\w*|myself|well|right|see|hear|speak|talk|move"
-    r"|stand|swallow|urinate|pee|able)\b"
-)
-# With one of these, a faculty is the name of a complaint again: “no trouble sleeping”.
-_TROUBLE = re.compile(
-    r"\b(?:trouble|problem|issue|difficult|loss|lost|lack|decreas|increas|reduc|chang|affect|effect|impa|interfer"
-    r"|disturb|dysfunction|suicid|short)"
-)
 _UNHARMED = re.compile(r"(?:not|nt|never) (?:been )?(?:affected|impaired|a problem|an issue)|^(?:can|could) still ")
 _WELCOME = re.compile(r"(?:improved|better) \w+(?: \w+)?|\w+ better|(?:more|increased) energy")
 
@@ -90,15 +77,10 @@ def _complaint(post: Words, span: Span) -> range:
     return range(denials[0] + 1, own.stop) if denials else own
 
 
-def _is_lack(post: Words, own: range) -> bool:
-    phrase = post.phrase(own)
-    return bool(_FACULTY.search(phrase)) and not _TROUBLE.search(phrase)
-
-
 def _kind(post: Words, units: Units, own: range, label: str) -> str | None:
     """Return the kind, a blank if the words report nothing, or None if no cue says."""
     reading, doubt = plain_reading(units, units.within(own))
-    if reading == "absent" and (_is_lack(post, own) or post.cues[own.start] == "CANT"):
+    if reading == "absent" and is_lack(post, own):
         reading = ""
     if label == "SYM":
         return "" if doubt and reading != "taken for" else _OF_SYMPTOM.get(reading)
@@ -114,7 +96,7 @@ def _kind(post: Words, units: Units, own: range, label: str) -> str | None:
 
 def _with_lack(post: Words, own: range, span: Span) -> tuple[int, int]:
     """Take in the denial of “no [appetite]”, since it is part of the complaint."""
-    if own.start and post.cues[own.start - 1] in ("NO", "CANT") and _is_lack(post, own) and span.label == "SD":
+    if own.start and post.cues[own.start - 1] in ("NO", "CANT") and is_lack(post, own) and span.label == "SD":
         return min(post.tokens[own.start - 1][0], span.start), span.end
     return span.edges
 

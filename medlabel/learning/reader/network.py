@@ -127,6 +127,16 @@ def trained(
     return network
 
 
+def part_way(start: Network, end: Network, share: float) -> Network:
+    """Return the network whose weights have gone that share of the way from `start` to `end`."""
+    linear = np.float32(share) * end.linear
+    linear[np.searchsorted(end.features, start.features)] += (1 - share) * start.linear
+    layers = zip(
+        (start.embeddings, start.projection, start.output), (end.embeddings, end.projection, end.output), strict=True
+    )
+    return Network(end.features, linear, end.common, *(old + np.float32(share) * (new - old) for old, new in layers))
+
+
 class _Descent:
     """AdaGrad with one sum of squares for each row of weights, and a rate that falls to zero."""
 

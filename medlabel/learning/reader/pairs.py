@@ -10,7 +10,7 @@ import numpy as np
 
 from medlabel.learning.reader.mentions import WIDTH, Effect, Mentions, ReadPost
 from medlabel.learning.reader.network import Floats, Rows, hashed, rows_of
-from medlabel.learning.reader.plain import plain_reading
+from medlabel.learning.reader.plain import is_lack, plain_reading
 from medlabel.learning.reader.words import DRUG, EFFECT
 from medlabel.text.classes import EFFECTS
 from medlabel.text.drugs import generic_of, is_family
@@ -27,6 +27,7 @@ class Pair:
     effect: Effect
     drug: str  # blank if the post does not say what “it” is
     mention: range | None  # the tokens of the drug's nearest mention
+    denied: bool  # plainly, as in “I didn't have any nausea”
 
 
 @dataclass
@@ -205,6 +206,8 @@ class _Describer:
         if not (own := self.at[number]):
             return
         shared = hashed(self._of_effect(number, effect))
+        plain = self.plain[number]
+        denied = bool(plain and plain.reading == "absent") and not is_lack(self.post, effect.tokens)
         index = bisect_left(self.places, own.start)
         around = sorted(self.places[max(index - 30, 0) : index + 30], key=lambda at: self._distance(at, own))
         nearest: dict[str, int | None] = {}
@@ -216,7 +219,7 @@ class _Describer:
             features = shared + drug.features + hashed(self._of_pair(number, effect, drug, at))
             named = at if at in self.tokens_at else next((each for each in drug.places if each in self.tokens_at), None)
             mention = None if named is None else self.tokens_at[named]
-            yield Pair(effect, drug.name, mention), features + ([] if at is None else self.hashed_contexts[at])
+            yield Pair(effect, drug.name, mention, denied), features + ([] if at is None else self.hashed_contexts[at])
 
     def _distance(self, at: int, own: range) -> tuple[float, int]:
         """A drug is more often named before its effect than after it."""

@@ -7,7 +7,7 @@ reader learns how far to trust it. The patterns read signs: a word's cue, or els
 import re
 from typing import NamedTuple
 
-from medlabel.learning.reader.words import EFFECT, Units
+from medlabel.learning.reader.words import EFFECT, Units, Words
 
 _REACH = 14  # units; no cue works from further away
 _DRUG = "(?:DRUG|THISDRUG|MEDS|IT)"
@@ -81,6 +81,19 @@ _VERDICTS = {
 }
 _VERDICT = re.compile("|".join(f"(?P<{kind}>(?<!\\S)(?:{pattern}))" for kind, pattern in _VERDICTS.items()))
 _NO_VERDICT = frozenset({"", "DRUG", "THISDRUG", "MEDS", "IT", "WHICH", "FOR", "ME"})
+# What people want to have or do. To deny one is to complain: “no appetite”.
+_FACULTY = re.compile(
+    r"\b(?:appetite|hunger|hungry|eat\w*|taste|smell|a?sleep|sleeping|slept|rest|energy|strength|stamina|balance|libido"
+    r"|sex\w*|drive|desire|orgasm\w*|climax\w*|erections?|ejaculat\w*|arous\w*|periods?|bowel|motivat\w*|ambition"
+    r"|interest\w*|emotions?|feelings?|sensation|joy|pleasure|enjoy\w*|care|caring|patience|happy|concentrat\w*|focus\w*"
+    r"|memory|remember\w*|think\w*|function\w*|control|walk\w*|breath\w*|myself|well|right|see|hear|speak|talk|move"
+    r"|stand|swallow|urinate|pee|able)\b"
+)
+# With one of these, a faculty is the name of a complaint again: “no trouble sleeping”.
+_TROUBLE = re.compile(
+    r"\b(?:trouble|problem|issue|difficult|loss|lost|lack|decreas|increas|reduc|chang|affect|effect|impa|interfer"
+    r"|disturb|dysfunction|suicid|short)"
+)
 _CLAUSE_START = re.compile(r".*(?:BUT|;) (?!NOT )")
 
 
@@ -94,6 +107,12 @@ def plain_reading(units: Units, own: range) -> PlainReading:
     before, after = _sides(units, own)
     reading = next((name for name, left, right in _COMPILED if right.match(after) and left.search(before)), "")
     return PlainReading(reading, _doubt(before, after))
+
+
+def is_lack(post: Words, own: range) -> bool:
+    """Whether a denial of these words is itself a complaint, as in “no appetite”."""
+    phrase = post.phrase(own)
+    return post.cues[own.start] == "CANT" or (bool(_FACULTY.search(phrase)) and not _TROUBLE.search(phrase))
 
 
 def plain_verdicts(units: Units, sentence: range) -> list[tuple[range, str]]:

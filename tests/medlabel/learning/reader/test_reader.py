@@ -49,6 +49,17 @@ def test_plain_reports(either_way, text, expected):
     assert {each for each in said(text) if expected or each[1] == "side_effect"} == set(expected)
 
 
+@pytest.mark.parametrize(
+    "text", ["I didn't have any nausea.", "Didn't notice any hair loss.", "I haven't had any side effects like nausea."]
+)
+def test_a_plain_denial_never_counts(either_way, text):
+    assert "side_effect" not in {each.kind for each in counted(text, drug="Zoloft")}
+
+
+def test_a_lack_is_a_complaint(either_way):
+    assert [each.kind for each in counted("It left me with no appetite.", drug="Zoloft")] == ["side_effect"]
+
+
 def test_a_drug_that_no_dictionary_has_is_found(encoder):
     assert said("I started Zorvexa last week and it gave me nausea.") == {("zorvexa", "side_effect", "nausea")}
 
