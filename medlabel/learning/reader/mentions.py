@@ -92,7 +92,11 @@ def mentions_in(post: ReadPost, tags: Floats) -> Mentions:
     found = _runs(post, effect, tags[:, COMPLAINT] + tags[:, VERDICT], 0.3, 0.5)
     found += longest_first((own for own, label in post.matches if label in EFFECTS), [*drugs, *found])
     effects = [
-        Effect(own, bool(verdict[at].sum() > effect[at].sum() / 2), float(effect[at].max()))
+        Effect(
+            own,
+            bool(verdict[at].sum() > effect[at].sum() / 2) or _names_no_complaint(post, own),
+            float(effect[at].max()),
+        )
         for own in found
         if (at := slice(own.start, own.stop))
     ]
@@ -114,6 +118,11 @@ def tags_of(post: Words, marked: Sequence[tuple[int, int, int]]) -> np.ndarray:
             tags[own.start : own.stop] = sort + 1
             tags[own.start] = sort
     return tags
+
+
+def _names_no_complaint(post: ReadPost, own: range) -> bool:
+    """“Side effects” is a verdict, whatever the tagger takes it for."""
+    return post.words[own.start] == "side" and post.cues[own.stop - 1] == "SIDE"
 
 
 def _runs(post: ReadPost, inside: Floats, opening: Floats, floor: float, peak: float) -> list[range]:

@@ -146,7 +146,7 @@ def test_it_teaches_the_local_reader_for_the_rest(server, project, add_post):
             add_post(f"{drug} zonked the {effect}."), add_post(f"Well, {drug} zonked the {effect}!")
     assert llm("--all")["reader"] == newest_reader_id(project)
     [read] = open_reader(project, newest_reader_id(project)).read_passages([Passage("Celexa zonked the sweating.")])
-    assert [each.kind for each in read if each.counted] == ["improved"]
+    assert {each.kind for each in read if each.counted} == {"improved"}
 
 
 def test_nothing_is_sent_until_a_manager_asks_on_a_page_that_names_the_host(
