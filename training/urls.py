@@ -1,6 +1,6 @@
 """The pages and the API under a project."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from training.concepts import urls as concepts
 from training.experiments import urls as experiments
@@ -17,7 +17,7 @@ from training.suggestions.api import Tagging
 
 _READERS = {"table": TrainedReader}
 
-pages = [
+pages: list[URLPattern | URLResolver] = [
     path("", include(concepts.pages)),
     path("", include(experiments.pages)),
     path("train/", runs.runs, name="runs"),
@@ -39,7 +39,7 @@ pages = [
     path("review/sentences/", review.sentences, name="review-sentences"),
 ]
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include(concepts.api)),
     path("", include(experiments.api)),
     path("runs/", runs_api.Runs.as_view(), name="api-runs"),

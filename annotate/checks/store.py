@@ -25,7 +25,7 @@ def checks_of(project_id: int, post_ids: Iterable[int] | None = None) -> dict[in
     """Return the checks that hold for these posts, or for all that were checked, by post and oldest first."""
     own = Post.objects.filter(project=project_id)
     rows = StatementCheck.objects.filter(project=project_id, undone_by="", of_dose=False).order_by("pk")
-    posts = own.filter(pk__in=rows.values("post") if post_ids is None else post_ids)
+    posts = own.filter(pk__in=rows.values("post")) if post_ids is None else own.filter(pk__in=post_ids)
     if post_ids is not None:
         rows = rows.filter(post__in=own.filter(digest__in=posts.values("digest")))
     found = defaultdict(list)

@@ -173,7 +173,7 @@ class _Everyday:
         return _unit(vectors)
 
 
-_everyday: Callable[[Encoder], _Everyday] = lru_cache(maxsize=1)(_Everyday)
+_everyday: Callable[..., _Everyday] = lru_cache(maxsize=1)(_Everyday)
 
 
 class _Space:

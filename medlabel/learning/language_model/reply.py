@@ -80,7 +80,7 @@ def _statement(item: Any, text: str, column: str) -> Statement | None:
         if drug and not any(start <= at[0] < end for start, end in quoted_lines(text)):
             name, (start, end) = drug[0], drug[1] or (None, None)
             flags = said.who, said.overall, said.stopped
-            return Statement(*at, name, said.kind, start, end, *flags, origin=MODEL, confidence=CONFIDENCE)
+            return Statement(at[0], at[1], name, said.kind, start, end, *flags, origin=MODEL, confidence=CONFIDENCE)
     return None
 
 

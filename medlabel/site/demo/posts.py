@@ -85,13 +85,15 @@ def _statements(line: _Line, letter: str) -> list[Statement]:
     for said in _STATEMENT.finditer(line.said):
         if kind := _KINDS.get(said[letter] or said["a"]):
             start, name = text.index(said["words"]), said["drug"] or next(iter(drugs), line.drug)
+            drug_start, drug_end = drugs[name].edges if name in drugs else (None, None)
             statements.append(
                 Statement(
                     start,
                     start + len(said["words"]),
                     drug_of(name),
                     kind,
-                    *(drugs[name].edges if name in drugs else (None, None)),
+                    drug_start,
+                    drug_end,
                     who=OTHER if "+other" in said["flags"] else SELF,
                     overall="+overall" in said["flags"],
                     stopped="+stopped" in said["flags"],

@@ -37,7 +37,7 @@ def starter_reader(written: Sequence[WrittenPost], cache: Path | None = None) ->
             )
     rows, flags = joined(parts), np.concatenate([each.flags for each in targets])
     kinds = np.concatenate([each.kinds for each in targets])
-    stated = taken(rows, flags.any(axis=1))
+    stated = taken(rows, np.asarray(flags.any(axis=1)))
     return Reader(
         _tagger(posts),
         trained(untrained_network(rows, len(CLASSES), hidden=64, common_from=40), rows, kinds, KINDS),

@@ -70,4 +70,5 @@ def _statement(
             raise ValueError(f"The treatment “{name}” is not marked in: {passage.text[:80]}")
         at = ([each for each in named if each[0] < start] or named[:1])[-1]
         drug = drug_of(passage.text[slice(*at)])
-    return Statement(start, end, drug, _KINDS[kind], *at, OTHER if "x" in flags else SELF, "o" in flags, "s" in flags)
+    who = OTHER if "x" in flags else SELF
+    return Statement(start, end, drug, _KINDS[kind], at[0], at[1], who, "o" in flags, "s" in flags)
