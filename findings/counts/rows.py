@@ -19,7 +19,9 @@ class Listed(Aggregate):
     function, name, output_field = "GROUP_CONCAT", "Listed", TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')", **context)
+        own = self.copy()  # with a filter, `as_sql` takes no template
+        own.template = "STRING_AGG(%(expressions)s::text, ',')"
+        return own.as_sql(compiler, connection, **context)
 
 
 def numbers_in(listed: str | None) -> set[int]:
