@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotate.dictionaries import store
+from annotate.dictionaries.changes import add_terms
 from annotate.jobs.work import run_task
 from annotate.models import Job, Post
 from annotate.projects.classes import add_class
@@ -37,7 +38,7 @@ def corpus(examples, add_post):
 
 def leaks(project, examples, monkeypatch):
     """Run an experiment, and return the test posts' own words that reached training in any form."""
-    store.add_terms(project, "SD", [post.text.split()[-1].strip(".") for post in examples], "review")
+    add_terms(project, "SD", [post.text.split()[-1].strip(".") for post in examples], "review")
     leaked, seen = set(), []
     train, split = cells._train, cells.split
     monkeypatch.setattr(cells, "split", lambda *arguments: seen.append(split(*arguments)) or seen[-1])
