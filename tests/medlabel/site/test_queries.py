@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from annotate.models import Post, State
+from annotate.models import Coding, Post, State
 from tests.medlabel.site.url_rules import path_values, routes
 
 MOST = 30  # a page that is full at both sizes would hide a query a row from the comparison
@@ -27,6 +27,9 @@ def test_three_times_the_work_takes_the_same_queries(fill, manager, client_of):
     ids = fill()
     # Hiding blind posts takes one query, however many there are, and so few posts may have none by chance.
     assert Post.objects.filter(pk=Post.objects.filter(state=State.OPEN).earliest("pk").pk).update(double=True)
+    # An empty list takes fewer queries than one of any other length.
+    unsure = {"phrase": "all swimmy", "guess": "ml:dizziness", "posts": 2, "example": Post.objects.earliest("pk")}
+    Coding.objects.create(project=manager.project, **unsure)
     small = queries(client, ids)
     fill()
     large = queries(client, fill())

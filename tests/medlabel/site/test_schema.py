@@ -55,7 +55,7 @@ def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(ids, man
 
 def fuzz(operation, ids, headers):
     """Send valid and invalid requests about real objects. Each is undone, so that the next finds them too."""
-    match = resolve(operation.path.format(slug="trial", id=1, version=1, name="name"))
+    match = resolve(operation.path.format(slug="trial", id=1, version=1, name="name", code="SD"))
     real = path_values(match.url_name, match.kwargs, ids)
     real = {"id" if part == "pk" else part: value for part, value in real.items()}
     modes = [operation.as_strategy(mode, path_parameters=real) for mode in schemathesis.GenerationMode]

@@ -87,6 +87,6 @@ def routes(patterns=None, parts=()):
 
 def path_values(name, parts, ids, slug="trial"):
     """Return the variable parts of a URL that points at real objects."""
-    values = {"slug": slug, "pk": ids.get(RULES[name][1]), "version": ids["version"]}
+    values = {"slug": slug, "code": "SD", "pk": ids.get(RULES[name][1]), "version": ids["version"]}
     values["name"] = "findings.csv" if "findings" in name else "report.csv"
     return {part: values.get(part, "unknown") for part in parts}

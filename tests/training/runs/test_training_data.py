@@ -49,9 +49,9 @@ def test_a_class_that_is_switched_off_or_uncovered_is_not_trained(project, add_p
     assert [span.label for span in material.data.gold[0].spans] == ["SD"]
 
 
-def test_a_sample_of_the_pool_is_the_start_of_the_random_order(project, pool):
-    first = sorted(pool, key=lambda post: post.digest)[:10]
-    assert set(pool_texts(project, 10)) == {post.pk for post in first}
+def test_a_sample_of_the_pool_is_the_far_end_of_the_random_order(project, pool):
+    last = sorted(pool, key=lambda post: post.digest)[-10:]
+    assert set(pool_texts(project, 10)) == {post.pk for post in last}
     assert len(pool_texts(project, 1000)) == len(pool)
 
 
