@@ -10,13 +10,14 @@ from medlabel.learning.encoder import DEFAULT_ENCODER, load_encoder
 from medlabel.learning.reader.examples import ReaderExample
 from medlabel.learning.reader.mentions import TAGS, ReadPost, tags_of, token_rows
 from medlabel.learning.reader.model import STARTER_WEIGHTS, Reader, describe, probe_of, vectors_of
-from medlabel.learning.reader.network import Network, Schedule, joined, taken, trained, untrained_network
+from medlabel.learning.reader.network import Floats, Network, Rows, Schedule, joined, part_way, taken, trained, untrained_network
 from medlabel.learning.reader.starter.examples import WrittenPost, written_posts
 from medlabel.learning.reader.targets import CLASSES, FLAGS, pair_targets
 from medlabel.text.starter import starter_dictionaries
 
 TAGGER = Schedule(passes=5, rate=0.1, dense_rate=0.02, dropout=0.2, blind_share=0.15)
 KINDS = Schedule(passes=6, rate=0.015, dense_rate=0.01, dropout=0.5, blind_share=0.15)
+RUNS = 3
 FLAG = Schedule(passes=10, rate=0.06, dense_rate=0.01, dropout=0.3, blind_share=0.15)
 
 
@@ -40,10 +41,18 @@ def starter_reader(written: Sequence[WrittenPost], cache: Path | None = None) ->
     stated = taken(rows, np.asarray(flags.any(axis=1)))
     return Reader(
         _tagger(posts),
-        trained(untrained_network(rows, len(CLASSES), hidden=64, common_from=40), rows, kinds, KINDS),
+        _averaged(untrained_network(rows, len(CLASSES), hidden=64, common_from=40), rows, kinds),
         trained(untrained_network(stated, FLAGS, hidden=16, common_from=40), stated, flags[flags.any(axis=1)], FLAG),
         probe_of(encoder),
     )
+
+
+def _averaged(start: Network, rows: Rows, targets: Floats) -> Network:
+    """Average runs that differ only in their order and dropout. That is steadier than one, and no larger."""
+    mean = trained(start, rows, targets, KINDS)
+    for run in range(1, RUNS):
+        mean = part_way(mean, trained(start, rows, targets, KINDS, seed=run), 1 / (run + 1))
+    return mean
 
 
 def _tagger(posts: Sequence[tuple[ReadPost, WrittenPost]]) -> Network:
