@@ -21,6 +21,7 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
     for pair, chances, (_, other, stopped, both) in zip(pairs, kinds.tolist(), flags.tolist(), strict=True):
         if chances[0] > 1 - WORTH_CHECKING:
             continue
+        start, end = post.edges(pair.effect.tokens)
         at = post.edges(pair.mention) if pair.mention else (None, None)
         who, overall = OTHER if other + both > 0.5 else SELF, pair.effect.overall
         for kind, confidence in _readings(dict(zip(KINDS, chances[1:], strict=True)), overall):
@@ -29,19 +30,8 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
             key = pair.drug, "" if overall else post.phrase(pair.effect.tokens), GROUP_OF[kind]
             if key not in best or confidence > best[key].confidence:
                 stops = stopped + both > 0.5 and GROUP_OF[kind] in ("harm", "no effect")
-                best[key] = Statement(
-                    *post.edges(pair.effect.tokens),
-                    pair.drug,
-                    kind,
-                    *at,
-                    who,
-                    overall,
-                    stops,
-                    "",
-                    "",
-                    MODEL,
-                    confidence,
-                )
+                said = Statement(start, end, pair.drug, kind, at[0], at[1], who, overall, stops)
+                best[key] = replace(said, origin=MODEL, confidence=confidence)
     found = _without_needless(best)
     return sorted([*found, *_unlinked(found)], key=lambda each: each.claim)
 

@@ -83,7 +83,8 @@ class Network:
 
 def stored_network(arrays: Mapping[str, NDArray], prefix: str) -> Network:
     own = (arrays[f"{prefix}.{field.name}"] for field in fields(Network))
-    return Network(*(array.astype(np.float32) if array.dtype.kind == "f" else array for array in own))
+    widened: list[NDArray] = [array.astype(np.float32) if array.dtype.kind == "f" else array for array in own]
+    return Network(*widened)
 
 
 def untrained_network(rows: Rows, classes: int, hidden: int, common_from: int, seed: int = 0) -> Network:

@@ -138,7 +138,7 @@ def _trained(
     trust: float,
     progress: Progress = silent,
 ) -> Network:
-    teaching = joined([taken(own, wanted.any(axis=1)) for own, wanted in zip(rows, targets, strict=True)])
+    teaching = joined([taken(own, wanted.sum(axis=1) > 0) for own, wanted in zip(rows, targets, strict=True)])
     wanted = np.concatenate(targets)
     end = trained(start, teaching, wanted[wanted.any(axis=1)], schedule, progress=progress)
     return part_way(start, end, trust)

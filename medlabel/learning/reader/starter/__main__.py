@@ -10,7 +10,17 @@ from medlabel.learning.encoder import DEFAULT_ENCODER, load_encoder
 from medlabel.learning.reader.examples import ReaderExample
 from medlabel.learning.reader.mentions import TAGS, ReadPost, tags_of, token_rows
 from medlabel.learning.reader.model import STARTER_WEIGHTS, Reader, describe, probe_of, vectors_of
-from medlabel.learning.reader.network import Floats, Network, Rows, Schedule, joined, part_way, taken, trained, untrained_network
+from medlabel.learning.reader.network import (
+    Floats,
+    Network,
+    Rows,
+    Schedule,
+    joined,
+    part_way,
+    taken,
+    trained,
+    untrained_network,
+)
 from medlabel.learning.reader.starter.examples import WrittenPost, written_posts
 from medlabel.learning.reader.targets import CLASSES, FLAGS, pair_targets
 from medlabel.text.starter import starter_dictionaries
