@@ -134,6 +134,7 @@ def test_brands_fall_in_their_ready_made_groups():
         "anticonvulsants": ["Keppra", "Depakote", "Lyrica"],
         "stimulants": ["Adderall", "Ritalin"],
         "antibiotics": ["Augmentin", "Bactrim", "Cipro"],
+        "cannabinoids": ["CBD oil", "THC", "medical marijuana", "Sativex", "Marinol"],
     }
     groups = ready_made_groups()
     assert [
