@@ -71,7 +71,10 @@ def _import(posts: PostCounts) -> Step:
 
 
 def _label(posts: PostCounts) -> Step:
-    why = f"About {FIRST_RUN_POSTS} gold posts are enough for a first run, and there are {posts.gold}."
+    why = (
+        f"A finished post that nobody disputes is gold. About {FIRST_RUN_POSTS} are enough for a first run, "
+        f"and you have {posts.gold or 'none yet'}."
+    )
     advice = Advice(_LABEL.title, why, _LABEL.page, _LABEL.action) if posts.unlabelled else None
     return Step("Label", "label", plural(posts.gold, "gold post"), posts.gold >= FIRST_RUN_POSTS, advice)
 
@@ -110,13 +113,14 @@ def _findings_and_check(project: Project) -> tuple[Step, Step]:
     edition = shown_edition(project.pk)
     why = "See what patients say about each drug. The posts are still being read."
     wait = Advice("Read the findings", why, "findings", "Open the findings")
-    findings = Step("Findings", "findings", "By drug" if edition else "Not counted yet", bool(edition), wait)
+    counted = bool(edition and edition.updated)
+    findings = Step("Findings", "findings", "By drug" if counted else "Not counted yet", counted, wait)
     checks = StatementCheck.objects.filter(project=project, undone_by="").count()
     unchecked = Mention.objects.filter(edition=edition, counted=True, confirmed=False, kind__in=KINDS)
-    left = bool(edition) and unchecked.exists()
+    left = counted and unchecked.exists()
     why = "Many unchecked statements are wrong. Confirm or reject those of the drugs that you study, at a key each."
     advice = Advice("Check the findings", why, "check", "Start checking") if left else None
-    done = bool(edition) and (not left or checks >= ENOUGH_CHECKED)
+    done = counted and (not left or checks >= ENOUGH_CHECKED)
     return findings, Step("Check", "check", plural(checks, "check"), done, advice)
 
 

@@ -1,5 +1,5 @@
 from annotate.models import Job
-from findings.mentions.models import Mention
+from findings.mentions.models import Edition, Mention
 
 
 def next_step(client):
@@ -44,3 +44,20 @@ def test_after_a_run_it_leads_through_checking_and_the_audit_to_the_report(
     client.put(f"{api}/posts/{post.pk}/annotation/", {"version": 0, "status": "done", "spans": [], "statements": []})
     Mention.objects.update(confirmed=True)
     assert next_step(client) == "reports"
+
+
+def test_findings_are_neither_done_nor_empty_while_the_first_posts_are_read(
+    project, manager, client_of, add_post, run_jobs, no_encoder
+):
+    client = client_of(manager)
+    add_post("Hello, everyone.")
+    client.post("/api/projects/trial/findings/update/")
+    run_jobs()
+
+    def seen():
+        done = {step.title for step in client.get("/projects/trial/").context["steps"] if step.done}
+        return done, "None of these posts names a drug" in client.get("/projects/trial/findings/").text
+
+    assert seen() == ({"Import", "Findings", "Check"}, True)
+    Edition.objects.update(updated=None)
+    assert seen() == ({"Import"}, False)
