@@ -19,6 +19,8 @@ PARTS = 4  # vectors in a pair's row: the effect, the words on each side of it, 
 _MOST_DRUGS = 8  # the nearest ones that an effect is paired with, so that a long post takes linear time
 _EFFECT_LIST = frozenset({",", "AND", "OR", EFFECT, "BAD", "-"})
 _DRUG_LIST = frozenset({",", "AND", "OR", DRUG, "NUMBER", "DOSE", "(", ")"})
+_TREATMENT_CUES = frozenset({"MEDS", "DOSE", "SIDE", "WITHDRAW"})
+_TREATMENT_READINGS = frozenset({"caused", "helped", "not helped", "stopped for", "taken for", "welcome"})
 _WEAK = frozenset({"", "HIS", "BE", "NUMBER", "TIME", "AND", "OR", "DOSE", "ME", "WITH", "YEARS", "WHICH"})
 
 
@@ -205,6 +207,8 @@ class _Describer:
     def pairs(self, number: int, effect: Effect) -> Iterator[tuple[Pair, list[int]]]:
         if not (own := self.at[number]):
             return
+        if not self._is_about_treatment(number):
+            return
         shared = hashed(self._of_effect(number, effect))
         plain = self.plain[number]
         denied = bool(plain and plain.reading == "absent") and not is_lack(self.post, effect.tokens)
@@ -220,6 +224,16 @@ class _Describer:
             named = at if at in self.tokens_at else next((each for each in drug.places if each in self.tokens_at), None)
             mention = None if named is None else self.tokens_at[named]
             yield Pair(effect, drug.name, mention, denied), features + ([] if at is None else self.hashed_contexts[at])
+
+    def _is_about_treatment(self, number: int) -> bool:
+        """Where nothing names or points to a drug, a complaint is only the illness, unless nearby words say more."""
+        if self.places or self.mentions.drugs.implied or self.mentions.drugs.listed:
+            return True
+        sentence, plain = self._sentence(self.at[number].start), self.plain[number]
+        if any(cues & _TREATMENT_CUES for cues in self.strong[max(sentence - 1, 0) : sentence + 1]):
+            return True
+        told = bool(self.verdicts[sentence] or (plain and plain.reading in _TREATMENT_READINGS))
+        return told and "IT" in self.strong[sentence]
 
     def _distance(self, at: int, own: range) -> tuple[float, int]:
         """A drug is more often named before its effect than after it."""

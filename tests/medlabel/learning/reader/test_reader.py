@@ -84,6 +84,23 @@ def test_an_unnamed_drug_is_the_columns_or_the_parents_or_unknown(either_way, co
     assert (found.drug, found.drug_start, found.kind) == (drug, None, "side_effect")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A charity walk for arthritis",
+        "My aunt has dizziness and headaches, and lately she is very confused.",
+        "Gardening helps my stiffness.",
+    ],
+)
+def test_a_post_that_speaks_of_no_treatment_has_no_statement(either_way, text):
+    assert load_reader().read([Passage(text)]) == [[]]
+
+
+@pytest.mark.parametrize("text", ["It gave me nausea.", "The side effects are bad. I have nausea all day."])
+def test_a_treatment_need_not_be_named(either_way, text):
+    assert ("", "side_effect", "nausea") in said(text)
+
+
 def test_whose_experience_it_is_and_whether_the_drug_was_stopped(encoder):
     [hers] = counted("My mom is on Aricept and it gives her nightmares.")
     [mine] = counted("I had to stop Aricept because of the nightmares.")
