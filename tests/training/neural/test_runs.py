@@ -47,7 +47,7 @@ def test_a_neural_tagger_serves_suggestions_tag_and_its_download(
     post = add_post(text)
     model = train(tagger="bert-crf", encoder=encoder).trained_model
     assert (model.tagger, model.current) == ("bert-crf", True)
-    assert spans[0] in [row[:3] for row in Suggestion.objects.get(post=post).spans]
+    assert spans[0] in [list(span.mark) for span in Suggestion.objects.get(post=post).spans]
     download = client_of(manager).get(f"/projects/trial/train/models/{model.pk}/file/")
     (tmp_path / "model.medlabel").write_bytes(b"".join(download.streaming_content))
     for source in ("trial", tmp_path / "model.medlabel"):

@@ -67,13 +67,14 @@ def test_every_row_comes_back_and_new_ones_get_new_ids(fill, backup):
     assert Project.objects.create(slug="new").pk > before["annotate.project"][-1]["id"]
 
 
-def test_the_demo_of_the_first_release_opens(client_of):
+def test_the_demo_of_the_first_release_opens(client_of, run_jobs, no_encoder):
     restore_backup(DEMO)
     member = Member.objects.create(project=Project.objects.get(), user=User.objects.create_user("ann"), role=3)
     client = client_of(member)
     assert (Post.objects.count(), Annotation.objects.filter(annotator="model-b").exists()) == (210, True)
     for page in ("", "label/", "posts/", "agreement/", "train/models/1/", "review/", "findings/", "experiments/2/"):
         assert client.get(f"/projects/demo/{page}").status_code == 200
+    run_jobs()  # the first visit has started the findings
     assert "pramipexole" in client.get("/projects/demo/findings/").text
     (spans,) = load_tagger(read_blob(TrainedModel.objects.get().file_id)).tag(["Requip gave me nausea."])
     assert [span.mark for span in spans] == [(0, 6, "D"), (15, 21, "SD")]
