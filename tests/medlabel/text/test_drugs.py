@@ -41,5 +41,12 @@ def test_longer_names_stay_drugs_of_their_own():
     assert names == ["isosorbide mononitrate", "isosorbide dinitrate", "dextromethorphan/guaifenesin", "guaifenesin"]
 
 
+@pytest.mark.parametrize("written", ["carbidopa/levidopa", "Levadopa-Carbidopa", "carbadopa levodopa", "carb-levo"])
+def test_a_misspelt_combination_is_one_drug(written):
+    assert [drug_of(written[span.start : span.end]) for span in starter_dictionaries().label(written, ["D"])] == [
+        "carbidopa/levodopa"
+    ]
+
+
 def test_a_short_name_in_the_drug_column_is_never_corrected():
     assert (drugs_listed("Lexopro"), drugs_listed("Sertralene")) == (("lexopro",), ("sertraline",))
