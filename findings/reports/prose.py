@@ -38,12 +38,13 @@ def summary(study: Study) -> Abstract:
     }
     points = [("Question", study.details.question)] * bool(study.details.question)
     for drug in study.subjects:
-        rows = side_effects(study, drug)[:_IN_SUMMARY]
-        text = (
-            f"The side effects reported most are {listed(list(map(_with_share, rows)))}."
-            if rows
-            else "No side effect was found."
-        )
+        harms = side_effects(study, drug)
+        rows = [row for row in harms if row["posts"] > 1][:_IN_SUMMARY]  # single reports tie, in no telling order
+        if rows:
+            named = listed(list(map(_with_share, rows)))
+            text = f"The side effect{'s reported most are' if len(rows) > 1 else ' reported most is'} {named}."
+        else:
+            text = "No side effect was found in more than one post." if harms else "No side effect was found."
         text += " These counts are unchecked." * (bool(rows) and "estimate" not in rows[0])
         if signals := [row["effect"] for row in odds_rows(study, drug) if row["signal"]]:
             text += f" Reported more often than with its comparators: {listed(signals)}."

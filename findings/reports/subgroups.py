@@ -8,7 +8,7 @@ from findings.counts.findings import Findings
 from findings.counts.query import BY_WHO
 from findings.counts.rows import Row
 from findings.reports.columns import EFFECT, estimate_cell, file_name
-from findings.reports.document import Cell, Column, Table
+from findings.reports.document import Cell, Column, Table, Text
 from findings.reports.study import MAX_SPLIT_VALUES, SMALL_CELL, Study
 from medlabel.text.statements import OTHER, SELF
 
@@ -23,7 +23,7 @@ def hidden_cells(counts: Sequence[int]) -> set[int]:
     return set(ranked[: 2 if small == 1 else small])
 
 
-def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row]) -> Table | None:
+def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row]) -> Table | Text | None:
     drug, hides = chosen.query.drug or "", not study.options.small_cells
     parts = {
         value: chosen.narrowed(split=column, value=value) for value in chosen.narrowed(split=column).split_values()
@@ -56,6 +56,9 @@ def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row
                 shown = shown | {"low": f"<{SMALL_CELL}"}
             row |= {f"{title}: {key}": shown.get(key) for key in ("posts", *ESTIMATE_KEYS[:3])}
         rows.append(row)
+    by = "whose experience it is" if column == BY_WHO else column
+    if all(row[f"{title}: posts"] == _HIDDEN for row in rows[1:] for title in titles):
+        return Text(f"The side effects of {drug} are too few to split by {by} without a count under {SMALL_CELL}.")
     audited = any("estimate" in cell for cell in cells.values())
     keys = ("posts", *ESTIMATE_KEYS[:3]) if audited else ("posts",)
     columns = [Column(title, [f"{title}: {key}" for key in keys], partial(_split_cell, title)) for title in titles]
@@ -68,7 +71,6 @@ def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row
         note += f" Cells under {SMALL_CELL} are hidden, and so is a second cell where the total would give one away."
     if len(values) < sum(map(bool, totals.values())):
         note += " The rarest values have no column."
-    by = "whose experience it is" if column == BY_WHO else column
     return Table(file_name(drug, f"by {column}"), f"Side effects of {drug}, by {by}.", [EFFECT, *columns], rows, note)
 
 

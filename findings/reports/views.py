@@ -17,6 +17,7 @@ from findings.reports.details import DETAILS, MAX_LENGTH, REQUIRED, save_details
 from findings.reports.store import latest_job, reports_of, start_report
 from findings.reports.study import Options, Study
 from medlabel.errors import Conflict
+from medlabel.wording import listed
 
 _MOST_CHOICES = 30
 
@@ -73,7 +74,7 @@ def reports(request: HttpRequest, member: Member) -> HttpResponse:
             "subjects": study.subjects,
             "unaudited": [drug for drug in study.subjects if not study.estimator.part(drug)],
             "columns": [*study.findings.filters.columns, BY_WHO],
-            "missing": [DETAILS[name].title.lower() for name in REQUIRED if not getattr(study.details, name)],
+            "missing": listed([DETAILS[name].title.lower() for name in REQUIRED if not getattr(study.details, name)]),
         }
     return render(request, "reports/list.html", context)
 

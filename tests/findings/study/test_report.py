@@ -78,6 +78,19 @@ def test_by_default_nothing_in_it_can_be_searched_for(posts, report):
     assert (split["Nausea"], split["Headache"]) == (("hidden", "hidden"), ("6", "6"))
 
 
+def test_single_reports_stay_out_of_the_summary_and_no_table_is_wholly_hidden(reviews, report):
+    for sex in ("female", "male"):
+        reviews.add(3, "Zoloft", ["nausea"], extra={"sex": sex})
+        reviews.add(3, "Zoloft", [], extra={"sex": sex})
+    reviews.add(1, "Zoloft", ["headache"], extra={"sex": "male"})
+    reviews.add(1, "Prozac", ["insomnia"])
+    reviews.count()
+    html, tables = report()
+    assert "The side effect reported most is Nausea (6 posts)." in html
+    assert "No side effect was found in more than one post." in html
+    assert "too few to split by sex" in html and "sertraline-by-sex" not in tables
+
+
 def test_quotes_and_small_cells_are_printed_when_asked_for(posts, report):
     html, tables = report("--quotes", "--small-cells")
     assert "tells of zorbling qwx." in html and "Review 0 tells of nausea." in html
