@@ -59,8 +59,8 @@ def where_it_stands(member: Member, posts: PostCounts) -> tuple[list[Step], Advi
         _audit(project),
         _report(project),
     ]
-    why = "More labels, checks and audited posts each make the next report surer."
-    again = Advice("Every step is done", why, "findings", "Open the findings")
+    why = "The report is made. More labels, checks and audited posts would each improve the next one."
+    again = Advice("Make the study surer", why, "findings", "Open the findings")
     return steps, next((step.advice for step in steps if step.advice and not step.done), again)
 
 
