@@ -13,6 +13,8 @@ from tests.site import ON_POSTGRESQL, Site
 
 # These answers are derived afresh, by a reader and dictionaries that change, so only their keys must stay.
 DERIVED = ("findings/", "dictionaries/", "agreement/", "jobs/", "concepts/", "review/phrases/", "vocabulary/")
+# So are these values: links, counts by date, a job's own result, an experiment's wording, and guessed concepts.
+WORKED_OUT = {"next", "previous", "done_last_7_days", "result", "verdict", "concepts", "guessed_codes"}
 STORED = ("findings/serious-events/", "dictionaries/terms/")
 
 
@@ -50,7 +52,7 @@ def opened(request, files, tmp_path_factory):
 def missing(old, new, values, at=""):
     """Yield each place at which `new` lacks a key of `old`, or with `values` differs from it."""
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in old.keys() - {"next", "previous", "done_last_7_days", "result"}:
+        for key in old.keys() - WORKED_OUT:
             yield from missing(old[key], new[key], values, f"{at}.{key}") if key in new else [f"{at}.{key}"]
     elif isinstance(old, list) and isinstance(new, list) and (not values or len(old) == len(new)):
         for index, pair in enumerate(zip(old, new, strict=False)):
@@ -70,6 +72,16 @@ def test_the_api_answers_the_old_token_with_all_that_it_held(opened):
 def test_everyones_labels_export_as_they_did(opened):
     exported = opened.run("export", "demo", "--format", "jsonl", "--labels", "all").splitlines()
     assert not list(missing(opened.recorded["export"], [json.loads(line) for line in exported], values=True))
+
+
+def test_phrase_decisions_still_hold(opened):
+    path = "review/phrases/?decided=true"
+    old, new = (
+        {(each["phrase"], each["decision"], each["decided_by"]) for each in answer["results"]}
+        for answer in (opened.recorded["answers"][path], opened.get(path))
+    )
+    assert len(old) == 2
+    assert new == old
 
 
 def test_corrections_still_hold(opened):
