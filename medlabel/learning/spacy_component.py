@@ -24,8 +24,7 @@ class Component:
         self._path = path
         self._model: Model | None = None
 
-    @property
-    def model(self) -> "Model":
+    def _loaded(self) -> "Model":
         """It is read on first use, since a saved pipeline brings its own copy and the first file may be gone."""
         from medlabel.learning.model import load
 
@@ -38,12 +37,12 @@ class Component:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
         """Batches are bounded by their text, so spaCy's `batch_size` is not used."""
         for batch in text_batches(((doc, doc.text) for doc in docs), lambda pair: pair[1]):
-            for (doc, _), found in zip(batch, self.model.predict([text for _, text in batch]), strict=True):
+            for (doc, _), found in zip(batch, self._loaded().predict([text for _, text in batch]), strict=True):
                 set_entities(doc, found.spans or [])
                 yield doc
 
     def to_bytes(self, **options: Any) -> bytes:
-        return self.model.content
+        return self._loaded().content
 
     def from_bytes(self, content: bytes, **options: Any) -> Self:
         from medlabel.learning.model import Model
@@ -53,7 +52,7 @@ class Component:
 
     def to_disk(self, path: str | Path, **options: Any) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        self.model.save(Path(path) / _FILE)
+        self._loaded().save(Path(path) / _FILE)
 
     def from_disk(self, path: str | Path, **options: Any) -> Self:
         return self.from_bytes((Path(path) / _FILE).read_bytes())

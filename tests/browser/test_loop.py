@@ -13,6 +13,7 @@ from tests import corpus
 from tests.site import Site
 
 RUN_MS = 240_000
+READING_MS = 350  # a key decides nothing on an item that has only just appeared
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def label(page, keys):
         page.keyboard.press(keys[word[0]])
         text.get_by_text(word[0], exact=True).click()
         expect(text.locator("mark", has_text=word[0])).to_be_visible()
+        page.wait_for_timeout(READING_MS)
         page.keyboard.press("Enter")
         expect(text.filter(visible=True).get_by_text(word[0], exact=True)).to_have_count(0)
     expect(page.locator("#saved")).to_have_text("Saved")
@@ -91,7 +93,7 @@ def test_from_the_first_start_to_the_export(fresh_site, new_page, check_accessib
     ann.get_by_label("Name").fill("Pills")
     press(ann, "Create the project")
 
-    open_tab(ann, "Settings")
+    open_tab(ann, "Project")
     ann.get_by_label("Posts labelled twice").fill("100")
     ann.get_by_label("Retrain the model").uncheck()
     press(ann, "Save the settings")
@@ -109,11 +111,12 @@ def test_from_the_first_start_to_the_export(fresh_site, new_page, check_accessib
     expect(ann.get_by_role("row", name="ann and bob")).to_contain_text("0.68")
     ann.get_by_role("link", name="Settle 1 disputed post").click()
     press(ann, "Take bob’s")
+    ann.wait_for_timeout(READING_MS)
     press(ann, "Make gold")
     expect(ann.get_by_text("No other dispute waits")).to_be_visible()
     expect(ann.locator("#saved")).to_have_text("Saved")
 
-    open_tab(ann, "Settings")
+    open_tab(ann, "Project")
     ann.get_by_label("Posts labelled twice").fill("0")
     press(ann, "Save the settings")
     upload(ann, site.file("corpus", corpus.rows(30)))
@@ -124,6 +127,7 @@ def test_from_the_first_start_to_the_export(fresh_site, new_page, check_accessib
     expect(ann.locator(".review-item.current")).to_be_visible()
     approved, rejected = (row.get_attribute("data-name") for row in terms.all()[:2])
     for key in "ar":
+        ann.wait_for_timeout(READING_MS)
         ann.keyboard.press(key)
     expect(terms.nth(1)).to_have_attribute("data-status", "rejected")
     expect(ann.locator("#queue")).to_have_attribute("aria-busy", "false")
