@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import zlib
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -35,7 +36,8 @@ def site(browser, tmp_path_factory):
 @pytest.fixture
 def slug(request):
     """A project name that no other test uses."""
-    return re.sub(r"[^a-z0-9]+", "-", request.node.name.lower())[-60:].strip("-")
+    name = re.sub(r"[^a-z0-9]+", "-", request.node.name.lower())[-50:].strip("-")
+    return f"{name}-{zlib.crc32(request.node.nodeid.encode()):x}"
 
 
 @pytest.fixture
