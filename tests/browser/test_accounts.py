@@ -16,7 +16,7 @@ def test_the_api_docs_load_from_this_machine_alone(site, sign_in, check_accessib
     page, requested = sign_in(), []
     page.on("request", lambda request: requested.append(request.url))
     page.goto("/api/docs/")
-    expect(page.get_by_text("Erase the project for good")).to_be_visible()
+    expect(page.get_by_text("The projects that you belong to")).to_be_visible()  # only what is in view is drawn
     check_accessible(page)
     assert all(url.startswith(site.url) for url in requested)
 
