@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from annotate.models import Post, Project
 from medlabel.progress import Progress
 from medlabel.statistics.statement_scores import score_statements, statement_gain
+from training.readers.models import LanguageModelReading
 from training.readers.reading import newest_reader_id, open_reader, passages_of
 from training.runs.verdicts import FEWEST_TO_COMPARE
 
@@ -24,13 +25,13 @@ class Comparison:
 
 
 def gold_read_by(project: Project, model: str) -> QuerySet[Post]:
-    gold = Post.objects.filter(project=project, gold_statements__isnull=False, language_model_reading__model=model)
+    gold = Post.objects.filter(project=project, gold_statements__isnull=False, language_model_readings__model=model)
     return gold.order_by("digest", "pk")
 
 
 def compare(project: Project, model: str, progress: Progress) -> Comparison:
     """A trained reader has seen all gold but the held-out posts. If those are too few, the starter stands in for it."""
-    gold = gold_read_by(project, model).select_related("language_model_reading")
+    gold = gold_read_by(project, model)
     reader_id = newest_reader_id(project)
     if reader_id and gold.filter(held_out=True).count() >= ENOUGH_HELD_OUT:
         gold = gold.filter(held_out=True)
@@ -41,7 +42,8 @@ def compare(project: Project, model: str, progress: Progress) -> Comparison:
         return Comparison(True, "Its readings serve, unscored: it has read too few posts with gold statements.")
     reader = open_reader(project, reader_id)
     texts, wanted = [post.text for post in posts], [post.gold_statements or [] for post in posts]
-    theirs = score_statements(texts, wanted, [post.language_model_reading.statements for post in posts])
+    read = {each.post_id: each.statements for each in LanguageModelReading.objects.filter(post__in=posts, model=model)}
+    theirs = score_statements(texts, wanted, [read.get(post.pk, []) for post in posts])
     ours = score_statements(texts, wanted, reader.read_passages(passages_of(project, posts, bound=False), progress))
     gain = statement_gain(ours, theirs)
     change = (
@@ -49,6 +51,15 @@ def compare(project: Project, model: str, progress: Progress) -> Comparison:
         f"(95% interval {gain.low * 100:+.1f} to {gain.high * 100:+.1f})"
     )
     serves = gain.high >= 0
-    verdict = f"Its readings serve, with {change}." if serves else f"It is clearly worse, so it is not used: {change}."
+    worse = f"It is clearly worse, so it is not used, and is sent only posts that have gold: {change}."
+    verdict = f"Its readings serve, with {change}." if serves else worse
     scores = [{"name": name, **own.overall()._asdict()} for name, own in ((model, theirs), (reader.name, ours))]
     return Comparison(serves, verdict, len(posts), scores)
+
+
+def set_serving(readings: QuerySet[LanguageModelReading], serves: bool) -> int:
+    """Let one model's readings serve in place of any other's, or withdraw them. Return how many that changes."""
+    changing = readings.exclude(serves=serves)
+    if serves:
+        LanguageModelReading.objects.filter(post__in=changing.values("post"), serves=True).update(serves=False)
+    return changing.update(serves=serves)

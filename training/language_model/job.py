@@ -17,7 +17,7 @@ from medlabel.learning.language_model.prompt import Prompt
 from medlabel.learning.language_model.reply import Reply
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.text.gold import Labelled
-from training.language_model.comparison import compare
+from training.language_model.comparison import compare, set_serving
 from training.language_model.models import LanguageModelFailure
 from training.language_model.start import unread_posts
 from training.readers.models import LanguageModelReading
@@ -44,11 +44,11 @@ def read_posts(work: Work) -> dict[str, Any]:
     def tick() -> None:
         work.progress(store.account["sent"] / max(total, 1), message)
 
-    # Its readings serve only once the gold posts have shown that it is not clearly worse than the local reader.
+    # The other posts are sent only once the gold posts have shown that it is not clearly worse than the local reader.
     model.read_all(_passages(gold), store.keep, tick)
     store.judge()
-    model.read_all(_passages(others), store.keep, tick)
-    if others:
+    if others and store.serves:
+        model.read_all(_passages(others), store.keep, tick)
         store.judge()
     account = store.account
     if account["sent"] and not account["read"]:
@@ -138,14 +138,15 @@ class _Store:
             for pk in copies.values_list("pk", flat=True):
                 self.write(pk, result, self.covers, self.serves)
 
+    @transaction.atomic
     def write(self, post_id: int, result: Reply | Failure, covers: list[str], serves: bool) -> None:
         if isinstance(result, Failure):
             failure = {"model": self.model, "reason": result.name, "job": self.work.job}
             LanguageModelFailure.objects.update_or_create(post_id=post_id, defaults=failure)
             return
-        # A new row gets a new id, by which the suggestions know that they are stale.
-        for table in (LanguageModelReading, LanguageModelFailure):
-            table.objects.filter(post=post_id).delete()
+        own = LanguageModelReading.objects.filter(post=post_id, model=self.model)
+        own.delete()  # a new row gets a new id, by which the suggestions know that they are stale
+        LanguageModelFailure.objects.filter(post=post_id).delete()
         LanguageModelReading.objects.create(
             post_id=post_id,
             project=self.work.project,
@@ -153,13 +154,14 @@ class _Store:
             statements=result.statements,
             spans=result.spans,
             covers=covers,
-            serves=serves,
+            serves=False,
         )
+        set_serving(own, serves)
 
     def judge(self) -> None:
         comparison = compare(self.work.project, self.model, lambda _: self.work.progress(self.work.job.progress))
         self.serves, self.account["comparison"] = comparison.serves, asdict(comparison)
         with self.work.commit():
             readings = LanguageModelReading.objects.filter(project=self.work.project, model=self.model)
-            readings.exclude(serves=self.serves).update(serves=self.serves)
+            set_serving(readings, self.serves)
             self.work.row.update(result=self.account)

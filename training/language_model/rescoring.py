@@ -7,7 +7,7 @@ from typing import Any
 from annotate.jobs.work import Work
 from annotate.models import Job
 from medlabel.text.digest import digest
-from training.language_model.comparison import compare, gold_read_by
+from training.language_model.comparison import compare, gold_read_by, set_serving
 from training.language_model.start import announce_readings, jobs_of
 from training.readers.models import LanguageModelReading
 
@@ -26,7 +26,7 @@ def score_again(work: Work) -> dict[str, Any]:
     comparison = compare(project, model, work.progress)
     with work.commit():
         readings = LanguageModelReading.objects.filter(project=project, model=model)
-        changed = readings.exclude(serves=comparison.serves).update(serves=comparison.serves)
+        changed = set_serving(readings, comparison.serves)
         account = last.result | {"comparison": asdict(comparison), "scored_on": gold}
         Job.objects.filter(pk=last.pk).update(result=account)
     if changed:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import run_here
@@ -58,7 +58,7 @@ def jobs_of(project: Project) -> QuerySet[Job]:
 
 def unread_posts(project: Project, model: str, again: bool = False) -> QuerySet[Post]:
     """With `again`, also those for which the model has given a reply that could not be used."""
-    posts = Post.objects.filter(project=project, secondhand="").exclude(language_model_reading__model=model)
+    posts = Post.objects.filter(project=project, secondhand="").exclude(language_model_readings__model=model)
     lasting = LanguageModelFailure.objects.filter(model=model, reason__in=[failure.name for failure in LASTING])
     return posts if again else posts.exclude(pk__in=lasting.values("post"))
 
@@ -94,9 +94,9 @@ def reading_ended(job: Job) -> None:
 
 def announce_readings(project_id: int) -> None:
     """Have the reader, the suggestions and the findings follow the readings that now serve."""
-    withdrawn = Suggestion.objects.filter(project=project_id, post__language_model_reading__serves=False)
+    withdrawn = LanguageModelReading.objects.filter(post=OuterRef("post"), model=OuterRef("model"), serves=False)
     # Where there is no tagger, nothing would write over the spans of a reading that no longer serves.
-    withdrawn.filter(model=F("post__language_model_reading__model")).exclude(tagged_with="").update(
+    Suggestion.objects.filter(Exists(withdrawn), project=project_id).exclude(tagged_with="").update(
         spans=None, covers=[], model="", tagged_with=""
     )
     schedule_retraining(project_id)

@@ -107,15 +107,15 @@ def test_a_job_whose_worker_died_keeps_to_its_cap(server, project, add_posts):
     assert len(set(server.posts)) == len(server.posts) == 3
 
 
-def test_the_prompt_has_the_guidelines_and_gold_but_no_held_out_or_audit_post(server, project, add_gold, add_posts):
+def test_the_prompt_has_the_guidelines_and_gold_but_no_held_out_or_audit_post(server, project, add_gold):
     project.guidelines = "Count hiccups too."
     project.save()
-    add_gold("hives"), add_gold("cramps", held_out=True), add_posts(1)
+    add_gold("hives"), add_gold("cramps", held_out=True)
     audit = ReadingList.objects.create(project=project, title="Audit")
     ListedPost.objects.create(list=audit, post=add_gold("chills"), position=0)
     llm("--all")
     prompts = {request["messages"][-1]["content"]: str(request["messages"][:-1]) for request in server.requests}
-    assert all(words in prompts["Paxil zonked the rash."] for words in ("Count hiccups too.", "gave me hives"))
+    assert all(words in prompts["Paxil gave me chills."] for words in ("Count hiccups too.", "gave me hives"))
     assert not any(words in prompt for prompt in prompts.values() for words in ("me cramps", "me chills"))
     assert "hives" not in prompts["Paxil gave me hives."]
 
@@ -138,6 +138,16 @@ def test_a_clearly_worse_model_does_not_take_over(server, project, add_gold, add
     comparison = llm("--all")["comparison"]
     assert (comparison["serves"], [round(row["f1"]) for row in comparison["scores"]]) == (False, [0, 1])
     assert reading(project, post) == [("side_effect", "hives")]
+    assert len(server.requests) == len(EFFECTS)  # the post with no gold was not paid for
+
+
+def test_going_back_to_an_earlier_model_pays_nothing(server, project, add_posts, monkeypatch):
+    add_posts(2)
+    for model in ("first", "second", "first"):
+        monkeypatch.setenv("MEDLABEL_LLM_MODEL", model)
+        llm("--all")
+        assert [each.model for each in LanguageModelReading.objects.filter(serves=True)] == [model] * 2
+    assert len(server.requests) == 4
 
 
 def test_it_teaches_the_local_reader_for_the_rest(server, project, add_post):
