@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import medlabel
 from tests.services import program
 from tests.site import ON_POSTGRESQL, Site
 
@@ -115,3 +116,11 @@ def test_an_old_model_file_gives_the_same_spans(files, tmp_path, name):
         [json.loads(line) for line in text.splitlines()] for text in ((files / f"{name}.jsonl").read_text(), tagged)
     )
     assert not list(missing(old, new, values=True))
+
+
+def test_an_old_neural_model_file_gives_the_same_spans():
+    pytest.importorskip("torch")
+    here = Path(__file__).parent
+    old = [json.loads(line) for line in (here / "neural.jsonl").read_text().splitlines()]
+    new = medlabel.load(here / "neural.medlabel").tag([post["text"] for post in old])
+    assert [[list(span.mark) for span in post.spans] for post in new] == [post["label"] for post in old]
