@@ -1,7 +1,9 @@
 """The generic name behind a brand, a product's full name or a misspelling."""
 
+import gzip
 import re
 from functools import cache, lru_cache
+from importlib import resources
 
 from medlabel.text.starter import generic_name, starter_dictionaries, well_known_drugs
 from medlabel.text.vocabulary import phrase_of
@@ -76,7 +78,7 @@ def _combination(name: str) -> str | None:
 
 def _respelt(name: str) -> str | None:
     """New brands are often a letter or two from an old one. So a name is corrected only to a well-known drug, and
-    only if it sounds the same, or if it is long and a single slip away.
+    only if it sounds the same, or if it is long and a single slip away. An English word is no misspelling.
     """
     from rapidfuzz import distance, process
 
@@ -90,7 +92,16 @@ def _respelt(name: str) -> str | None:
         if _sound(match) == sound or (edits == 1 and (len(match) >= _LONG_NAME or sorted(match) == sorted(name)))
     ]
     rivals = {generic_name(match) for match, edits, _ in near if edits == near[0][1]}
-    return rivals.pop() if likely and rivals == {generic_name(likely[0])} else None
+    if not likely or rivals != {generic_name(likely[0])}:
+        return None
+    is_plural = name.removesuffix("s") == likely[0].removesuffix("s")
+    return rivals.pop() if is_plural or f'"{name}"'.encode() not in _english_words() else None
+
+
+@cache
+def _english_words() -> bytes:
+    """Return pyspellchecker's dictionary as its JSON text. Parsed, it would take several times the memory."""
+    return gzip.decompress((resources.files("spellchecker") / "resources" / "en.json.gz").read_bytes())
 
 
 def _sound(name: str) -> str:

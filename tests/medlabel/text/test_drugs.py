@@ -50,3 +50,12 @@ def test_a_misspelt_combination_is_one_drug(written):
 
 def test_a_short_name_in_the_drug_column_is_never_corrected():
     assert (drugs_listed("Lexopro"), drugs_listed("Sertralene")) == (("lexopro",), ("sertraline",))
+
+
+@pytest.mark.parametrize("word", ["circadian", "actively", "arthritic", "seasonal", "rotary", "regional", "Concerto's"])
+def test_an_english_word_is_no_misspelt_drug(word):
+    assert generic_of(word) is None
+
+
+def test_a_drug_that_is_an_english_word_keeps_its_plural_and_its_misspellings():
+    assert {generic_of(name) for name in ("melatonin", "melatonins", "melatonen", "Circadin")} == {"melatonin"}
