@@ -128,8 +128,8 @@ def _labelled(post: Record, own: _Labels, chosen: Writer, labels: str, checks: l
     if labels == MODEL:
         spans = spans and [replace(span, origin=MODEL) for span in spans]
         if statements is not None:
-            counted = [replace(each, origin=MODEL) for each in statements if each.counted]
-            statements = layered_statements(None, checks, counted)
+            read = [replace(each, origin=MODEL) for each in statements if each.counted]
+            statements = [each for each in layered_statements(post.text, None, checks, read) if each.counted]
     return replace(
         post, spans=spans, covers=tuple(own.covers or ()) if spans is not None else (), statements=statements,
         annotator=own.annotator, adjudicated=own.adjudicated, by_model=labels == MODEL,

@@ -207,8 +207,8 @@ class Suggest:
         checks = checks_of(self.project.pk, [self.post.pk]).get(self.post.pk, [])
         return [
             each if each in suggested or each.origin != MODEL else replace(each, origin=ACCEPTED)
-            for each in layered_statements(None, checks, suggested)
-            if each.kind in KINDS
+            for each in layered_statements(self.post.text, None, checks, suggested)
+            if each.kind in KINDS and each.counted
         ]
 
     def _is_young(self) -> bool:

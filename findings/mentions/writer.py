@@ -82,7 +82,7 @@ class Writer:
             return []
         read = bound(passage, reading.statements, self._dictionaries) if source.statements is None else []
         checks = [check.decision for check in source.checks if not check.of_dose]
-        said = layered_statements(source.statements, checks, read)
+        said = layered_statements(passage.text, source.statements, checks, read)
         return said if source.statements is None else [_as_counted(each) for each in said]
 
     def _rows(self, layered: _Layered) -> list[list[Any]]:
@@ -184,7 +184,8 @@ def _checked_doses(source: Source, doses: Sequence[Dose]) -> list[Statement]:
     read = [Statement(dose.start, dose.end, dose.drug, DOSE, name=dose.dose[:64]) for dose in doses]
     # Unlike an effect, a dose has only one drug, so a correction holds whichever drug a later reading gives it.
     decided = [own for check in checks for own in (check.seen, check.right) if own]
-    return layered_statements(None, checks, [dose for dose in read if not any(overlaps(dose, own) for own in decided)])
+    undecided = [dose for dose in read if not any(overlaps(dose, own) for own in decided)]
+    return layered_statements(source.post.text, None, checks, undecided)
 
 
 def _dose_rows(source: Source, doses: Sequence[Statement]) -> Iterator[Values]:

@@ -7,7 +7,10 @@ from medlabel.text.classes import in_order
 from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, filled, overlaps
-from medlabel.text.statements import GROUP_OF, Check, Claim, Statement
+from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, Check, Claim, Statement
+from medlabel.text.vocabulary import phrase_of
+
+_DOUBTFUL = COUNTING_THRESHOLD - 0.01  # not counted, and among the first that the queue offers below the threshold
 
 
 def layered_spans(layers: Iterable[Labelled | None]) -> list[Span]:
@@ -27,13 +30,17 @@ def layered_labels(upper: Labelled, lower: Labelled) -> Labelled:
 
 
 def layered_statements(
-    gold: Sequence[Statement] | None, checks: Sequence[Check], read: Sequence[Statement]
+    text: str, gold: Sequence[Statement] | None, checks: Sequence[Check], read: Sequence[Statement]
 ) -> list[Statement]:
     """Return what a post says: exactly its gold, or else what a model read with the checks, oldest first, over it."""
     if gold is not None:
         return list(gold)
     counted = {each.claim for each in read if each.counted} if checks else ()
     result = [each for each in read if not any(is_decided(each, check, counted) for check in checks)]
+    result = [
+        replace(each, confidence=_DOUBTFUL) if any(_repeats_a_mistake(text, each, check) for check in checks) else each
+        for each in result
+    ]
     decided: list[Statement] = []
     for check in checks:
         decided = [each for each in decided if each.claim not in (s.claim for s in (check.seen, check.right) if s)]
@@ -56,6 +63,20 @@ def is_decided(read: Statement, check: Check, counted: Collection[Claim] = ()) -
     # To reject words that were linked to no drug is to say that they report nothing, whichever drug a model gives them.
     any_drug = not read.drug or (check.right is None and seen is not None and not seen.drug)
     return any(overlaps(read, own) and (any_drug or _same_drug(read, own)) for own in sides)
+
+
+def _repeats_a_mistake(text: str, read: Statement, check: Check) -> bool:
+    """Tell whether the model counts, elsewhere in the post, the very thing that the check found wrong.
+
+    Left counted, it would keep the post in that finding. It is only doubted, since words can be meant twice over.
+    """
+    seen, right = check.seen, check.right
+    if not (seen and seen.counted and read.counted) or overlaps(read, seen):
+        return False
+    if right and _same_drug(right, seen) and right.kind in (seen.kind, read.kind):
+        return False
+    same_words = phrase_of(text[read.start : read.end]) == phrase_of(text[seen.start : seen.end])
+    return same_words and GROUP_OF.get(read.kind) == GROUP_OF.get(seen.kind) and _same_drug(read, seen)
 
 
 def _same_drug(one: Statement, other: Statement) -> bool:

@@ -47,8 +47,8 @@ export class CheckQueue {
   /** Decide the current item. `right` is null to reject it. */
   decide(right, concept) {
     const item = this.current;
-    // A check also speaks for the reader's other guesses at the same words and drug.
-    const gone = this.items.filter((other) => other === item || decides(item, right, other));
+    // A check also speaks for the reader's other guesses at the same words and drug, and for repeats of a mistake.
+    const gone = this.items.filter((other) => other === item || decides(item, right, other) || repeatsMistake(item, right, other));
     this.items = this.items.filter((other) => !gone.includes(other));
     this.#count(gone, -1);
     this.#record({ post: item.post, seen: item.statement, right, concept }, item, gone);
@@ -194,6 +194,13 @@ function decides(item, right, other) {
   const anyDrug = !drug || (!right && !item.statement.drug);
   const covers = (own) => own && own.start < end && start < own.end && (anyDrug || own.drug === drug);
   return covers(item.statement) || covers(right);
+}
+
+/** The server's `_repeats_a_mistake`. Such an item comes again below the counting threshold. */
+function repeatsMistake(item, right, other) {
+  const same = (one, another) => one?.drug === another.drug && one.kind === another.kind;
+  const repeats = other.post === item.post && other.phrase && other.phrase === item.phrase && same(other.statement, item.statement);
+  return repeats && item.counted && other.counted && !same(right, item.statement);
 }
 
 const advice = (refusal) => (refusal.signedOut ? "Reload the page, and sign in again if it asks." : refusal.message);

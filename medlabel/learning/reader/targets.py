@@ -72,7 +72,7 @@ def pair_targets(
 def _said(example: ReaderExample) -> list[Statement]:
     """A person's checks outrank a language model's statements."""
     gold, read = (None, example.statements) if example.by_model else (example.statements, None)
-    return layered_statements(gold, example.checks, read or ())
+    return layered_statements(example.passage.text, gold, example.checks, read or ())
 
 
 def _without(chances: Floats, kinds: Sequence[str]) -> Floats:

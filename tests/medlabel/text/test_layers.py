@@ -5,13 +5,13 @@ import pytest
 from medlabel.text.layers import layered_statements
 from medlabel.text.statements import Check, Statement
 
-# "Allo helped my gout, for a while."
+TEXT = "Allo helped my gout, for a while. Gout is awful, and so is pain."
 HELPED = Statement(15, 19, "allo", "improved", 0, 4, origin="model", confidence=0.8)
 FAILED = replace(HELPED, kind="no_effect")
 
 
 def claims(checks, *read):
-    return [each.claim for each in layered_statements(None, checks, read)]
+    return [each.claim for each in layered_statements(TEXT, None, checks, read) if each.counted]
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,20 @@ def test_rejecting_a_second_guess_leaves_the_counted_statement():
     assert claims([Check(guess, None)], HELPED, guess) == [HELPED.claim]
     assert claims([Check(guess, None)], replace(FAILED, start=12)) == []
     assert claims([Check(guess, guess)], HELPED, guess) == [FAILED.claim]
+
+
+AGAIN, PAIN = replace(HELPED, start=34, end=38), replace(HELPED, start=59, end=63)
+
+
+@pytest.mark.parametrize("right", [None, FAILED, replace(HELPED, drug="colchicine", drug_start=None, drug_end=None)])
+def test_a_repeat_of_what_was_found_wrong_is_offered_but_not_counted(right):
+    said = layered_statements(TEXT, None, [Check(HELPED, right)], [HELPED, AGAIN, PAIN])
+    assert {each.start: each.counted for each in said if each.start > HELPED.start} == {34: False, 59: True}
+
+
+def test_a_repeat_counts_if_it_says_something_else_or_is_confirmed():
+    rejected = Check(HELPED, None)
+    for other in (replace(AGAIN, kind="worsened"), replace(AGAIN, drug="colchicine", drug_start=None, drug_end=None)):
+        assert claims([rejected], HELPED, other) == [other.claim]
+    assert claims([rejected, Check(AGAIN, AGAIN)], HELPED, AGAIN) == [AGAIN.claim]
+    assert claims([Check(HELPED, HELPED)], HELPED, AGAIN) == [HELPED.claim, AGAIN.claim]
