@@ -1,4 +1,4 @@
-"""The transaction in which a post is claimed or saved."""
+"""Making writers take turns: on a post that is claimed or saved, and on a whole project."""
 
 import threading
 from collections.abc import Iterator
@@ -22,3 +22,9 @@ def lock_post(pk: int) -> None:
     """Keep others from changing the post's labels until the transaction ends. SQLite's has locked everything."""
     if connection.features.has_select_for_update:
         rows("SELECT id FROM annotate_post WHERE id = %(id)s FOR NO KEY UPDATE", id=pk)
+
+
+def lock_project(pk: int) -> None:
+    """Make whoever else locks the project wait until the transaction ends. Saves of posts do not wait for it."""
+    if connection.features.has_select_for_update:
+        rows("SELECT id FROM annotate_project WHERE id = %(id)s FOR NO KEY UPDATE", id=pk)

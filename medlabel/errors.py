@@ -7,3 +7,8 @@ class UserError(Exception):
 
 class Conflict(UserError):
     """The request was made against a state that has since changed."""
+
+
+def stale_write(change: object) -> Conflict:
+    """Return the refusal of a write whose sender had not seen `change`, which says who did what."""
+    return Conflict(f"Meanwhile {change}. Nothing was changed. Look again, then decide.")

@@ -9,8 +9,9 @@ from django.db.models import Max, QuerySet
 from annotate.blind import hidden_from
 from annotate.concepts.changes import announce_codes, drop_unused_concepts
 from annotate.concepts.lookup import concept_names, search_concepts
+from annotate.locks import lock_project
 from annotate.models import Coding, Member, PhraseChange, Post, Project
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 from medlabel.text.vocabulary import phrase_of
 
 MIN_POSTS = 2
@@ -114,12 +115,12 @@ def _decide(change: PhraseChange, version: int | None) -> int:
     project, phrase = change.project, change.phrase
     if not phrase:
         raise UserError("A phrase needs at least one word.")
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    lock_project(project.pk)
     last = phrase_history(project).filter(phrase=phrase).first() or PhraseChange(pk=0, undo=True)
     if (last.code, last.undo) == (change.code, change.undo):
         return last.pk
     if version is not None and last.pk and version != last.pk:
-        raise Conflict(f"{last} since you last saw it. Nothing was changed. Look again, then decide.")
+        raise stale_write(last)
     change.save()
     coding, _ = Coding.objects.get_or_create(project=project, phrase=phrase)
     coding.decision, coding.decided_by = change.code, "" if change.undo else change.by

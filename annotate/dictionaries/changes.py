@@ -17,9 +17,10 @@ from annotate.dictionaries.store import (
     term_rows,
 )
 from annotate.gold import announce
+from annotate.locks import lock_project
 from annotate.models import Project, Term, TermChange
 from medlabel.batches import batches
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 from medlabel.text.dictionary import normalise
 
 Action = TermChange.Action
@@ -85,13 +86,13 @@ def _begin(change: TermChange, terms: Iterable[str], version: int | None) -> lis
     if unfit := next((text for text in texts if not is_term(text)), None):
         limits = f"up to {MAX_WORDS} words and signs, {MAX_LENGTH} characters, and no control character"
         raise UserError(f"“{unfit[:60]}” cannot be a term. A term has {limits}.")
-    Project.objects.select_for_update(no_key=True).get(pk=change.project.pk)
+    lock_project(change.project.pk)
     if version is not None:
         labels = {change.label, change.to or change.label}
         since = term_history(change.project).filter(Q(label__in=labels) | Q(to__in=labels), pk__gt=version)
         for last in _last_changes(since, texts).values():
             if (last.action, last.label, last.to) != (change.action, change.label, change.to):
-                raise Conflict(f"{last} since you last saw it. Nothing was changed. Look again, then decide.")
+                raise stale_write(last)
     return texts
 
 

@@ -20,7 +20,7 @@ from annotate.imports.posts import store, undo
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work, run_here
 from annotate.models import Blob, Import, Job, Member, Project
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import Conflict, UserError, stale_write
 from medlabel.formats import limits
 from medlabel.formats.records import Source
 from medlabel.formats.sources import from_paths
@@ -161,7 +161,7 @@ def start_undo(member: Member, record: Import, version: str = "") -> Job:
         return record.undo_job
     plan = plan_undo(record)
     if version and version != plan.version:
-        raise Conflict("What this undo would remove has changed since you looked. Nothing was undone. Look again.")
+        raise stale_write("what this undo would remove has changed")
     if plan.worked_on and not version:
         raise Conflict(
             f"Someone has worked on {plan.worked_on:,} of its posts, which would stay. "

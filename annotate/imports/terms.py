@@ -16,7 +16,8 @@ from annotate.dictionaries.changes import publish
 from annotate.dictionaries.store import BATCH, MAX_WORDS, is_term, starter_terms
 from annotate.imports.importer import Commit, UndoPlan, finish
 from annotate.jobs.work import Work
-from annotate.models import Import, ImportedTerm, Project, Term
+from annotate.locks import lock_project
+from annotate.models import Import, ImportedTerm, Term
 from medlabel.errors import UserError
 from medlabel.formats.lexicons.files import opened_lexicons
 from medlabel.formats.lexicons.sources import RXNORM, TermFile, term_files
@@ -86,7 +87,7 @@ def _write(work: Work, record: Import, spool: sqlite3.Connection, names: Sequenc
         for label, text, file, _ in batch:
             by_label[label][text] = names[file]
         with _leaving_room(), work.commit():
-            _lock(record)
+            lock_project(record.project_id)
             tally["removed"] += sum(_hold(record, label, sources) for label, sources in by_label.items())
         tally.update(distinct=len(batch), written=sum(repeats for *_, repeats in batch))
         work.progress(_READING + (1 - _READING) * tally["written"] / tally["read"])
@@ -104,11 +105,6 @@ def _hold(record: Import, label: str, sources: Mapping[str, str]) -> int:
     further = [(record.pk, pk, sources[text]) for text, pk, cause in own if cause]
     insert_rows(ImportedTerm, ["cause", "term", "source"], further, unique=["cause", "term"])
     return sum(removed for *_, removed in stored)
-
-
-def _lock(record: Import) -> None:
-    """People's changes to the dictionaries take the same lock."""
-    Project.objects.select_for_update(no_key=True).filter(pk=record.project_id).values_list("pk").get()
 
 
 @contextmanager
@@ -139,7 +135,7 @@ def remove(record: Import, commit: Commit) -> Iterator[float]:
                 ImportedTerm.objects.filter(pk__in=ids).delete()
         for done in range(0, total, BATCH):
             with _leaving_room(), commit():
-                _lock(record)
+                lock_project(record.project_id)
                 _release(record, list(record.terms.order_by("pk").values_list("pk", flat=True)[:BATCH]))
             yield done / total
     finally:

@@ -4,8 +4,8 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotate.blind import hidden_from
-from annotate.labelling.locks import lock_post, write_transaction
 from annotate.labelling.models import Flag
+from annotate.locks import lock_post, write_transaction
 from annotate.models import Member, Post
 
 

@@ -11,7 +11,7 @@ from annotate.blind import can_see_others
 from annotate.gold import announce, refresh_gold
 from annotate.labelling.changes import are_alike, changes_of, in_words, lacking
 from annotate.labelling.editor_payload import find_annotation, labelling_payload, latest_labels
-from annotate.labelling.locks import lock_post, write_transaction
+from annotate.locks import lock_post, write_transaction
 from annotate.models import Annotation, Member, Post, State, Status, Version
 from annotate.sql import execute
 from annotate.suggestions import suggest_ahead

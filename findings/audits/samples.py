@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from annotate.bulk import insert_rows
 from annotate.labelling.models import ListedPost, ReadingList
+from annotate.locks import lock_project
 from annotate.models import Import, Post, Project
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.counts.query import Query
@@ -78,7 +79,7 @@ def draw_audit(project: Project, drug: str, posts: int, by: str, seed: int | Non
     # Reading a large frame takes seconds, so it is done before anything is locked.
     draft = None if _existing(chosen, seed) else _Draft(chosen, new_seed() if seed is None else seed, by)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         audit = _existing(chosen, seed) or (draft or _Draft(chosen, new_seed() if seed is None else seed, by)).save()
         return extend_audit(audit, posts, by)
 
@@ -86,7 +87,7 @@ def draw_audit(project: Project, drug: str, posts: int, by: str, seed: int | Non
 @transaction.atomic
 def extend_audit(audit: Audit, posts: int, by: str) -> Audit:
     """Go on down the random order until the sample has so many posts, or is the whole frame."""
-    Project.objects.select_for_update(no_key=True).get(pk=audit.project_id)
+    lock_project(audit.project_id)
     audit.refresh_from_db()
     size = min(posts, audit.frame_size)
     if not 1 <= size <= MAX_SIZE:
@@ -99,7 +100,7 @@ def extend_audit(audit: Audit, posts: int, by: str) -> Audit:
 @transaction.atomic
 def set_withdrawn(audit: Audit, withdrawn: bool, by: str) -> Audit:
     """A withdrawn audit gives no estimates. What people have read stays gold, and the report still mentions it."""
-    Project.objects.select_for_update(no_key=True).get(pk=audit.project_id)
+    lock_project(audit.project_id)
     audit.refresh_from_db()
     if audit.withdrawn and not withdrawn and _lost_posts_to_an_undo(audit):
         raise UserError(

@@ -15,7 +15,7 @@ from annotate.models import Member, Post
 from findings.mentions.models import DOSE, UNCODED
 from findings.mentions.refresh import mark_stale
 from findings.mentions.sources import posts_like
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import Conflict, UserError, stale_write
 from medlabel.text.drugs import drug_of, drugs_listed
 from medlabel.text.layers import is_decided
 from medlabel.text.spans import ACCEPTED, DRAWN, MODEL
@@ -143,9 +143,9 @@ def _refuse_if_stale(
     post: Post, earlier: Sequence[StatementCheck], standing: Sequence[StatementCheck], version: int
 ) -> None:
     if unseen := [each for each in standing if each.pk > version]:
-        raise Conflict(f"{_account(post, unseen[-1])} while you were looking at it, so your check was not saved.")
+        raise stale_write(_account(post, unseen[-1]))
     if undone := next((each for each in earlier if each.pk == version and each.undone_by), None):
-        raise Conflict(f"{undone.undone_by} has undone the check that you saw, so yours was not saved.")
+        raise stale_write(f"{undone.undone_by} has undone the check that you saw")
 
 
 def _account(post: Post, made: StatementCheck) -> str:

@@ -10,7 +10,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotate.concepts.phrases import phrase_versions
-from annotate.models import Member, Post, Project
+from annotate.locks import lock_project
+from annotate.models import Member, Post
 from findings.checks.models import Claim
 from findings.counts.evidence import Said, Shown, hidden_posts, shown_posts
 from findings.counts.selection import Selection
@@ -53,7 +54,7 @@ def next_items(member: Member, chosen: Selection, count: int, below: bool, skip:
         head = list(_head(lane.exclude(post__in=taken.values("post")), 4 * count + 2 * len(skip) + _SPARE))
         with transaction.atomic():
             # One curator claims at a time, or two who take the same posts in another order would deadlock.
-            Project.objects.select_for_update(no_key=True).filter(pk=member.project_id).values_list("pk").first()
+            lock_project(member.project_id)
             for key, mention in head:
                 if key not in skip and key not in wanted and len(wanted) < count and _claim(member, mention.post_id):
                     wanted[key] = mention

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from annotate.locks import lock_project
 from annotate.models import Project
 from findings.mentions.models import Mention
 from findings.mentions.refresh import recount
 from findings.scope.drugs import Action, DrugRules, Topic, drug_rules, plain_name, ready_made_groups, rules_from
 from findings.scope.models import DrugDecision
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 from medlabel.text.drugs import generic_of
 from medlabel.text.statements import MAX_DRUG_LENGTH
 
@@ -118,13 +119,13 @@ def described(decision: DrugDecision) -> str:
 
 def _decide(project: Project, new: DrugDecision, by: str, version: int | None) -> DrugDecision:
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         earlier = list(decisions_of(project))
         standing = next((each for each in reversed(earlier) if (each.topic, each.name) == (new.topic, new.name)), None)
         if standing and _outcome(standing) == _outcome(new):
             return standing
         if standing and version is not None and standing.pk > version:
-            raise Conflict(f"Meanwhile {standing.by} has {described(standing)}. Look again, then decide.")
+            raise stale_write(f"{standing.by} has {described(standing)}")
         before = rules_from(earlier)
         if new.action == Action.MERGE and new.name in _chain(before, new.target):
             raise UserError(f"“{new.target}” is merged into “{new.name}”. Undo that first.")

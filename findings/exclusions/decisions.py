@@ -6,13 +6,14 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
+from annotate.locks import lock_project
 from annotate.models import Post, Project
 from findings.audits.samples import update_reading_lists
 from findings.mentions.refresh import recount
 from findings.scope.models import PostExclusion
 from findings.scope.posts import standing_exclusions
 from medlabel.batches import batches
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import Conflict, UserError, stale_write
 
 MAX_REASON = 200
 NOT_ENGLISH = "Not in English"
@@ -46,7 +47,7 @@ def exclude_posts(project: Project, post_ids: Iterable[int], reason: str, by: st
     if not 0 < len(reason) <= MAX_REASON or "\0" in reason:
         raise UserError(f"Give a reason of 1 to {MAX_REASON} characters.")
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         for batch in batches(sorted(_with_copies(project, post_ids)), 500):
             latest = {each.post_id: each for each in PostExclusion.objects.filter(post__in=batch).order_by("pk")}
             new = [pk for pk in batch if pk not in latest or latest[pk].undone or latest[pk].reason != reason]
@@ -82,7 +83,7 @@ def undo_reason(project: Project, reason: str, by: str, version: int | None) -> 
 
 def _undo(project: Project, rows: QuerySet[PostExclusion], by: str) -> int:
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         posts = list(rows.values_list("post", flat=True))
         rows.update(undone_by=by, undone=timezone.now())
         update_reading_lists(project)
@@ -93,7 +94,7 @@ def _undo(project: Project, rows: QuerySet[PostExclusion], by: str) -> int:
 def _conflict(unseen: PostExclusion) -> Conflict:
     undone = f", and {unseen.undone_by} has taken that back" if unseen.undone else ""
     excluded = f"{unseen.by} has excluded the post “{unseen.post.key}” ({unseen.reason})"
-    return Conflict(f"Meanwhile {excluded}{undone}. Look again, then decide.")
+    return stale_write(excluded + undone)
 
 
 def _with_copies(project: Project, post_ids: Iterable[int]) -> set[int]:

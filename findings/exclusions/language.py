@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work
+from annotate.locks import lock_project
 from annotate.models import Job, Post, Project
 from findings.exclusions.decisions import NOT_ENGLISH, exclude_posts
 from findings.exclusions.hooks import LANGUAGES
@@ -23,7 +24,7 @@ def latest_search(project: Project) -> Job | None:
 
 @transaction.atomic
 def start_search(project: Project, by: str) -> Job:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    lock_project(project.pk)
     job = latest_search(project)
     return job if job and job.active else start_job(project, LANGUAGES, by=by)
 

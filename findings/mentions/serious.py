@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from annotate.locks import lock_project
 from annotate.models import Project
 from findings.mentions.models import Edition, Mention, SeriousList
 from medlabel.batches import batches
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 from medlabel.text.serious import SERIOUS, serious_test
 from medlabel.text.statements import HARMS
 from medlabel.text.vocabulary import MAX_PHRASE_LENGTH
@@ -31,12 +32,12 @@ def set_serious_events(project: Project, events: Iterable[str] | None, by: str, 
     if listed and (len(listed) > MAX_SERIOUS or max(map(len, listed)) > MAX_PHRASE_LENGTH or "\0" in "".join(listed)):
         raise UserError(f"The list takes up to {MAX_SERIOUS:,} lines of text, of {MAX_PHRASE_LENGTH} characters each.")
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         latest = latest_list(project)
         if latest.events == listed:
             return
         if version is not None and version != latest.pk:
-            raise Conflict(f"{latest.by} has changed the list since you opened it, so yours was not saved.")
+            raise stale_write(f"{latest.by} has changed the list")
         SeriousList.objects.create(project=project, events=listed, by=by)
         _flag_again(project)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from annotate.locks import lock_project
 from annotate.models import Project
 from findings.reports.models import StudyDetails
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 
 MAX_LENGTH = 10_000
 REQUIRED = ("question", "source", "ethics")  # a report says so where one of these is missing
@@ -38,7 +39,7 @@ def study_details(project: Project) -> StudyDetails:
 @transaction.atomic
 def save_details(project: Project, changes: Mapping[str, str], by: str, version: int) -> StudyDetails:
     """Change any of DETAILS. `version` is the id of the details that the person saw, or 0 if there were none."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    lock_project(project.pk)
     standing = study_details(project)
     before = {name: getattr(standing, name) for name in DETAILS}
     after = before | {name: text.replace("\r\n", "\n").strip() for name, text in changes.items()}
@@ -50,5 +51,5 @@ def save_details(project: Project, changes: Mapping[str, str], by: str, version:
     if version != standing.pk:
         seen = project.study_details.filter(pk=version).first() or StudyDetails()
         changed = [each.title.lower() for name, each in DETAILS.items() if getattr(seen, name) != before[name]]
-        raise Conflict(f"Meanwhile {standing.by or 'someone'} has changed the {', '.join(changed) or 'details'}.")
+        raise stale_write(f"{standing.by or 'someone'} has changed the {', '.join(changed) or 'details'}")
     return StudyDetails.objects.create(project=project, by=by, **after)

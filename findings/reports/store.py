@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotate.bulk import insert_rows
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work
+from annotate.locks import lock_project
 from annotate.models import Job, Post, Project
 from findings.mentions.editions import status
 from findings.mentions.refresh import catch_up
@@ -39,7 +40,7 @@ def start_report(project: Project, options: Options, by: str) -> Job:
     """Start making a report, unless the same one is being made."""
     Study(project, options).check_options()
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        lock_project(project.pk)
         job = latest_job(project)
         same = job and job.active and job.params == asdict(options)
         return job if job and same else start_job(project, REPORT, asdict(options), by)

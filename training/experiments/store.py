@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotate.bulk import insert_rows
 from annotate.jobs.queue import stalled, start_job
 from annotate.jobs.work import run_here
+from annotate.locks import lock_project
 from annotate.models import Job, Project
 from annotate.models.erasures import Erasure
 from annotate.posts.progress import post_counts
@@ -19,7 +20,6 @@ from medlabel.learning.neural.choices import require_extra
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
 from training.jobs import EXPERIMENT, REPEAT_WITHIN
-from training.registry.store import lock_project
 
 if TYPE_CHECKING:
     from medlabel.learning.experiments.report import Results
@@ -41,7 +41,7 @@ def start_experiment(project: Project, design: Design, by: str) -> Experiment:
     """The same design on the same data gives the same figures, so a repeated request gets the experiment under way."""
     snapshot, about = take_snapshot(project)
     with transaction.atomic():
-        lock_project(project)
+        lock_project(project.pk)
         for twin in _twins(project, design, about):
             running = standing(twin).status == "running"
             if running or (twin.finished and twin.created > timezone.now() - REPEAT_WITHIN):
@@ -82,7 +82,7 @@ def _jobs(experiment: Experiment) -> QuerySet[Job]:
 @transaction.atomic
 def resume_experiment(experiment: Experiment, by: str) -> None:
     """Queue the cells that are not done."""
-    lock_project(experiment.project)
+    lock_project(experiment.project.pk)
     active = _jobs(experiment).filter(status__in=Job.ACTIVE, cancelling=False)
     _jobs(experiment).exclude(status__in=Job.ACTIVE).delete()
     Cell.objects.filter(experiment=experiment, job__cancelling=True).update(job=None)

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import run_here
+from annotate.locks import lock_project
 from annotate.models import Job, Post, Project, Suggestion
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
@@ -17,7 +18,6 @@ from training.jobs import LANGUAGE_MODEL, schedule_retraining, schedule_suggesti
 from training.language_model.models import LanguageModelFailure
 from training.readers.models import LanguageModelReading
 from training.registry.files import drop_loose_files
-from training.registry.store import lock_project
 from training.signals import run_finished
 
 
@@ -69,7 +69,7 @@ def start_reading(project: Project, posts: int | None, by: str, again: bool = Fa
     endpoint = site_endpoint()
     if host and host != endpoint.host:
         raise Conflict(f"The language model is now at {endpoint.host}, not {host}. Nothing was sent.")
-    lock_project(project)
+    lock_project(project.pk)
     return start_job(project, LANGUAGE_MODEL, _params(project, endpoint, posts, again), by)
 
 

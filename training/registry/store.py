@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotate.locks import lock_project
 from annotate.models import Blob, Project
 from medlabel.errors import UserError
 from training.jobs import schedule_retraining, schedule_suggestions
@@ -42,11 +43,6 @@ def passed_over(project: Project) -> list[AnyTrained]:
     return [trained for trained in latest if trained and not trained.current]
 
 
-def lock_project(project: Project) -> None:
-    """Make other transactions that change the project's runs, models or review wait for this one."""
-    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values_list("pk"))
-
-
 def make_current(trained: AnyTrained, **fields: bool) -> None:
     """Call it with the project locked."""
     own = trained_of(trained.project, type(trained))
@@ -58,7 +54,7 @@ def make_current(trained: AnyTrained, **fields: bool) -> None:
 @transaction.atomic
 def choose(trained: AnyTrained, pinned: bool = True) -> None:
     """Put it in use. While it is pinned only a run can replace it, or the next save would undo the choice."""
-    lock_project(trained.project)
+    lock_project(trained.project.pk)
     stored = trained_of(trained.project, type(trained)).filter(pk=trained.pk).first()
     if stored is None:
         raise UserError(f"{trained.name.capitalize()} has just been removed. Choose another.")
@@ -72,7 +68,7 @@ def choose(trained: AnyTrained, pinned: bool = True) -> None:
 @transaction.atomic
 def release(trained: AnyTrained) -> None:
     """If it is pinned, hand over to the newest one that was not set aside."""
-    lock_project(trained.project)
+    lock_project(trained.project.pk)
     own = trained_of(trained.project, type(trained))
     if own.filter(pk=trained.pk, pinned=True).exists():
         make_current(own.filter(number__gt=trained.number, set_aside=False).first() or trained)

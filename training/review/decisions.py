@@ -15,11 +15,11 @@ from django.utils import timezone
 
 from annotate.dictionaries.changes import add_terms, withdraw_terms
 from annotate.gold import announce
+from annotate.locks import lock_project
 from annotate.models import Member, Project
-from medlabel.errors import Conflict, UserError
+from medlabel.errors import UserError, stale_write
 from medlabel.text.dictionary import normalise
 from medlabel.text.spans import ACCEPTED, DRAWN, Span, checked
-from training.registry.store import lock_project
 from training.review.models import Decision, Item, Outcome, PastDecision, ReviewSentence, ReviewTerm
 from training.review.queue import approved_in_dictionary, visible_sentences, visible_terms
 
@@ -53,7 +53,7 @@ def decide_terms(
     """With a label, approval moves the terms to that class."""
     if label and status != Decision.APPROVED:
         raise UserError("Only an approved term can move to another class.")
-    lock_project(project)
+    lock_project(project.pk)
     terms, by = _fetch(visible_terms(project, member), ids, "term"), member.name if member else ""
     labels = {term.pk: (label or term.label) if status == Decision.APPROVED else "" for term in terms}
     if unknown := set(labels.values()) - {"", *project.classes}:
@@ -81,7 +81,7 @@ def decide_sentences(
     """Accepting stores the spans that were flagged."""
     if status == Outcome.CORRECTED:
         raise UserError("A correction needs its spans. Send them to the sentence's own address.")
-    lock_project(project)
+    lock_project(project.pk)
     sentences = _fetch(visible_sentences(project, member), ids, "sentence")
     changing = _changing(sentences, versions, lambda sentence: sentence.status == status)
     for sentence in changing:
@@ -96,7 +96,7 @@ def correct_sentence(
     project: Project, pk: int, spans: Iterable[Span], member: Member | None = None, version: int | None = None
 ) -> ReviewSentence:
     """Store other spans than those flagged. Their offsets count from the start of the sentence."""
-    lock_project(project)
+    lock_project(project.pk)
     (sentence,) = _fetch(visible_sentences(project, member), [pk], "sentence")
     text, shown = sentence.post.text[sentence.start : sentence.end], {span.mark for span in sentence.spans}
     places = [
@@ -127,9 +127,9 @@ def _changing(items: list[AnyItem], versions: Versions | None, stands: Callable[
     changing = [item for item in items if not stands(item)]
     for item in changing:
         if _is_stale(item, versions):
-            name = f"“{item.term}”" if isinstance(item, ReviewTerm) else f"Sentence {item.pk}"
+            name = f"“{item.term}”" if isinstance(item, ReviewTerm) else f"sentence {item.pk}"
             what = item.history.filter(version=item.version).first() or "proposed anew by a run"
-            raise Conflict(f"{name} was {what} after you saw it. Nothing was changed. Look again, then decide.")
+            raise stale_write(f"{name} was {what}")
     return changing
 
 

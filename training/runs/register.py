@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from annotate.jobs.work import Work
+from annotate.locks import lock_project
 from training.jobs import schedule_suggestions
 from training.registry.models import AnyTrained, TrainedModel, TrainedReader
-from training.registry.store import lock_project, make_current, prune, trained_of
+from training.registry.store import make_current, prune, trained_of
 from training.runs.verdicts import Verdict
 
 
@@ -19,7 +20,7 @@ class Candidate:
 def register(work: Work, *candidates: Candidate) -> None:
     """Store them and let them take over, all at once. Before this a cancel leaves nothing; after it, it is too late."""
     with work.commit(final=True):
-        lock_project(work.project)
+        lock_project(work.project.pk)
         for candidate in candidates:
             new, verdict = candidate.trained, candidate.verdict
             own = trained_of(work.project, type(new))

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotate.jobs.queue import end_job, stalled, start_job
 from annotate.jobs.work import run_here
+from annotate.locks import lock_project
 from annotate.models import Job, Post, Project
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.selftraining.options import Options
@@ -26,7 +27,6 @@ from training.jobs import (
 )
 from training.readers.examples import can_teach_reader
 from training.registry.files import drop_loose_files
-from training.registry.store import lock_project
 from training.signals import run_finished
 
 NO_LABELS = (
@@ -48,7 +48,7 @@ def active_run(project: Project) -> Job | None:
 def start_run(project: Project, options: Options, by: str) -> Job:
     require_labels(project, options)
     with transaction.atomic():
-        lock_project(project)
+        lock_project(project.pk)
         if active_run(project):
             raise Conflict(BUSY)
         stop_retraining(project)
@@ -113,7 +113,7 @@ def asked_retraining(project: Project) -> Job | None:
 def start_retraining(project: Project, by: str) -> Job:
     """Retrain however few the labels are, and whether or not the project retrains by itself."""
     require_labels(project)
-    lock_project(project)
+    lock_project(project.pk)
     if active_run(project):
         raise Conflict(BUSY)
     job = asked_retraining(project)
@@ -143,6 +143,6 @@ def active_check(project: Project) -> Job | None:
 def start_check(project: Project, by: str) -> Job:
     """An automatic check may be waiting for its share of a core. A person's request does not wait for that."""
     require_labels(project)
-    lock_project(project)
+    lock_project(project.pk)
     Job.objects.filter(project=project, kind=CHECK.name, status=Job.Status.QUEUED, due__isnull=False).delete()
     return active_check(project) or start_job(project, CHECK, by=by)

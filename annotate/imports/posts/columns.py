@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from annotate.bulk import update_rows
 from annotate.gold import announce
 from annotate.imports.signals import dropping_columns
+from annotate.locks import lock_project
 from annotate.models import Erasure, ImportedPost, Post, Project
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
@@ -44,7 +45,7 @@ def drop_columns(project: Project, typed: Sequence[str], by: str = "") -> dict[s
             raise UserError(f"No post has a column “{name}”. The stored columns are: {', '.join(stored) or 'none'}.")
         dropped |= found
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # as an import does
+        lock_project(project.pk)  # as an import does
         for rows in _batches(Post.objects.filter(project=project), "extra"):
             update_rows(Post, "extra", [(_without(extra, dropped) or None, pk) for extra, pk in rows])
         for rows in _batches(ImportedPost.objects.filter(post__project=project), "details"):

@@ -22,7 +22,8 @@ from annotate.imports.posts.stored_text import moved_check, moved_labels
 from annotate.imports.posts.suggestions import add_suggestions
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
-from annotate.models import Import, Post, Project, State, Suggestion
+from annotate.locks import lock_project
+from annotate.models import Import, Post, State, Suggestion
 from annotate.sql import execute
 from medlabel.batches import batches
 from medlabel.errors import UserError
@@ -56,7 +57,7 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
         _derive_gold(stage)
         matched = match(project, stage)
         with large_cache(), work.commit(final=True):
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # one import or undo at a time
+            lock_project(project.pk)  # one import or undo at a time
             if extent(project) != matched:  # another import or an erasure came between
                 matched = match(project, stage)
             after = matched["last"] or 0

@@ -17,7 +17,8 @@ from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
 from annotate.labelling.models import Flag, ListedPost, ProposedTerm
-from annotate.models import Annotation, Import, ImportedPost, Job, Post, Project, Status, Version
+from annotate.locks import lock_project
+from annotate.models import Annotation, Import, ImportedPost, Job, Post, Status, Version
 
 _BATCH = 2000
 
@@ -96,7 +97,7 @@ def remove(record: Import, commit: Commit) -> Iterator[float]:
 
 
 def _remove_batch(record: Import, ids: list[int]) -> None:
-    Project.objects.select_for_update(no_key=True).get(pk=record.project_id)
+    lock_project(record.project_id)
     posts = Post.objects.filter(pk__in=ids)
     list(posts.select_for_update().order_by("pk").values_list("pk"))
     held = posts.filter(_shared(record) | _worked_on(record)).values_list("pk", flat=True)

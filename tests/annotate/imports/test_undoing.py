@@ -111,7 +111,7 @@ def test_a_stale_plan_is_refused_and_a_repeat_does_nothing(load, manager):
     record = Import.objects.get()
     seen = plan_undo(record).version
     load(RASH)
-    with pytest.raises(Conflict, match="changed since you looked"):
+    with pytest.raises(Conflict, match="would remove has changed"):
         start_undo(manager, record, seen)
     seen = plan_undo(record).version
     assert start_undo(manager, record, seen) == start_undo(manager, record, seen)
