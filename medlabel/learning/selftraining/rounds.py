@@ -157,8 +157,9 @@ def _sort_sentences(pool: TaggedPool, data: Data, settings: Settings, record: _R
         record.flagged += [[*place[:2]] for place in pool.sentence_places(np.flatnonzero(clashes.flagged & ~earlier))]
     free &= sentences.reviewable(pool) & ~pool.holding(record.offered_sentences)
     shown = {term for _, _, term in record.offered_sentences}
-    flagged = sentences.clashing(pool, clashes, free, shown, _CLASHES_A_ROUND)
-    flagged += sentences.doubtful(pool, free & ~clashes.flagged, settings.doubtful_sentences)
+    offered = sentences.Offered(pool.corpus, pool.holding([*data.settled, *record.offered_sentences]))
+    flagged = sentences.clashing(pool, clashes, free, shown, offered, _CLASHES_A_ROUND)
+    flagged += sentences.doubtful(pool, free & ~clashes.flagged, offered, settings.doubtful_sentences)
     record.offered_sentences += [[*sentence.place[:2], sentence.term] for sentence in flagged]
     return tuple(sorted(flagged, key=lambda sentence: -sentence.usefulness))
 

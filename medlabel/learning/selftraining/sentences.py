@@ -1,6 +1,7 @@
 """Steps 2, 4 and 5 of a round: the sentences to flag, and those to move to the training set."""
 
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _SURE, _UNSURE = 0.9, 0.5
 _SHORTEST, _LONGEST_FOR_REVIEW = 4, 35  # tokens
 _COMMON_ONE_IN = 50_000  # tokens: a word that frequent counts as half common
 _USUAL_POWER = 3
+_ALIKE = 0.6  # the share of two sentences' words that both must hold, for one to repeat the other
 
 
 class Clashes(NamedTuple):
@@ -29,6 +31,28 @@ class Clashes(NamedTuple):
     firsts: Indexes
     lengths: Indexes
     flagged: Mask  # for each sentence
+
+
+class Offered:
+    """The sentences that review has been given. Reposts and stock phrases would bring them back under other posts."""
+
+    def __init__(self, corpus: Corpus, earlier: Mask) -> None:
+        self._corpus = corpus
+        self._sentences = set(map(self._words, np.flatnonzero(earlier).tolist()))
+
+    def add(self, sentence: int, term: str = "") -> bool:
+        """Add it and return true, unless it repeats another. One that is offered for a term needs that term too."""
+        own, needed = self._words(sentence), set(filter(str.isalpha, term.split(" ")))
+        if own in self._sentences or any(
+            len(own & other) >= _ALIKE * len(own | other) and needed <= other for other in self._sentences
+        ):
+            return False
+        self._sentences.add(own)
+        return True
+
+    def _words(self, sentence: int) -> frozenset[str]:
+        first, last = self._corpus.bounds[sentence : sentence + 2]
+        return frozenset(filter(str.isalpha, self._corpus.tokens[first:last]))
 
 
 def find_clashes(pool: TaggedPool, terms: Iterable[tuple[str, str]]) -> Clashes:
@@ -64,7 +88,9 @@ def reviewable(pool: TaggedPool) -> Mask:
     return np.diff(pool.corpus.bounds) <= _LONGEST_FOR_REVIEW
 
 
-def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collection[str], limit: int) -> list[Flagged]:
+def clashing(
+    pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collection[str], offered: Offered, limit: int
+) -> list[Flagged]:
     """Return each term's most useful clash, the most useful first."""
     sentences = pool.corpus.sentence_ids[clashes.firsts]
     wanted = np.array([term not in skipped for term, _ in clashes.terms], bool)
@@ -72,20 +98,18 @@ def clashing(pool: TaggedPool, clashes: Clashes, among: Mask, skipped: Collectio
     order = order[among[sentences[order]] & wanted[clashes.owners[order]]]
     for group in (clashes.owners, sentences):
         order = order[np.sort(np.unique(group[order], return_index=True)[1])]
-    return [_flagged(pool, clashes, use) for use in order[:limit]]
+    new = (use for use in order if offered.add(sentences[use], clashes.terms[clashes.owners[use]][0]))
+    return [_flagged(pool, clashes, use) for use in islice(new, limit)]
 
 
-def doubtful(pool: TaggedPool, among: Mask, limit: int) -> list[Flagged]:
+def doubtful(pool: TaggedPool, among: Mask, offered: Offered, limit: int) -> list[Flagged]:
     """Return the sentences in which it expects most mistakes, for how usual they are: correcting those teaches most."""
     if not limit:
         return []
     unsure = np.flatnonzero(among & (pool.probabilities < _UNSURE))
-    distinct: dict[str, int] = {}
-    for sentence in unsure[np.argsort(-_usefulness(pool, unsure), kind="stable")].tolist():
-        if len(distinct) == limit:
-            break
-        distinct.setdefault(pool.corpus.phrase(*pool.corpus.bounds[sentence : sentence + 2]), sentence)
-    chosen, why = indexes(distinct.values()), "The model is unsure here, so it would learn much from your answer."
+    ranked = unsure[np.argsort(-_usefulness(pool, unsure), kind="stable")].tolist()
+    chosen = indexes(islice(filter(offered.add, ranked), limit))
+    why = "The model is unsure here, so it would learn much from your answer."
     found = zip(chosen, pool.sentence_places(chosen), _usefulness(pool, chosen).tolist(), strict=True)
     return [Flagged(place, tuple(pool.spans(sentence)), why, usefulness) for sentence, place, usefulness in found]
 

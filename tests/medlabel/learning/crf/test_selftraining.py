@@ -7,8 +7,8 @@ import pytest
 from medlabel.errors import UserError
 from medlabel.learning.crf.corpus import encode
 from medlabel.learning.model import load_tagger
-from medlabel.learning.selftraining.rounds import run, run_round, tokens_a_round
-from medlabel.learning.selftraining.sentences import doubtful
+from medlabel.learning.selftraining.rounds import _Record, _sort_sentences, run, run_round, tokens_a_round
+from medlabel.learning.selftraining.sentences import Offered, doubtful
 from medlabel.learning.selftraining.settings import METHODS, State, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, wald, wilson
@@ -192,8 +192,25 @@ def test_doubt_about_common_words_comes_before_doubt_about_rare_ones():
     pool = TaggedPool(
         corpus, np.arange(21), ["SD"], np.zeros(len(corpus), np.uint8), probabilities, -np.log(probabilities)
     )
-    first, second = doubtful(pool, np.ones(21, bool), 5)
+    first, second = doubtful(pool, np.ones(21, bool), Offered(corpus, np.zeros(21, bool)), 5)
     assert (first.place.key, second.place.key) == (1, 0) and first.usefulness > second.usefulness > 0
+
+
+def test_a_sentence_that_repeats_another_is_not_offered_in_that_round_or_later(data, no_encoder):
+    stock = "My head felt full of blargs and snorfs from the start"
+    copies = [f"{stock}.", f"{stock.upper()}!!", f"{stock}, sadly.", f"Hello all. {stock} in 2019."]
+    data = replace(data, pool=dict(enumerate([*copies, "Gave me blargs, then it gave me snorfs too."])))
+    corpus = encode(list(data.pool.values()))
+    unsure = np.full(len(corpus.bounds) - 1, 0.1, np.float32)
+    pool = TaggedPool(corpus, np.arange(5), ["SD"], np.zeros(len(corpus), np.uint8), unsure, unsure)
+
+    def offer(record, **changes):
+        flagged = _sort_sentences(pool, replace(data, **changes), settings_for(), record)
+        return [(data.pool[each.place.key][each.place.start : each.place.end], each.place) for each in flagged]
+
+    first = offer(record := _Record())
+    assert (len(first), sum("head" in text.lower() for text, _ in first)) == (3, 1)
+    assert offer(record) == offer(_Record(), settled=[place for _, place in first]) == []
 
 
 @pytest.mark.parametrize(("characters", "tokens"), [(100, 70_000), (105_000, 105_000), (900_000, 140_000)])
