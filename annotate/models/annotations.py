@@ -52,6 +52,7 @@ class Annotation(models.Model):
         ]
         indexes = [
             models.Index(fields=["project", "annotator", "status", "updated"], name="annotation_by_annotator"),
+            models.Index(fields=["project", "updated"], name="annotation_by_time"),
             models.Index(fields=["project", "draft_by"], condition=models.Q(draft__isnull=False), name="drafts"),
         ]
 

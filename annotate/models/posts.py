@@ -65,6 +65,9 @@ class Post(models.Model):
             models.Index(
                 fields=["project", "claimed_by"], condition=models.Q(claimed_until__isnull=False), name="post_by_claim"
             ),
+            models.Index(
+                fields=["project", "side_effect"], condition=models.Q(side_effect__isnull=False), name="flagged_posts"
+            ),
         ]
 
     @property
