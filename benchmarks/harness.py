@@ -4,12 +4,13 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -94,8 +95,22 @@ class Site:
 
     def file(self, name: str, rows: Iterable[dict[str, Any]]) -> Path:
         path = self.home / f"{name}.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
         return path
+
+    def query(self, sql: str) -> Any:
+        """Run one statement on its SQLite database, and return the first value that it gives."""
+        with closing(sqlite3.connect(self.home / "medlabel.sqlite3", timeout=60)) as database, database:
+            return next(database.execute(sql), [None])[0]
+
+    def copy_row(self, table: str, source: str = "", **changes: str) -> None:
+        """Give each post that has no row in the table a copy of another's, by default the first. All are SQL."""
+        names = self.query(f"SELECT group_concat(name) FROM pragma_table_info('{table}')").split(",")
+        values = ", ".join(changes.get(name, f'copied."{name}"') for name in names)
+        source = source or self.query(f"SELECT MIN(post_id) FROM {table}")
+        rows = f"annotate_post post CROSS JOIN {table} copied WHERE copied.post_id = {source}"
+        self.query(f"INSERT OR IGNORE INTO {table} SELECT {values} FROM {rows}")
 
     def client(self, name: str, project: str, role: str = "manager") -> requests.Session:
         """Return an API client for a new member."""
