@@ -27,3 +27,8 @@ def text_batches(items: Iterable[T], text: Callable[[T], str], characters: int =
             batch, length = [], 0
     if batch:
         yield batch
+
+
+def first_batch(items: Iterable[T], text: Callable[[T], str], characters: int) -> list[T]:
+    """Return the first items, up to the one with which their text reaches that length."""
+    return next(text_batches(items, text, characters), [])

@@ -3,19 +3,24 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Any
 
 import orjson
+from django.db.models import QuerySet
 
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
+from medlabel.batches import first_batch
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
+# Training's memory follows its text.
 POOL_CHARACTERS = 60_000_000  # some 150,000 forum posts
+GOLD_CHARACTERS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -68,13 +73,17 @@ class TrainingData:
         return blake2b(orjson.dumps([labels, self.stamp, self.data.labels]), digest_size=16).hexdigest()
 
 
+def sampled(posts: QuerySet[Post], characters: int, *fields: str) -> list[tuple[Any, ...]]:
+    """Return each post's id, text and these fields, by id. Past that much text it is a stable sample."""
+    rows = posts.order_by("digest", "pk").values_list("pk", "text", *fields).iterator(100)
+    return sorted(first_batch(rows, itemgetter(1), characters), key=itemgetter(0))
+
+
 def gold_posts(project: Project) -> list[GoldPost]:
-    """Return the gold in the active classes, each text once, in the order of import. Statements alone cover none."""
+    """Return the gold in the active classes, each text once. Statements alone cover none."""
     found: dict[int, GoldPost] = {}
-    rows = Post.objects.gold().filter(project=project).order_by("pk")
-    for pk, text, digest, spans, covers, held_out, state in rows.values_list(
-        "pk", "text", "digest", "gold", "gold_covers", "held_out", "state"
-    ):
+    gold, fields = Post.objects.gold().filter(project=project), ("digest", "gold", "gold_covers", "held_out", "state")
+    for pk, text, digest, spans, covers, held_out, state in sampled(gold, GOLD_CHARACTERS, *fields):
         if active := frozenset(covers).intersection(project.classes):
             example = Example(text, tuple(span for span in spans if span.label in active), active)
             found.setdefault(digest, GoldPost(pk, example, held_out, state == State.HALF))
@@ -84,7 +93,7 @@ def gold_posts(project: Project) -> list[GoldPost]:
 def pool_texts(project: Project, most: int | None = None, characters: int = POOL_CHARACTERS) -> dict[int, str]:
     """Return each text that is neither gold nor held out, under its first post.
 
-    Past `most` posts or that many characters it is a stable sample, since training's memory follows the text.
+    Past `most` posts or that many characters it is a stable sample.
     """
     posts = Post.objects.filter(project=project)
     gold = set(posts.gold().values_list("digest", flat=True))

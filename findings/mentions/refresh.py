@@ -9,7 +9,7 @@ from findings.mentions.editions import shown_edition
 from findings.mentions.jobs import follow_soon
 from findings.mentions.models import Reading
 from findings.mentions.writer import Writer
-from medlabel.batches import batches, text_batches
+from medlabel.batches import batches, first_batch
 
 AT_ONCE = 500  # posts that a request counts itself
 _AT_ONCE_CHARACTERS = 300_000
@@ -34,7 +34,7 @@ def catch_up(project: Project) -> bool:
     waiting = list(stale.values_list("pk", "post__text")[: AT_ONCE + 1])
     if not waiting:
         return True
-    first = next(text_batches(waiting[:AT_ONCE], lambda row: row[1], _AT_ONCE_CHARACTERS))
+    first = first_batch(waiting[:AT_ONCE], lambda row: row[1], _AT_ONCE_CHARACTERS)
     writer = Writer(project)
     writer.write(list(Reading.objects.filter(pk__in=[pk for pk, _ in first])))
     if len(first) < len(waiting) or writer.met_new_phrases:

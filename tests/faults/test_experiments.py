@@ -25,3 +25,20 @@ def test_a_worker_killed_in_a_cell_changes_no_number_and_redoes_no_finished_cell
 
     site.spawn("worker", "--queues", "experiments")
     assert finished(trial.client.post(url, json=DESIGN).json()["id"]) == results
+
+
+def test_label_checks_and_filter_scores_go_on_while_a_cell_never_ends(site, trial):
+    trial.add([{**row, "side_effect": int(at % 2)} for at, row in enumerate(corpus.rows(60))])
+    experiment = trial.client.post(f"{trial.api}/experiments/", json={**DESIGN, "rounds": 20}).json()["id"]
+    in_hand = f"SELECT job_id FROM training_cell WHERE experiment_id = {experiment} AND job_id IS NOT NULL"
+    ((job,),) = wait_for(lambda: site.sql(in_hand), LONG, pause=0.005)
+    worker = trial.worker_of(job)
+    assert worker.nice() > worker.parent().nice() or worker.nice() == 19  # it yields the processor to the web server
+    with trial.frozen(worker):
+        trial.client.post(f"{trial.api}/retrain/").raise_for_status()
+        assert trial.ending(trial.client.post(f"{trial.api}/learning-curve/").json()["id"]) == "done"
+        trial.client.patch(f"{trial.api}/", json={"order": "side_effect"}).raise_for_status()
+        scored = f"SELECT 1 FROM annotate_suggestion WHERE project_id = {trial.id} AND side_effect IS NOT NULL"
+        assert wait_for(lambda: site.sql(scored), LONG)
+        assert site.sql(f"SELECT 1 FROM training_cell WHERE experiment_id = {experiment} AND NOT done")
+    trial.client.delete(f"{trial.api}/experiments/{experiment}/").raise_for_status()

@@ -60,6 +60,19 @@ class Trial:
         started = [child for each in self.site.running() for child in psutil.Process(each.pid).children()]
         return next(child for child in started if child.pid == pid)
 
+    @contextmanager
+    def frozen(self, worker):
+        """Stop a worker in its tracks, at a moment when it does not hold SQLite's lock."""
+        worker.suspend()
+        while not self.site.postgres and self._is_locked():
+            worker.resume()
+            time.sleep(0.05)
+            worker.suspend()
+        try:
+            yield
+        finally:
+            worker.resume()
+
     def wait_until_storing(self, pk):
         """Wait until the import is inside its transaction."""
         wait_for(lambda: self.job(pk, "message").startswith("Storing"))

@@ -16,7 +16,7 @@ from medlabel.learning.reader.gold_spans import bound
 from medlabel.text.spans import Span
 from training.readers.models import LanguageModelReading
 from training.readers.reading import POST_FIELDS, current_dictionaries, language_model_readings, passages_of
-from training.training_data import last_post, pool_texts
+from training.training_data import GOLD_CHARACTERS, last_post, pool_texts, sampled
 
 POOL_POSTS, POOL_CHARACTERS = 3000, 3_000_000  # that a reader draws its sample for self-training from
 
@@ -26,6 +26,10 @@ class ReaderData:
     examples: Sequence[ReaderExample]
     held_out: Sequence[ReaderExample]  # with gold statements, and without the gold spans that would give them away
     last_post: int
+
+    @property
+    def has_statements(self) -> bool:
+        return any(example.statements or example.checks for example in self.examples)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -61,8 +65,8 @@ def _has_side_effects(spans: Sequence[Span]) -> bool:
 
 def reader_data(project: Project) -> ReaderData:
     latest, checks = last_post(project), checks_of(project.pk)
-    gold = Post.objects.gold().filter(project=project).values_list("pk", flat=True)
-    ids = sorted({*gold, *checks, *_readings(project).values_list("post", flat=True)})
+    sources = Post.objects.gold().filter(project=project), Post.objects.filter(pk__in=_readings(project).values("post"))
+    ids = sorted({*checks, *(pk for posts in sources for pk, _ in sampled(posts, GOLD_CHARACTERS))})
     examples: dict[tuple[str, str], ReaderExample] = {}
     held_out: dict[tuple[str, str], ReaderExample] = {}
     for batch in batches(ids, 2000):

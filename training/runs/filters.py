@@ -20,7 +20,7 @@ from medlabel.text.gold import Example, Labelled
 from medlabel.text.spans import Span
 from training.registry.models import TrainedModel
 from training.registry.store import MILESTONE, current_model, models_of
-from training.training_data import TrainingData
+from training.training_data import POOL_CHARACTERS, TrainingData, sampled
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def filter_for_update(project: Project, taught: TrainingData, progress: Progress
     last = _shared(latest if latest and latest.automatic else None) or _shared(current_model(project))
     if last and last.kind == BERT:
         return last
-    flagged = Post.objects.filter(project=project).exclude(side_effect=None).count()
+    flagged = Post.objects.filter(project=project).filter(side_effect__isnull=False).count()
     if last is None and not flagged and project.order != Project.Order.SIDE_EFFECT:
         return None
     if last and Post.objects.gold().filter(project=project).count() + flagged < MILESTONE * last.report["sources"]:
@@ -67,8 +67,8 @@ def _shared(model: TrainedModel | None) -> ModelFilter | None:
 def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
     terms = taught.data.dictionaries.terms
     dictionaries = Dictionaries({label: terms[label] for label in project.span_classes if label in terms})
-    flags = Post.objects.filter(project=project, pk__lte=taught.last_post).exclude(side_effect=None)
-    flagged = list(flags.order_by("pk").values_list("text", "side_effect", "held_out"))
+    flags = Post.objects.filter(project=project, pk__lte=taught.last_post).filter(side_effect__isnull=False)
+    flagged = [row[1:] for row in sampled(flags, POOL_CHARACTERS, "side_effect", "held_out")]
     answers = _gold_answers(project, taught, dictionaries)
     answered = {text for text, _, _ in flagged}  # a flag answers the very question, so it beats gold
     training, held_out = _split([*flagged, *(row for row in answers if row[0] not in answered and row[1] is not None)])
@@ -79,7 +79,7 @@ def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, prog
     report = {
         "posts": len(training),
         "reporting": sum(report.side_effect for report in training),
-        "sources": len(answers) + len(flagged),
+        "sources": Post.objects.gold().filter(project=project).count() + flags.count(),
         "held_out_posts": len(held_out),
         "threshold": found.threshold,
         "note": found.note,
@@ -92,12 +92,11 @@ def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, prog
 
 def _gold_answers(project: Project, taught: TrainingData, dictionaries: Dictionaries) -> list[tuple[str, Any, bool]]:
     """Return each gold post's text, what its labels answer (None if they do not say) and whether it is held out."""
-    rows = Post.objects.gold().filter(project=project, pk__lte=taught.last_post).order_by("pk")
+    rows = Post.objects.gold().filter(project=project, pk__lte=taught.last_post)
+    fields = "gold", "gold_covers", "gold_statements", "held_out"
     return [
         (text, reports_side_effect(text, Labelled(spans, covers, statements), dictionaries), held_out)
-        for text, spans, covers, statements, held_out in rows.values_list(
-            "text", "gold", "gold_covers", "gold_statements", "held_out"
-        )
+        for _, text, spans, covers, statements, held_out in sampled(rows, POOL_CHARACTERS, *fields)
     ]
 
 

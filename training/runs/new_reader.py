@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from annotate.jobs.work import Work
+from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.home import project_cache
 from medlabel.learning import model_file
@@ -25,11 +26,19 @@ _NO_SCORE = (
 )
 
 
+def is_known(project: Project, data: ReaderData) -> bool:
+    """Tell whether the reader in use is what a run would make of these labels and posts."""
+    serving = current_reader(project)
+    if serving is None or serving.basis != data.basis:
+        return False
+    return not data.has_statements or (not serving.automatic and serving.last_post == data.last_post)
+
+
 def new_reader(work: Work, data: ReaderData, kind: str, progress: Progress, automatic: bool = False) -> Candidate:
-    """Only a run's reader self-trains on the unlabelled posts."""
+    """Only a run's reader self-trains on the unlabelled posts, and only if it has more than spans to go by."""
     project = work.project
     dictionaries, cache = current_dictionaries(project), project_cache(project.pk)
-    pool = [] if automatic else reader_pool(project, data)
+    pool = reader_pool(project, data) if data.has_statements and not automatic else []
     progress(0)
     reader = train_reader(data.examples, pool, kind, dictionaries, cache, stage(progress, 0, 0.9))
 

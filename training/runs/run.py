@@ -25,7 +25,7 @@ from training.registry.store import current_reader
 from training.runs.filters import filter_for_run
 from training.runs.models import Checkpoint, Round
 from training.runs.new_model import new_model
-from training.runs.new_reader import new_reader
+from training.runs.new_reader import is_known, new_reader
 from training.runs.register import Candidate, made_by, register
 from training.runs.review_items import demote_unconfirmed, offer
 from training.runs.start import BUSY, NO_LABELS, NO_SPANS, active_run, has_flags, stop_retraining
@@ -209,11 +209,13 @@ def _new_model(work: Work, options: Options, taught: TrainingData, checkpoint: C
 
 
 def _new_reader(work: Work, options: Options, taught: TrainingData) -> Candidate | None:
-    if not options.reader:
+    """Training is deterministic, so a reader that nobody asked for by name is left as it is unless it has news."""
+    data = reader_data(work.project) if options.reader else None
+    if data is None or (not work.params.get("reader") and is_known(work.project, data)):
         return None
     shares = _shares(options, taught)
     progress = stage(_progress(work, "Training the statement reader"), shares.network, shares.reader)
-    return new_reader(work, reader_data(work.project), options.reader, progress)
+    return new_reader(work, data, options.reader, progress)
 
 
 def _progress(work: Work, message: str) -> Progress:

@@ -13,7 +13,7 @@ from annotate.models import Project
 from annotate.suggestions import suggestions_needed, suggestions_wanted
 from medlabel.errors import UserError
 from training.jobs import PAUSE_SECONDS, SCORE, schedule_retraining, schedule_suggestions
-from training.suggestions.parts import Concepts, Part, Spans, Statements
+from training.suggestions.parts import Concepts, EditorSpans, Part, Spans, Statements
 from training.suggestions.store import stale_posts
 from training.tagging_process import TAGGING_PROCESS
 
@@ -42,7 +42,8 @@ def on_suggestions_wanted(project_id: int, everywhere: bool, **kwargs: Any) -> N
 def on_suggestions_needed(
     project: Project, post_ids: Sequence[int], spans: bool, statements: bool, required: bool, **kwargs: Any
 ) -> None:
-    parts: list[type[Part]] = [*[Spans] * spans, *[Statements] * statements, Concepts]
+    # An export needs what the model itself says, which `tag` would say too.
+    parts: list[type[Part]] = [*[Spans if required else EditorSpans] * spans, *[Statements] * statements, Concepts]
     # Someone who opens a post does not wait for concept guesses alone.
     if any(stale_posts(part(project), post_ids) for part in (parts if required else parts[:-1])):
         wanted, patience = [(part, list(post_ids)) for part in parts], None if required else _PATIENCE_SECONDS

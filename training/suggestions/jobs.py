@@ -10,13 +10,13 @@ from django.utils import timezone
 from annotate.jobs.queue import schedule_job
 from annotate.jobs.work import AGAIN, Work
 from annotate.models import Annotation, Post, Project, State, Suggestion
-from medlabel.batches import batches
+from medlabel.batches import batches, first_batch
 from medlabel.progress import Progress
 from training.jobs import SCORE, SUGGEST
-from training.suggestions.parts import Concepts, Part, Score, Spans, Statements
+from training.suggestions.parts import Concepts, EditorSpans, Part, Score, Spans, Statements
 from training.suggestions.store import fresh_values, refresh, stale_posts, write
 
-POSTS_AHEAD = 60  # enough for a team of quick annotators between two jobs
+POSTS_AHEAD, _CHARACTERS_AHEAD = 60, 100_000  # enough for a team of quick annotators between two jobs
 # The model's order is the best of a shortlist: the posts that earlier models ranked first, and as many at random.
 _CANDIDATES, _RANKED = 600, 200
 _SCORED_AT_ONCE = 300
@@ -25,10 +25,10 @@ _PASSES: list[tuple[type[Part], str]] = [(Spans, SUGGEST.title), (Score, SCORE.t
 
 
 def suggest_ahead(work: Work) -> dict[str, Any]:
-    """It follows every save, and finds a post or two to tag unless the model has changed."""
+    """It follows every save. The next posts get their spans afresh, and statements unless this reader gave them."""
     project, changed = work.project, 0
     if project.order == Project.Order.MODEL and (spans := Spans(project, work.commit)).model:
-        changed = _rank(work, spans)
+        changed = _rank(work, spans, spans.model.name)
     elif project.order == Project.Order.SIDE_EFFECT:
         schedule_job(project.pk, SCORE, 0.5)
     return {"changed": changed + _suggest(work, _upcoming(project))}
@@ -36,7 +36,8 @@ def suggest_ahead(work: Work) -> dict[str, Any]:
 
 def _suggest(work: Work, post_ids: set[int]) -> int:
     project = work.project
-    layers = [(Spans, project.labels_spans), (Statements, project.labels_statements), (Concepts, True)]
+    coded = not work.job.in_command  # the coder takes seconds to load, and the editor's server has workers for it
+    layers = [(EditorSpans, project.labels_spans), (Statements, project.labels_statements), (Concepts, coded)]
     return sum(refresh(part(project, work.commit), post_ids, _tick(work)) for part, labelled in layers if labelled)
 
 
@@ -70,24 +71,25 @@ def _upcoming(project: Project) -> set[int]:
 def _head(lane: QuerySet[Any]) -> set[int]:
     """A post that one person skipped still goes to the others, but must not use up the posts ahead of her."""
     untouched = lane.filter(~Exists(Annotation.objects.filter(post=OuterRef("pk"))))
-    return {pk for rows in (lane, untouched) for pk in rows.values_list("pk", flat=True)[:POSTS_AHEAD]}
+    heads = [list(rows.values_list("pk", flat=True)[:POSTS_AHEAD]) for rows in (lane, untouched)]
+    texts = dict(Post.objects.filter(pk__in={*heads[0], *heads[1]}).values_list("pk", "text"))
+    return {pk for head in heads for pk in first_batch(head, lambda pk: texts.get(pk, ""), _CHARACTERS_AHEAD)}
 
 
-def _rank(work: Work, spans: Spans) -> int:
+def _rank(work: Work, spans: Spans, model: str) -> int:
     """Put the posts that the model in use would learn most from at the head of the model's order."""
     ranking = _ranking(work.project, "priority")
-    head = _head(ranking)
-    if len(head) >= POSTS_AHEAD and not stale_posts(spans, head):
+    earlier, head = ranking.exclude(model=model), _head(ranking)
+    if ranking[POSTS_AHEAD - 1 :].exists() and not earlier.filter(pk__in=head).exists():
         return 0
     leaders = ranking.values_list("pk", flat=True)[:_CANDIDATES]
     stale = stale_posts(spans, {*head, *leaders, *_sample(_open_posts(work.project), _CANDIDATES)})
-    found = {pk: values for batch in fresh_values(spans, stale, _tick(work)) for pk, values in batch.items()}
+    found = next(fresh_values(spans, stale, _tick(work)), {})  # one batch holds them all, unless posts are very long
     best = sorted(found, key=lambda pk: -found[pk]["priority"])[:_RANKED]
     write(spans, {pk: found[pk] for pk in best})
-    if len(best) == _RANKED and (least := found[best[-1]]["priority"]):
+    if 0 < len(best) < len(stale) and (least := found[best[-1]]["priority"]):
         # An earlier model's figure must not outrank these. Halved, such posts are still the next shortlist's first.
-        outranking = stale_posts(spans, ranking.filter(priority__gte=least).values_list("pk", flat=True))
-        for batch in batches(outranking, 1000):
+        for batch in batches(list(earlier.filter(priority__gte=least).values_list("pk", flat=True)), 1000):
             with work.commit():
                 Suggestion.objects.filter(pk__in=batch).update(priority=least / 2)
     return len(best)

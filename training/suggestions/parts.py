@@ -18,6 +18,7 @@ from django.db.models import Q
 
 from annotate.models import Post, Project
 from medlabel.home import project_cache
+from medlabel.learning.model import Model
 from medlabel.progress import Progress
 from medlabel.text.classes import in_order
 from medlabel.text.gold import Labelled
@@ -26,8 +27,9 @@ from medlabel.text.spans import MODEL
 from training.concepts.codebook import phrase_uses, store_guesses
 from training.readers.models import LanguageModelReading
 from training.readers.reading import current_dictionaries, language_model_readings, newest_reader_id, open_reader
+from training.registry.models import TrainedModel
 from training.registry.store import current_model
-from training.suggestions.project_model import loaded, withdrawn_terms, without_terms
+from training.suggestions.project_model import latest_examples, loaded, with_examples, withdrawn_terms, without_terms
 
 Commit = Callable[[], AbstractContextManager[Any]]
 Values = dict[str, Any]  # by field of `Suggestion`
@@ -78,7 +80,7 @@ class Spans(Part):
         readings, classes = language_model_readings(posts), self.project.classes
         found: list[Values] = [{"spans": [], "covers": [], "model": "", "priority": 0.0} for _ in posts]
         learnt: frozenset[str] = frozenset()
-        if self.model and (model := loaded(self.model)).tagger:
+        if self.model and (model := self._loaded(self.model)).tagger:
             learnt = model.tagger.classes
             for post, own, said in zip(
                 posts, found, model.predict([post.text for post in posts], classes), strict=True
@@ -91,9 +93,25 @@ class Spans(Part):
             own["spans"] = [replace(span, origin=MODEL, confidence=round(span.confidence, 2)) for span in own["spans"]]
         return found
 
+    def _loaded(self, model: TrainedModel) -> Model:
+        return loaded(model)
+
     @cached_property
     def _withdrawn(self) -> dict[str, frozenset[str]]:
         return withdrawn_terms(loaded(self.model), current_dictionaries(self.project)) if self.model else {}
+
+
+class EditorSpans(Spans):
+    """The spans that annotators meet. Between two retrainings, the CRF is adjusted to the latest saves."""
+
+    def __init__(self, project: Project, commit: Commit = transaction.atomic) -> None:
+        super().__init__(project, commit)
+        self._latest = latest_examples(project, self.model) if self.model else []
+        if self._latest:
+            self._stamp = _stamp(self._stamp, [(each.text, each.spans) for each in self._latest])
+
+    def _loaded(self, model: TrainedModel) -> Model:
+        return with_examples(loaded(model), self._latest) if self._latest else loaded(model)
 
 
 def _add_reading(own: Values, reading: LanguageModelReading, learnt: Iterable[str], classes: Sequence[str]) -> None:

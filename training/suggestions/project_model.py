@@ -1,15 +1,26 @@
 """The model in use, loaded, with what people have decided since it was trained."""
 
 from collections.abc import Sequence
+from copy import copy
 from datetime import datetime
 from functools import lru_cache
+from typing import TYPE_CHECKING, cast
 
 from annotate.blobs import read_blob
+from annotate.models import Annotation, Post, Project, Status
+from annotate.models.posts import GOLD_STATES
+from medlabel.batches import first_batch
 from medlabel.learning.model import Model
 from medlabel.text.dictionary import Dictionaries, normalise
+from medlabel.text.gold import Example
 from medlabel.text.spans import Span
 from training.registry.files import with_parts
 from training.registry.models import TrainedModel
+
+if TYPE_CHECKING:
+    from medlabel.learning.crf.model import Crf
+
+_LATEST_POSTS, _LATEST_CHARACTERS = 60, 30_000
 
 
 def loaded(model: TrainedModel) -> Model:
@@ -20,6 +31,36 @@ def loaded(model: TrainedModel) -> Model:
 def _load(file_id: int, filter_file_id: int | None, created: datetime) -> Model:
     """`created` is only part of the cache's key, since a restored database can use an id again."""
     return Model(with_parts(read_blob(file_id), filter=filter_file_id))
+
+
+def latest_examples(project: Project, model: TrainedModel) -> list[Example]:
+    """Return the gold that was saved last, if some of it is newer than a model that live retraining may replace.
+
+    Posts that the model knows are among them, so that one use of a common word does not outweigh all the others.
+    """
+    if model.tagger != "crf" or model.pinned or not project.auto_train:
+        return []
+    saves = Annotation.objects.filter(project=project, status=Status.DONE).order_by("-updated")
+    saved = dict(reversed(saves.values_list("post", "updated")[:_LATEST_POSTS]))
+    # A job reads the labels after it was made, and stores its model later still.
+    begun = model.job.created if model.job else model.created
+    posts = Post.objects.filter(pk__in=list(saved)).only("text", "state", "held_out", "gold", "gold_covers")
+    gold = [post for post in posts if post.state in GOLD_STATES and post.gold_covers and not post.held_out]
+    gold.sort(key=lambda post: (saved[post.pk], post.pk), reverse=True)
+    if not gold or saved[gold[0].pk] < begun:
+        return []
+    off = project.span_classes.keys() - project.classes  # a class that is switched off needs no covering
+    examples = (Example(post.text, tuple(post.gold_spans), frozenset(off.union(post.gold_covers))) for post in gold)
+    return first_batch(examples, lambda example: example.text, _LATEST_CHARACTERS)
+
+
+def with_examples(model: Model, examples: Sequence[Example]) -> Model:
+    """Return a copy of the model whose CRF has also learnt these."""
+    from medlabel.learning.crf.fit import adjusted
+
+    own = copy(model)
+    own.tagger = adjusted(cast("Crf", model.tagger), examples)
+    return own
 
 
 def withdrawn_terms(model: Model, dictionaries: Dictionaries) -> dict[str, frozenset[str]]:

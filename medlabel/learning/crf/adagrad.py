@@ -36,6 +36,7 @@ class Schedule:
     miss_cost: float  # the margin by which a span's token should beat O
     decay: Mapping[str, float] = field(default_factory=dict)  # L2 for each channel, by default 1
     dropout: Mapping[str, float] = field(default_factory=dict)
+    pace: float = 1  # multiplies the learning rates
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class _Slice(NamedTuple):
 
 
 class _Batch(NamedTuple):
+    tokens: Indexes
     bounds: Indexes
     weights: Floats
     marginals: Floats  # of the target
@@ -101,8 +103,12 @@ def fit(
     schedule: Schedule,
     seed: int,
     progress: Progress,
+    start: Targets | None = None,
 ) -> tuple[dict[str, Weights], Floats]:
-    """Return the weights and transitions that bring the CRF closest to the targets."""
+    """Return the weights and transitions that bring the CRF closest to the targets.
+
+    Given the scores and transitions of a CRF to `start` from, return what to add to its weights, and its transitions.
+    """
     random, tags = np.random.default_rng(seed), len(targets.transitions)
     order = random.permutation(len(targets.weights))
     parts = np.array_split(
@@ -112,20 +118,22 @@ def fit(
     own = {name: _parameters(name, template[name], channels[name], tags, schedule, batches) for name in template}
     moves = _Parameters(np.full(tags, _RATE), np.full(tags, _TRANSITION_DECAY / len(batches)))
     slots, illegal = {name: indexes(template[name]) for name in template}, np.float32(_ILLEGAL) * barred_steps(tags)
+    fixed = start.transitions if start else illegal
     epochs = max(schedule.epochs, -(-schedule.steps // max(len(batches), _FEWEST_BATCHES)))
     steps = np.concatenate([random.permutation(len(batches)) for _ in range(epochs)])
     for step, number in enumerate(steps):
         if step % 20 == 0:
             progress(step / len(steps))
         batch, age = batches[number], max(step - len(steps) // 2, 0)
-        scores, matrices = np.zeros_like(batch.marginals), {}
+        scores, matrices = start.scores[batch.tokens] if start else np.zeros_like(batch.marginals), {}
         for name, part in batch.slices.items():
             matrices[name] = _dropped(part, channels[name], schedule.dropout.get(name, 0), random)
             matrix, _, kept = matrices[name]
             table = matrix @ own[name].values[part.features] * kept
             add_rows(scores, part.ids, table.reshape(len(table), -1, tags), slots[name], batch.bounds)
-        errors, miscounts = _errors(batch, scores, moves.values + illegal, schedule.miss_cost)
-        moves.step(indexes(range(tags)), miscounts, age)
+        errors, miscounts = _errors(batch, scores, moves.values + fixed, schedule.miss_cost)
+        if not start:
+            moves.step(indexes(range(tags)), miscounts, age)
         for name, part in batch.slices.items():
             _, transposed, kept = matrices[name]
             table = np.zeros((len(part.kinds), len(slots[name]), tags), np.float32)
@@ -134,7 +142,7 @@ def fit(
     age = len(steps) - len(steps) // 2
     means = {name: own[name].mean(age).reshape(-1, len(slots[name]), tags) for name in template}
     weights = {name: Weights(template[name], channels[name].names, means[name]) for name in means}
-    return weights, moves.mean(age) + illegal
+    return weights, moves.mean(age) + fixed
 
 
 def _batch(corpus: Corpus, channels: Mapping[str, Channel], targets: Targets, sentences: NDArray) -> _Batch:
@@ -142,7 +150,7 @@ def _batch(corpus: Corpus, channels: Mapping[str, Channel], targets: Targets, se
     tokens, bounds, weights = ranges(corpus.bounds[sentences], lengths), bounds_of(lengths), targets.weights[sentences]
     wanted = chain.expectations(targets.scores[tokens], targets.transitions, bounds, weights)
     slices = {name: _slice(channel, tokens) for name, channel in channels.items()}
-    return _Batch(bounds, weights, *wanted, slices)
+    return _Batch(tokens, bounds, weights, *wanted, slices)
 
 
 def _slice(channel: Channel, tokens: Indexes) -> _Slice:
@@ -162,7 +170,7 @@ def _parameters(
     rates = [_BAG_RATE if slot in (BEFORE, AFTER) else _RATES.get(name, _RATE) for slot in slots]
     # A step touches only the features in its batch, so each feature's decay is shared among its own batches.
     uses = np.bincount(np.concatenate([batch.slices[name].features for batch in batches]), minlength=len(channel.names))
-    return _Parameters(np.repeat(rates, tags), schedule.decay.get(name, 1) / uses.clip(1))
+    return _Parameters(schedule.pace * np.repeat(rates, tags), schedule.decay.get(name, 1) / uses.clip(1))
 
 
 def _dropped(part: _Slice, channel: Channel, share: float, random: np.random.Generator) -> tuple:

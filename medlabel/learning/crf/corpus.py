@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from medlabel.batches import text_batches
 from medlabel.text.tokens import Token, fold, sentences, tokenise
 
 Indexes = NDArray[np.int32]
 T = TypeVar("T")
 
 EDGE = ""  # word 0 of every vocabulary: what stands before and after a sentence
-_TEXTS_AT_ONCE = 5000
 
 
 class Memory:
@@ -99,7 +99,7 @@ def ranges(firsts: NDArray[np.integer], lengths: NDArray[np.integer]) -> Indexes
 def encode(texts: Sequence[str]) -> Corpus:
     """Cut the texts at spaces, and run the tokeniser once on each distinct piece: most pieces recur."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    parts = [texts[first : first + _TEXTS_AT_ONCE] for first in range(0, len(texts), _TEXTS_AT_ONCE)]
+    parts = list(text_batches(texts, str))
     pieces = [indexes(map(numbers.__getitem__, " ".join(part).split(" "))) for part in parts]
     table = _Pieces(list(numbers))
     columns = [table.expand(part, ids) for part, ids in zip(parts, pieces, strict=True)]

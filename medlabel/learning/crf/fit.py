@@ -14,7 +14,7 @@ from medlabel.learning.crf.corpus import Corpus, encode
 from medlabel.learning.crf.features import EVERY_WORD, PAPER_FEATURES, RICH_FEATURES, channel
 from medlabel.learning.crf.model import Crf
 from medlabel.learning.crf.tags import path_of, tag_count
-from medlabel.progress import Progress
+from medlabel.progress import Progress, silent
 from medlabel.text.classes import in_order
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
@@ -28,6 +28,8 @@ TAUGHT = adagrad.Schedule(
     miss_cost=0.3,
     decay={"word": 2, "spelling": 2, "beside": 2, "match": 0.2},
 )
+ADJUSTED = adagrad.Schedule(batch_tokens=500, epochs=4, steps=48, miss_cost=0.8, decay={"word": 0.7}, pace=5)
+_ADJUSTED_FEATURES = {"word": (0,)}
 # With few labels a CRF marks too little. F1 is best when it starts spans more readily and ends them sooner.
 _B_BIAS, _I_BIAS = 1.0, -0.1
 _ENOUGH_SPANS = 30  # of a class, for a model to know it better than its dictionary does
@@ -75,6 +77,22 @@ def by_adagrad(
     weights, transitions = adagrad.fit(corpus, channels, RICH_FEATURES, targets, schedule, seed, progress)
     weights["spelling"].values[weights["spelling"].numbers[EVERY_WORD], 0, 1:] += [_B_BIAS, _I_BIAS] * len(blank.labels)
     return replace(blank, weights=weights, transitions=transitions)
+
+
+def adjusted(model: Crf, examples: Sequence[Example]) -> Crf:
+    """Return the CRF with a few more examples learnt, in a small part of the time that training takes.
+
+    Only the weights of their own words move. A few posts would pull those that all words share too far.
+    """
+    covering = [example for example in examples if example.covers.issuperset(model.labels)]
+    corpus, targets = labelled(covering, model.labels)
+    if not len(corpus):
+        return model
+    scores = np.concatenate([scores for scores, _ in model.emissions(corpus)])
+    start = Targets(scores, model.transitions, targets.weights)
+    words = {"word": channel("word", corpus, model.dictionaries)}
+    changes, _ = adagrad.fit(corpus, words, _ADJUSTED_FEATURES, targets, ADJUSTED, 0, silent, start)
+    return replace(model, weights={**model.weights, "word": model.weights["word"].plus(changes["word"])})
 
 
 def by_crfsuite(blank: Crf, corpus: Corpus, targets: Targets, progress: Progress) -> Crf:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from medlabel.batches import first_batch, text_batches
 from medlabel.learning.crf import adagrad
 from medlabel.learning.crf.adagrad import Targets
 from medlabel.learning.crf.chain import Floats
@@ -31,7 +32,7 @@ _SCHEDULE = adagrad.Schedule(
 )
 _MOST_CHARACTERS = 600_000  # of people's labels. It bounds the time and memory; the CRF still learns from them all.
 _LENGTH = 2  # of a token's vector, beside features that are 0 or 1
-_TEXTS_AT_ONCE = 400
+_CHARACTERS_AT_ONCE = 150_000
 _LONGEST_POST = 3000  # tokens
 
 
@@ -47,10 +48,10 @@ class FrozenTeacher:
 
     def targets(self, texts: Sequence[str], progress: Progress) -> Targets:
         """Return its scores for every tag, from which a CRF learns more than from the best tags alone."""
-        parts, sentences = [], 0
-        for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            corpus = encode(texts[first : first + _TEXTS_AT_ONCE])
-            own = stage(progress, first / len(texts), (first + len(corpus.texts)) / len(texts))
+        parts, sentences, done = [], 0, 0
+        for corpus in map(encode, text_batches(texts, str, _CHARACTERS_AT_ONCE)):
+            own = stage(progress, done / len(texts), (done + len(corpus.texts)) / len(texts))
+            done += len(corpus.texts)
             vectors = _vectors(corpus, self.encoder, self.cache, own)
             channels = _channels(corpus, self.dictionaries, vectors, self.centre, self.scale)
             parts += [scores for scores, _ in emissions(corpus, channels, self.weights)]
@@ -88,8 +89,7 @@ def texts_to_teach(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
 
 def _sample(examples: Sequence[Example]) -> list[Example]:
     order = sorted(examples, key=lambda example: _draw(example.text))
-    before = np.cumsum([0, *(len(example.text) for example in order)])
-    return order[: np.searchsorted(before, _MOST_CHARACTERS)]
+    return first_batch(order, lambda example: example.text, _MOST_CHARACTERS)
 
 
 def _draw(text: str) -> bytes:

@@ -32,6 +32,14 @@ class Weights:
         rows = indexes(map(self.numbers.get, channel.names, repeat(-1)))
         return (channel.matrix @ self._rows.take(rows, axis=0)).reshape(-1, *self.values.shape[1:])
 
+    def plus(self, other: "Weights") -> "Weights":
+        """Return the sum, over the features of both. The other's slots must be among these."""
+        names = [*self.names, *(name for name in other.names if name not in self.numbers)]
+        total = Weights(self.slots, names, np.pad(self.values, ((0, len(names) - len(self.names)), (0, 0), (0, 0))))
+        rows, slots = indexes(map(total.numbers.__getitem__, other.names)), indexes(map(self.slots.index, other.slots))
+        total.values[np.ix_(rows, slots)] += other.values
+        return total
+
     @cached_property
     def _rows(self) -> Floats:
         """A flat row for each feature, and last one of zeros for those that the model lacks."""

@@ -15,6 +15,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 
+from medlabel.batches import first_batch
 from medlabel.formats.masking import FILLER, mask
 from medlabel.learning.encoder import EncoderMissing, load_encoder
 from medlabel.learning.filter.choices import BERT, DEFAULT, FEWEST, FILTERS
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from medlabel.learning.neural.classifier import Classifier
 
 # Of each answer. Beyond it a filter gains little, and its memory would grow without end.
-MOST = 15_000
+MOST, MOST_CHARACTERS = 15_000, 5_000_000
 BERT_SETS_ASIDE = 8  # one post in this many
 _NOISE = re.compile(rf"\bRT\b:?|{FILLER}{{3,}}:?")
 
@@ -91,10 +92,11 @@ def train_filter(
     sides = _sides(examples)
     if min(map(len, sides)) < FEWEST:
         return None
-    texts = [text for side in sides for text in side[:MOST]]
-    flags = np.arange(len(texts)) >= len(sides[0][:MOST])
+    kept = [first_batch(side[:MOST], str, MOST_CHARACTERS) for side in sides]
+    texts = [*kept[0], *kept[1]]
+    flags = np.arange(len(texts)) >= len(kept[0])
     # Where one answer was sampled down its posts weigh more, so that the probabilities fit all the posts.
-    stands_for = np.where(flags, *(max(1, len(side) / MOST) for side in sides[::-1]))
+    stands_for = np.where(flags, len(sides[1]) / len(kept[1]), len(sides[0]) / len(kept[0]))
     scorer: Scorer
     note, unseen = "", np.ones(len(texts), bool)
     if kind == BERT:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from medlabel.learning.crf.fit import adjusted
 from medlabel.learning.selftraining.rounds import run_round
 from medlabel.learning.selftraining.settings import Data, Settings, State, settings_for
 from medlabel.learning.selftraining.train import Workspace, train, train_base
@@ -24,8 +25,8 @@ FEW, HIDDEN, TEST = GOLD[:10], GOLD[10:-30], GOLD[-30:]
 DATA = Data(FEW, dict(enumerate(post.text for post in HIDDEN)), starter_dictionaries())
 
 
-def f1(model):
-    return score(TEST, model.tag([post.text for post in TEST])).micro().f1
+def f1(model, posts=TEST):
+    return score(posts, model.tag([post.text for post in posts])).micro().f1
 
 
 def test_the_crf_keeps_its_accuracy():
@@ -34,6 +35,13 @@ def test_the_crf_keeps_its_accuracy():
 
 def test_the_taught_crf_keeps_its_accuracy(encoder):
     assert f1(train(DATA, Settings(), Workspace(), taught_tokens=5000).model) > 0.84
+
+
+def test_adjusting_to_the_last_posts_learns_them_and_loses_nothing_elsewhere():
+    model, last = train_base(DATA, Settings()), HIDDEN[:20]
+    new = adjusted(model, FEW + last)
+    assert f1(new, last) > f1(model, last) + 0.05
+    assert f1(new) > f1(model)
 
 
 @pytest.mark.usefixtures("no_encoder")

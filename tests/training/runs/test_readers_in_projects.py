@@ -109,6 +109,23 @@ def test_a_run_self_trains_scores_on_the_held_out_posts_and_tells_the_findings(
     assert "Reader 1" in client_of(manager).get("/projects/trial/train/readers/").text
 
 
+def test_a_run_trains_no_reader_again_unless_there_is_news_or_it_is_asked_to(add_stated, add_post, calls, train):
+    add_stated(5)
+    for _ in range(2):
+        train()
+    assert len(calls) == 1
+    train(reader="default")
+    add_post("Unlabelled.")
+    train()
+    assert len(calls) == 3
+
+
+def test_a_reader_with_only_spans_to_go_by_does_not_self_train(add_gold, pool, calls, train):
+    add_gold(5)
+    train()
+    assert [pool for _, pool in calls] == [[]]
+
+
 def test_a_clearly_worse_reader_is_set_aside_while_the_tagger_takes_over(project, add_stated, add_gold, calls, train):
     add_stated(5)
     add_stated(6, held_out=True)

@@ -10,7 +10,7 @@ from annotate.models import Blob, Job, Post, Project, Suggestion
 from medlabel.learning.selftraining.options import Options
 from medlabel.text.spans import Span
 from tests import corpus
-from training.jobs import CHECK, EXPERIMENT, RETRAIN, SCORE, SUGGEST
+from training.jobs import RETRAIN
 from training.registry.models import TrainedModel
 from training.registry.store import current_model
 from training.review.decisions import decide_terms, find_terms
@@ -74,10 +74,6 @@ def test_a_retraining_waits_until_the_last_has_cost_its_share_of_a_core(project,
     labels_changed.send(Post, project_id=project.pk)
     pause = Job.objects.get(kind=RETRAIN.name, status="queued").due - done.ended
     assert done.result["seconds"] / (done.result["seconds"] + pause.total_seconds()) < 0.05
-
-
-def test_label_checks_and_filter_scores_do_not_share_the_experiments_queue():
-    assert EXPERIMENT.queue not in {CHECK.queue, SCORE.queue, SUGGEST.queue}
 
 
 def test_a_term_that_is_taken_back_is_suggested_no_more(project, trained, train, add_post, tag_spans):

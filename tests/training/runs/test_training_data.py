@@ -62,3 +62,10 @@ def test_the_pool_is_bounded_by_its_text_and_labelling_the_next_posts_leaves_the
     assert 400 <= sum(map(len, sample.values())) < 400 + max(map(len, sample.values()))
     add_labels(min(pool, key=lambda post: post.digest), "ann", [])
     assert pool_texts(project, characters=400) == sample
+
+
+def test_past_its_limit_of_text_the_gold_is_a_stable_sample(project, add_gold, monkeypatch):
+    posts = add_gold(30)
+    monkeypatch.setattr("training.training_data.GOLD_CHARACTERS", 10 * len(posts[0].text))
+    taught = [post.pk for post in training_data(project).posts]
+    assert taught == sorted(post.pk for post in sorted(posts, key=lambda post: post.digest)[:10])

@@ -3,7 +3,8 @@
 import pytest
 
 from annotate.gold import labels_changed
-from annotate.models import Coding, Post, Project, Suggestion
+from annotate.labelling.save import save_annotation
+from annotate.models import Coding, Job, Post, Project, Suggestion
 from annotate.projects.classes import add_class
 from annotate.suggestions import refresh_suggestions, suggest_everywhere
 from medlabel.learning.model import Model
@@ -12,6 +13,7 @@ from medlabel.text.statements import Statement
 from tests import corpus
 from training.jobs import schedule_retraining, schedule_suggestions
 from training.readers.models import LanguageModelReading
+from training.registry.models import TrainedModel
 from training.runs.start import retrain_now
 from training.suggestions import jobs
 
@@ -82,6 +84,56 @@ def test_every_post_that_is_served_has_the_newest_models_suggestions(project, tr
     add_gold(10, first=20)
     retrain_now(project, print)
     assert {label_next() for _ in range(15)} == {"model 2"}
+
+
+@pytest.fixture
+def mark_fuzz(manager, add_post, run_jobs):
+    """Save posts in which a word that the model leaves unmarked is a side effect, with no retraining after them."""
+
+    def mark_fuzz(**fields):
+        for day in range(3):
+            post = add_post(f"We drove through fuzz on day {day}.", **fields)
+            save_annotation(manager, post, 0, "done", [Span(17, 21, "SD")])
+        Job.objects.filter(status="queued").delete()
+        schedule_suggestions(manager.project_id)
+        run_jobs()
+
+    return mark_fuzz
+
+
+def fuzzes(post):
+    return [span for span in Suggestion.objects.get(post=post).spans if post.text[span.start : span.end] == "fuzz"]
+
+
+@pytest.fixture
+def waiting(trained, add_post):
+    Post.objects.filter(state="open").delete()
+    return add_post("They drove through fuzz on day 9.")
+
+
+def test_the_last_saves_reach_the_next_posts_before_any_retraining_but_not_an_export(project, waiting, mark_fuzz):
+    mark_fuzz()
+    assert (len(fuzzes(waiting)), TrainedModel.objects.count()) == (1, 1)
+    refresh_suggestions(project, [waiting.pk], statements=False)
+    assert not fuzzes(waiting)
+    refresh_suggestions(project, [waiting.pk], statements=False, required=False)
+    assert fuzzes(waiting)
+
+
+@pytest.mark.parametrize("why", ["held out", "pinned", "switched off"])
+def test_the_last_saves_are_not_learnt_where_retraining_would_not_learn_them(waiting, mark_fuzz, why):
+    TrainedModel.objects.update(pinned=why == "pinned")
+    Project.objects.update(auto_train=why != "switched off")
+    mark_fuzz(held_out=why == "held out")
+    assert not fuzzes(waiting)
+
+
+def test_few_long_posts_are_tagged_ahead(trained, settle, monkeypatch):
+    monkeypatch.setattr(jobs, "_CHARACTERS_AHEAD", 1)
+    Suggestion.objects.all().delete()
+    Job.objects.filter(status="queued").delete()
+    settle()
+    assert Suggestion.objects.filter(post__state="open").count() == 1
 
 
 def test_a_save_that_changes_no_model_tags_nothing_again(trained, settle, monkeypatch):
