@@ -122,7 +122,7 @@ class ImportView(ProjectView):
 
     @transaction.atomic
     def start(self, record: Import, options: ReadOptions, retry: bool) -> None:
-        pipeline.start(self.member, record, asdict(add_planned_classes(self.project, options)), retry)
+        pipeline.start(self.member, record, asdict(add_planned_classes(self.project, options, self.member.name)), retry)
 
 
 class Imports(ImportView, ListAPIView):

@@ -77,8 +77,8 @@ def _free_code(name: str, taken: set[str]) -> str:
 
 
 @transaction.atomic
-def add_planned_classes(project: Project, options: ReadOptions) -> ReadOptions:
+def add_planned_classes(project: Project, options: ReadOptions, by: str = "") -> ReadOptions:
     options, new = planned_classes(project, options)
     for entry in new:
-        add_class(project, entry.code, entry.name)
+        add_class(project, entry.code, entry.name, by=by)
     return options

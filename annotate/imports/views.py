@@ -48,7 +48,7 @@ def one_import(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     record = _find(member, pk)
     if request.method == "POST" and "start" in request.POST:
         with transaction.atomic():
-            options = add_planned_classes(member.project, options_from(request.POST))
+            options = add_planned_classes(member.project, options_from(request.POST), member.name)
             pipeline.start(member, record, asdict(options), retry=True)
         return redirect("import", member.project.slug, record.pk)
     if record.status in ("previewed", "failed") and pipeline.has_files(record):

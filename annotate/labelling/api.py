@@ -13,13 +13,14 @@ from annotate.labelling import serializers as shapes
 from annotate.labelling.adjudication import adjudication_data, next_dispute, require_sight, take_version
 from annotate.labelling.editor_payload import find_post, open_post
 from annotate.labelling.flags import flag_post, resolve_flag, visible_flags
-from annotate.labelling.guidelines import guidelines_version, set_guidelines
+from annotate.labelling.guidelines import set_guidelines
 from annotate.labelling.history import post_history, restore_version
 from annotate.labelling.models import Flag, ReadingList
 from annotate.labelling.next_post import next_post
 from annotate.labelling.save import Stale, save_annotation
 from annotate.labelling.terms import add_to_dictionary, concept_choices
 from annotate.models import Annotation, Post, Role
+from annotate.project_history import project_version
 
 # Building a serializer takes as long as using it, and these are used for every post.
 _SAVE, _SETTLE, _NEXT = shapes.SaveSerializer(), shapes.SettleSerializer(), shapes.NextSerializer()
@@ -189,10 +190,11 @@ class Guidelines(ProjectView):
 
     def get(self, request: Request) -> Response:
         """The project's guidelines for its annotators."""
-        return Response({"guidelines": self.project.guidelines, "version": guidelines_version(self.project.guidelines)})
+        version = project_version(self.project)
+        return Response({"guidelines": self.project.guidelines, "version": version})
 
     def put(self, request: Request) -> Response:
         """Replace the guidelines."""
         sent = validated(shapes.GuidelinesSerializer, request.data)
-        set_guidelines(self.project, sent["guidelines"], sent.get("version"))
+        set_guidelines(self.project, sent["guidelines"], self.member.name, sent.get("version"))
         return self.get(request)

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from annotate.models import Project
-from medlabel.errors import Conflict, UserError
-from medlabel.text.digest import digest
+from annotate.project_history import changing
+from medlabel.errors import UserError
 from medlabel.text.statements import KINDS
 
 MAX_GUIDELINES = 100_000
@@ -47,17 +45,8 @@ _KINDS = {
 KIND_GUIDE = [KindGuide(code, name, str(key), *_KINDS[code]) for key, (code, name) in enumerate(KINDS.items(), 1)]
 
 
-def guidelines_version(text: str) -> str:
-    return f"{digest(text):x}"
-
-
-@transaction.atomic
-def set_guidelines(project: Project, text: str, version: str | None = None) -> None:
-    """Replace the guidelines, unless someone has changed them since `version` was read."""
+def set_guidelines(project: Project, text: str, by: str, version: int | None) -> None:
     if len(text) > MAX_GUIDELINES:
         raise UserError(f"The guidelines are longer than the limit of {MAX_GUIDELINES:,} characters.")
-    project.guidelines = Project.objects.select_for_update(no_key=True).get(pk=project.pk).guidelines
-    if version not in (None, guidelines_version(project.guidelines)) and text.strip() != project.guidelines:
-        raise Conflict("Another manager, or another tab, has changed the guidelines since you opened them.")
-    project.guidelines = text.strip()
-    project.save(update_fields=["guidelines"])
+    with changing(project, by, version):
+        project.guidelines = text.strip()

@@ -174,7 +174,7 @@ class _Choice:
         return self._first(
             f"""SELECT p.id FROM annotate_post p WHERE p.project_id = %(project)s AND p.state = %(state)s
             AND p.duplicate = %(duplicate)s AND p."double" = %(double)s AND p.held_out = %(held_out)s
-            AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED} ORDER BY p.digest""",
+            AND {self.wanted} AND {_UNCLAIMED} AND {_UNTOUCHED} ORDER BY p.put_off, p.digest""",
             **vars(lane),
         )
 

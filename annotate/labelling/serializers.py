@@ -227,7 +227,7 @@ class TermOutcomeSerializer(serializers.Serializer):
 
 class GuidelinesSerializer(serializers.Serializer):
     guidelines = serializers.CharField(allow_blank=True)
-    version = serializers.CharField(required=False, help_text="The one that you read. A stale one is refused.")
+    version = _version("The one that you read. 409 if someone has changed the guidelines since.")
 
 
 class ConceptQuerySerializer(serializers.Serializer):

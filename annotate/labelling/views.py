@@ -13,11 +13,12 @@ from annotate.integers import posted_integer
 from annotate.labelling.adjudication import posts_to_settle, require_sight
 from annotate.labelling.editor_payload import find_annotation, find_post, palette
 from annotate.labelling.flags import resolve_flag, visible_flags
-from annotate.labelling.guidelines import KIND_GUIDE, MAX_GUIDELINES, guidelines_version, set_guidelines
+from annotate.labelling.guidelines import KIND_GUIDE, MAX_GUIDELINES, set_guidelines
 from annotate.labelling.history import post_history, restore_version
 from annotate.labelling.models import ReadingList
 from annotate.models import Annotation, Member, Post, Role, State, Status
 from annotate.pagination import page_of
+from annotate.project_history import project_version
 from medlabel.errors import Conflict
 
 
@@ -114,19 +115,19 @@ def restore(request: HttpRequest, member: Member, pk: int, version: int) -> Http
 
 @project_page()
 def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
-    project = member.project
-    context: dict[str, Any] = {"max_length": MAX_GUIDELINES, "typed": project.guidelines}
+    project, context = member.project, dict[str, Any]()
     if request.method == "POST":
         require(member, Role.MANAGER)
         typed = request.POST.get("guidelines", "").replace("\r\n", "\n")
         try:
-            set_guidelines(project, typed, request.POST.get("version"))
+            set_guidelines(project, typed, member.name, posted_integer(request, "version"))
         except Conflict as conflict:  # the form keeps what was typed, above the guidelines as they now stand
             context |= {"typed": typed, "conflict": str(conflict)}
         else:
             messages.success(request, "The guidelines are saved.")
             return redirect("guidelines", project.slug)
-    context |= {"version": guidelines_version(project.guidelines)} | _guide(member)
+    context |= {"version": project_version(project), "max_length": MAX_GUIDELINES} | _guide(member)
+    context.setdefault("typed", project.guidelines)
     return render(request, "labelling/guidelines.html", context, status=409 if "conflict" in context else 200)
 
 

@@ -7,7 +7,7 @@ from annotate.models.erasures import Erasure
 from annotate.models.imports import Import, ImportedLabels, ImportedPost
 from annotate.models.jobs import Job, Worker
 from annotate.models.posts import Post, State, Suggestion
-from annotate.models.projects import Member, Project, Role
+from annotate.models.projects import Member, Project, ProjectChange, Role
 from annotate.models.terms import ImportedTerm, Term, TermChange
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "PhraseChange",
     "Post",
     "Project",
+    "ProjectChange",
     "Role",
     "SiderDrug",
     "State",

@@ -30,6 +30,7 @@ class Post(models.Model):
     duplicate = models.BooleanField(default=False)  # an earlier post has the same text
     held_out = models.BooleanField(default=False)
     double = models.BooleanField(default=False)  # set aside for two annotators, blind
+    put_off = models.BooleanField(default=False, db_default=False)  # it names no drug, so other posts are served first
 
     drug = models.CharField(max_length=255, blank=True)
     date = models.DateField(null=True, blank=True)
@@ -61,7 +62,9 @@ class Post(models.Model):
                 fields=["project", "digest", "double", "state"], condition=models.Q(double=True), name="blind_by_text"
             ),
             models.Index(fields=["project", "state", "digest", "held_out", "double"], name="post_by_state"),
-            models.Index(fields=["project", "state", "duplicate", "double", "held_out", "digest"], name="post_by_lane"),
+            models.Index(
+                fields=["project", "state", "duplicate", "double", "held_out", "put_off", "digest"], name="post_by_lane"
+            ),
             models.Index(
                 fields=["project", "claimed_by"], condition=models.Q(claimed_until__isnull=False), name="post_by_claim"
             ),

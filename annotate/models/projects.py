@@ -2,6 +2,7 @@ import secrets
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from medlabel.text.classes import CLASSES, LABELS, OUTSIDE, SpanClass
 
@@ -20,6 +21,7 @@ def all_labels() -> list[str]:
 
 class Project(models.Model):
     class Order(models.TextChoices):
+        DRUGS = "drugs", "Posts that name a drug first"
         MODEL = "model", "What the model would learn most from"
         RANDOM = "random", "Random"
         SIDE_EFFECT = "side_effect", "Most likely to report a side effect"
@@ -41,7 +43,7 @@ class Project(models.Model):
     own_classes = models.JSONField(default=list, blank=True)  # those that a manager added, each a `SpanClass`
     layers = models.CharField(max_length=10, choices=Layers, default=Layers.BOTH)  # what its annotators label
     double_percent = models.PositiveSmallIntegerField(default=10)
-    order = models.CharField(max_length=12, choices=Order, default=Order.RANDOM)
+    order = models.CharField(max_length=12, choices=Order, default=Order.DRUGS)
     coder = models.CharField(max_length=8, choices=Coder, default=Coder.NEAREST)
     auto_train = models.BooleanField(default=True)
     mask_identifiers = models.BooleanField(default=True)
@@ -88,3 +90,38 @@ class Member(models.Model):
     @property
     def manages(self) -> bool:
         return self.role >= Role.MANAGER
+
+
+class ProjectChange(models.Model):
+    """The history of a project's settings, classes and guidelines. The id of the last row is their version."""
+
+    GUIDELINES = "guidelines"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="changes")
+    topic = models.CharField(max_length=32)  # a field of the project, or such as “class WD”
+    before = models.JSONField(null=True)  # None for a class that was added
+    after = models.JSONField(null=True)  # None for one that was deleted
+    by = models.CharField(max_length=150, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        who = self.by or "a command"
+        if self.before is None or self.after is None:
+            return f"{who} {'added' if self.before is None else 'deleted'} the {self.topic}"
+        if self.topic == self.GUIDELINES:
+            return f"{who} changed the guidelines"
+        if not isinstance(self.after, dict):
+            return f"{who} changed “{self.topic.replace('_', ' ')}” {_from_to(self.before, self.after)}"
+        parts = (
+            f"{name} {_from_to(old, self.after[name])}" for name, old in self.before.items() if old != self.after[name]
+        )
+        return f"{who} changed the {self.topic}: {', '.join(parts)}"
+
+    @property
+    def replaced_text(self) -> str:
+        return str(self.before) if self.topic == self.GUIDELINES else ""
+
+
+def _from_to(*values: object) -> str:
+    before, after = (("no", "yes")[value] if isinstance(value, bool) else f"“{value}”" for value in values)
+    return f"from {before} to {after}"

@@ -10,12 +10,20 @@ from rest_framework.response import Response
 
 from annotate.access import projects_of
 from annotate.api import ProjectView, validated
-from annotate.models import Post, Project, Role
+from annotate.integers import LARGEST_ID
+from annotate.models import Post, Project, ProjectChange, Role
+from annotate.project_history import project_history, project_version
 from annotate.projects.classes import KEY_ADVICE, MAX_CLASSES, add_class, change_class, delete_class, listed_classes
 from annotate.projects.erase import erase_post, erase_project
 from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
 from medlabel.errors import UserError
+
+_VERSION = "The project's `version` as you read it. 409 if someone has changed the same thing since."
+
+
+class VersionSerializer(serializers.Serializer):
+    version = serializers.IntegerField(required=False, min_value=0, max_value=LARGEST_ID, help_text=_VERSION)
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -31,11 +39,22 @@ class ProjectSerializer(serializers.ModelSerializer):
         read_only_fields = ["is_demo"]
 
 
+class SettingsSerializer(VersionSerializer, ProjectSerializer):
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "version"]
+
+
+class ProjectChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ProjectChange
+        fields = ["id", "topic", "before", "after", "by", "created"]
+
+
 class NewProjectSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=MAX_NAME)
 
 
-class ClassChangeSerializer(serializers.Serializer):
+class ClassChangeSerializer(VersionSerializer):
     name = serializers.CharField(required=False)
     definition = serializers.CharField(required=False, allow_blank=True)
     key = serializers.CharField(required=False, allow_blank=True, help_text=f"One of {KEY_ADVICE}.")
@@ -44,6 +63,7 @@ class ClassChangeSerializer(serializers.Serializer):
 
 
 class ClassSerializer(ClassChangeSerializer):
+    version = None  # type: ignore[assignment]
     code = serializers.CharField()
     name = serializers.CharField()
     colour = serializers.CharField(required=False, allow_blank=True, help_text="Such as #2a9d8f.")
@@ -73,18 +93,31 @@ class Projects(ListAPIView):
 
 class ProjectDetail(ProjectView):
     write_role = Role.MANAGER
-    serializer_class = ProjectSerializer
+    serializer_class = SettingsSerializer
 
     def get(self, request: Request) -> Response:
         """The project's settings."""
-        return Response(ProjectSerializer(self.project).data)
+        version = project_version(self.project)
+        return Response({**ProjectSerializer(self.project).data, "version": version})
 
     def patch(self, request: Request) -> Response:
         """Change some of the project's settings."""
-        changes = ProjectSerializer(data=request.data, partial=True)
+        changes = SettingsSerializer(data=request.data, partial=True)
         changes.is_valid(raise_exception=True)
-        configure(self.project, changes.validated_data)
+        version = changes.validated_data.pop("version", None)
+        configure(self.project, changes.validated_data, self.member.name, version)
         return self.get(request)
+
+
+class ProjectHistory(ProjectView, ListAPIView):
+    """Each change to the settings, classes and guidelines, the latest first, with what it replaced."""
+
+    role = Role.MANAGER
+    serializer_class = ProjectChangeSerializer
+    queryset = ProjectChange.objects.none()
+
+    def get_queryset(self) -> QuerySet[ProjectChange]:
+        return project_history(self.project)
 
 
 def _class_data(project: Project, code: str) -> dict[str, Any]:
@@ -103,7 +136,7 @@ class Classes(ProjectView):
     @extend_schema(request=ClassSerializer, responses={201: ClassSerializer})
     def post(self, request: Request) -> Response:
         """Add a class of the project's own."""
-        added = add_class(self.project, **validated(ClassSerializer, request.data))
+        added = add_class(self.project, **validated(ClassSerializer, request.data), by=self.member.name)
         return Response(_class_data(self.project, added.code), status=201)
 
 
@@ -113,13 +146,13 @@ class ClassDetail(ProjectView):
     @extend_schema(request=ClassChangeSerializer, responses=ClassSerializer)
     def patch(self, request: Request, code: str) -> Response:
         """Switch a class on or off, or change one of the project's own."""
-        change_class(self.project, code, **validated(ClassChangeSerializer, request.data))
+        change_class(self.project, code, by=self.member.name, **validated(ClassChangeSerializer, request.data))
         return Response(_class_data(self.project, code))
 
-    @extend_schema(responses={204: None})
+    @extend_schema(parameters=[VersionSerializer], responses={204: None})
     def delete(self, request: Request, code: str) -> Response:
         """Delete one of the project's own classes, unless it has labels or terms."""
-        delete_class(self.project, code)
+        delete_class(self.project, code, self.member.name, **validated(VersionSerializer, request.query_params))
         return Response(status=204)
 
 

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotate.bulk import update_rows
 from annotate.gold import announce
 from annotate.models import Annotation, Post, Project, Term, Version
+from annotate.project_history import changing
 from annotate.projects.signals import deleting_class
 from medlabel.errors import Conflict, UserError
 from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
@@ -39,10 +39,10 @@ def listed_classes(project: Project) -> list[dict[str, Any]]:
 
 
 def add_class(
-    project: Project, code: str, name: str, definition: str = "", key: str = "", colour: str = ""
+    project: Project, code: str, name: str, definition: str = "", key: str = "", colour: str = "", by: str = ""
 ) -> SpanClass:
     """Add a class and switch it on. Annotations that are finished already do not cover it."""
-    with _changing(project):
+    with _changing_classes(project, by, None):
         colour = colour or COLOURS[len(project.own_classes) % len(COLOURS)]
         new = _checked(SpanClass(code.strip().upper(), name, key, definition, colour=colour))
         if taken := next((entry for entry in _all(project) if entry.code == new.code), None):
@@ -55,9 +55,11 @@ def add_class(
     return new
 
 
-def change_class(project: Project, code: str, active: bool | None = None, **changes: str) -> None:
+def change_class(
+    project: Project, code: str, active: bool | None = None, by: str = "", version: int | None = None, **changes: str
+) -> None:
     """Switch a class on or off, or change the name, definition, key or colour of one of the project's own."""
-    with _changing(project):
+    with _changing_classes(project, by, version):
         entry = _find(project, code)
         if changes:
             if entry.code in BY_CODE:
@@ -70,8 +72,8 @@ def change_class(project: Project, code: str, active: bool | None = None, **chan
             project.classes = active_classes(project, [*others, entry.code] if active else others)
 
 
-def delete_class(project: Project, code: str) -> None:
-    with _changing(project):
+def delete_class(project: Project, code: str, by: str = "", version: int | None = None) -> None:
+    with _changing_classes(project, by, version):
         code = _find(project, code).code
         if code in BY_CODE:
             raise UserError(f"{code} is one of the 13 starter classes, which can only be switched off.")
@@ -97,12 +99,9 @@ def active_classes(project: Project, codes: list[str]) -> list[str]:
 
 
 @contextmanager
-def _changing(project: Project) -> Iterator[None]:
-    """Two managers take turns, and each changes the classes as they then stand."""
-    with transaction.atomic():
-        project.refresh_from_db(fields=["classes", "own_classes"], from_queryset=Project.objects.select_for_update())
+def _changing_classes(project: Project, by: str, version: int | None) -> Iterator[None]:
+    with changing(project, by, version):
         yield
-        project.save(update_fields=["classes", "own_classes"])
         announce(project.pk)
 
 

@@ -8,8 +8,8 @@ from annotate.concepts.changes import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
-from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
-from annotate.projects.remains import Remains, find_remains
+from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project, ProjectChange
+from annotate.projects.remains import Remains, find_remains, quotes
 from annotate.projects.signals import erasing_phrases, erasing_post
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
@@ -37,6 +37,7 @@ def erase_post(manager: Member, post: Post) -> Remains:
             copy.delete()
         Blob.objects.filter(pk__in=uploads).delete()
         _forget(project, remains.phrases)
+        _blank_quoting_guidelines(project, post)
         announce(project.pk)
     remove_traces()
     return remains
@@ -49,6 +50,14 @@ def _blank_problems(project: Project, post_ids: list[int]) -> None:
         record.report = {**(record.report or {}), "problems": []} if record.stored else None
         record.save(update_fields=["report"])
         Job.objects.filter(pk=record.job_id or 0, result__isnull=False).update(result=record.report)
+
+
+def _blank_quoting_guidelines(project: Project, post: Post) -> None:
+    """A manager can edit a quote out of the guidelines, but not out of their history."""
+    changes = project.changes.filter(topic=ProjectChange.GUIDELINES)
+    for side in ("before", "after"):
+        quoting = [pk for pk, text in changes.values_list("pk", side) if quotes(text, post)]
+        changes.filter(pk__in=quoting).update(**{side: ""})
 
 
 def _forget(project: Project, phrases: set[str]) -> None:

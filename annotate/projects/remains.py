@@ -124,3 +124,10 @@ def erasure_plan(post: Post) -> dict[str, Any]:
         "uploads": [blob.name for blob in remains.uploads],
         "phrases": sorted({*terms, *decided.values_list("phrase", flat=True)} | (remains.phrases & _names(project.pk))),
     }
+
+
+def quotes(text: str, post: Post) -> bool:
+    """Tell whether the text has a run of the post's words that is too long to be chance."""
+    words, within = _words(post.text).split(), _words(text)
+    runs = (words[at : at + _TELLING] for at in range(max(len(words) - _TELLING, 0) + 1))
+    return any(f" {' '.join(run)} " in within for run in runs if run)

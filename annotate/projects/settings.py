@@ -10,7 +10,9 @@ from annotate.access import project_slug
 from annotate.blind import set_aside
 from annotate.gold import announce
 from annotate.models import Member, Project, Role
+from annotate.project_history import changing
 from annotate.projects.classes import active_classes
+from annotate.suggestions import suggest_ahead
 from medlabel.errors import UserError
 
 FIELDS = ("name", "classes", "layers", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
@@ -48,17 +50,20 @@ def _refuse_taken(name: str, others: QuerySet[Project]) -> None:
 
 
 @transaction.atomic
-def configure(project: Project, changes: dict[str, Any]) -> None:
+def configure(project: Project, changes: dict[str, Any], by: str = "", version: int | None = None) -> None:
     """Change any of FIELDS. The slug stays, so that links and scripts keep working."""
-    if "classes" in changes:
-        changes = {**changes, "classes": active_classes(project, changes["classes"])}
-    if changes.get("name", project.name) != project.name:
-        _refuse_taken(changes["name"], Project.objects.exclude(pk=project.pk))
-    changed = [name for name, value in changes.items() if getattr(project, name) != value]
-    for name in changed:
-        setattr(project, name, changes[name])
-    project.save(update_fields=changed)
+    with changing(project, by, version):
+        if "classes" in changes:
+            changes = {**changes, "classes": active_classes(project, changes["classes"])}
+        changed = [name for name, value in changes.items() if getattr(project, name) != value]
+        if "name" in changed:
+            _refuse_taken(changes["name"], Project.objects.exclude(pk=project.pk))
+        for name in changed:
+            setattr(project, name, changes[name])
     if "double_percent" in changed:
         set_aside(project)
+    if "order" in changed:
+        project.posts.filter(put_off=True).update(put_off=False)
+        suggest_ahead(project.pk)
     if {"classes", "layers", "coder", "auto_train"}.intersection(changed):
         announce(project.pk)

@@ -48,6 +48,7 @@ STEPS = {
         Tab("study-details", "Study", Role.MANAGER),
         Tab("classes", "Classes", Role.MANAGER),
         Tab("members", "Members", Role.MANAGER),
+        Tab("project-history", "History", Role.MANAGER),
         Tab("project-erase", "Erase", Role.MANAGER),
     ],
 }

@@ -100,7 +100,7 @@ def test_a_repeat_does_nothing_and_a_stale_check_is_refused_with_who_decided(say
     made = decide(client, item, kind="benefit").json()["id"]
     assert decide(client, item, kind="benefit").json()["id"] == made
     for stale in (decide(second, item, rejected=True), decide(client, item)):
-        assert (stale.status_code, stale.json()["detail"][:24]) == (409, "manager changed “nausea”")
+        assert (stale.status_code, stale.json()["detail"][:34]) == (409, "Meanwhile manager changed “nausea”")
     benefit = item | {"statement": item["statement"] | {"kind": "benefit"}}
     later = decide(second, benefit, rejected=True, version=made).json()["id"]
     assert "second rejected" in client.delete(f"{API}checks/{made}/").json()["detail"]

@@ -10,9 +10,12 @@ from django.utils import timezone
 from annotate.jobs.queue import schedule_job
 from annotate.jobs.work import AGAIN, Work
 from annotate.models import Annotation, Post, Project, State, Suggestion
+from annotate.posts.parents import parent_texts
 from medlabel.batches import batches, first_batch
 from medlabel.progress import Progress
+from medlabel.text.drugs import drugs_listed
 from training.jobs import SCORE, SUGGEST
+from training.readers.reading import current_dictionaries
 from training.suggestions.parts import Concepts, EditorSpans, Part, Score, Spans, Statements
 from training.suggestions.store import fresh_values, refresh, stale_posts, write
 
@@ -31,6 +34,8 @@ def suggest_ahead(work: Work) -> dict[str, Any]:
         changed = _rank(work, spans, spans.model.name)
     elif project.order == Project.Order.SIDE_EFFECT:
         schedule_job(project.pk, SCORE, 0.5)
+    elif project.order == Project.Order.DRUGS:
+        _put_off_posts_without_drugs(work)
     return {"changed": changed + _suggest(work, _upcoming(project))}
 
 
@@ -44,7 +49,29 @@ def _suggest(work: Work, post_ids: set[int]) -> int:
 def _open_posts(project: Project, duplicate: bool = False) -> QuerySet[Post]:
     """Return the posts that are served with a model's suggestions. `in` lets SQLite use the lanes' index."""
     lane = {"duplicate__in": [duplicate], "double__in": [False], "held_out__in": [False]}
-    return Post.objects.filter(project=project, state=State.OPEN, **lane).order_by("digest")
+    return Post.objects.filter(project=project, state=State.OPEN, **lane).order_by("put_off", "digest")
+
+
+def _put_off_posts_without_drugs(work: Work) -> None:
+    """Go down the random order until enough posts that name a drug are at its head. Few others hold a statement."""
+    project, dictionaries = work.project, current_dictionaries(work.project)
+    waiting = _open_posts(project).filter(~Exists(Annotation.objects.filter(post=OuterRef("pk"))), put_off__in=[False])
+    kept, characters, after, until = 0, 0, -1, time.monotonic() + _STEP_SECONDS
+    while kept < POSTS_AHEAD and characters < _CHARACTERS_AHEAD and time.monotonic() < until:
+        head = waiting.filter(digest__gt=after).only("digest", "text", "drug", "parent")[:POSTS_AHEAD]
+        if not (posts := first_batch(head, lambda post: post.text, _CHARACTERS_AHEAD)):
+            return
+        parents, without = parent_texts(project.pk, (post.parent for post in posts)), []
+        for post in posts:
+            texts = post.text, parents.get(post.parent, "")
+            if drugs_listed(post.drug) or any(dictionaries.label(text, ["D"]) for text in texts):
+                kept, characters = kept + 1, characters + len(post.text)
+            else:
+                without.append(post.pk)
+        if without:
+            with work.commit():
+                Post.objects.filter(pk__in=without, project__order=Project.Order.DRUGS).update(put_off=True)
+        after = posts[-1].digest
 
 
 def _ranking(project: Project, score: str) -> QuerySet[Suggestion]:
@@ -97,7 +124,7 @@ def _rank(work: Work, spans: Spans, model: str) -> int:
 
 def _sample(posts: QuerySet[Post], size: int) -> list[int]:
     """Return posts that follow each other in the order of digests, from a random place in it."""
-    ids, start = posts.values_list("pk", flat=True), random.getrandbits(63)
+    ids, start = posts.filter(put_off__in=[False]).values_list("pk", flat=True), random.getrandbits(63)
     found = list(ids.filter(digest__gte=start)[:size])
     return [*found, *ids.filter(digest__lt=start)[: size - len(found)]]
 

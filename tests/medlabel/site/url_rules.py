@@ -56,7 +56,7 @@ LOWEST = {
         api-experiment-cancel:experiment api-experiment-resume:experiment api-experiment-file:experiment
     """,
     MANAGER: """
-        classes class-change api-class
+        classes class-change api-class project-history api-project-history
         project-settings project-erase post-erase:post api-project-erase api-post-erase:post
         members member-role:member member-remove:member member-password-link:member invitation-withdraw:invitation
         api-members api-member:member api-member-password-link:member api-invitations api-invitation:invitation

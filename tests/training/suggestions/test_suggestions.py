@@ -3,9 +3,11 @@
 import pytest
 
 from annotate.gold import labels_changed
+from annotate.labelling.next_post import next_post
 from annotate.labelling.save import save_annotation
 from annotate.models import Coding, Job, Post, Project, Suggestion
 from annotate.projects.classes import add_class
+from annotate.projects.settings import configure
 from annotate.suggestions import refresh_suggestions, suggest_everywhere
 from medlabel.learning.model import Model
 from medlabel.text.spans import Span
@@ -190,3 +192,26 @@ def test_suggestions_and_gold_get_concept_guesses_with_no_findings(project, add_
     schedule_suggestions(project.pk)
     run_jobs()
     assert {"headache", "woozy"} <= set(Coding.objects.exclude(guess="").values_list("phrase", flat=True))
+
+
+def test_posts_that_name_a_drug_come_first_and_the_rest_still_come(project, manager, add_post, settle):
+    plain = [add_post(f"We walked for {miles} miles.") for miles in range(9)]
+    named = [add_post(SAID), add_post("It helps.", drug="Zoloft"), add_post("Me too.", parent="question")]
+    named.append(add_post("Who has tried Sinemet?", key="question"))
+    apart = [add_post("We stayed at home.", held_out=True), add_post("We went out.", double=True)]
+    served = []
+    for _ in range(15):
+        settle()
+        served.append(next_post(manager, [post.pk for post in served]).post)
+    ordinary = [post for post in served if post not in apart]
+    assert (set(ordinary[:3]) <= set(named), set(served)) == (True, {*plain, *named, *apart})
+    assert set(Post.objects.filter(put_off=True)) <= set(plain)
+
+
+def test_another_order_takes_back_the_posts_that_were_put_off(project, add_post, settle):
+    add_post("We walked for miles.")
+    settle()
+    assert Post.objects.get().put_off
+    configure(project, {"order": "random"})
+    settle()
+    assert not Post.objects.get().put_off
