@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.db import OperationalError, connection
 
-from annotate.models.erasures import Erasure
+from annotate.models.projects import Erasure
 from medlabel.home import home, project_cache
 
 logger = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from django.utils import timezone
 from annotate.bulk import insert_rows, large_cache
 from annotate.models import Post, Project
 from benchmarks.harness import corpus
-from findings.mentions.editions import Filters, reading_stamp
+from findings.mentions.editions import EditionFilters, reading_stamp
 from findings.mentions.models import DOSE, NAMED, ColumnValue, Edition, Mention, Reading
 from findings.mentions.serious import serious_events, serious_test
 from medlabel.batches import batches
@@ -71,7 +71,7 @@ class Drawn:
 @transaction.atomic
 def _fill(count: int) -> None:
     project = Project.objects.create(slug="p", name="p", auto_train=False)
-    filters = asdict(Filters(SOURCES, ["age", "sex"], dates=True, authors=True))
+    filters = asdict(EditionFilters(SOURCES, ["age", "sex"], dates=True, authors=True))
     edition = Edition.objects.create(
         project=project, state="shown", reader_name="chance", stamp=reading_stamp(project), updated=timezone.now(),
         filters=filters,

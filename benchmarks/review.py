@@ -22,7 +22,7 @@ from benchmarks.harness import ROOT, corpus, print_table
 from benchmarks.tagging import TARGETS, examples, scored
 from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, Flagged, RoundResult, State, Term, settings_for
+from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, State, settings_for
 from medlabel.learning.selftraining.train import Workspace, train
 from medlabel.statistics.scores import token_classes
 from medlabel.text.classes import merge_effects
@@ -35,7 +35,7 @@ SETTINGS = settings_for(rounds=1)
 STEP, STEPS, SAMPLES = 50, 3, 4
 
 
-def uses(terms: Sequence[Term], hidden: Sequence[Example]) -> dict[str, Counter[str]]:
+def uses(terms: Sequence[LearntTerm], hidden: Sequence[Example]) -> dict[str, Counter[str]]:
     """Return the classes that gold gives each term. A use that is only partly inside a span counts as O."""
     listed, found = Dictionaries({"": frozenset(term.term for term in terms)}), defaultdict(Counter)
     for post in hidden:
@@ -45,7 +45,7 @@ def uses(terms: Sequence[Term], hidden: Sequence[Example]) -> dict[str, Counter[
     return found
 
 
-def right(term: Term, classes: Counter[str], merge: bool = False) -> bool:
+def right(term: LearntTerm, classes: Counter[str], merge: bool = False) -> bool:
     """A term is right if gold gives it its class in at least half of its uses."""
     name = merge_effects if merge else str
     return 2 * sum(count for label, count in classes.items() if name(label) == name(term.label)) >= classes.total()

@@ -48,8 +48,8 @@ def measure() -> None:
     from annotate.jobs.work import run_here
     from annotate.models import Post, Project, Role, State
     from findings.audits.samples import draw_audit, sampled_posts
+    from findings.mentions.jobs import REPORT
     from findings.mentions.models import Mention, Reading
-    from findings.reports.hooks import REPORT
 
     project, client = Project.objects.get(), Client(headers={"host": "localhost"})
     user = User.objects.get_or_create(username="curator")[0]

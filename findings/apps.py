@@ -6,8 +6,4 @@ class FindingsConfig(AppConfig):
 
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
-        import findings.audits.hooks
-        import findings.drugs.hooks
-        import findings.exclusions.hooks
-        import findings.hooks
-        import findings.reports.hooks  # noqa: F401
+        import findings.hooks  # noqa: F401

@@ -2,7 +2,6 @@
 
 import findings.audits.models
 import findings.checks.models
-import findings.exclusions.models
 import findings.mentions.models
 import findings.reports.models
 import findings.scope.models  # noqa: F401

@@ -1,5 +1,9 @@
 """The one error type for what a user did wrong. Pages, API and commands show its message as it is."""
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # what an OSError says when a disk is full
+
 
 class UserError(Exception):
     """Bad input. The message names the offending value and the likely fix."""

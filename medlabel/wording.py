@@ -20,3 +20,8 @@ def listed(items: Sequence[str]) -> str:
 
 def day(date: datetime.date) -> str:
     return f"{date.day} {date:%B %Y}"
+
+
+def points(difference: float, low: float, high: float, of: str) -> str:
+    """Return a difference of two shares as “+1.2 points of F1 (95% interval -0.3 to +2.7)”."""
+    return f"{100 * difference:+.1f} points of {of} (95% interval {100 * low:+.1f} to {100 * high:+.1f})"

@@ -1,20 +1,29 @@
-"""People's decisions on phrases. One decision codes every occurrence, whatever vocabulary comes or goes."""
+"""People's decisions on phrases, and what follows when they or a vocabulary change.
 
-from collections.abc import Collection, Iterable
+One decision codes every occurrence, whatever vocabulary comes or goes.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.dispatch import Signal
 
 from annotate.blind import hidden_from
-from annotate.concepts.changes import announce_codes, drop_unused_concepts
+from annotate.checks.models import StatementCheck
 from annotate.concepts.lookup import concept_names, search_concepts
 from annotate.locks import lock_project
-from annotate.models import Coding, Member, PhraseChange, Post, Project
+from annotate.models import Annotation, Coding, Concept, Member, PhraseChange, Post, Project
 from medlabel.errors import UserError, stale_write
 from medlabel.text.vocabulary import phrase_of
 
 MIN_POSTS = 2
+
+# Sent with `project_id` once a phrase's decision or the vocabulary has changed. `phrases` is None for the vocabulary.
+codes_changed = Signal()
 
 
 @dataclass(frozen=True)
@@ -130,3 +139,32 @@ def _decide(change: PhraseChange, version: int | None) -> int:
         drop_unused_concepts(project, [last.code])
     announce_codes(project.pk, [phrase])
     return change.pk
+
+
+def announce_codes(project_id: int, phrases: Sequence[str] | None = None) -> None:
+    if phrases is None:
+        Coding.objects.filter(project=project_id, decided=None).delete()
+    transaction.on_commit(partial(codes_changed.send, Coding, project_id=project_id, phrases=phrases), robust=True)
+
+
+def codes_in_use(project: Project) -> set[str]:
+    """Return the codes that stand in an annotation, a draft, a check or a phrase's decision."""
+    used = set(Coding.objects.filter(project=project).values_list("decision", flat=True).distinct())
+    for field in ("spans", "draft", "statements", "draft_statements"):
+        for labels in _coded(Annotation.objects.filter(project=project), field).iterator():
+            used.update(label.code for label in labels)
+    used.update(each.code for each in _coded(StatementCheck.objects.filter(project=project, undone_by=""), "right"))
+    return used - {""}
+
+
+def _coded(rows: QuerySet, field: str) -> QuerySet:
+    with_code = rows.alias(written=Cast(field, TextField())).filter(written__regex=r'"code": ?"[^"]')
+    return with_code.values_list(field, flat=True)
+
+
+def drop_unused_concepts(project: Project, codes: Collection[str] | None = None) -> None:
+    """Forget the concepts that outlived their import, once nothing is coded with them."""
+    kept = Concept.objects.filter(project=project, cause=None)
+    candidates = set((kept if codes is None else kept.filter(code__in=codes)).values_list("code", flat=True))
+    if candidates:
+        kept.filter(code__in=candidates - codes_in_use(project)).delete()

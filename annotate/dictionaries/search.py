@@ -18,14 +18,14 @@ _JOINED = re.compile(r"(?<=[^\W\d]) (?='s\b)|(?<=\w) ([-/]) (?=\w)")
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTerm:
     term: str
     label: str
     source: str
 
 
 @dataclass(frozen=True)
-class Summary:
+class DictionarySize:
     label: str
     name: str
     terms: int
@@ -51,21 +51,21 @@ class Listing:
     def __len__(self) -> int:
         return self._own_count + len(self._starter)
 
-    def __getitem__(self, part: slice) -> list[Listed]:
+    def __getitem__(self, part: slice) -> list[ListedTerm]:
         start, stop, _ = part.indices(len(self))
         own = self._own.values_list("text", "source")[start : min(stop, self._own_count)]
         starter = self._starter[max(start - self._own_count, 0) : max(stop - self._own_count, 0)]
         rows = [*(own if start < self._own_count else ()), *((text, STARTER) for text in starter)]
         ours = starter_terms(self.label)
-        return [Listed(spelt(text), self.label, STARTER if text in ours else source) for text, source in rows]
+        return [ListedTerm(spelt(text), self.label, STARTER if text in ours else source) for text, source in rows]
 
-    def __iter__(self) -> Iterator[Listed]:
+    def __iter__(self) -> Iterator[ListedTerm]:
         """Stream every term, by queries short enough that no download holds the database open."""
         own, after = self._own.values_list("text", "source"), ""
         while rows := list(own.filter(text__gt=after)[:BATCH]):
-            yield from (Listed(spelt(text), self.label, source) for text, source in rows)
+            yield from (ListedTerm(spelt(text), self.label, source) for text, source in rows)
             after = rows[-1][0]
-        yield from (Listed(spelt(text), self.label, STARTER) for text in self._starter)
+        yield from (ListedTerm(spelt(text), self.label, STARTER) for text in self._starter)
 
     @cached_property
     def _wanted(self) -> str:
@@ -98,7 +98,7 @@ class Listing:
         return sorted(text for text in terms if self._wanted in text)
 
 
-def summaries(project: Project, query: str = "") -> list[Summary]:
+def summaries(project: Project, query: str = "") -> list[DictionarySize]:
     """Return each class, and each UMLS group that holds anything, with its number of terms.
 
     A query is counted in the classes only: searching all of the UMLS at once would be slow.
@@ -109,9 +109,11 @@ def summaries(project: Project, query: str = "") -> list[Summary]:
         starter = starter_terms(label)
         whole = len(starter) + (counts[label].added - len(counts[label].removed & starter) if label in counts else 0)
         if label in classes:
-            result.append(Summary(label, classes[label].name, len(Listing(project, label, query)) if query else whole))
+            result.append(
+                DictionarySize(label, classes[label].name, len(Listing(project, label, query)) if query else whole)
+            )
         elif whole:
-            result.append(Summary(label, _GROUP_NAMES[label], whole))
+            result.append(DictionarySize(label, _GROUP_NAMES[label], whole))
     return result
 
 

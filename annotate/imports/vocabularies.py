@@ -8,7 +8,7 @@ from django.db import models, transaction
 from django.db.models import Count, QuerySet
 
 from annotate.bulk import insert_rows
-from annotate.concepts.changes import announce_codes, codes_in_use, drop_unused_concepts
+from annotate.concepts.phrases import announce_codes, codes_in_use, drop_unused_concepts
 from annotate.imports.importer import Commit, UndoPlan, finish
 from annotate.jobs.work import Work
 from annotate.models import Concept, ConceptParent, Import, Project, SiderDrug, Synonym

@@ -1,6 +1,8 @@
 """Starting, cancelling and reviving jobs."""
 
 import logging
+import os
+import socket
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,7 +16,6 @@ from django.utils.module_loading import import_string
 from annotate.blobs import delete_uploads
 from annotate.jobs.kinds import KINDS, JobKind, Queue
 from annotate.models import Blob, Job, Project, Worker
-from annotate.processes import has_ended
 from annotate.sql import rows
 from medlabel.errors import Conflict
 
@@ -156,3 +157,19 @@ def stalled(job: Job) -> str:
     if job.status == Job.Status.QUEUED and not worker_is_alive():
         return "No worker is running. Start `medlabel serve` or `medlabel worker`, and the job will begin."
     return ""
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def has_ended(name: str) -> bool:
+    """True only for a process of this machine. Of any other, only its heartbeat tells."""
+    host, _, pid = name.rpartition(":")
+    if host != socket.gethostname():
+        return False
+    try:
+        os.kill(int(pid), 0)  # signal 0 sends nothing
+    except (PermissionError, ProcessLookupError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False

@@ -1,6 +1,5 @@
 """Doing a job's work, on a worker or in a command's own process."""
 
-import errno
 import logging
 import os
 import threading
@@ -15,18 +14,16 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from annotate.jobs.kinds import KINDS, JobKind
-from annotate.jobs.queue import end_job, send
+from annotate.jobs.queue import end_job, send, worker_name
 from annotate.models import Job, Project
-from annotate.processes import worker_name
 from annotate.traces import drop_cache_if_erased
-from medlabel.errors import UserError
+from medlabel.errors import NO_ROOM, UserError
 
 logger = logging.getLogger(__name__)
 
 AGAIN = object()  # a handler's answer when the job has another step, which becomes another task
 HEARTBEAT_SECONDS = 4
 PROGRESS_SECONDS = 0.5
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 REPORT_SECONDS = 5
 
 
@@ -123,7 +120,7 @@ def _step(work: Work) -> bool:
     except (OperationalError, InterfaceError):
         raise  # the database is away or full: the heartbeat stops, and a sweep resumes the job
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
             message = "The disk is full. Make some room, then try again."
         else:
             logger.exception("Job %s (%s) met an unexpected error.", job.pk, job.kind)

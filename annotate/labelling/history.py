@@ -15,13 +15,13 @@ from medlabel.text.gold import Labelled
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     change: Change
     current: bool  # its author's labels, or the adjudication, as they stand
     gold: bool  # the post's gold is exactly this
 
 
-def post_history(member: Member, post: Post) -> list[Entry]:
+def post_history(member: Member, post: Post) -> list[HistoryEntry]:
     """Return the versions that the member may see, newest first."""
     done = post.annotations.filter(status=Status.DONE)
     standing = {None if each.adjudicated else each.annotator: each.labels for each in done}
@@ -35,7 +35,7 @@ def post_history(member: Member, post: Post) -> list[Entry]:
         author = None if version.is_adjudication else version.annotator
         current = version.kind not in Version.UNAPPLIED and standing.pop(author, None) is not None
         is_gold = current and gold is not None and (author is None if settled else are_alike(gold, version.labels))
-        entries.append(Entry(change, current, is_gold))
+        entries.append(HistoryEntry(change, current, is_gold))
     return entries
 
 

@@ -32,7 +32,7 @@ class SpanField(serializers.Serializer):
         return Span(**{"origin": UNSTATED, **attrs})
 
 
-class StatementField(serializers.Serializer):
+class StatementSerializer(serializers.Serializer):
     start = serializers.IntegerField(help_text="Of the effect's words, in Unicode code points.")
     end = serializers.IntegerField(help_text="Exclusive.")
     kind = serializers.ChoiceField(list(KINDS))
@@ -80,7 +80,7 @@ class SaveSerializer(serializers.Serializer):
     status = serializers.ChoiceField(Status.choices)
     spans = serializers.ListField(child=SpanField(), max_length=MAX_POST_LENGTH, required=False)
     statements = serializers.ListField(
-        child=StatementField(),
+        child=StatementSerializer(),
         max_length=MOST_STATEMENTS,
         required=False,
         allow_null=True,
@@ -155,7 +155,7 @@ class ShownPostSerializer(SavedSerializer):
     spans = SpanField(many=True, help_text="Those whose origin is “model” are suggestions.")
     tokens = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
     classes = serializers.ListField(child=serializers.CharField())
-    statements = StatementField(many=True, allow_null=True, help_text="Null if they are not being labelled.")
+    statements = StatementSerializer(many=True, allow_null=True, help_text="Null if they are not being labelled.")
     drugs = PostDrugSerializer(many=True, help_text="The drugs that a statement can be about.")
     awaiting = serializers.BooleanField(help_text="The model has yet to read it. GET the annotation to have it read.")
     notice = serializers.CharField(help_text="Why suggestions are missing, if they are.")
@@ -169,14 +169,14 @@ class DifferenceSerializer(serializers.Serializer):
 
 
 class StatementDifferenceSerializer(DifferenceSerializer):
-    readings = serializers.ListField(child=StatementField(many=True), help_text="What each annotator states here.")
+    readings = serializers.ListField(child=StatementSerializer(many=True), help_text="What each annotator states here.")
 
 
 class AdjudicationSerializer(ShownPostSerializer):
     annotators = serializers.ListField(child=serializers.CharField())
     differences = DifferenceSerializer(many=True)
     statement_differences = StatementDifferenceSerializer(many=True)
-    agreed_statements = StatementField(many=True)
+    agreed_statements = StatementSerializer(many=True)
     disputed = serializers.BooleanField()
     basis = serializers.IntegerField(help_text="It changes whenever an annotator's labels on the post do.")
     settled = serializers.ListField(child=serializers.CharField(), help_text="The ids of the settled differences.")
@@ -205,9 +205,9 @@ class ChangeSerializer(serializers.Serializer):
     spans = SpanField(many=True, source="change.version.spans")
     added = SpanField(many=True, source="change.added.spans")
     removed = SpanField(many=True, source="change.removed.spans")
-    statements = StatementField(many=True, source="change.version.statements", allow_null=True)
-    statements_added = StatementField(many=True, source="change.added.statements")
-    statements_removed = StatementField(many=True, source="change.removed.statements")
+    statements = StatementSerializer(many=True, source="change.version.statements", allow_null=True)
+    statements_added = StatementSerializer(many=True, source="change.added.statements")
+    statements_removed = StatementSerializer(many=True, source="change.removed.statements")
 
 
 class FlagSerializer(serializers.ModelSerializer):

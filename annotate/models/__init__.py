@@ -3,11 +3,10 @@
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.blobs import Blob, BlobChunk
 from annotate.models.concepts import Coding, Concept, ConceptParent, PhraseChange, SiderDrug, Synonym
-from annotate.models.erasures import Erasure
 from annotate.models.imports import Import, ImportedLabels, ImportedPost
 from annotate.models.jobs import Job, Worker
 from annotate.models.posts import Post, State, Suggestion
-from annotate.models.projects import Member, Project, ProjectChange, Role
+from annotate.models.projects import Erasure, Member, Project, ProjectChange, Role
 from annotate.models.terms import ImportedTerm, Term, TermChange
 
 __all__ = [

@@ -14,7 +14,7 @@ from annotate.bulk import update_rows
 from annotate.gold import announce
 from annotate.models import Annotation, Post, Project, Term, Version
 from annotate.project_history import changing
-from annotate.projects.signals import deleting_class
+from annotate.signals import deleting_class
 from medlabel.errors import Conflict, UserError
 from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
 from medlabel.text.dictionary import UMLS_GROUPS

@@ -4,13 +4,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotate.access import project_slug
-from annotate.concepts.changes import announce_codes
+from annotate.concepts.phrases import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project, ProjectChange
 from annotate.projects.remains import Remains, find_remains, quotes
-from annotate.projects.signals import erasing_phrases, erasing_post
+from annotate.signals import erasing_phrases, erasing_post
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
 from medlabel.text.dictionary import normalise

@@ -13,7 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotate.blobs import blob_chunks, open_blob
 from annotate.dictionaries.store import starter_terms
 from annotate.models import Blob, Coding, Concept, PhraseChange, Post, Term, TermChange
-from annotate.projects.signals import seeking_names
+from annotate.signals import seeking_names
 from medlabel.formats import readers
 from medlabel.formats.masking import FILLER, is_masked_copy
 from medlabel.formats.options import ReadOptions

@@ -1,4 +1,4 @@
-"""Showing labelled text and figures. Every template has these without loading them."""
+"""Showing labelled text, figures, jobs and imports. Every template has these without loading them."""
 
 from collections.abc import Iterable
 
@@ -6,12 +6,18 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from annotate.models import Project
+from annotate.imports.posts.report import how_read, row_summary
+from annotate.jobs import kinds, queue
+from annotate.models import Job, Project
+from medlabel import wording
 from medlabel.text.classes import BY_CODE
 from medlabel.text.spans import Span
 from medlabel.text.statements import KINDS, OTHER, Statement
 
 register = template.Library()
+register.filter("stalled", queue.stalled)
+register.filter(how_read)
+register.filter(row_summary)
 
 
 @register.simple_tag
@@ -37,8 +43,10 @@ def chip(label: str, project: Project) -> SafeString:
 
 
 @register.filter
-def percent(share: float | None, digits: int = 0) -> str:
-    return "–" if share is None else f"{share:.{digits}%}"
+def percent(share: float | None, digits: int | None = None) -> str:
+    if share is None:
+        return "–"
+    return wording.percent(share) if digits is None else f"{share:.{digits}%}"
 
 
 @register.simple_tag
@@ -55,3 +63,8 @@ def statement_line(text: str, statement: Statement) -> SafeString:
         text[statement.start : statement.end],
         notes and f"({notes})",
     )
+
+
+@register.filter
+def job_title(job: Job) -> str:
+    return kinds.KINDS[job.kind].title

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from findings.audits.results import Estimator, Part
+from findings.audits.results import Estimator, FramePart
 from findings.counts.rows import Row
 from findings.mentions.models import NAMED, OVERALL
 from medlabel.statistics.tallies import Flag, Tally, tally_of
@@ -21,7 +21,7 @@ _KIND = "side_effect"
 class AuditedOdds:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator, self.chosen = estimator, estimator.chosen
-        self._others: dict[str, list[tuple[Part, Part]]] = {}
+        self._others: dict[str, list[tuple[FramePart, FramePart]]] = {}
         self._counted: dict[tuple[int, str], tuple[dict[Flag, set[int]], set[int], Tally]] = {}  # by part and effect
 
     def add_to(self, rows: Iterable[Row]) -> None:
@@ -93,7 +93,7 @@ class AuditedOdds:
             posts += part.size - shared.size
         return Side(own.size, self.estimator.tally(own, _KIND, effect)), Side(posts, others)
 
-    def _comparators(self, drug: str) -> list[tuple[Part, Part]]:
+    def _comparators(self, drug: str) -> list[tuple[FramePart, FramePart]]:
         """Return each part of the comparators' posts, with those in it that are about the drug too and so do not count.
 
         There are none unless both sides are audited, and some of each part's other posts have been read.
@@ -114,7 +114,7 @@ class AuditedOdds:
         return sorted(set(named.values_list("drug", flat=True).distinct()) - set(own))
 
     @cached_property
-    def _comparator_parts(self) -> list[Part]:
+    def _comparator_parts(self) -> list[FramePart]:
         """One part for each audit that serves some comparators, or none if one of them has no audit."""
         begun = [each for each in self.estimator.audits if each.sample.sampled or not each.sample.rest]
         latest = {each.audit.drug: each for each in begun}.values()
@@ -125,7 +125,7 @@ class AuditedOdds:
             if progress is None:
                 return []
             served[progress].append(drug)
-        parts: list[Part] = []
+        parts: list[FramePart] = []
         for progress in filter(served.__contains__, ranked):
             all_others = not (progress.audit.drug or self.chosen.query.against)
             part = self.estimator.part_of(progress, served[progress], any_drug=all_others)

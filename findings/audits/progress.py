@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Count, Max
 
 from findings.audits.models import Audit, DrugFlags, Frame
-from findings.audits.samples import Flagged, flags_key, read_whole
+from findings.audits.samples import FrozenStatement, flags_key, read_whole
 from findings.counts.query import Query
 from findings.counts.rows import post_ids
 from findings.counts.selection import Selection
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from medlabel.statistics.bootstrap import Interval
 
 
-class Posts:
+class PostsNow:
     """Where a project's posts stand now. All its audits share one."""
 
     def __init__(self, chosen: Selection) -> None:
@@ -75,11 +75,12 @@ def _flags(audit: int, created: datetime, keys: tuple[int, ...]) -> dict[int, tu
 
 
 @lru_cache(maxsize=4)
-def _statements(audit: int, created: datetime, posts: int) -> dict[int, list[Flagged]]:
+def _statements(audit: int, created: datetime, posts: int) -> dict[int, list[FrozenStatement]]:
     """Return what was flagged in so many posts from the start of the order."""
     stored = Frame.objects.values_list("statements", flat=True).get(audit=audit)
     return {
-        post: [Flagged(**each) for each in stored.get(str(post), ())] for post in _frame(audit, created).order[:posts]
+        post: [FrozenStatement(**each) for each in stored.get(str(post), ())]
+        for post in _frame(audit, created).order[:posts]
     }
 
 
@@ -100,14 +101,14 @@ class _Judged:
     true: list[bool]  # each finding that people found in it, and whether it was counted
 
 
-class Progress:
+class AuditProgress:
     """An audit as it stands.
 
     A post that was erased or excluded after the draw keeps its place, as one that is read and reports nothing. Such
     posts are mostly noticed by reading the sample, so dropping them would leave it cleaner than the rest of the frame.
     """
 
-    def __init__(self, audit: Audit, posts: Posts) -> None:
+    def __init__(self, audit: Audit, posts: PostsNow) -> None:
         self.audit, self.posts = audit, posts
         self._flags: dict[int, tuple[list[int], Any]] = {}
 
@@ -214,9 +215,9 @@ def _judge(
 ) -> list[_Judged]:
     """Compare what was flagged in the posts with what people found. All that can change is in the arguments."""
     now, frozen = {digest(name): digest(into) for name, into in merged}, _statements(audit, created, size)
-    true: dict[int, list[Flagged]] = defaultdict(list)
+    true: dict[int, list[FrozenStatement]] = defaultdict(list)
     for post, drug, kind, effect, start, end in gold:
-        true[post].append(Flagged(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
+        true[post].append(FrozenStatement(digest(drug), kind, digest(effect), start, end, Flag.CONFIRMED))
     judged = []
     for post in posts:
         flagged = [replace(each, drug=now[each.drug]) if each.drug in now else each for each in frozen[post]]
@@ -226,7 +227,7 @@ def _judge(
     return judged
 
 
-def _findings(statements: Iterable[Flagged]) -> list[list[Flagged]]:
+def _findings(statements: Iterable[FrozenStatement]) -> list[list[FrozenStatement]]:
     """Group a post's statements, since it counts once however often it says a thing."""
     groups = defaultdict(list)
     for each in statements:
@@ -234,7 +235,7 @@ def _findings(statements: Iterable[Flagged]) -> list[list[Flagged]]:
     return list(groups.values())
 
 
-def _meets(finding: Iterable[Flagged], others: Collection[Flagged]) -> bool:
+def _meets(finding: Iterable[FrozenStatement], others: Collection[FrozenStatement]) -> bool:
     """The same words will do for the same effect, since a new vocabulary may have renamed it since the draw."""
     return any(
         (one.drug, one.kind) == (other.drug, other.kind)

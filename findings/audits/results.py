@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from findings.audits.models import Audit
-from findings.audits.progress import Posts, Progress
+from findings.audits.progress import AuditProgress, PostsNow
 from findings.audits.samples import ANY_DRUG, ANY_EFFECT, effect_key
 from findings.counts.rows import Row, post_ids
 from findings.counts.selection import NO_ORGAN, Selection
@@ -24,10 +24,10 @@ Confirmed = dict[str, dict[tuple[str, str], set[int]]]  # by drug, then by kind 
 
 
 @dataclass(frozen=True)
-class Part:
+class FramePart:
     """The posts of an audit's frame that were about some drugs at the draw, and that pass the filters."""
 
-    progress: Progress
+    progress: AuditProgress
     drugs: Collection[str]
     sample: Sample
     frozen: Sequence[Any]  # each drug's flags
@@ -65,13 +65,13 @@ class Part:
 class Estimator:
     """All that audits say under one query's filters."""
 
-    def __init__(self, chosen: Selection, audits: Sequence[Progress] | None = None) -> None:
+    def __init__(self, chosen: Selection, audits: Sequence[AuditProgress] | None = None) -> None:
         self.chosen = chosen
         if audits is None:
-            posts = Posts(chosen)
-            audits = [Progress(audit, posts) for audit in _audits_for(chosen)]
+            posts = PostsNow(chosen)
+            audits = [AuditProgress(audit, posts) for audit in _audits_for(chosen)]
         self.audits = audits
-        self._parts: dict[str, Part | None] = {}
+        self._parts: dict[str, FramePart | None] = {}
 
     def narrowed(self, **filters: Any) -> "Estimator":
         query = replace(self.chosen.query, **filters)
@@ -86,7 +86,7 @@ class Estimator:
             drugs = {drug for title, own in members.items() if _covers(each, title, own) for drug in own}
             each.frozen(drugs, self.chosen.query.organs)
 
-    def part(self, title: str) -> Part | None:
+    def part(self, title: str) -> FramePart | None:
         """Return what the best audit of a drug or group has of it.
 
         A newer audit takes over from an older one of the same drug once its reading has begun. Among the rest, the
@@ -100,14 +100,14 @@ class Estimator:
             self._parts[title] = max(reversed(latest.values()), key=lambda part: part.read, default=None)
         return self._parts[title]
 
-    def part_of(self, progress: Progress, drugs: Collection[str], any_drug: bool = False) -> Part:
+    def part_of(self, progress: AuditProgress, drugs: Collection[str], any_drug: bool = False) -> FramePart:
         frozen = progress.frozen([ANY_DRUG] if any_drug else drugs, self.chosen.query.organs)
         about = set().union(*(posts for posts, _ in frozen))
         sample = progress.sample.within(about if self._passing is None else about & self._passing)
         # In a frame of several drugs, people find posts whose drug the model missed. They add no more than themselves.
         confirmed = {post for drug in drugs for posts in self.confirmed.get(drug, {}).values() for post in posts}
         sample = replace(sample, known=sample.known | ((confirmed - about) & progress.frame))
-        return Part(progress, drugs, sample, [flags for _, flags in frozen])
+        return FramePart(progress, drugs, sample, [flags for _, flags in frozen])
 
     @cached_property
     def confirmed(self) -> Confirmed:
@@ -135,7 +135,7 @@ class Estimator:
                 found[kind, None][drug] |= posts
         return found
 
-    def tally(self, part: Part, kind: str, effect: str | None) -> Tally:
+    def tally(self, part: FramePart, kind: str, effect: str | None) -> Tally:
         found = self.found(part.drugs, kind, effect)
         # The flags' rates are those of whole findings, and far too high for a small part such as reasons for stopping.
         query = self.chosen.query
@@ -186,7 +186,7 @@ def _audits_for(chosen: Selection) -> Iterable[Audit]:
     return chosen.project.audits.filter(withdrawn=False).order_by("pk")
 
 
-def _covers(progress: Progress, title: str, drugs: Collection[str]) -> bool:
+def _covers(progress: AuditProgress, title: str, drugs: Collection[str]) -> bool:
     return progress.audit.drug in ("", title) or progress.members.issuperset(drugs)
 
 

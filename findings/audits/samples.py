@@ -21,7 +21,7 @@ from findings.counts.query import Query
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.mentions.models import NAMED
 from findings.mentions.refresh import catch_up
-from findings.scope.posts import excluded_posts
+from findings.scope.models import excluded_posts
 from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.statistics.tallies import flag_of
@@ -36,7 +36,7 @@ MAX_SEED = 2**53 - 1  # JSON readers hold no larger whole number
 
 
 @dataclass(frozen=True)
-class Flagged:
+class FrozenStatement:
     """A statement as it stood at the draw. The drug and the effect are digests."""
 
     drug: int
@@ -210,7 +210,7 @@ class _Draft:
                         if own != ANY_DRUG:
                             self.flags[own, organs][kind][ANY_EFFECT][str(flag)].append(post)
                 if post in first:
-                    flagged = Flagged(digest(drug), kind, digest(effect), start, end, flag)
+                    flagged = FrozenStatement(digest(drug), kind, digest(effect), start, end, flag)
                     self.frame.statements[str(post)].append(vars(flagged))
 
     def save(self) -> Audit:

@@ -1,12 +1,14 @@
-"""One audit as its page, the API and the study report give it."""
+"""What the audits say: of one audit, for its page, the API and the report, and of the rows of a table."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
 from findings.audits.models import Audit
-from findings.audits.progress import Accuracy, Posts, Progress
+from findings.audits.odds import AuditedOdds
+from findings.audits.progress import Accuracy, AuditProgress, PostsNow
 from findings.audits.results import Estimator
 from findings.counts.findings import Findings
 from findings.counts.query import Query
@@ -15,9 +17,18 @@ from findings.mentions.refresh import catch_up
 
 _COMMONEST = 10  # the findings that decide how many more posts are advised
 
+# The tables that get estimates, each with the filters that it adds to its query.
+ESTIMATED: dict[str, dict[str, object]] = {
+    "findings": {},
+    "drugs": {"effect": None},
+    "outcomes": {},
+    "stops": {"stopped": True},
+    "serious": {"organs": False},
+}
+
 
 @dataclass(frozen=True)
-class Summary:
+class AuditSummary:
     audit: Audit
     read: int  # the posts at the start of the order that are read, or have left the study
     unread: int
@@ -32,15 +43,15 @@ class Summary:
     more_posts: int | None  # to read, beyond `read`, to halve a typical interval among them
 
 
-def summary_of(audit: Audit, most: int = 20, posts: Posts | None = None) -> Summary:
+def summary_of(audit: Audit, most: int = 20, posts: PostsNow | None = None) -> AuditSummary:
     project = audit.project
     if posts is None:
         catch_up(project)
     chosen = Findings(project, Query(drug=audit.drug or None))
-    progress = Progress(audit, posts or Posts(chosen))
+    progress = AuditProgress(audit, posts or PostsNow(chosen))
     rows = [] if audit.withdrawn else _estimated(chosen, progress, most)
     advised = [row["more_posts"] for row in rows[:_COMMONEST] if row["more_posts"]]
-    return Summary(
+    return AuditSummary(
         audit, progress.read_start, progress.unread, progress.read_out_of_turn, progress.first_unread,
         len(progress.sample.known - progress.gone), len(progress.gone), progress.outside,
         project.audits.filter(drug=audit.drug, withdrawn=False, pk__gt=audit.pk).exists(),
@@ -48,7 +59,7 @@ def summary_of(audit: Audit, most: int = 20, posts: Posts | None = None) -> Summ
     )  # fmt: skip
 
 
-def _estimated(chosen: Findings, progress: Progress, most: int) -> list[Row]:
+def _estimated(chosen: Findings, progress: AuditProgress, most: int) -> list[Row]:
     from medlabel.statistics.estimates import share_to_halve
 
     if not progress.sample.sampled and progress.unread:
@@ -65,7 +76,17 @@ def _estimated(chosen: Findings, progress: Progress, most: int) -> list[Row]:
     return sorted(rows, key=lambda row: -row["estimate"])
 
 
-def _rounded_up(posts: float, progress: Progress) -> int:
+def _rounded_up(posts: float, progress: AuditProgress) -> int:
     """It is a forecast, and more figures would pretend otherwise."""
     step = 10 ** max(len(str(int(posts))) - 2, 1)
     return min(math.ceil(posts / step) * step, len(progress.order) - progress.read_start)
+
+
+def audited(estimator: Estimator, table: str, rows: Iterable[Row]) -> list[Row]:
+    """Return the rows of a table, by the name of its method in `Findings`, with their estimates."""
+    found = list(rows)
+    if table == "signals":
+        AuditedOdds(estimator).add_to(found)
+    elif table in ESTIMATED and estimator.audits:
+        estimator.narrowed(**ESTIMATED[table]).add_to(found)
+    return found

@@ -7,8 +7,7 @@ from annotate.api import ProjectView, validated
 from annotate.models import Post, Role
 from findings.checks import serializers
 from findings.checks.corrections import Correction, correct, undo_corrections
-from findings.checks.decisions import check, recode, undo, with_concept, with_drug
-from findings.checks.listing import listed, visible_checks
+from findings.checks.decisions import check, listed, recode, undo, visible_checks, with_concept, with_drug
 from findings.checks.queue import next_items, release
 from findings.counts.query import QuerySerializer, parse_query
 from findings.counts.selection import Selection

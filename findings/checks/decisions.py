@@ -1,12 +1,13 @@
-"""Making and undoing checks. The queue, the sentences behind a number and the API all come here."""
+"""Making, listing and undoing checks. The queue, the sentences behind a number and the API all come here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotate.blind import is_hidden
+from annotate.blind import hidden_from, is_hidden
 from annotate.checks.models import StatementCheck
 from annotate.checks.store import checks_changed
 from annotate.concepts.lookup import concept_names, phrase_codes
@@ -159,3 +160,22 @@ def _announce(made: StatementCheck) -> None:
     transaction.on_commit(
         lambda: checks_changed.send(StatementCheck, project_id=made.project_id, post_ids=[made.post_id]), robust=True
     )
+
+
+@dataclass(frozen=True)
+class ListedCheck:
+    check: StatementCheck
+    verb: str  # confirmed, changed, rejected or added
+    overruled: bool  # people have since labelled all the post's statements
+
+
+def visible_checks(member: Member) -> QuerySet[StatementCheck]:
+    """The project's checks, the latest first, less those of posts that the member is to label blind."""
+    checks = StatementCheck.objects.filter(project=member.project).exclude(hidden_from(member, "post__"))
+    return checks.select_related("post").order_by("-pk")
+
+
+def listed(checks: Iterable[StatementCheck]) -> list[ListedCheck]:
+    return [
+        ListedCheck(each, verb_of(each), each.post.gold_statements is not None and not each.of_dose) for each in checks
+    ]

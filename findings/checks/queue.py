@@ -23,7 +23,7 @@ _SPARE = 50
 
 
 @dataclass(frozen=True)
-class Item:
+class QueueItem:
     key: str  # the same for the same statement, however often its post is counted again
     shown: Shown
     said: Said
@@ -34,7 +34,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Batch:
-    items: list[Item]
+    items: list[QueueItem]
     left: int  # unchecked statements that are counted
     left_below: int  # and those below the counting threshold
 
@@ -83,7 +83,7 @@ def _claim(member: Member, post_id: int) -> bool:
     return bool(free.update(**mine)) or Claim.objects.get_or_create(post_id=post_id, defaults=mine)[1]
 
 
-def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[Item]:
+def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[QueueItem]:
     by_post, around = defaultdict(list), defaultdict(list)
     for mention in wanted.values():
         by_post[mention.post_id].append(mention)
@@ -96,7 +96,7 @@ def _items(chosen: Selection, wanted: dict[str, Mention]) -> list[Item]:
         drugs = [each for each in around[shown.post.pk] if each.kind == NAMED and each.drug]
         for said in shown.statements:
             others = [each for each in around[shown.post.pk] if each.kind != NAMED and each != said.mention]
-            items[keys[said.mention.pk]] = Item(
+            items[keys[said.mention.pk]] = QueueItem(
                 keys[said.mention.pk], shown, said, drugs, others, versions[said.mention.phrase]
             )
     return [items[key] for key in wanted if key in items]

@@ -15,7 +15,7 @@ from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from findings.checks import decisions
 from findings.checks.corrections import Correction, correct_statement
-from findings.checks.listing import listed, visible_checks
+from findings.checks.decisions import listed, visible_checks
 from findings.counts.evidence import DRUG_SOURCES
 from findings.counts.query import parse_query
 from findings.counts.selection import Selection

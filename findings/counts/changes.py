@@ -14,7 +14,7 @@ from medlabel.text.spans import overlaps
 
 
 @dataclass(frozen=True)
-class Changes:
+class ReaderChanges:
     moved: list[Shift]
     dropped: list[Shift]  # serious reports
     last: int  # the highest id among them
@@ -48,9 +48,9 @@ def dropped_reports(project: Project, member: Member | None = None) -> list[Shif
     return [shift for shift in shifts.select_related("post").order_by("pk") if is_open(shift)]
 
 
-def changes(project: Project, member: Member | None = None) -> Changes:
+def changes(project: Project, member: Member | None = None) -> ReaderChanges:
     moved, dropped = moved_counts(project), dropped_reports(project, member)
-    return Changes(moved, dropped, max((shift.pk for shift in (*moved, *dropped)), default=0))
+    return ReaderChanges(moved, dropped, max((shift.pk for shift in (*moved, *dropped)), default=0))
 
 
 def dismiss_changes(project: Project, last: int) -> None:

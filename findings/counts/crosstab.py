@@ -38,7 +38,7 @@ _KEYS = ("drug", "effect", "kind", "dose", "period")
 
 
 @dataclass(frozen=True)
-class Cell:
+class SplitCell:
     filters: dict[str, Any]  # those of the sentences behind it
     posts: int
     confirmed: int
@@ -49,7 +49,7 @@ class Cell:
 @dataclass(frozen=True)
 class Crosstab:
     columns: list[tuple[str, int]]  # each value, with its number of posts
-    rows: list[tuple[Row, list[Cell]]]
+    rows: list[tuple[Row, list[SplitCell]]]
     more: bool  # the table has further rows
 
 
@@ -70,7 +70,7 @@ def crosstab(findings: Findings, choice: Splittable) -> Crosstab:
             own = found.get(_key(row), {})
             total = about.get(row["drug"], 0) if "effect" in row else totals[-1]
             column.append(
-                Cell(
+                SplitCell(
                     _filters(part, choice, row),
                     own.get("posts", 0),
                     own.get("confirmed") or own.get("confirmed_posts", 0),

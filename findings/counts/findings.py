@@ -1,7 +1,7 @@
 """A project's findings under one query: the tables that the pages, the downloads, the API and the command all read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,13 @@ from typing import Any
 from django.db.models import Aggregate, CharField, Count, Max, Min, Q, QuerySet
 from django.db.models.functions import Cast, Left
 
+from annotate.concepts.lookup import sider_effects
+from annotate.models import Project
 from findings.counts.rows import Row, Rows, distinct, grouped, with_confirmed
 from findings.counts.selection import NO_ORGAN, Selection
-from findings.counts.sider import unlisted_test
 from findings.counts.signals import signal_rows
 from findings.mentions.models import DOSE, NAMED, OVERALL, Mention
+from medlabel.text.serious import wordings
 from medlabel.text.statements import HARMS, KINDS
 
 OUTCOMES = ("improved", "worsened", "no_effect")
@@ -221,3 +223,16 @@ def _finished(row: Row) -> Row:
     if "people" in row:
         row["people"] = row["people"] or None  # no post has an author
     return row
+
+
+def unlisted_test(project: Project, drugs: Iterable[str]) -> Callable[[str, str], bool]:
+    """Return a test of a drug and an effect: SIDER knows them both by name, and does not list the two together."""
+    listed = defaultdict(set, sider_effects(project, set(drugs)))
+
+    def unlisted(drug: str, effect: str) -> bool:
+        if not (drug and listed[drug]):
+            return False
+        names = wordings(effect)
+        return listed[drug].isdisjoint(names) and not listed[""].isdisjoint(names)
+
+    return unlisted

@@ -13,7 +13,7 @@ from medlabel.batches import batches
 Row = dict[str, Any]
 
 
-class Listed(Aggregate):
+class JoinedNumbers(Aggregate):
     """A group's numbers as one text. That is many times quicker to fetch than rows, and quicker than DISTINCT."""
 
     function, name, output_field = "GROUP_CONCAT", "Listed", TextField()
@@ -30,7 +30,7 @@ def numbers_in(listed: str | None) -> set[int]:
 
 def post_ids(rows: QuerySet[Any]) -> set[int]:
     """Return the posts of some mentions or readings."""
-    return numbers_in(rows.aggregate(posts=Listed("post"))["posts"])
+    return numbers_in(rows.aggregate(posts=JoinedNumbers("post"))["posts"])
 
 
 def distinct(field: str, where: Q | None = None) -> Count:

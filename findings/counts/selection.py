@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotate.models import Project
 from findings.counts.query import BY_WHO, Query
-from findings.mentions.editions import Filters, shown_edition
+from findings.mentions.editions import EditionFilters, shown_edition
 from findings.mentions.models import BOTH, DOSE, NAMED, ColumnValue, Edition, Mention, Reading
 from findings.scope.drugs import drug_rules
 from medlabel.errors import UserError
@@ -21,7 +21,7 @@ class Selection:
     def __init__(self, project: Project, query: Query, edition: Edition | None = None) -> None:
         self.project, self.rules = project, drug_rules(project.pk)
         self.edition = edition or shown_edition(project.pk) or Edition(pk=0)
-        self.filters = Filters(**self.edition.filters)
+        self.filters = EditionFilters(**self.edition.filters)
         if query.split and query.split not in (BY_WHO, *self.filters.columns):
             names = ", ".join([BY_WHO, *self.filters.columns])
             raise UserError(f"The findings cannot be split by “{query.split}”. They can be split by {names}.")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import Count, Max, Q
 
-from findings.counts.rows import Listed, Row, numbers_in, post_ids
+from findings.counts.rows import JoinedNumbers, Row, numbers_in, post_ids
 from findings.counts.selection import NO_ORGAN, Selection
 from findings.mentions.models import NAMED, OVERALL
 
@@ -21,7 +21,7 @@ def signal_rows(chosen: Selection, effects: Collection[str] | None) -> list[Row]
         return []
     named = chosen.of_drug(NAMED)
     if query.drug is None:
-        about = {drug: numbers_in(posts) for drug, posts in named.values_list("drug").annotate(Listed("post"))}
+        about = {drug: numbers_in(posts) for drug, posts in named.values_list("drug").annotate(JoinedNumbers("post"))}
     else:
         about = {query.drug: post_ids(named)}
     drugs: dict[str, list[str]] = defaultdict(list)
@@ -30,7 +30,7 @@ def signal_rows(chosen: Selection, effects: Collection[str] | None) -> list[Row]
     compared, outside = chosen.of_any_drug(NAMED).filter(chosen.comparators), Outside(about)
     others = outside.counts(post_ids(compared), {row["drug"] for row in rows})
     having = chosen.of_any_drug("side_effect").filter(chosen.comparators, **{f"{field}__in": list(drugs)})
-    listed = dict(having.values_list(field).annotate(Listed("post")))
+    listed = dict(having.values_list(field).annotate(JoinedNumbers("post")))
     with_effect = {effect: outside.counts(numbers_in(listed.get(effect)), own) for effect, own in drugs.items()}
     for row in rows:
         drug, effect = row["drug"], row.pop(field)
@@ -51,9 +51,9 @@ def _reported(chosen: Selection, effects: Collection[str] | None) -> list[Row]:
     keys = [*["drug"] * (chosen.query.drug is None), chosen.effect_field]
     groups = ours.values_list(*keys).annotate(
         mentions=Count("post"),
-        posts=Listed("post"),
-        confirmed_posts=Listed("post", filter=Q(confirmed=True)),
-        people=Listed("person"),
+        posts=JoinedNumbers("post"),
+        confirmed_posts=JoinedNumbers("post", filter=Q(confirmed=True)),
+        people=JoinedNumbers("person"),
         its_code=Max("code"),
         harms=Count("post", filter=Q(serious=True)),
     )

@@ -12,8 +12,7 @@ from annotate.jobs.api import JobSerializer
 from annotate.models import Role
 from findings.exclusions.decisions import exclude_posts, undo_exclusion, undo_reason
 from findings.exclusions.language import start_search, undecided_posts
-from findings.exclusions.models import ForeignPost
-from findings.scope.models import PostExclusion
+from findings.scope.models import ForeignPost, PostExclusion
 
 _VERSION = "The id of the latest exclusion that you have seen."
 

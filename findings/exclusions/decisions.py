@@ -10,8 +10,7 @@ from annotate.locks import lock_project
 from annotate.models import Post, Project
 from findings.audits.samples import update_reading_lists
 from findings.mentions.refresh import recount
-from findings.scope.models import PostExclusion
-from findings.scope.posts import standing_exclusions
+from findings.scope.models import PostExclusion, standing_exclusions
 from medlabel.batches import batches
 from medlabel.errors import Conflict, UserError, stale_write
 

@@ -10,9 +10,8 @@ from annotate.jobs.work import Work
 from annotate.locks import lock_project
 from annotate.models import Job, Post, Project
 from findings.exclusions.decisions import NOT_ENGLISH, exclude_posts
-from findings.exclusions.hooks import LANGUAGES
-from findings.exclusions.models import ForeignPost
-from findings.scope.models import PostExclusion
+from findings.mentions.jobs import LANGUAGES
+from findings.scope.models import ForeignPost, PostExclusion
 from medlabel.text.language import foreign_language
 
 _BATCH = 500

@@ -5,19 +5,19 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import project_page
+from annotate.integers import required_integer
 from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from findings.exclusions import decisions
 from findings.exclusions.language import exclude_foreign_posts, latest_search, start_search, undecided_posts
-from findings.scope.models import PostExclusion
-from findings.scope.posts import standing_exclusions
+from findings.scope.models import PostExclusion, standing_exclusions
 from medlabel.errors import UserError
 
 
-def _numbers(request: HttpRequest, name: str) -> list[int]:
-    values = request.POST.getlist(name)
+def _ticked_posts(request: HttpRequest) -> list[int]:
+    values = request.POST.getlist("post")
     if not values or not all(value.isdecimal() and len(value) < 19 for value in values):
-        raise UserError("Tick the posts to exclude." if name == "post" else "The form is incomplete. Reload the page.")
+        raise UserError("Tick the posts to exclude.")
     return list(map(int, values))
 
 
@@ -30,12 +30,12 @@ def _say(request: HttpRequest, posts: int, state: str) -> None:
 def exclusions(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
-        form, version = request.POST, _numbers(request, "version")[0]
+        form, version = request.POST, required_integer(request, "version")
         if "undo" in form:
             _say(request, decisions.undo_reason(project, form.get("undo", ""), member.name, version), "counted again")
         else:
             key, reason = form.get("key"), form.get("reason", "")
-            posts = _numbers(request, "post") if key is None else decisions.posts_with_key(project, key)
+            posts = _ticked_posts(request) if key is None else decisions.posts_with_key(project, key)
             _say(request, decisions.exclude_posts(project, posts, reason, member.name, version), "now excluded")
         return redirect("exclusions", project.slug)
     context = {
@@ -72,7 +72,9 @@ def languages(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
         if "last" in request.POST:
-            _say(request, exclude_foreign_posts(project, member.name, _numbers(request, "last")[0]), "now excluded")
+            _say(
+                request, exclude_foreign_posts(project, member.name, required_integer(request, "last")), "now excluded"
+            )
         else:
             start_search(project, member.name)
         return redirect("languages", project.slug)

@@ -15,7 +15,7 @@ from training.readers.reading import newest_reader_id, open_reader
 
 
 @dataclass(frozen=True)
-class Filters:
+class EditionFilters:
     """What an edition's posts can be filtered and split by."""
 
     sources: list[str] = field(default_factory=list)
@@ -25,7 +25,7 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class Status:
+class FindingsStatus:
     updated: datetime.datetime | None  # None until every post has been read once
     reader: str
     newer: str  # what an update would read the posts with, if that differs
@@ -42,7 +42,7 @@ def reading_stamp(project: Project) -> int:
     return digest(f"{__version__} {project.dictionary_stamp}")
 
 
-def status(project: Project) -> Status:
+def status(project: Project) -> FindingsStatus:
     edition = shown_edition(project.pk)
     jobs = list(Job.objects.filter(project=project, kind__in=[UPDATE.name, FOLLOW.name]).order_by("-pk")[:6])
     pausing = [job for job in jobs if job.status == Job.Status.QUEUED and job.due]
@@ -50,11 +50,11 @@ def status(project: Project) -> Status:
     last = next((job for job in reversed(started) if job.active), started[0] if started else None)
     unfinished = last if last and last.status != Job.Status.DONE else None
     if edition is None:
-        return Status(None, "", "", bool(pausing), unfinished, "")
+        return FindingsStatus(None, "", "", bool(pausing), unfinished, "")
     newest = open_reader(project, newest_reader_id(project))
     changed = "the dictionaries as they now are" if edition.stamp != reading_stamp(project) else ""
     newer = newest.name if newest.id != edition.reader else changed
-    return Status(edition.updated, edition.reader_name, newer, bool(pausing), unfinished, edition.notice)
+    return FindingsStatus(edition.updated, edition.reader_name, newer, bool(pausing), unfinished, edition.notice)
 
 
 def update_now(project: Project, by: str = "") -> Job:

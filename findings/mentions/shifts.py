@@ -17,7 +17,7 @@ Finding = tuple[str, str, str]  # kind, drug and effect
 
 
 @dataclass(frozen=True)
-class Tally:
+class EditionCounts:
     """An edition's counts at one time."""
 
     reader: str
@@ -26,7 +26,7 @@ class Tally:
     serious: list[Mention]
 
 
-def tally(edition: Edition, last_post: int | None = None) -> Tally:
+def tally(edition: Edition, last_post: int | None = None) -> EditionCounts:
     """Count up to `last_post`, so that a later import does not pass for the reader's doing."""
     if last_post is None:
         last_post = Reading.objects.filter(edition=edition).aggregate(last=Max("post"))["last"] or 0
@@ -34,10 +34,10 @@ def tally(edition: Edition, last_post: int | None = None) -> Tally:
     groups = mentions.filter(kind__in=KINDS).values_list("kind", "drug", "effect")
     measured = groups.annotate(Count("post", distinct=True), Min("post"))
     counts = {(kind, drug, effect): (posts, post) for kind, drug, effect, posts, post in measured}
-    return Tally(edition.reader_name, last_post, counts, list(mentions.filter(kind__in=HARMS, serious=True)))
+    return EditionCounts(edition.reader_name, last_post, counts, list(mentions.filter(kind__in=HARMS, serious=True)))
 
 
-def shifts_since(before: Tally, edition: Edition) -> list[Shift]:
+def shifts_since(before: EditionCounts, edition: Edition) -> list[Shift]:
     after = tally(edition, before.last_post)
 
     def shift(finding: Finding, post: int) -> Shift:

@@ -11,7 +11,7 @@ from annotate.checks.store import Subject, subject_of
 from annotate.models import Post
 from annotate.models.posts import GOLD_STATES
 from findings.mentions.models import Reading
-from findings.scope.posts import excluded_posts
+from findings.scope.models import excluded_posts
 from medlabel.text.classes import EFFECTS
 from medlabel.text.digest import digest
 from medlabel.text.drugs import drugs_listed
@@ -31,7 +31,7 @@ def posts_like(post: Post) -> list[Post]:
 
 
 @dataclass(frozen=True)
-class Source:
+class PostInputs:
     post: Post
     left_out: str  # one of Reading.LeftOut, or blank
     spans: Labelled | None
@@ -49,7 +49,7 @@ class Source:
         return digest(repr((self.left_out, self.spans, self.statements, checks, columns)))
 
 
-def sources_of(project_id: int, posts: Sequence[Post]) -> list[Source]:
+def sources_of(project_id: int, posts: Sequence[Post]) -> list[PostInputs]:
     same_text = Post.objects.filter(project=project_id, digest__in={post.digest for post in posts})
     repeated = {text for text, _ in same_text.values_list("digest").annotate(n=Count("digest")).filter(n__gt=1)}
     same_text = Post.objects.filter(project=project_id, digest__in=repeated)
@@ -63,7 +63,7 @@ def sources_of(project_id: int, posts: Sequence[Post]) -> list[Source]:
     checks = _checks([post.pk for post in posts], same_text)
     excluded = excluded_posts(project_id, [post.pk for post in posts])
 
-    def source(post: Post) -> Source:
+    def source(post: Post) -> PostInputs:
         subject = subject_of(post)
         reasons = {
             Reading.LeftOut.SECONDHAND: bool(post.secondhand),
@@ -72,7 +72,7 @@ def sources_of(project_id: int, posts: Sequence[Post]) -> list[Source]:
         }
         left_out = next((reason.value for reason, holds in reasons.items() if holds), "")
         stated = statements.get(subject) if post.gold_statements is None else post.gold_statements
-        return Source(post, left_out, _spans(post) or spans.get(post.digest), stated, checks[subject])
+        return PostInputs(post, left_out, _spans(post) or spans.get(post.digest), stated, checks[subject])
 
     return [source(post) for post in posts]
 

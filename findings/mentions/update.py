@@ -14,11 +14,11 @@ from annotate.jobs.work import Work
 from annotate.models import Job, Post
 from annotate.posts.parents import parent_texts
 from findings.mentions.columns import MOST_VALUES
-from findings.mentions.editions import Filters, reading_stamp, shown_edition
+from findings.mentions.editions import EditionFilters, reading_stamp, shown_edition
 from findings.mentions.effects import rename_effects
 from findings.mentions.jobs import FOLLOW, UPDATE
 from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
-from findings.mentions.shifts import Tally, shifts_since, tally
+from findings.mentions.shifts import EditionCounts, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
 from findings.mentions.writer import Writer
 from medlabel.batches import batches
@@ -181,7 +181,7 @@ def _code(work: Work, edition: Edition, progress: Progress) -> list[str]:
     return notices
 
 
-def _show(work: Work, edition: Edition, before: Tally | None, notice: str) -> None:
+def _show(work: Work, edition: Edition, before: EditionCounts | None, notice: str) -> None:
     _count(work, edition, [], stage(work.progress, 0.99, 0.99))
     shifts = shifts_since(before, edition) if before else []
     edition.state, edition.updated, edition.notice = State.SHOWN, timezone.now(), notice
@@ -200,12 +200,12 @@ def _show(work: Work, edition: Edition, before: Tally | None, notice: str) -> No
         Shift.objects.bulk_create(shift for shift in shifts if shift.post_id in alive)
 
 
-def _filters(edition: Edition) -> Filters:
+def _filters(edition: Edition) -> EditionFilters:
     readings = edition.readings.filter(left_out="")
     sources = readings.exclude(source="").values_list("source").annotate(posts=Count("post")).order_by("-posts")
     columns = ColumnValue.objects.filter(project=edition.project_id).values_list("column")
     few = columns.annotate(values=Count("value", distinct=True)).filter(values__lte=MOST_VALUES)
-    return Filters(
+    return EditionFilters(
         sources=sorted(source for source, _ in sources[:_MOST_SOURCES]),
         columns=sorted(column for column, _ in few),
         dates=readings.filter(date__isnull=False).exists(),

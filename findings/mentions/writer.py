@@ -3,30 +3,28 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
 
 from annotate.bulk import insert_rows
-from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project
 from annotate.posts.parents import parent_texts
 from findings.mentions.columns import column_values
 from findings.mentions.effects import Effects, Wording
 from findings.mentions.models import BOTH, DOSE, NAMED, UNCODED, ColumnValue, Mention, Reading
-from findings.mentions.sources import POST_FIELDS, Source, sources_of
+from findings.mentions.sources import POST_FIELDS, PostInputs, sources_of
 from findings.scope.drugs import drug_rules, plain_name
 from medlabel.learning.reader.details import Dose, NamedDrug, StatementDetails, post_details
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.gold_spans import bound
-from medlabel.text.dictionary import Dictionaries
 from medlabel.text.digest import digest
 from medlabel.text.drugs import drug_of, drugs_listed
 from medlabel.text.layers import layered_statements
 from medlabel.text.spans import overlaps
 from medlabel.text.statements import HARMS, Statement
 from medlabel.text.vocabulary import phrase_of
+from training.readers.reading import current_dictionaries
 
 Values = dict[str, Any]  # of one mention, by column
 _DEFAULTS = {field.name: field.get_default() for field in Mention._meta.concrete_fields if not field.primary_key}
@@ -36,7 +34,7 @@ _READING = ["edition", "post", "read_from", "stale", "left_out", "gold", "date",
 @dataclass(frozen=True)
 class _Layered:
     reading: Reading
-    source: Source
+    source: PostInputs
     passage: Passage
     statements: list[Statement]
 
@@ -44,7 +42,7 @@ class _Layered:
 class Writer:
     def __init__(self, project: Project) -> None:
         self._project, self._rules = project, drug_rules(project.pk)
-        self._dictionaries = _dictionaries(project, project.dictionary_stamp)
+        self._dictionaries = current_dictionaries(project)
         self._effects = Effects(project)
         self.met_new_phrases = False
 
@@ -77,7 +75,7 @@ class Writer:
                 result.append(_Layered(reading, source, passage, self._statements(reading, source, passage)))
         return result
 
-    def _statements(self, reading: Reading, source: Source, passage: Passage) -> list[Statement]:
+    def _statements(self, reading: Reading, source: PostInputs, passage: Passage) -> list[Statement]:
         if source.left_out:
             return []
         read = bound(passage, reading.statements, self._dictionaries) if source.statements is None else []
@@ -153,11 +151,6 @@ class Writer:
         insert_rows(ColumnValue, ["project", "post", "column", "value"], values, unique=["post", "column"])
 
 
-@lru_cache(maxsize=1)
-def _dictionaries(project: Project, stamp: str) -> Dictionaries:
-    return project_dictionaries(project)
-
-
 def _as_counted(said: Statement) -> Statement:
     """A file's gold may say Zoloft, and may carry the confidence of the model that wrote it."""
     return replace(said, drug=said.drug and drug_of(said.drug, respell=False), confidence=1.0)
@@ -170,7 +163,7 @@ def _wording(text: str, said: Statement) -> Wording:
     return phrase_of(words) or words[:20], said.code or (UNCODED if said.name == UNCODED else "")
 
 
-def _placed(said: Statement, source: Source) -> Values:
+def _placed(said: Statement, source: PostInputs) -> Values:
     """Return where a statement or a dose stands, and the check that it comes from."""
     row = {"kind": said.kind, "start": said.start, "end": said.end, "read_as": said.drug}
     row |= {"drug_start": said.drug_start, "drug_end": said.drug_end}
@@ -178,7 +171,7 @@ def _placed(said: Statement, source: Source) -> Values:
     return row | {"origin": Mention.Origin.CHECK.value, "confirmed": True, "version": made[-1]} if made else row
 
 
-def _checked_doses(source: Source, doses: Sequence[Dose]) -> list[Statement]:
+def _checked_doses(source: PostInputs, doses: Sequence[Dose]) -> list[Statement]:
     """Return the doses as statements whose `name` is the dose, with the curators' corrections over them."""
     checks = [check.decision for check in source.checks if check.of_dose]
     read = [Statement(dose.start, dose.end, dose.drug, DOSE, name=dose.dose[:64]) for dose in doses]
@@ -188,7 +181,7 @@ def _checked_doses(source: Source, doses: Sequence[Dose]) -> list[Statement]:
     return layered_statements(source.post.text, None, checks, undecided)
 
 
-def _dose_rows(source: Source, doses: Sequence[Statement]) -> Iterator[Values]:
+def _dose_rows(source: PostInputs, doses: Sequence[Statement]) -> Iterator[Values]:
     return (_placed(dose, source) | {"dose": dose.name} for dose in doses)
 
 
@@ -198,7 +191,7 @@ def _names(drugs: Sequence[NamedDrug]) -> Iterator[Values]:
         yield {"kind": NAMED, "read_as": drug.name[:255], **place}
 
 
-def _of_drugs(source: Source, rows: list[Values], said: list[Values]) -> list[Values]:
+def _of_drugs(source: PostInputs, rows: list[Values], said: list[Values]) -> list[Values]:
     """Return the doses, and one name for each drug that the post is about, with what its statements tell of them."""
     doses = [row for row in rows if row["kind"] == DOSE]
     names = {row["drug"]: row for row in reversed(rows) if row["kind"] == NAMED}

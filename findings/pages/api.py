@@ -11,7 +11,7 @@ from annotate.api import ProjectView, validated
 from annotate.jobs.api import JobSerializer
 from annotate.models import Role
 from findings.audits.results import Estimator
-from findings.audits.tables import audited
+from findings.audits.summary import audited
 from findings.counts.changes import changes, dismiss_changes
 from findings.counts.evidence import Evidence
 from findings.counts.query import BY_WHO, QuerySerializer

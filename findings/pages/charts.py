@@ -4,9 +4,10 @@ from typing import Any
 
 from annotate.charts import COLOURS, INK, svg
 from findings.audits.results import Estimator
-from findings.audits.tables import audited
+from findings.audits.summary import audited
 from findings.counts.findings import Findings
 from findings.pages.opening import CAVEAT
+from medlabel.wording import percent
 
 _MOST_BARS = 15
 
@@ -75,7 +76,7 @@ def heat_map_chart(findings: Findings) -> str:
             axes.pcolormesh(shares, cmap=colours, vmin=0)
         for y, row in enumerate(shares):
             for x, share in enumerate(row):
-                axes.text(x + 0.5, y + 0.5, f"{share:.0%}" if share else "", ha="center", va="center")
+                axes.text(x + 0.5, y + 0.5, percent(share) if share else "", ha="center", va="center")
         axes.set_xticks([x + 0.5 for x in range(len(heat.drugs))], map(_short, heat.drugs), rotation=35, ha="right")
         axes.set_yticks([y + 0.5 for y in range(len(shares))], map(_short, heat.effects))
         axes.invert_yaxis()

@@ -13,7 +13,7 @@ from annotate.downloads import csv_download
 from annotate.models import Member
 from findings.audits.odds import AUDITED_KEYS
 from findings.audits.results import ESTIMATE_KEYS, Estimator
-from findings.audits.tables import ESTIMATED, audited
+from findings.audits.summary import ESTIMATED, audited
 from findings.counts.evidence import Case, Evidence
 from findings.counts.findings import Findings
 from findings.counts.rows import Row
@@ -37,7 +37,7 @@ _PARTS = (*KINDS, "stopped", "strong")
 _CHARTS = {"side-effects": charts.side_effects_chart, "trend": charts.trend_chart, "heat-map": charts.heat_map_chart}
 FILES = (*(f"{name}.csv" for name in (*_COLUMNS, "heat-map", "cases")), *(f"{name}.svg" for name in _CHARTS))
 
-Table = tuple[list[str], Iterable[Iterable[Any]]]
+Csv = tuple[list[str], Iterable[Iterable[Any]]]
 
 
 def file_response(request: HttpRequest, member: Member, filename: str) -> HttpResponseBase:
@@ -53,7 +53,7 @@ def file_response(request: HttpRequest, member: Member, filename: str) -> HttpRe
     return csv_download(f"{member.project.slug}-{name}", header, rows)
 
 
-def _table(findings: Findings, name: str) -> Table:
+def _table(findings: Findings, name: str) -> Csv:
     header = _COLUMNS[name].split()
     header += ["confirmed", *(f"confirmed_{column}" for column in header if column in _PARTS), "status"]
     header += ["split"] * bool(findings.query.split and findings.query.value is None)
@@ -71,7 +71,7 @@ def _flat(row: Row) -> Row:
     return row | {f"{kind}_{key}": each[key] for kind, each in row.get("estimates", {}).items() for key in each}
 
 
-def _heat_map(findings: Findings) -> Table:
+def _heat_map(findings: Findings) -> Csv:
     heat = findings.heat_map()
     rows = [["all posts", *heat.drug_posts, None, None]]
     for effect, posts, confirmed in zip(heat.effects, heat.posts, heat.confirmed, strict=True):
@@ -79,7 +79,7 @@ def _heat_map(findings: Findings) -> Table:
     return ["effect", *heat.drugs, "confirmed", "unchecked"], rows
 
 
-def _cases(member: Member, findings: Findings) -> Table:
+def _cases(member: Member, findings: Findings) -> Csv:
     """A case listing holds statements, and no doses or bare names, unless it is asked for them."""
     evidence, header = Evidence(member, findings, list(KINDS)), [field.name for field in fields(Case)]
 

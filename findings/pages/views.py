@@ -18,8 +18,8 @@ from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from findings.audits.odds import AuditedOdds, ranked
 from findings.audits.results import Estimator
-from findings.audits.tables import ESTIMATED, audited
-from findings.checks.listing import listed, visible_checks
+from findings.audits.summary import ESTIMATED, audited
+from findings.checks.decisions import listed, visible_checks
 from findings.checks.views import back_to
 from findings.counts.changes import changes, dismiss_changes
 from findings.counts.crosstab import SPLITTABLE, Crosstab, crosstab

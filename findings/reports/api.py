@@ -16,7 +16,7 @@ from annotate.models import Role
 from findings.reports.details import DETAILS, save_details, study_details
 from findings.reports.models import StudyDetails, StudyReport
 from findings.reports.store import reports_of, start_report, tables_archive
-from findings.reports.study import Options
+from findings.reports.study import ReportOptions
 
 # The report has its styles within it, and no script.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -93,7 +93,9 @@ class Reports(ProjectView, ListAPIView):
     @extend_schema(request=ReportOptionsSerializer, responses={202: JobSerializer})
     def post(self, request: Request) -> Response:
         """Make a report. The job's result names it, or an earlier one that is the same."""
-        job = start_report(self.project, Options(**validated(ReportOptionsSerializer, request.data)), self.member.name)
+        job = start_report(
+            self.project, ReportOptions(**validated(ReportOptionsSerializer, request.data)), self.member.name
+        )
         return Response(JobSerializer(job).data, status=202)
 
 

@@ -8,11 +8,11 @@ from django.db.models import Count
 
 from annotate.agreement.report import agreement
 from annotate.models import Erasure
-from findings.audits.summary import Summary
+from findings.audits.summary import AuditSummary
 from findings.counts.rows import Row, distinct
 from findings.exclusions.decisions import reasons
 from findings.mentions.models import NAMED, Reading
-from findings.reports.document import Block, Cell, Column, Flow, Section, Stage, Table, Text, words
+from findings.reports.document import Block, Flow, ReportCell, ReportColumn, ReportTable, Section, Stage, Text, words
 from findings.reports.study import SMALL_CELL, Study
 from medlabel.wording import day, listed, percent, plural
 
@@ -38,8 +38,8 @@ def _posts(study: Study) -> Iterator[Block]:
             *({"left out": w, "posts": n} for w, n in stage.leaving),
         )
     ]
-    columns = [Column("", ["stage", "left out", "posts"])]
-    yield Flow(stages, Table("flow-of-posts", "The flow of posts from import to analysis.", columns, rows))
+    columns = [ReportColumn("", ["stage", "left out", "posts"])]
+    yield Flow(stages, ReportTable("flow-of-posts", "The flow of posts from import to analysis.", columns, rows))
     dates = study.dates
     when = f"They date from {day(dates['first'])} to {day(dates['last'])}" if dates["dated"] else "They have no dates"
     undated = f"; {study.analysed - dates['dated']:,} have no date" * (0 < dates["dated"] < study.analysed)
@@ -47,8 +47,8 @@ def _posts(study: Study) -> Iterator[Block]:
     yield Text(f"The analysis has {plural(study.analysed, 'post')}. {when}{undated}. {who}")
     sources: Any = study.findings.readings().exclude(source="").values("source").annotate(posts=Count("post"))
     if common := list(sources.filter(posts__gte=SMALL_CELL).order_by("-posts", "source")[:200]):
-        columns = [words("Source", "source"), Column("Posts", ["posts"])]
-        yield Table("sources", "Where the analysed posts come from.", columns, common, most=_MOST_SOURCES)
+        columns = [words("Source", "source"), ReportColumn("Posts", ["posts"])]
+        yield ReportTable("sources", "Where the analysed posts come from.", columns, common, most=_MOST_SOURCES)
 
 
 def _stages(study: Study) -> Iterator[Stage]:
@@ -111,19 +111,19 @@ def _agreement(study: Study) -> Iterator[Block]:
     if not study.agreement:
         yield Text("No post was labelled twice, so agreement between annotators is not known.", "caution")
         return
-    columns = [words("Measure", "measure"), Column("Posts", ["posts"]), _measured("Value", "", "{:.2f}".format)]
+    columns = [words("Measure", "measure"), ReportColumn("Posts", ["posts"]), _measured("Value", "", "{:.2f}".format)]
     note = f"{agreement(study.project).blindness} Brackets hold 95% intervals."
-    yield Table("agreement", "Agreement between annotators.", columns, study.agreement, note)
+    yield ReportTable("agreement", "Agreement between annotators.", columns, study.agreement, note)
 
 
-def _measured(title: str, name: str, show: Any = percent) -> Column:
+def _measured(title: str, name: str, show: Any = percent) -> ReportColumn:
     keys = [name or "value", f"{name}_low".lstrip("_"), f"{name}_high".lstrip("_")]
 
-    def cell(row: Row) -> Cell:
+    def cell(row: Row) -> ReportCell:
         value, low, high = (row.get(key) for key in keys)
-        return Cell("–" if value is None else show(value), "" if low is None else f"{show(low)}–{show(high)}")
+        return ReportCell("–" if value is None else show(value), "" if low is None else f"{show(low)}–{show(high)}")
 
-    return Column(title, keys, cell)
+    return ReportColumn(title, keys, cell)
 
 
 def _models(study: Study) -> Iterator[Block]:
@@ -142,16 +142,16 @@ def _models(study: Study) -> Iterator[Block]:
     if not rows:
         yield Text("The model's accuracy on these posts has not been measured. An audit measures it.", "caution")
         return
-    columns = [words("Model", "model"), words("Measured on", "measured_on"), Column("Posts", ["posts"])]
+    columns = [words("Model", "model"), words("Measured on", "measured_on"), ReportColumn("Posts", ["posts"])]
     columns += [_measured("Precision", "precision"), _measured("Recall", "recall")]
     note = (
         "Precision is the share of what was counted that people found too, and recall the share of what people found"
         " that was counted. An audit measures the counts as they stood at its draw, with the checks made by then."
     )
-    yield Table("accuracy", "Measured accuracy, with 95% intervals.", columns, rows, note)
+    yield ReportTable("accuracy", "Measured accuracy, with 95% intervals.", columns, rows, note)
 
 
-def _accuracy(summary: Summary) -> Row | None:
+def _accuracy(summary: AuditSummary) -> Row | None:
     audit, accuracy = summary.audit, summary.accuracy
     if audit.withdrawn or not (accuracy.precision or accuracy.recall):
         return None
@@ -184,11 +184,11 @@ def _audits(study: Study) -> Iterator[Block]:
     ]
     titles = {"frame": "Frame", "sample": "Sample", "read": "Read", "read_before": "Read before"}
     titles |= {"removed": "Removed", "outside": "Outside"}
-    columns = [words("Audit of", "audit"), Column("Drawn", ["drawn"]), Column("Seed", ["seed"])]
-    columns += [*(Column(title, [key]) for key, title in titles.items()), Column("", ["more_posts"])]
+    columns = [words("Audit of", "audit"), ReportColumn("Drawn", ["drawn"]), ReportColumn("Seed", ["seed"])]
+    columns += [*(ReportColumn(title, [key]) for key, title in titles.items()), ReportColumn("", ["more_posts"])]
     note = (
         "Read: the start of the order that the estimates use. Read before: posts of the frame that had gold statements"
         " at the draw. Removed: erased or excluded since, and counted as reporting nothing. Outside: posts that a frame"
         " drawn today would add."
     )
-    yield Table("audits", "Every audit that was drawn, in posts.", columns, rows, note)
+    yield ReportTable("audits", "Every audit that was drawn, in posts.", columns, rows, note)

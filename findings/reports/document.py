@@ -6,39 +6,45 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.text import slugify
+
+from findings.audits.results import ESTIMATE_KEYS
 from findings.counts.rows import Row
 from medlabel.formats.tables import csv_chunks
+from medlabel.text.statements import KINDS
+from medlabel.wording import percent
 
 
 @dataclass(frozen=True)
-class Cell:
+class ReportCell:
     text: str
     aside: str = ""  # in smaller type, as an interval is
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     title: str  # blank for one that only the CSV has
     keys: Sequence[str]  # its columns in the CSV
-    show: Callable[[Row], str | Cell] | None = None  # by default the first key's value
+    show: Callable[[Row], str | ReportCell] | None = None  # by default the first key's value
     number: bool = True
 
-    def cell(self, row: Row) -> Cell:
+    def cell(self, row: Row) -> ReportCell:
         value = self.show(row) if self.show else row.get(self.keys[0])
-        if isinstance(value, Cell):
+        if isinstance(value, ReportCell):
             return value
-        return Cell("–" if value is None else f"{value:,}" if isinstance(value, int) else value)
+        return ReportCell("–" if value is None else f"{value:,}" if isinstance(value, int) else value)
 
 
-def words(title: str, key: str) -> Column:
-    return Column(title, [key], number=False)
+def words(title: str, key: str) -> ReportColumn:
+    return ReportColumn(title, [key], number=False)
 
 
 @dataclass
-class Table:
+class ReportTable:
     name: str  # of its CSV file
     caption: str
-    columns: Sequence[Column]
+    columns: Sequence[ReportColumn]
     rows: Sequence[Row]
     note: str = ""
     most: int | None = None  # rows on the page; the CSV has them all
@@ -46,11 +52,11 @@ class Table:
     template = "reports/table.html"
 
     @property
-    def shown_columns(self) -> list[Column]:
+    def shown_columns(self) -> list[ReportColumn]:
         return [column for column in self.columns if column.title]
 
     @property
-    def shown_rows(self) -> Iterator[tuple[bool, list[tuple[Cell, bool]]]]:
+    def shown_rows(self) -> Iterator[tuple[bool, list[tuple[ReportCell, bool]]]]:
         """Whether each row is bold, and its cells with whether each is a number."""
         for row in self.rows[: self.most]:
             yield bool(row.get("signal")), [(column.cell(row), column.number) for column in self.shown_columns]
@@ -93,7 +99,7 @@ class Stage:
 @dataclass
 class Flow:
     stages: Sequence[Stage]
-    table: Table  # the same as rows, for its CSV
+    table: ReportTable  # the same as rows, for its CSV
     number: int = 0
     template = "reports/flow.html"
 
@@ -123,7 +129,7 @@ class Heading:
     template = "reports/heading.html"
 
 
-Block = Table | Chart | Flow | Text | Points | Quotes | Heading
+Block = ReportTable | Chart | Flow | Text | Points | Quotes | Heading
 
 
 @dataclass(frozen=True)
@@ -132,10 +138,49 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
 
 
-def numbered_tables(sections: Sequence[Section]) -> list[Table]:
+def numbered_tables(sections: Sequence[Section]) -> list[ReportTable]:
     """Number the tables and the figures, and return every table that has a CSV."""
     blocks: list[Any] = [block for section in sections for block in section.blocks]
-    for kinds in (Table, Chart | Flow):
+    for kinds in (ReportTable, Chart | Flow):
         for number, block in enumerate((each for each in blocks if isinstance(each, kinds)), 1):
             block.number = number
-    return [block.table if isinstance(block, Flow) else block for block in blocks if isinstance(block, Table | Flow)]
+    return [
+        block.table if isinstance(block, Flow) else block for block in blocks if isinstance(block, ReportTable | Flow)
+    ]
+
+
+EFFECT = ReportColumn(
+    "Effect", ["effect", "code"], lambda row: ("{}" if row["coded"] else "“{}”").format(row["effect"]), False
+)
+KIND = ReportColumn("Kind", ["kind"], lambda row: KINDS[row["kind"]].replace(" ", "\N{NO-BREAK SPACE}"), number=False)
+
+
+def file_name(drug: str, table: str) -> str:
+    return slugify(f"{drug.replace('/', ' ')[:40]} {table[:40]}")
+
+
+def people_column(rows: Sequence[Row]) -> list[ReportColumn]:
+    return [ReportColumn("People", ["people"])] * any(row.get("people") for row in rows)
+
+
+def count_columns(rows: Sequence[Row]) -> list[ReportColumn]:
+    counted = [ReportColumn("Counted", ["posts"]), *people_column(rows), ReportColumn("Confirmed", ["confirmed"])]
+    if not any("estimate" in row for row in rows):
+        return counted
+    return [
+        *counted,
+        ReportColumn("Estimate", ESTIMATE_KEYS[:3], estimate_cell),
+        ReportColumn("Share", ESTIMATE_KEYS[3:7], _share),
+    ]
+
+
+def estimate_cell(row: Row) -> ReportCell:
+    if "estimate" not in row:
+        return ReportCell("–")
+    return ReportCell(intcomma(row["estimate"]), f"{intcomma(row['low'])}–{intcomma(row['high'])}")
+
+
+def _share(row: Row) -> ReportCell:
+    if "estimate" not in row:
+        return ReportCell("–")
+    return ReportCell(percent(row["share"]), f"{percent(row['share_low'])}–{percent(row['share_high'])}")

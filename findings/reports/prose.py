@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from findings.counts.rows import Row
 from findings.reports.details import DETAILS
-from findings.reports.document import Block, Heading, Points, Section, Table, Text, words
+from findings.reports.document import Block, Heading, Points, ReportTable, Section, Text, words
 from findings.reports.results import odds_rows, side_effects
 from findings.reports.study import Study
 from medlabel import __version__
@@ -208,7 +208,7 @@ def _drug_decisions(study: Study) -> list[Block]:
         {"name": name(drug), "counted_as": f"excluded{': ' * bool(why)}{why}"} for drug, why in rules.excluded.items()
     ]
     columns = [words("Name", "name"), words("How it is counted", "counted_as")]
-    table = Table("drug-decisions", "Groups, and the curators' decisions on drugs.", columns, rows, most=40)
+    table = ReportTable("drug-decisions", "Groups, and the curators' decisions on drugs.", columns, rows, most=40)
     return [Heading("The drugs' definitions"), table] if rows else []
 
 
@@ -234,5 +234,5 @@ def _guideline() -> list[Block]:
     columns = [words("Topic", "topic"), words("Where", "where")]
     return [
         Heading("Reporting guideline"),
-        Table("guideline", "Where the topics of READUS-PV are.", columns, rows, note),
+        ReportTable("guideline", "Where the topics of READUS-PV are.", columns, rows, note),
     ]

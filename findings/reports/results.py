@@ -10,8 +10,23 @@ from findings.counts.findings import OUTCOMES, Findings
 from findings.counts.rows import Row
 from findings.mentions.models import OVERALL
 from findings.reports.charts import odds_chart, shares_chart
-from findings.reports.columns import EFFECT, KIND, count_columns, file_name, people_column
-from findings.reports.document import Block, Cell, Chart, Column, Heading, Quotes, Section, Table, Text, words
+from findings.reports.document import (
+    EFFECT,
+    KIND,
+    Block,
+    Chart,
+    Heading,
+    Quotes,
+    ReportCell,
+    ReportColumn,
+    ReportTable,
+    Section,
+    Text,
+    count_columns,
+    file_name,
+    people_column,
+    words,
+)
 from findings.reports.study import Study
 from findings.reports.subgroups import split_table
 from medlabel.text.statements import KINDS
@@ -44,13 +59,15 @@ def drugs_section(study: Study) -> Section:
     groups = [drug for drug in study.subjects if study.findings.rules.group(drug)]
     rows = [*(row for group in groups for row in study.findings.narrowed(drug=group).drugs()), *rows]
     kinds = ["side_effect", *OUTCOMES]
-    columns = [words("Drug or group", "drug"), Column("Posts", ["posts"]), *people_column(rows)]
-    columns += [Column(KINDS[kind].capitalize(), [kind, f"confirmed_{kind}"]) for kind in kinds]
+    columns = [words("Drug or group", "drug"), ReportColumn("Posts", ["posts"]), *people_column(rows)]
+    columns += [ReportColumn(KINDS[kind].capitalize(), [kind, f"confirmed_{kind}"]) for kind in kinds]
     note = (
         "Posts with at least one statement of each kind, as counted: they are unchecked unless a person confirmed them."
         " A post about two drugs is in both rows."
     )
-    return Section("The drugs", [Table("drugs", "The drugs that most posts are about.", columns, rows, note, _ON_PAGE)])
+    return Section(
+        "The drugs", [ReportTable("drugs", "The drugs that most posts are about.", columns, rows, note, _ON_PAGE)]
+    )
 
 
 @_once
@@ -112,7 +129,9 @@ def serious_section(study: Study) -> Section:
     counts = [replace(each, title="") if each.title == "Share" else each for each in count_columns(rows)]  # no room
     columns = [words("Drug", "drug"), EFFECT, KIND, *counts]
     note = "Every harm on the project's list, with this report's drugs first. None is medically verified."
-    return Section("Serious events", [Table("serious-events", "Serious events.", columns, rows, note, 30), *blocks])
+    return Section(
+        "Serious events", [ReportTable("serious-events", "Serious events.", columns, rows, note, 30), *blocks]
+    )
 
 
 def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
@@ -137,22 +156,22 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
         for kind in ("side_effect", *OUTCOMES)
     ]
     caption = f"Posts about {drug} with any statement of each kind."
-    yield Table(file_name(drug, "kinds"), caption, [KIND, *count_columns(rows)], rows)
+    yield ReportTable(file_name(drug, "kinds"), caption, [KIND, *count_columns(rows)], rows)
 
 
 def _ranked(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row.get("estimate", 0), -row["posts"]))
 
 
-def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: Column) -> Table:
-    columns = [Column("", ["drug"]), EFFECT, *more, *count_columns(rows)]
+def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: ReportColumn) -> ReportTable:
+    columns = [ReportColumn("", ["drug"]), EFFECT, *more, *count_columns(rows)]
     note = "Numbers are of posts. Counted: by the model, with people's corrections. Brackets hold 95% intervals."
     if "estimate" not in rows[0]:
         columns.append(
-            Column("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
+            ReportColumn("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
         )
         note = "Numbers are of posts. Those that no person has confirmed are unchecked."
-    return Table(file_name(drug, name), caption, columns, rows, note, most)
+    return ReportTable(file_name(drug, name), caption, columns, rows, note, most)
 
 
 def _comparators(study: Study, drug: str) -> tuple[str, ...]:
@@ -179,15 +198,15 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
     against = listed([title for title in titles if title != drug]) or "all other drugs"
     checked, prefix = rows[0]["checked"], "estimated_" * rows[0]["checked"]
     columns = [
-        Column("", ["drug"]),
+        ReportColumn("", ["drug"]),
         EFFECT,
-        Column("Its posts", [f"{prefix}a", f"{prefix}b"], lambda row: _of(row[f"{prefix}a"], row[f"{prefix}b"])),
-        Column(
+        ReportColumn("Its posts", [f"{prefix}a", f"{prefix}b"], lambda row: _of(row[f"{prefix}a"], row[f"{prefix}b"])),
+        ReportColumn(
             "Comparators' posts", [f"{prefix}c", f"{prefix}d"], lambda row: _of(row[f"{prefix}c"], row[f"{prefix}d"])
         ),
         *people_column(rows),
-        Column("Odds ratio" if checked else "Odds ratio, unchecked", ["ratio", "low", "high"], _ratio),
-        Column("q" * checked, AUDITED_KEYS[:3], lambda row: "–" if row["q"] is None else _q_value(row["q"])),
+        ReportColumn("Odds ratio" if checked else "Odds ratio, unchecked", ["ratio", "low", "high"], _ratio),
+        ReportColumn("q" * checked, AUDITED_KEYS[:3], lambda row: "–" if row["q"] is None else _q_value(row["q"])),
     ]
     note = (
         "The posts are estimates, and the 95% intervals include their uncertainty. Bold rows are signals at a false"
@@ -198,16 +217,16 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
     caption = f"Side effects of {drug} against {against}, highest lower bound first."
     yield Heading("Odds ratios")
     yield Chart(odds_chart(rows[:_IN_SHORT_TABLE]), caption + " A filled dot is a signal." * checked)
-    yield Table(file_name(drug, "odds-ratios"), caption, columns, rows, note, _IN_SHORT_TABLE)
+    yield ReportTable(file_name(drug, "odds-ratios"), caption, columns, rows, note, _IN_SHORT_TABLE)
 
 
 def _of(having: int, lacking: int) -> str:
     return f"{having:,} of {having + lacking:,}"
 
 
-def _ratio(row: Row) -> Cell:
+def _ratio(row: Row) -> ReportCell:
     ratio, low, high = (f"{row[key]:,.{2 if row[key] < 10 else 0}f}" for key in ("ratio", "low", "high"))
-    return Cell(ratio, f"{low}–{high}")
+    return ReportCell(ratio, f"{low}–{high}")
 
 
 def _q_value(q: float) -> str:

@@ -16,12 +16,12 @@ from annotate.jobs.work import Work
 from annotate.locks import lock_project
 from annotate.models import Job, Post, Project
 from findings.mentions.editions import status
+from findings.mentions.jobs import REPORT
 from findings.mentions.refresh import catch_up
 from findings.reports import background, prose, results
 from findings.reports.document import numbered_tables
-from findings.reports.hooks import REPORT
 from findings.reports.models import QuotedPost, StudyReport
-from findings.reports.study import Options, Study
+from findings.reports.study import ReportOptions, Study
 from medlabel import __version__
 from medlabel.batches import batches
 from medlabel.errors import UserError
@@ -36,7 +36,7 @@ def latest_job(project: Project) -> Job | None:
     return Job.objects.filter(project=project, kind=REPORT.name).order_by("pk").last()
 
 
-def start_report(project: Project, options: Options, by: str) -> Job:
+def start_report(project: Project, options: ReportOptions, by: str) -> Job:
     """Start making a report, unless the same one is being made."""
     Study(project, options).check_options()
     with transaction.atomic():
@@ -52,7 +52,7 @@ def make_report(work: Work) -> dict[str, Any]:
     project, state = work.project, status(work.project)
     if state.stale or state.job or not state.updated or not catch_up(project):
         follow(work)
-    study = Study(project, Options(**work.params))
+    study = Study(project, ReportOptions(**work.params))
     study.check_options()
     work.progress(0.05, "Describing the posts, the labels and the audits")
     sections = [*prose.opening_sections(study), *background.sections(study), results.drugs_section(study)]

@@ -9,10 +9,10 @@ from django.db.models import Count, Max, Min
 
 from annotate.agreement.report import agreement, annotators
 from annotate.models import Concept, Import, Post, Project
-from findings.audits.progress import Posts
+from findings.audits.progress import PostsNow
 from findings.audits.results import Estimator
 from findings.audits.samples import read_whole
-from findings.audits.summary import Summary, summary_of
+from findings.audits.summary import AuditSummary, summary_of
 from findings.counts.findings import Findings
 from findings.counts.query import BY_WHO, Query
 from findings.counts.rows import Row, distinct
@@ -33,7 +33,7 @@ _USUAL_SPLITS = 3
 
 
 @dataclass(frozen=True)
-class Options:
+class ReportOptions:
     drugs: list[str] = field(default_factory=list)  # by default the audited drugs and the groups, or the commonest
     against: list[str] = field(default_factory=list)  # the comparators of the odds ratios; by default all others
     splits: list[str] = field(default_factory=list)  # by default some kept columns with few values
@@ -42,7 +42,7 @@ class Options:
 
 
 class Study:
-    def __init__(self, project: Project, options: Options) -> None:
+    def __init__(self, project: Project, options: ReportOptions) -> None:
         self.project, self.options, self.details = project, options, study_details(project)
         self.findings = Findings(project, Query())
         if not self.findings.edition.pk:
@@ -202,12 +202,12 @@ class Study:
         return [row | {name: round(score[name], 4) for name in ("precision", "recall")}]
 
     @cached_property
-    def audits(self) -> Sequence[Summary]:
-        posts = Posts(self.findings)
+    def audits(self) -> Sequence[AuditSummary]:
+        posts = PostsNow(self.findings)
         return [summary_of(audit, posts=posts, most=10) for audit in self.project.audits.order_by("pk")]
 
     @property
-    def audits_in_use(self) -> list[Summary]:
+    def audits_in_use(self) -> list[AuditSummary]:
         """Those that give the estimates of some subject."""
         used = {part.progress.audit.pk for drug in self.subjects if (part := self.estimator.part(drug))}
         return [each for each in self.audits if each.audit.pk in used]

@@ -7,8 +7,7 @@ from findings.audits.results import ESTIMATE_KEYS, Estimator
 from findings.counts.findings import Findings
 from findings.counts.query import BY_WHO
 from findings.counts.rows import Row
-from findings.reports.columns import EFFECT, estimate_cell, file_name
-from findings.reports.document import Cell, Column, Table, Text
+from findings.reports.document import EFFECT, ReportCell, ReportColumn, ReportTable, Text, estimate_cell, file_name
 from findings.reports.study import MAX_SPLIT_VALUES, SMALL_CELL, Study
 from medlabel.text.statements import OTHER, SELF
 
@@ -23,7 +22,7 @@ def hidden_cells(counts: Sequence[int]) -> set[int]:
     return set(ranked[: 2 if small == 1 else small])
 
 
-def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row]) -> Table | Text | None:
+def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row]) -> ReportTable | Text | None:
     drug, hides = chosen.query.drug or "", not study.options.small_cells
     parts = {
         value: chosen.narrowed(split=column, value=value) for value in chosen.narrowed(split=column).split_values()
@@ -61,7 +60,9 @@ def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row
         return Text(f"The side effects of {drug} are too few to split by {by} without a count under {SMALL_CELL}.")
     audited = any("estimate" in cell for cell in cells.values())
     keys = ("posts", *ESTIMATE_KEYS[:3]) if audited else ("posts",)
-    columns = [Column(title, [f"{title}: {key}" for key in keys], partial(_split_cell, title)) for title in titles]
+    columns = [
+        ReportColumn(title, [f"{title}: {key}" for key in keys], partial(_split_cell, title)) for title in titles
+    ]
     note = (
         "Estimated posts, with 95% intervals; a number without one is an unchecked count."
         if audited
@@ -71,11 +72,13 @@ def split_table(study: Study, chosen: Findings, column: str, harms: Sequence[Row
         note += f" Cells under {SMALL_CELL} are hidden, and so is a second cell where the total would give one away."
     if len(values) < sum(map(bool, totals.values())):
         note += " The rarest values have no column."
-    return Table(file_name(drug, f"by {column}"), f"Side effects of {drug}, by {by}.", [EFFECT, *columns], rows, note)
+    return ReportTable(
+        file_name(drug, f"by {column}"), f"Side effects of {drug}, by {by}.", [EFFECT, *columns], rows, note
+    )
 
 
-def _split_cell(title: str, row: Row) -> Cell:
+def _split_cell(title: str, row: Row) -> ReportCell:
     cell = {key: row[f"{title}: {key}"] for key in ("posts", *ESTIMATE_KEYS[:3])}
     if cell["posts"] == _HIDDEN:
-        return Cell(_HIDDEN)
-    return Cell(f"{cell['posts']:,}") if cell["estimate"] is None else estimate_cell(cell)
+        return ReportCell(_HIDDEN)
+    return ReportCell(f"{cell['posts']:,}") if cell["estimate"] is None else estimate_cell(cell)

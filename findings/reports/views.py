@@ -15,7 +15,7 @@ from findings.mentions.editions import shown_edition
 from findings.reports.api import html_response, tables_response
 from findings.reports.details import DETAILS, MAX_LENGTH, REQUIRED, save_details, study_details
 from findings.reports.store import latest_job, reports_of, start_report
-from findings.reports.study import Options, Study
+from findings.reports.study import ReportOptions, Study
 from medlabel.errors import Conflict
 from medlabel.wording import listed
 
@@ -63,11 +63,11 @@ def reports(request: HttpRequest, member: Member) -> HttpResponse:
     project, form = member.project, request.POST
     if request.method == "POST":
         lists = form.getlist("drugs"), form.getlist("against"), form.getlist("splits")
-        start_report(project, Options(*lists, "quotes" in form, "small_cells" in form), member.name)
+        start_report(project, ReportOptions(*lists, "quotes" in form, "small_cells" in form), member.name)
         return redirect("reports", project.slug)
     context: dict[str, Any] = {"page": page_of(request, reports_of(project), 20), "job": latest_job(project)}
     if shown_edition(project.pk):
-        study = Study(project, Options())
+        study = Study(project, ReportOptions())
         groups = sorted(group.title for group in study.findings.rules.groups.values())
         context |= {
             "choices": list(dict.fromkeys([*study.subjects, *groups, *list(study.drug_posts)[:_MOST_CHOICES]])),

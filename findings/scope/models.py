@@ -1,5 +1,10 @@
+from collections.abc import Iterable
+
+from django.conf.locale import LANG_INFO
 from django.db import models
+from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import get_language_info
 
 from annotate.models import Post, Project
 
@@ -44,3 +49,24 @@ class PostExclusion(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["post"], condition=models.Q(undone=None), name="one_exclusion")]
+
+
+def standing_exclusions(project_id: int) -> QuerySet[PostExclusion]:
+    return PostExclusion.objects.filter(project=project_id, undone=None)
+
+
+def excluded_posts(project_id: int, post_ids: Iterable[int] | None = None) -> set[int]:
+    rows = standing_exclusions(project_id)
+    return set((rows if post_ids is None else rows.filter(post__in=post_ids)).values_list("post", flat=True))
+
+
+class ForeignPost(models.Model):
+    """A post that seems not to be in English. It counts until a curator excludes it."""
+
+    post = models.OneToOneField(Post, models.CASCADE, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    language = models.CharField(max_length=8)
+
+    @property
+    def language_name(self) -> str:
+        return get_language_info(self.language)["name"] if self.language in LANG_INFO else self.language

@@ -9,10 +9,12 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
-from findings.counts.crosstab import Cell
+from findings.counts.crosstab import SplitCell
 from findings.counts.query import BY_WHO, FILTERS, NOT_COUNTED
+from findings.counts.rows import Row
 from findings.mentions.models import DOSE, NAMED
 from medlabel.text.statements import KINDS, OTHER, SELF
+from medlabel.wording import percent
 
 register = template.Library()
 
@@ -50,7 +52,7 @@ def behind(context: RequestContext, count: int | None, confirmed: int | None = N
 
 
 @register.simple_tag(takes_context=True)
-def behind_cell(context: RequestContext, cell: Cell) -> str:
+def behind_cell(context: RequestContext, cell: SplitCell) -> str:
     return behind(context, cell.posts, cell.confirmed, **cell.filters)
 
 
@@ -77,7 +79,7 @@ def breakable(name: str) -> str:
 
 @register.filter
 def share_of(count: int, total: int) -> str:
-    return "<1%" if 0 < count * 200 < total else f"{count / (total or 1):.0%}"
+    return percent(count / (total or 1))
 
 
 @register.filter
@@ -93,3 +95,12 @@ def split_name(column: str) -> str:
 @register.filter
 def value_name(value: str, column: str) -> str:
     return _WHOSE.get(value, value) if column == BY_WHO else value or "not given"
+
+
+@register.simple_tag
+def estimate(row: Row | None) -> str:
+    """Show under a count what an audit makes of it, if anything."""
+    if not row or "estimate" not in row:
+        return ""
+    numbers = (f"{row[key]:,}" for key in ("estimate", "low", "high"))
+    return format_html('<small class="estimate" title="Estimate, with 95% interval">≈ {} ({}–{})</small>', *numbers)

@@ -1,6 +1,5 @@
 """What every request meets around its view."""
 
-import errno
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.integers import LARGEST_ID
-from medlabel.errors import UserError
+from medlabel.errors import NO_ROOM, UserError
 from medlabel.formats.limits import MEGABYTE
 from medlabel.site.error_pages import refusal
 
@@ -28,7 +27,6 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def private_headers(get_response: Handler) -> Handler:

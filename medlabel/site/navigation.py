@@ -17,7 +17,7 @@ class Tab:
 
 
 @dataclass(frozen=True)
-class Link:
+class BarLink:
     url: str
     title: str
     current: bool
@@ -67,6 +67,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     return {
         "member": member,
         "project": member.project,
-        "steps_bar": [Link(next(iter(own)), step, here in own) for step, own in allowed.items() if own],
-        "tabs": [Link(url, title, url == here) for url, title in tabs.items()],
+        "steps_bar": [BarLink(next(iter(own)), step, here in own) for step, own in allowed.items() if own],
+        "tabs": [BarLink(url, title, url == here) for url, title in tabs.items()],
     }

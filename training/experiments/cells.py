@@ -7,12 +7,12 @@ from functools import lru_cache
 from django.db.models import F
 
 from annotate.jobs.work import AGAIN, Work
-from annotate.models.erasures import Erasure
+from annotate.models.projects import Erasure
 from medlabel.home import project_cache
 from medlabel.learning.experiments.cells import run_cell, versions
 from medlabel.learning.experiments.design import Setting
 from medlabel.learning.experiments.splits import Snapshot
-from medlabel.learning.experiments.tally import Tally
+from medlabel.learning.experiments.tally import CellSums
 from medlabel.learning.selftraining.train import Workspace
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import open_snapshot
@@ -42,14 +42,14 @@ def next_cell(work: Work) -> object:
     return AGAIN
 
 
-def _add(experiment: Experiment, setting: Setting, tally: Tally, seconds: float, used: str) -> None:
+def _add(experiment: Experiment, setting: Setting, tally: CellSums, seconds: float, used: str) -> None:
     own = Experiment.objects.filter(pk=experiment.pk)
     # This also locks the experiment, so two workers never add to a tally at once.
     own.update(finished_cells=F("finished_cells") + 1, seconds=F("seconds") + seconds)
     if used not in (known := own.values_list("versions", flat=True).get()):
         own.update(versions=sorted([*known, used]))
     row, new = SettingTally.objects.get_or_create(experiment=experiment, **setting._asdict())
-    row.data = (tally if new else tally + Tally.from_bytes(bytes(row.data))).to_bytes()
+    row.data = (tally if new else tally + CellSums.from_bytes(bytes(row.data))).to_bytes()
     row.save()
 
 

@@ -13,7 +13,7 @@ from annotate.jobs.queue import stalled, start_job
 from annotate.jobs.work import run_here
 from annotate.locks import lock_project
 from annotate.models import Job, Project
-from annotate.models.erasures import Erasure
+from annotate.models.projects import Erasure
 from annotate.posts.progress import post_counts
 from medlabel.learning.experiments.design import NEURAL, Design, Setting, estimated_seconds, worded
 from medlabel.learning.neural.choices import require_extra
@@ -105,28 +105,34 @@ def delete_experiment(experiment: Experiment) -> None:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExperimentStatus:
     status: str  # running, done, failed or cancelled
     message: str
 
 
-def standing(experiment: Experiment) -> Standing:
+def standing(experiment: Experiment) -> ExperimentStatus:
     if experiment.finished:
-        return Standing("done", "")
+        return ExperimentStatus("done", "")
     jobs = _jobs(experiment)
     active = list(jobs.filter(status__in=Job.ACTIVE, cancelling=False).order_by("-status", "-heartbeat"))
     failed = jobs.filter(status=Job.Status.FAILED).last()
     if not active:
-        return Standing("failed", failed.message) if failed else Standing("cancelled", _why_cancelled(experiment))
+        return (
+            ExperimentStatus("failed", failed.message)
+            if failed
+            else ExperimentStatus("cancelled", _why_cancelled(experiment))
+        )
     if failed:
-        return Standing("running", f"A cell failed, and can be resumed once the others are done. {failed.message}")
+        return ExperimentStatus(
+            "running", f"A cell failed, and can be resumed once the others are done. {failed.message}"
+        )
     if why := stalled(active[0]):
-        return Standing("running", why)
+        return ExperimentStatus("running", why)
     if not experiment.finished_cells:
-        return Standing("running", "Working on the first cells.")
+        return ExperimentStatus("running", "Working on the first cells.")
     workers = max(sum(job.status == Job.Status.RUNNING for job in active), 1)
     left = experiment.seconds / experiment.finished_cells * (experiment.design.size - experiment.finished_cells)
-    return Standing("running", f"Time left: {worded(left / workers)}.")
+    return ExperimentStatus("running", f"Time left: {worded(left / workers)}.")
 
 
 def _why_cancelled(experiment: Experiment) -> str:
@@ -147,10 +153,10 @@ def cautions(experiment: Experiment) -> list[str]:
 
 def report_of(experiment: Experiment) -> "Results":
     from medlabel.learning.experiments.report import report
-    from medlabel.learning.experiments.tally import Tally
+    from medlabel.learning.experiments.tally import CellSums
 
     rows = SettingTally.objects.filter(experiment=experiment).values_list(*Setting._fields, "data")
-    return report(experiment.design, {Setting(*row[:3]): Tally.from_bytes(row[3]) for row in rows})
+    return report(experiment.design, {Setting(*row[:3]): CellSums.from_bytes(row[3]) for row in rows})
 
 
 def about(experiment: Experiment) -> dict[str, str]:

@@ -20,7 +20,7 @@ SECTIONS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     title: str
     digits: int
     sides: tuple[str, str]
@@ -33,7 +33,7 @@ def share_name(share: int, among: tuple[int, ...]) -> str:
     return f"{pooled[0]}%" if len(pooled) == 1 else f"≥{pooled[0]}%"
 
 
-def table(design: Design, report: Results, measure: str) -> Table:
+def table(design: Design, report: Results, measure: str) -> ScoreTable:
     entries = {entry.setting: entry for entry in report.entries if entry.measure == measure}
     columns = sorted({setting.training_share for setting in entries})
     rows = [
@@ -42,8 +42,8 @@ def table(design: Design, report: Results, measure: str) -> Table:
     ]
     names = [share_name(share, design.training_shares) for share in columns]
     if measure.endswith("only"):
-        return Table(MEASURES[measure][0], 2, (f"X₁₂, {design.first}", f"X₂₁, {design.second}"), names, rows)
-    return Table(MEASURES[measure][0], 1, (design.first, design.second), names, rows)
+        return ScoreTable(MEASURES[measure][0], 2, (f"X₁₂, {design.first}", f"X₂₁, {design.second}"), names, rows)
+    return ScoreTable(MEASURES[measure][0], 1, (design.first, design.second), names, rows)
 
 
 def csv_rows(design: Design, report: Results, about: Mapping[str, str]) -> Iterator[list[Any]]:
@@ -68,7 +68,7 @@ def latex(design: Design, report: Results, about: Mapping[str, str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex_table(shown: Table) -> Iterator[str]:
+def _latex_table(shown: ScoreTable) -> Iterator[str]:
     def row(*cells: str) -> str:
         line = " & ".join(cells).replace("%", r"\%").replace("≥", r"$\geq$")
         return line.replace("X₁₂", "$X_{12}$").replace("X₂₁", "$X_{21}$") + r" \\"

@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from annotate.models import Blob, Post, Project
-from annotate.projects.signals import erasing_post
+from annotate.signals import erasing_post
 from training.registry.files import loose_files
 from training.registry.store import make_current, models_of, readers_of
 

@@ -12,17 +12,17 @@ from training.registry import store
 from training.registry.files import model_download
 from training.registry.models import FEW_HELD_OUT, AnyTrained, TrainedModel
 
-Table = type[AnyTrained]
+TrainedTable = type[AnyTrained]
 
 
 @project_page(Role.CURATOR)
-def listing(request: HttpRequest, member: Member, table: Table = TrainedModel) -> HttpResponse:
+def listing(request: HttpRequest, member: Member, table: TrainedTable = TrainedModel) -> HttpResponse:
     page = page_of(request, store.trained_of(member.project, table))
-    return render(request, f"registry/{table.noun}s.html", {"page": page})
+    return render(request, "registry/list.html", {"page": page, "noun": table.noun})
 
 
 @project_page(Role.CURATOR)
-def detail(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> HttpResponse:
+def detail(request: HttpRequest, member: Member, pk: int, table: TrainedTable = TrainedModel) -> HttpResponse:
     found = get_object_or_404(store.trained_of(member.project, table).defer(None), pk=pk)
     context = {"model": found, "report": found.report, "few": FEW_HELD_OUT}
     if table is TrainedModel:
@@ -31,13 +31,15 @@ def detail(request: HttpRequest, member: Member, pk: int, table: Table = Trained
 
 
 @project_page(Role.CURATOR)
-def download(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> StreamingHttpResponse:
+def download(
+    request: HttpRequest, member: Member, pk: int, table: TrainedTable = TrainedModel
+) -> StreamingHttpResponse:
     return model_download(get_object_or_404(store.trained_of(member.project, table), pk=pk))
 
 
 @project_page(Role.MANAGER)
 @require_POST
-def choose(request: HttpRequest, member: Member, pk: int, table: Table = TrainedModel) -> HttpResponse:
+def choose(request: HttpRequest, member: Member, pk: int, table: TrainedTable = TrainedModel) -> HttpResponse:
     own = store.trained_of(member.project, table)
     found = get_object_or_404(own, pk=pk)
     if "release" in request.POST:

@@ -4,10 +4,9 @@ from django.db.models import Q, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from annotate.imports.signals import seeking_work
 from annotate.labelling.models import ProposedTerm
 from annotate.models import Post, Project
-from annotate.projects.signals import deleting_class, erasing_post
+from annotate.signals import deleting_class, erasing_post, seeking_work
 from medlabel.text.tokens import tokenise, words
 from training.review.models import Decision, PastDecision, ReviewSentence, ReviewTerm, Use
 

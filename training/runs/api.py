@@ -9,10 +9,46 @@ from rest_framework.response import Response
 from annotate.api import ProjectView, validated
 from annotate.jobs.api import JobSerializer
 from annotate.models import Job, Role
-from medlabel.learning.selftraining.options import Options
-from training.runs.models import LabelCheck
-from training.runs.serializers import RunOptionsSerializer, RunSerializer
+from medlabel.learning.reader.examples import READERS
+from medlabel.learning.selftraining.options import FILTERS, TAGGERS, TEACHERS, Options
+from medlabel.learning.selftraining.settings import METHODS
+from training.registry.api import ModelSerializer, ReaderSerializer
+from training.runs.models import LabelCheck, Round
 from training.runs.start import runs_of, start_check, start_retraining, start_run
+
+
+class RunOptionsSerializer(serializers.Serializer):
+    method = serializers.ChoiceField(list(METHODS), default="default")
+    rounds = serializers.IntegerField(default=None, allow_null=True, help_text="By default the method decides.")
+    tagger = serializers.ChoiceField(TAGGERS, default="crf")
+    teacher = serializers.ChoiceField(TEACHERS, default="", allow_blank=True)
+    encoder = serializers.CharField(default="", allow_blank=True, max_length=255)
+    seeds = serializers.IntegerField(default=1)
+    filter = serializers.ChoiceField(FILTERS, default="", allow_blank=True)
+    reader = serializers.ChoiceField(READERS, default="", allow_blank=True, help_text="By default the kind in use.")
+
+
+class RoundSerializer(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="number")
+    notes = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Round
+        exclude = ["id", "run", "number"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    options = RunOptionsSerializer(source="params")
+    rounds = RoundSerializer(many=True)
+    model = ModelSerializer(source="trained_model", allow_null=True)
+    reader = ReaderSerializer(source="trained_reader", allow_null=True)
+
+    class Meta:
+        model = Job
+        fields = [
+            *("id", "status", "progress", "message", "started_by", "created", "ended"),
+            *("options", "rounds", "model", "reader"),
+        ]
 
 
 class Runs(ProjectView, ListAPIView):

@@ -7,12 +7,14 @@ from django.db.models import F, QuerySet
 from annotate.bulk import insert_rows
 from annotate.dictionaries.store import is_term
 from annotate.models import Job, Post
-from medlabel.learning.selftraining.settings import Flagged, Term
+from medlabel.learning.selftraining.settings import Flagged, LearntTerm
 from training.review.models import Decision, ReviewSentence, ReviewTerm, Use
 from training.runs.models import Round
 
 
-def offer(done: Round, terms: Sequence[Term], flagged: Sequence[Flagged], covers: Collection[str]) -> tuple[int, int]:
+def offer(
+    done: Round, terms: Sequence[LearntTerm], flagged: Sequence[Flagged], covers: Collection[str]
+) -> tuple[int, int]:
     """Return how many terms and sentences are new to the queue."""
     places = [*(sentence.place for sentence in flagged), *(place for term in terms for place in term.contexts)]
     # An import can be undone during a round.
@@ -35,7 +37,7 @@ def demote_unconfirmed(run: Job) -> None:
     learnt.exclude(run=run).update(usefulness=0)
 
 
-def _offer_terms(done: Round, terms: Sequence[Term], posts: Collection[int]) -> None:
+def _offer_terms(done: Round, terms: Sequence[LearntTerm], posts: Collection[int]) -> None:
     project = done.run.project_id
     stored = ReviewTerm.objects.filter(project=project, term__in=[term.term for term in terms])
     closed = set(stored.exclude(status=Decision.WAITING, proposed_by="").values_list("term", flat=True))
@@ -53,7 +55,7 @@ def _offer_terms(done: Round, terms: Sequence[Term], posts: Collection[int]) -> 
     insert_rows(Use, ["term", "post", "start", "end"], uses)
 
 
-def _withdraw_other_classes(stored: QuerySet[ReviewTerm], terms: Sequence[Term]) -> None:
+def _withdraw_other_classes(stored: QuerySet[ReviewTerm], terms: Sequence[LearntTerm]) -> None:
     """A term waits once, under the class that the latest model gives it. Else one rejection would leave it waiting."""
     labels = {term.term: term.label for term in terms}
     for old in stored.filter(term__in=list(labels), status=Decision.WAITING):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from medlabel.wording import points
 from training.registry.models import STARTER_READER, AnyTrained
 from training.registry.store import MILESTONE
 
@@ -36,10 +37,7 @@ def judge(
         if run and new.labelled < run.labelled * MILESTONE:
             return Verdict(False, f"It knows few more posts than {name}, which a full run made, so that stayed.")
         return Verdict(True, f"It took over from {name}. The held-out posts could not compare them.")
-    change = (
-        f"{gain.difference * 100:+.1f} points of {measure} against {name} on the held-out posts "
-        f"(95% interval {gain.low * 100:+.1f} to {gain.high * 100:+.1f})"
-    )
+    change = points(*gain, of=f"{measure} against {name} on the held-out posts")
     if gain.high < 0:
         return Verdict(False, f"It is clearly worse, so it did not take over: {change}.")
     if run and gain.difference < 0:

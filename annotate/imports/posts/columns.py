@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 
 from annotate.bulk import update_rows
 from annotate.gold import announce
-from annotate.imports.signals import dropping_columns
 from annotate.locks import lock_project
 from annotate.models import Erasure, ImportedPost, Post, Project
+from annotate.signals import dropping_columns
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
 from medlabel.formats.headers import column_name

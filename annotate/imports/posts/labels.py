@@ -1,7 +1,11 @@
-"""Imported annotations. Each is a version in its post's history, and an annotation follows from its versions."""
+"""Imported annotations and suggestions.
+
+Each annotation is a version in its post's history, and what stands follows from its versions. Of a model's labels, the
+latest import to give a post some decides what is suggested.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Max, Q
@@ -10,7 +14,7 @@ from django.utils import timezone
 from annotate.bulk import insert_rows
 from annotate.gold import refresh_gold
 from annotate.imports.posts.report import ImportReport
-from annotate.models import Annotation, Import, ImportedLabels, Status, Version
+from annotate.models import Annotation, Import, ImportedLabels, Status, Suggestion, Version
 from medlabel.formats.account import Notice
 from medlabel.formats.post_store import Labels
 from medlabel.formats.records import JOINT
@@ -23,6 +27,8 @@ Owner = tuple[int, str | None]  # a post, and an annotator or None for its adjud
 _FIELDS = ("post", "annotator", "adjudicated", "spans", "covers", "statements")
 _KEPT_ASIDE = "Annotations put only in their post's history, because they would replace work that was done here"
 _UPDATED = "Annotations updated, with their earlier version kept in the history"
+
+_SUGGESTED = ("spans", "covers", "statements")
 
 
 def insert_annotations(record: Import, rows: Sequence[tuple[Any, ...]]) -> None:
@@ -199,3 +205,25 @@ def remove_annotations(record: Import, post_ids: Collection[int]) -> None:
             history.update(owner)
     Version.objects.filter(pk__in=deleted).delete()
     refresh_gold(post_ids)
+
+
+def add_suggestions(record: Import, given: Mapping[int, Mapping[str, Any]]) -> None:
+    """Take each post's spans, covers and statements."""
+    _write_suggestions(record.project_id, [(pk, record.model_name, labels) for pk, labels in given.items()])
+    insert_rows(ImportedLabels, ("cause", "post", "suggestion"), [(record.pk, *entry) for entry in given.items()])
+
+
+def remove_suggestions(record: Import, post_ids: Collection[int]) -> None:
+    """Put back those of another import. What a model has written since is left alone."""
+    shown = Suggestion.objects.filter(post__in=post_ids, model=record.model_name).values_list("post", flat=True)
+    rows: dict[int, tuple[int, str, Any]] = {pk: (pk, "", {"covers": []}) for pk in shown}
+    others = ImportedLabels.objects.filter(post__in=rows, suggestion__isnull=False).exclude(cause=record)
+    for pk, cause, labels in others.order_by("pk").values_list("post", "cause", "suggestion"):
+        rows[pk] = (pk, Import(pk=cause).model_name, labels)
+    _write_suggestions(record.project_id, list(rows.values()))
+
+
+def _write_suggestions(project_id: int, rows: list[tuple[int, str, Mapping[str, Any]]]) -> None:
+    changing = (*_SUGGESTED, "model", "tagged_with", "read_with")
+    values = [(pk, project_id, *map(labels.get, _SUGGESTED), model, "", "") for pk, model, labels in rows]
+    insert_rows(Suggestion, ("post", "project", *changing), values, unique=("post",), update=changing)

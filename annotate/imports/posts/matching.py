@@ -7,15 +7,21 @@ its thread's. Those are the same post too.
 
 import codecs
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Count, Max
 
 from annotate.models import Post, Project
 from medlabel.batches import batches
+from medlabel.formats.labels import flattened
 from medlabel.formats.masking import FILLER, is_masked_copy, masked_value
-from medlabel.formats.post_store import BATCH, PostStore
+from medlabel.formats.offsets import moved
+from medlabel.formats.post_store import BATCH, Labels, PostStore
 from medlabel.text.digest import digest, stand_in_id
+from medlabel.text.spans import P
+from medlabel.text.statements import Check, Statement
 
 # `present` has the stored posts that share an id or a text with a staged one. `known` and `new` are the result.
 _SCHEMA = """
@@ -139,3 +145,25 @@ def _hides_identifiers(stored: str, text: str) -> bool:
     """Tell whether the filler stands for identifiers. A text that is nearly all filler fits any of its length."""
     hidden = (text[run.start() : run.end()] for run in _FILLED.finditer(stored))
     return masked_value(text) == stored or all(_IDENTIFIER.search(words) or not words.strip(FILLER) for words in hidden)
+
+
+def moved_labels(labels: Labels, text: str, stored: str) -> Labels:
+    """Those whose words the stored text lacks are left out."""
+    statements = labels.statements and _moved_statements(labels.statements, text, stored)
+    return replace(labels, spans=flattened(stored, _moved(labels.spans, text, stored))[0], statements=statements)
+
+
+def _moved(labels: Sequence[P], text: str, stored: str) -> list[P]:
+    return [each for each in moved(labels, text, stored) if stored[each.start : each.end].strip()]
+
+
+def _moved_statements(statements: Sequence[Statement], text: str, stored: str) -> list[Statement]:
+    return [
+        each if (each.drug_start or 0) < (each.drug_end or 0) else replace(each, drug_start=None, drug_end=None)
+        for each in _moved(statements, text, stored)
+    ]
+
+
+def moved_check(check: Check, text: str, stored: str) -> Check | None:
+    sides = [_moved_statements([side], text, stored) if side else [None] for side in (check.seen, check.right)]
+    return Check(sides[0][0], sides[1][0]) if all(sides) else None

@@ -15,11 +15,9 @@ from annotate.gold import announce, derived
 from annotate.imports.importer import finish
 from annotate.imports.posts.checks import GivenCheck, add_checks
 from annotate.imports.posts.details import add_source, as_details
-from annotate.imports.posts.labels import Joiner, insert_annotations, insert_versions
-from annotate.imports.posts.matching import extent, match
+from annotate.imports.posts.labels import Joiner, add_suggestions, insert_annotations, insert_versions
+from annotate.imports.posts.matching import extent, match, moved_check, moved_labels
 from annotate.imports.posts.report import ImportReport
-from annotate.imports.posts.stored_text import moved_check, moved_labels
-from annotate.imports.posts.suggestions import add_suggestions
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
 from annotate.locks import lock_project

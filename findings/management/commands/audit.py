@@ -7,6 +7,7 @@ from findings.audits.api import sample_lines
 from findings.audits.samples import USUAL_SIZE, draw_audit
 from findings.audits.summary import summary_of
 from findings.mentions.jobs import UPDATE
+from medlabel.wording import percent
 
 
 class Command(UserCommand):
@@ -37,6 +38,8 @@ class Command(UserCommand):
             self.report('Read them in order on the Audit page, or import them with "statements".')
         precision, recall = summary.accuracy.precision, summary.accuracy.recall
         if precision and recall:
-            self.report(f"On them the model's precision is {precision.value:.0%}, and its recall {recall.value:.0%}.")
+            self.report(
+                f"On them the model's precision is {percent(precision.value)}, and its recall {percent(recall.value)}."
+            )
         if summary.more_posts:
             self.report(f"About {summary.more_posts:,} more posts would halve a typical interval.")

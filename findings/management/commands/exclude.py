@@ -5,9 +5,9 @@ from annotate.commands import COMMAND_LINE, UserCommand, find_project
 from annotate.jobs.work import run_here
 from findings.exclusions.api import ExclusionSerializer
 from findings.exclusions.decisions import exclude_posts, posts_with_key, undo_exclusion, undo_reason
-from findings.exclusions.hooks import LANGUAGES
 from findings.exclusions.language import exclude_foreign_posts
-from findings.scope.posts import standing_exclusions
+from findings.mentions.jobs import LANGUAGES
+from findings.scope.models import standing_exclusions
 from medlabel.errors import UserError
 
 

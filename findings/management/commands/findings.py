@@ -4,7 +4,7 @@ from typing import Any
 from annotate.commands import UserCommand, find_project
 from annotate.jobs.work import run_here
 from findings.audits.results import Estimator
-from findings.audits.tables import audited
+from findings.audits.summary import audited
 from findings.counts.changes import changes
 from findings.counts.findings import Findings
 from findings.counts.query import parse_query

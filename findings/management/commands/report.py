@@ -6,10 +6,9 @@ from typing import Any
 from annotate.commands import UserCommand, find_project
 from annotate.jobs.work import run_here
 from annotate.models import Job
-from findings.mentions.jobs import UPDATE
+from findings.mentions.jobs import REPORT, UPDATE
 from findings.reports.details import DETAILS, REQUIRED, study_details
-from findings.reports.hooks import REPORT
-from findings.reports.study import Options
+from findings.reports.study import ReportOptions
 from medlabel.errors import UserError
 
 
@@ -31,7 +30,7 @@ class Command(UserCommand):
         project, output, folder = find_project(options["project"]), options["output"], options["tables"]
         if output and (output.is_dir() or not output.parent.is_dir()):
             raise UserError(f"{output} cannot be written: give a file's name in a folder that exists.")
-        asked = Options(*(options[name] for name in ("drug", "against", "split", "quotes", "small_cells")))
+        asked = ReportOptions(*(options[name] for name in ("drug", "against", "split", "quotes", "small_cells")))
         if project.jobs.filter(kind=UPDATE.name, status=Job.Status.QUEUED).exists():  # as after `medlabel train`
             run_here(project, UPDATE, report=self.report)
         result: Any = run_here(project, REPORT, asdict(asked), self.report).result

@@ -11,7 +11,7 @@ import numpy as np
 from medlabel.learning.encoder import load_encoder
 from medlabel.learning.experiments.design import NEURAL, Design, Plan
 from medlabel.learning.experiments.splits import Snapshot, Split, split
-from medlabel.learning.experiments.tally import RESAMPLES, UNIT, Tally
+from medlabel.learning.experiments.tally import RESAMPLES, UNIT, CellSums
 from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining import rounds
 from medlabel.learning.selftraining.settings import Data, settings_for
@@ -31,7 +31,7 @@ _NEURAL_LIBRARIES = ("torch", "transformers")
 
 def run_cell(
     snapshot: Snapshot, design: Design, plan: Plan, workspace: Workspace, progress: Progress
-) -> tuple[dict[str, Any], Tally]:
+) -> tuple[dict[str, Any], CellSums]:
     """Return the cell's scores, as JSON and as a tally to add to its setting's."""
     cell = split(snapshot, plan, design.seed)
     texts = [post.text for post in cell.test]
@@ -75,7 +75,7 @@ def _train(contender: str, data: Data, design: Design, workspace: Workspace, pro
 
 def _tally(
     cell: Split, labels: list[str], predictions: list[Predicted], scores: list[metrics.Scores], weights: np.ndarray
-) -> Tally:
+) -> CellSums:
     classes = [*labels, OUTSIDE]
     # post × (only the first right, only the second right, all) × gold class
     counts = np.zeros((len(cell.test), 3, len(classes)))
@@ -94,7 +94,7 @@ def _tally(
     def whole(values: Any) -> np.ndarray:
         return np.rint(values).astype(np.int64)
 
-    return Tally(
+    return CellSums(
         cells=1,
         scores=whole(np.array([own.resampled(weights) for own in scores]) * UNIT),
         shares=whole(np.stack([macro, micro], axis=1) * UNIT),

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from medlabel.learning.experiments.design import CONTENDERS, Design, Setting
-from medlabel.learning.experiments.tally import UNIT, Tally
+from medlabel.learning.experiments.tally import UNIT, CellSums
 from medlabel.statistics.bootstrap import Interval, with_interval
 from medlabel.text.classes import MERGED
 
@@ -67,7 +67,7 @@ class Results:
     tests: list[McNemar]
 
 
-def report(design: Design, tallies: Mapping[Setting, Tally]) -> Results:
+def report(design: Design, tallies: Mapping[Setting, CellSums]) -> Results:
     pooled = defaultdict(list)
     for setting, tally in sorted(tallies.items()):
         shares = min(setting.dictionary_share, POOLED_FROM), min(setting.training_share, POOLED_FROM)
@@ -80,7 +80,7 @@ def report(design: Design, tallies: Mapping[Setting, Tally]) -> Results:
     return Results(_verdict(design, gain, tokens), gain, entries, tests)
 
 
-def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:
+def _entry(measure: str, setting: Setting, tallies: Sequence[CellSums]) -> Entry:
     """Each setting weighs the same, however many subsets it has."""
     _, array, place = MEASURES[measure]
     first, second = np.mean([getattr(t, array)[:, *place] / t.cells for t in tallies], axis=0) * 100 / UNIT
@@ -88,7 +88,7 @@ def _entry(measure: str, setting: Setting, tallies: Sequence[Tally]) -> Entry:
     return Entry(measure, setting, sum(tally.cells for tally in tallies), *values)
 
 
-def _tests(setting: Setting, tally: Tally) -> list[McNemar]:
+def _tests(setting: Setting, tally: CellSums) -> list[McNemar]:
     tests = []
     for at in np.flatnonzero(tally.support):
         x12, x21 = (with_interval(side / tally.cells) for side in tally.tokens[:, at])

@@ -16,7 +16,7 @@ UNIT = 10**9  # a share of 1
 
 
 @dataclass(frozen=True)
-class Tally:
+class CellSums:
     """The first axis is the contender, or for X₁₂ and X₂₁ the one that alone was right. The last is the resample."""
 
     cells: int
@@ -27,16 +27,16 @@ class Tally:
     support: np.ndarray  # class: gold tokens
     labels: tuple[str, ...] = LABELS  # along the class axis
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "CellSums") -> "CellSums":
         sums = {name: value + getattr(other, name) for name, value in vars(self).items()}
-        return Tally(**{**sums, "fewest": np.minimum(self.fewest, other.fewest), "labels": self.labels})
+        return CellSums(**{**sums, "fewest": np.minimum(self.fewest, other.fewest), "labels": self.labels})
 
     def to_bytes(self) -> bytes:
         arrays = vars(self) | {"labels": np.frombuffer(" ".join(self.labels).encode(), np.uint8)}
         return safetensors.numpy.save({name: np.ascontiguousarray(value) for name, value in arrays.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Tally":
+    def from_bytes(cls, data: bytes) -> "CellSums":
         arrays = safetensors.numpy.load(bytes(data))
         labels = tuple(arrays.pop("labels").tobytes().decode().split()) if "labels" in arrays else LABELS
         return cls(arrays.pop("cells").item(), labels=labels, **arrays)

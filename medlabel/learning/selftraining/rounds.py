@@ -9,7 +9,7 @@ import orjson
 from medlabel.learning import model_file
 from medlabel.learning.crf.model import Crf, load_crf
 from medlabel.learning.selftraining import sentences
-from medlabel.learning.selftraining.settings import Data, Flagged, RoundResult, Settings, State, Term
+from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, Settings, State
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, with_contexts
 from medlabel.learning.selftraining.train import Workspace, train, train_base
@@ -130,7 +130,7 @@ def _tag_pool(model: Crf, data: Data, settings: Settings, workspace: Workspace) 
     return TaggedPool(corpus, keys, model.labels, path, probabilities, doubts), seconds
 
 
-def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[Term, ...]:
+def _learn_terms(pool: TaggedPool, data: Data, settings: Settings, record: _Record) -> tuple[LearntTerm, ...]:
     """Step 3. Note what was learnt in the record, and return what goes to review."""
     # A person's decision stands, also where they moved the term to another class than the model gives it.
     decided = {term for term, _ in (*data.rejected, *data.approved)}

@@ -89,7 +89,7 @@ def split_for_tuning(posts: Sequence[Example]) -> tuple[list[Example], list[Exam
 
 
 @dataclass(frozen=True)
-class Term:
+class LearntTerm:
     """A word or phrase that the model keeps giving one class."""
 
     term: str
@@ -122,7 +122,7 @@ class RoundResult:
     base_f1: float | None  # the same before any round
     sentences_added: int
     terms_learnt: int  # new in this round
-    terms: tuple[Term, ...]  # for review; none that is waiting, decided or reported earlier in the run
+    terms: tuple[LearntTerm, ...]  # for review; none that is waiting, decided or reported earlier in the run
     flagged: tuple[Flagged, ...]  # for review, likewise
     stop: bool
     best_round: int  # 0 is the model trained on people's labels alone

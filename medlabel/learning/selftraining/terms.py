@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from medlabel.learning.crf.matches import term_matches
 from medlabel.learning.crf.tags import runs_of
-from medlabel.learning.selftraining.settings import Settings, Term
+from medlabel.learning.selftraining.settings import LearntTerm, Settings
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.text.classes import EFFECTS, LABELS
 from medlabel.text.dictionary import Dictionaries
@@ -41,7 +41,7 @@ def wilson(hits: NDArray, counts: NDArray) -> NDArray:
 
 def learn_terms(
     pool: TaggedPool, dictionaries: Dictionaries, settings: Settings, gold: Sequence[Example] = ()
-) -> list[Term]:
+) -> list[LearntTerm]:
     """Return the new terms whose lower bound passes α, the most useful first and as yet without contexts."""
     from spacy.lang.en.stop_words import STOP_WORDS
 
@@ -61,11 +61,11 @@ def learn_terms(
         steady = not settings.phrases or hits[index] >= _LEAST_SHARE * count
         if wanted and meaningful and new and steady:
             bound = float(bounds[index])
-            terms.append(Term(term, label, count, int(hits[index]) / count, bound, count * bound, ()))
+            terms.append(LearntTerm(term, label, count, int(hits[index]) / count, bound, count * bound, ()))
     return sorted(terms, key=lambda term: (-term.usefulness, term.term))
 
 
-def with_contexts(pool: TaggedPool, terms: Sequence[Term]) -> tuple[Term, ...]:
+def with_contexts(pool: TaggedPool, terms: Sequence[LearntTerm]) -> tuple[LearntTerm, ...]:
     """Add uses from all over the pool, however the model tagged them."""
     firsts, lengths, owners = term_matches(pool.corpus, [term.term for term in terms])
     order = np.argsort(owners, kind="stable")

@@ -13,9 +13,8 @@ from annotate.api import ProjectView, validated
 from annotate.models import Member, Role
 from medlabel.site.accounts.join import check_password, set_password
 from medlabel.site.accounts.links import absolute, invitations, invite, password_link
-from medlabel.site.accounts.members import change_role, members_of, remove_member
+from medlabel.site.accounts.members import MAX_LENGTH, change_role, members_of, remove_member
 from medlabel.site.accounts.models import Link, Token
-from medlabel.site.accounts.names import MAX_LENGTH
 from medlabel.site.accounts.tokens import make_token
 
 

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordMixin, UsernameField
 
 from annotate.models import Role
-from medlabel.site.accounts.names import MAX_LENGTH, find_account
+from medlabel.site.accounts.members import MAX_LENGTH, find_account
 
 
 class SignInForm(AuthenticationForm):

@@ -8,9 +8,8 @@ from django.http import HttpRequest
 
 from medlabel.errors import UserError
 from medlabel.site.accounts.links import check_reach
-from medlabel.site.accounts.members import add_member
+from medlabel.site.accounts.members import account_named, add_member, clean_name, find_account, has_labels
 from medlabel.site.accounts.models import Link
-from medlabel.site.accounts.names import account_named, clean_name, find_account, has_labels
 
 
 def needs_sign_in(link: Link) -> bool:

@@ -14,9 +14,8 @@ from django.utils import timezone
 from annotate.access import projects_of
 from annotate.models import Member, Project, Role
 from medlabel.errors import UserError
-from medlabel.site.accounts.members import take_charge
+from medlabel.site.accounts.members import clean_name, find_account, take_charge
 from medlabel.site.accounts.models import Link, hashed
-from medlabel.site.accounts.names import clean_name, find_account
 
 LIFETIMES = {
     Link.Purpose.FIRST_ACCOUNT: timedelta(days=7),

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from annotate.processes import has_ended, worker_name
+from annotate.jobs.queue import has_ended, worker_name
 from medlabel import __version__
 from medlabel.errors import UserError
 from medlabel.site.backup.archive import APPS, LEFT_OUT, MANIFEST, ONLY, batch_size, is_unused, tables

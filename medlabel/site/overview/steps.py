@@ -11,7 +11,7 @@ from findings.mentions.editions import shown_edition
 from findings.mentions.models import Mention
 from findings.reports.models import StudyReport
 from medlabel.text.statements import KINDS
-from medlabel.wording import plural
+from medlabel.wording import percent, plural
 from training.registry.store import current_model
 from training.review.queue import sentences_in, terms_in, waiting_count
 from training.runs.start import active_run, runs_of
@@ -94,7 +94,7 @@ def _train(project: Project, posts: PostCounts) -> Step:
         return Step("Train", "runs", "A run is under way", False, advice)
     standing = "No model yet"
     if model := current_model(project):
-        standing = model.name.capitalize() + ("" if model.f1 is None else f", F1 {model.f1:.0%}")
+        standing = model.name.capitalize() + ("" if model.f1 is None else f", F1 {percent(model.f1)}")
     why = "A run learns from your labels and the unlabelled posts, and reads every post afresh."
     first = Advice("Train a model", why, "runs", "Go to training") if posts.gold else None
     return Step("Train", "runs", standing, runs_of(project).filter(status="done").exists(), first)

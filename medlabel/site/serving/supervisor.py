@@ -3,22 +3,23 @@
 import logging
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
+from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
 from annotate.jobs.kinds import Queue
-from annotate.jobs.queue import release, sweep
+from annotate.jobs.queue import release, sweep, worker_name
 from annotate.models import Job, Worker
-from annotate.processes import worker_name
 from annotate.traces import remove_traces
-from medlabel.site.serving.children import start_module
 
 logger = logging.getLogger(__name__)
 
@@ -128,3 +129,10 @@ class Supervisor:
                 slot.reap(died=False)
             Worker.objects.filter(name=worker_name(os.getpid())).delete()
         connection.close()
+
+
+def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen:
+    """Run `python -m`, on this very code, whatever the current folder holds and whether or not it is installed."""
+    path = os.pathsep.join(filter(None, [str(settings.PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    return subprocess.Popen(command, env={**os.environ, "PYTHONPATH": path}, **options)

@@ -9,7 +9,7 @@ from medlabel.learning.experiments.cells import run_cell
 from medlabel.learning.experiments.design import Design
 from medlabel.learning.experiments.report import report
 from medlabel.learning.experiments.splits import Snapshot
-from medlabel.learning.experiments.tally import Tally
+from medlabel.learning.experiments.tally import CellSums
 from medlabel.learning.selftraining.train import Workspace
 from medlabel.progress import silent
 from medlabel.text.classes import LABELS
@@ -29,7 +29,7 @@ def tally():
 def test_an_experiment_scores_it_and_warns_of_few_posts():
     scores, own = tally()
     assert scores["second"]["f1_by_class"]["WD"] > 0.9
-    results = report(DESIGN, {DESIGN.plan(0).setting: Tally.from_bytes((own + own).to_bytes())})
+    results = report(DESIGN, {DESIGN.plan(0).setting: CellSums.from_bytes((own + own).to_bytes())})
     assert [test.label for test in results.tests] == ["WD"]
     assert "caution" in results.verdict
 
@@ -44,4 +44,4 @@ def test_the_cautious_p_is_never_the_smaller():
 def test_a_tally_of_the_first_release_has_the_starter_classes():
     arrays = safetensors.numpy.load(tally()[1].to_bytes())
     del arrays["labels"]
-    assert Tally.from_bytes(safetensors.numpy.save(arrays)).labels == LABELS
+    assert CellSums.from_bytes(safetensors.numpy.save(arrays)).labels == LABELS

@@ -14,7 +14,7 @@ from annotate.concepts.phrases import recode_phrase
 from annotate.dictionaries.changes import add_terms
 from annotate.imports.pipeline import receive, start
 from annotate.models import Blob, Concept, Import, Job, Post, Project
-from annotate.models.erasures import Erasure
+from annotate.models.projects import Erasure
 from annotate.traces import drop_caches
 from medlabel.home import home, project_cache
 from tests import corpus

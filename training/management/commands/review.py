@@ -6,6 +6,7 @@ from annotate.concepts.phrases import unsure_phrases
 from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.text.classes import parse_label
+from medlabel.wording import percent
 from training.review.decisions import decide_sentences, decide_terms, find_terms
 from training.review.models import Decision, Outcome
 from training.review.queue import sentences_in, terms_in
@@ -62,6 +63,8 @@ def _waiting(project: Project) -> dict[str, Any]:
 def _lines(waiting: dict[str, Any]) -> list[str]:
     lines = [f"{len(waiting['terms'])} terms and {len(waiting['sentences'])} sentences wait."]
     for term in waiting["terms"]:
-        learnt = term["count"] and f"{term['count']} uses, {term['share']:.0%}, at least {term['lower_bound']:.0%}"
+        learnt = (
+            term["count"] and f"{term['count']} uses, {percent(term['share'])}, at least {percent(term['lower_bound'])}"
+        )
         lines.append(f"{term['label']}\t{term['term']}\t{learnt or 'proposed by ' + term['proposed_by']}")
     return lines + [f"{s['id']}\t{' '.join(s['text'].split())}\t{s['why']}" for s in waiting["sentences"]]

@@ -11,7 +11,7 @@ from medlabel.learning.selftraining.settings import METHODS
 from medlabel.wording import plural
 from training.registry.models import FEW_HELD_OUT, AnyTrained, TrainedModel, TrainedReader
 from training.registry.store import passed_over
-from training.runs.serializers import RunSerializer
+from training.runs.api import RunSerializer
 from training.runs.start import retrain_now, run_now
 
 

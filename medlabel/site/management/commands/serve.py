@@ -11,8 +11,7 @@ from annotate.jobs.kinds import Queue
 from annotate.models import Project
 from medlabel.errors import UserError
 from medlabel.site.accounts.links import first_account_link
-from medlabel.site.serving.children import start_module
-from medlabel.site.serving.supervisor import Supervisor
+from medlabel.site.serving.supervisor import Supervisor, start_module
 from medlabel.site.serving.web import DEFAULT_PORT, address, listen
 
 

@@ -8,8 +8,7 @@ from annotate.commands import UserCommand, find_or_create_project
 from annotate.models import Role
 from medlabel.errors import UserError
 from medlabel.site.accounts.links import password_link
-from medlabel.site.accounts.members import add_member
-from medlabel.site.accounts.names import account_named
+from medlabel.site.accounts.members import account_named, add_member
 from medlabel.site.accounts.tokens import make_token
 from medlabel.site.serving.web import address
 
