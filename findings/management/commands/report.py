@@ -44,4 +44,4 @@ class Command(UserCommand):
             (folder / table["name"]).write_bytes(table["csv"].encode())
         details = study_details(project)
         if missing := [DETAILS[name].title.lower() for name in REQUIRED if not getattr(details, name)]:
-            self.report(f"The report lacks your {', '.join(missing)}. Write that under Settings, Study.")
+            self.report(f"The report lacks your {', '.join(missing)}. Write that under Settings → Study.")

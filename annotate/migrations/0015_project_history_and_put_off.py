@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('annotate', '0013_suggestion_stamps'),
+        ("annotate", "0014_latest_saves_and_flags"),
     ]
 
     operations = [
