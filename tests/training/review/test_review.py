@@ -223,7 +223,7 @@ def test_a_decision_on_an_older_page_is_refused_with_who_decided_what(project, t
     (ann, bea), (pk, other) = curators, find_terms(project, ["zorbles", "quindle"])
     assert ann.post(f"{API}/terms/", {"ids": [pk], "versions": [0], "status": "rejected"}).status_code == 200
     refused = bea.post(f"{API}/terms/", {"ids": [other, pk], "versions": [0, 0], "status": "approved"})
-    assert (refused.status_code, refused.json()["detail"][:29]) == (409, "“zorbles” was rejected by ann")
+    assert (refused.status_code, refused.json()["detail"][:39]) == (409, "Meanwhile “zorbles” was rejected by ann")
     assert not has_term(project, "SD", "zorbles") and "quindle" in waiting(project)
     (seen,) = bea.get(f"{API}/terms/?id={pk}").json()["results"]
     answer = bea.post(f"{API}/terms/", {"ids": [pk], "versions": [seen["version"]], "status": "approved"}).json()
