@@ -22,7 +22,7 @@ from benchmarks.harness import ROOT, corpus, print_table
 from benchmarks.tagging import TARGETS, examples, scored
 from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, State, settings_for
+from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, RoundState, settings_for
 from medlabel.learning.selftraining.train import Workspace, train
 from medlabel.statistics.scores import token_classes
 from medlabel.text.classes import merge_effects
@@ -57,7 +57,7 @@ def verdicts(name: str, first: int, workspace: Workspace) -> list[int]:
     hidden = posts[:first] + posts[first + 100 :]
     texts = dict(enumerate([*(post.text for post in hidden), *(post["text"] for post in corpus("pool"))]))
     data = Data(posts[first : first + 100], texts, starter_dictionaries())
-    proposed = run_round(data, SETTINGS, State(), workspace)[1].terms[:100]
+    proposed = run_round(data, SETTINGS, RoundState(), workspace)[1].terms[:100]
     gold = uses(proposed, hidden + examples(corpus(f"{name}-dev")))
     judged = [term for term in proposed if term.term in gold]
     return [
@@ -107,7 +107,7 @@ def scores(name: str, count: int, sample: int, cache: Path) -> list[tuple[float,
     hidden, rows = posts[count:], []
     data = start = Data(posts[:count], dict(enumerate(post.text for post in hidden)), starter_dictionaries())
     for step in range(STEPS + 1):
-        state, report = run_round(data, SETTINGS, State(), workspace)
+        state, report = run_round(data, SETTINGS, RoundState(), workspace)
         by_review = by_labels = scored(load_tagger(state.best), dev)[0]
         if step:
             more = np.searchsorted(np.cumsum([len(post.spans) for post in hidden]), step * STEP) + 1

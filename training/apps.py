@@ -6,7 +6,4 @@ class TrainingConfig(AppConfig):
 
     def ready(self) -> None:
         """Load the job kinds and signal receivers."""
-        import training.jobs
-        import training.registry.hooks
-        import training.review.hooks
-        import training.suggestions.hooks  # noqa: F401
+        import training.hooks  # noqa: F401

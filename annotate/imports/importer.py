@@ -1,18 +1,15 @@
 """What each kind of import gives the pipeline: a way to store its files, and a way to take them out again."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from django.utils import timezone
 
-from annotate.jobs.work import Work
+from annotate.jobs.work import Commit, Work
 from annotate.models import Import
 from medlabel.formats.records import Source
-
-Commit = Callable[[], AbstractContextManager[Any]]
 
 
 @dataclass(frozen=True)

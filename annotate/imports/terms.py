@@ -14,8 +14,8 @@ from django.db.models import Count, Exists, OuterRef, Q
 from annotate.bulk import insert_rows
 from annotate.dictionaries.changes import publish
 from annotate.dictionaries.store import BATCH, MAX_WORDS, is_term, starter_terms
-from annotate.imports.importer import Commit, UndoPlan, finish
-from annotate.jobs.work import Work
+from annotate.imports.importer import UndoPlan, finish
+from annotate.jobs.work import Commit, Work
 from annotate.locks import lock_project
 from annotate.models import Import, ImportedTerm, Term
 from medlabel.errors import UserError

@@ -9,8 +9,8 @@ from django.db.models import Count, QuerySet
 
 from annotate.bulk import insert_rows
 from annotate.concepts.phrases import announce_codes, codes_in_use, drop_unused_concepts
-from annotate.imports.importer import Commit, UndoPlan, finish
-from annotate.jobs.work import Work
+from annotate.imports.importer import UndoPlan, finish
+from annotate.jobs.work import Commit, Work
 from annotate.models import Concept, ConceptParent, Import, Project, SiderDrug, Synonym
 from medlabel.batches import batches
 from medlabel.errors import UserError

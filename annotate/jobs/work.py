@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from django.db import Error, InterfaceError, OperationalError, connection, transaction
@@ -25,6 +25,8 @@ AGAIN = object()  # a handler's answer when the job has another step, which beco
 HEARTBEAT_SECONDS = 4
 PROGRESS_SECONDS = 0.5
 REPORT_SECONDS = 5
+
+Commit = Callable[[], AbstractContextManager[Any]]  # opens a transaction: `Work.commit`, or `transaction.atomic`
 
 
 class Stopped(Exception):

@@ -2,6 +2,7 @@ from django.db import models
 
 from annotate.models.fields import SpansField, StatementsField
 from annotate.models.projects import Project
+from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span
 
 
@@ -76,6 +77,11 @@ class Post(models.Model):
     @property
     def gold_spans(self) -> list[Span]:
         return self.gold or []
+
+    @property
+    def gold_span_layer(self) -> Labelled | None:
+        """Its gold without the statements, if that covers any class."""
+        return Labelled(self.gold_spans, self.gold_covers) if self.gold_covers else None
 
 
 class Suggestion(models.Model):

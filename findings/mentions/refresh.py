@@ -8,7 +8,7 @@ from annotate.sql import execute, listed
 from findings.mentions.editions import shown_edition
 from findings.mentions.jobs import follow_soon
 from findings.mentions.models import Reading
-from findings.mentions.writer import Writer
+from findings.mentions.writer import MentionWriter
 from medlabel.batches import batches, first_batch
 
 AT_ONCE = 500  # posts that a request counts itself
@@ -35,7 +35,7 @@ def catch_up(project: Project) -> bool:
     if not waiting:
         return True
     first = first_batch(waiting[:AT_ONCE], lambda row: row[1], _AT_ONCE_CHARACTERS)
-    writer = Writer(project)
+    writer = MentionWriter(project)
     writer.write(list(Reading.objects.filter(pk__in=[pk for pk, _ in first])))
     if len(first) < len(waiting) or writer.met_new_phrases:
         follow_soon(project.pk)

@@ -57,7 +57,7 @@ def sources_of(project_id: int, posts: Sequence[Post]) -> list[PostInputs]:
     spans: dict[int, Labelled | None] = {}
     statements: dict[Subject, list[Statement] | None] = {}
     for post in same_text.filter(state__in=GOLD_STATES).only("digest", "drug", "parent", *_GOLD).order_by("pk"):
-        spans[post.digest] = spans.get(post.digest) or _spans(post)
+        spans[post.digest] = spans.get(post.digest) or post.gold_span_layer
         if statements.get(subject_of(post)) is None:
             statements[subject_of(post)] = post.gold_statements
     checks = _checks([post.pk for post in posts], same_text)
@@ -72,7 +72,7 @@ def sources_of(project_id: int, posts: Sequence[Post]) -> list[PostInputs]:
         }
         left_out = next((reason.value for reason, holds in reasons.items() if holds), "")
         stated = statements.get(subject) if post.gold_statements is None else post.gold_statements
-        return PostInputs(post, left_out, _spans(post) or spans.get(post.digest), stated, checks[subject])
+        return PostInputs(post, left_out, post.gold_span_layer or spans.get(post.digest), stated, checks[subject])
 
     return [source(post) for post in posts]
 
@@ -92,7 +92,3 @@ def _checks(post_ids: Sequence[int], same_text: QuerySet[Post]) -> dict[Subject,
     for check in sorted(found, key=lambda check: check.pk):
         checks[subject_of(check.post)].append(check)
     return checks
-
-
-def _spans(post: Post) -> Labelled | None:
-    return Labelled(post.gold_spans, post.gold_covers) if post.gold_covers else None

@@ -20,7 +20,7 @@ from findings.mentions.jobs import FOLLOW, UPDATE
 from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
 from findings.mentions.shifts import EditionCounts, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
-from findings.mentions.writer import Writer
+from findings.mentions.writer import MentionWriter
 from medlabel.batches import batches
 from medlabel.progress import Progress, stage
 from medlabel.text.digest import digest
@@ -148,7 +148,7 @@ def _count(work: Work, edition: Edition, changed: Sequence[int], progress: Progr
 def _write(work: Work, edition: Edition, post_ids: Sequence[int]) -> None:
     # The readings are loaded first, so that a decision made meanwhile is either seen or leaves its posts stale.
     readings = list(Reading.objects.filter(edition=edition, post__in=post_ids))
-    Writer(work.project).write(readings, work.commit)
+    MentionWriter(work.project).write(readings, work.commit)
 
 
 def _bounded(post_ids: Sequence[int]) -> Iterator[list[int]]:

@@ -1,13 +1,13 @@
 """Writing a post's mentions: what its reader found, with gold and checks laid over it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
 
 from annotate.bulk import insert_rows
+from annotate.jobs.work import Commit
 from annotate.models import Post, Project
 from annotate.posts.parents import parent_texts
 from findings.mentions.columns import column_values
@@ -39,16 +39,14 @@ class _Layered:
     statements: list[Statement]
 
 
-class Writer:
+class MentionWriter:
     def __init__(self, project: Project) -> None:
         self._project, self._rules = project, drug_rules(project.pk)
         self._dictionaries = current_dictionaries(project)
         self._effects = Effects(project)
         self.met_new_phrases = False
 
-    def write(
-        self, readings: Sequence[Reading], commit: Callable[[], AbstractContextManager] = transaction.atomic
-    ) -> None:
+    def write(self, readings: Sequence[Reading], commit: Commit = transaction.atomic) -> None:
         """Replace the mentions of these readings. The work is done before the transaction, so that no save waits."""
         layered = self._layered(readings)
         self._effects.look_up(_wording(each.passage.text, said) for each in layered for said in each.statements)

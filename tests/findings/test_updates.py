@@ -10,7 +10,7 @@ from findings.mentions import refresh
 from findings.mentions import update as job
 from findings.mentions.jobs import FOLLOW
 from findings.mentions.models import Edition, Mention, Reading, Shift
-from findings.mentions.writer import Writer
+from findings.mentions.writer import MentionWriter
 from findings.scope.models import PostExclusion
 from medlabel.errors import Conflict, UserError
 from training.concepts.codebook import PhraseUse, store_guesses
@@ -54,7 +54,7 @@ def test_a_save_made_while_its_post_is_being_counted_is_not_lost(project, say, u
     update()
     loaded_before = list(Reading.objects.all())
     save(post, [])
-    Writer(project).write(loaded_before)
+    MentionWriter(project).write(loaded_before)
     assert Reading.objects.get().stale
     assert counts() == {}
 

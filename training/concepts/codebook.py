@@ -1,13 +1,14 @@
 """Storing the coder's guess for each phrase in a project's posts, for the editor, the exports, review and findings."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.db import transaction
 
 from annotate.bulk import insert_rows
 from annotate.concepts.lookup import uncoded_phrases
+from annotate.jobs.work import Commit
 from annotate.models import Coding, Post, Project
 from medlabel.batches import batches
 from medlabel.home import project_cache
@@ -42,7 +43,7 @@ def store_guesses(
     uses: Mapping[str, PhraseUse],
     *,
     whole: bool = False,
-    commit: Callable[[], AbstractContextManager] = transaction.atomic,
+    commit: Commit = transaction.atomic,
     progress: Progress = silent,
 ) -> list[str]:
     """Code the phrases that have no guess yet, and return what the coder had to do without.

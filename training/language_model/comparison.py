@@ -10,7 +10,7 @@ from medlabel.progress import Progress
 from medlabel.statistics.statement_scores import score_statements, statement_gain
 from training.readers.models import LanguageModelReading
 from training.readers.reading import newest_reader_id, open_reader, passages_of
-from training.runs.verdicts import FEWEST_TO_COMPARE
+from training.runs.register import FEWEST_TO_COMPARE
 
 ENOUGH_HELD_OUT = 15
 MOST_POSTS = 1000

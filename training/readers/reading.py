@@ -17,7 +17,6 @@ from medlabel.learning.reader import gold_spans
 from medlabel.learning.reader.examples import Passage
 from medlabel.progress import Progress, silent
 from medlabel.text.dictionary import Dictionaries
-from medlabel.text.gold import Labelled
 from medlabel.text.statements import Statement
 from training.readers.models import LanguageModelReading
 from training.registry.models import STARTER_READER, TrainedReader
@@ -87,7 +86,7 @@ def hold_reader(project: Project, *reader_ids: int | None) -> None:
 def passages_of(project: Project, posts: Sequence[Post], bound: bool = True) -> list[Passage]:
     parents = parent_texts(project.pk, (post.parent for post in posts))
     return [
-        Passage(post.text, post.drug, parents.get(post.parent, ""), _gold_spans(post) if bound else None)
+        Passage(post.text, post.drug, parents.get(post.parent, ""), post.gold_span_layer if bound else None)
         for post in posts
     ]
 
@@ -106,10 +105,6 @@ def current_dictionaries(project: Project) -> Dictionaries:
 @lru_cache(maxsize=2)
 def _dictionaries(project: Project, stamp: str) -> Dictionaries:
     return project_dictionaries(project)
-
-
-def _gold_spans(post: Post) -> Labelled | None:
-    return Labelled(post.gold_spans, post.gold_covers) if post.gold_covers else None
 
 
 @lru_cache(maxsize=2)

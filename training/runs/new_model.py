@@ -18,8 +18,7 @@ from training.registry.files import write_file
 from training.registry.models import TrainedModel
 from training.registry.store import current_model
 from training.runs.filters import ModelFilter, filter_gain
-from training.runs.register import Candidate
-from training.runs.verdicts import FEWEST_TO_COMPARE, Verdict, judge
+from training.runs.register import FEWEST_TO_COMPARE, Candidate, Verdict, judge
 from training.suggestions.project_model import loaded, withdrawn_terms
 from training.training_data import TrainingData
 

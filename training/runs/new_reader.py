@@ -17,8 +17,7 @@ from training.readers.reading import current_dictionaries, open_reader
 from training.registry.files import write_file
 from training.registry.models import TrainedReader
 from training.registry.store import current_reader
-from training.runs.register import Candidate
-from training.runs.verdicts import FEWEST_TO_COMPARE, judge
+from training.runs.register import FEWEST_TO_COMPARE, Candidate, judge
 
 _NO_SCORE = (
     "There is no score yet, because no held-out post has a gold statement. A tenth of the posts are held out, and "

@@ -16,7 +16,7 @@ from medlabel.learning.model import load_tagger
 from medlabel.learning.neural.choices import require_extra
 from medlabel.learning.selftraining.options import Options
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, RoundResult, State
+from medlabel.learning.selftraining.settings import Data, RoundResult, RoundState
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.progress import Progress, stage
 from training.readers.examples import can_teach_reader, reader_data
@@ -132,17 +132,17 @@ def _teacher_file(work: Work, options: Options, taught: TrainingData, checkpoint
     return write_file(work, model_file.pack(train_network(options, taught.data, progress))).pk
 
 
-def _state(checkpoint: Checkpoint | None) -> State:
+def _state(checkpoint: Checkpoint | None) -> RoundState:
     if checkpoint is None:
-        return State()
-    return State(checkpoint.record, read_blob(checkpoint.latest_id), read_blob(checkpoint.best_id))
+        return RoundState()
+    return RoundState(checkpoint.record, read_blob(checkpoint.latest_id), read_blob(checkpoint.best_id))
 
 
 def _save_checkpoint(
     work: Work,
     old: Checkpoint | None,
-    before: State,
-    state: State,
+    before: RoundState,
+    state: RoundState,
     taught: TrainingData,
     finished: bool,
     teacher: int | None,

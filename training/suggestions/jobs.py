@@ -16,7 +16,7 @@ from medlabel.progress import Progress
 from medlabel.text.drugs import drugs_listed
 from training.jobs import SCORE, SUGGEST
 from training.readers.reading import current_dictionaries
-from training.suggestions.parts import Concepts, EditorSpans, Part, Score, Spans, Statements
+from training.suggestions.parts import Concepts, EditorSpans, FilterScore, Part, Spans, Statements
 from training.suggestions.store import fresh_values, refresh, stale_posts, write
 
 POSTS_AHEAD, _CHARACTERS_AHEAD = 60, 100_000  # enough for a team of quick annotators between two jobs
@@ -24,7 +24,7 @@ POSTS_AHEAD, _CHARACTERS_AHEAD = 60, 100_000  # enough for a team of quick annot
 _CANDIDATES, _RANKED = 600, 200
 _SCORED_AT_ONCE = 300
 _STEP_SECONDS = 3  # then the next posts get a turn
-_PASSES: list[tuple[type[Part], str]] = [(Spans, SUGGEST.title), (Score, SCORE.title)]
+_PASSES: list[tuple[type[Part], str]] = [(Spans, SUGGEST.title), (FilterScore, SCORE.title)]
 
 
 def suggest_ahead(work: Work) -> dict[str, Any]:
@@ -131,7 +131,7 @@ def _sample(posts: QuerySet[Post], size: int) -> list[int]:
 
 def score_more(work: Work) -> dict[str, Any]:
     """Bring the head of the filter's order up to date, and score some more posts for it to choose from."""
-    score, project = Score(work.project, work.commit), work.project
+    score, project = FilterScore(work.project, work.commit), work.project
     if score.model is None:
         return {}
     started = time.process_time()

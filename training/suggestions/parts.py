@@ -5,8 +5,7 @@ when somebody needs it. Telling what is stale loads no model, and so the web pro
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
@@ -16,6 +15,7 @@ import orjson
 from django.db import transaction
 from django.db.models import Q
 
+from annotate.jobs.work import Commit
 from annotate.models import Post, Project
 from medlabel.home import project_cache
 from medlabel.learning.model import Model
@@ -31,7 +31,6 @@ from training.registry.models import TrainedModel
 from training.registry.store import current_model
 from training.suggestions.project_model import latest_examples, loaded, with_examples, withdrawn_terms, without_terms
 
-Commit = Callable[[], AbstractContextManager[Any]]
 Values = dict[str, Any]  # by field of `Suggestion`
 
 
@@ -150,7 +149,7 @@ class Statements(Part):
         return [{"statements": statements} for statements in counted]
 
 
-class Score(Part):
+class FilterScore(Part):
     """The filter's score. If the model in use has no filter, another's scores are withdrawn."""
 
     stamp_field = "scored_with"

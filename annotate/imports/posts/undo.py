@@ -7,13 +7,14 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from annotate.checks.models import StatementCheck
 from annotate.gold import announce
-from annotate.imports.importer import Commit, UndoPlan
+from annotate.imports.importer import UndoPlan
 from annotate.imports.posts.checks import remove_checks
 from annotate.imports.posts.details import remove_source
 from annotate.imports.posts.labels import held_alone, remove_annotations, remove_suggestions
 from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
+from annotate.jobs.work import Commit
 from annotate.labelling.models import Flag, ListedPost, ProposedTerm
 from annotate.locks import lock_project
 from annotate.models import Annotation, Import, ImportedPost, Job, Post, Status, Version

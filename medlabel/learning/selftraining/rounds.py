@@ -9,7 +9,7 @@ import orjson
 from medlabel.learning import model_file
 from medlabel.learning.crf.model import Crf, load_crf
 from medlabel.learning.selftraining import sentences
-from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, Settings, State
+from medlabel.learning.selftraining.settings import Data, Flagged, LearntTerm, RoundResult, RoundState, Settings
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, with_contexts
 from medlabel.learning.selftraining.train import Workspace, train, train_base
@@ -41,9 +41,13 @@ class _Record:
 
 def run(
     data: Data, settings: Settings, workspace: Workspace, progress: Progress = silent, teacher: Tagger | None = None
-) -> tuple[State, list[RoundResult]]:
+) -> tuple[RoundState, list[RoundResult]]:
     """Run all the rounds in this process."""
-    state, results, most = State(), list[RoundResult](), settings.rounds if data.validation else settings.fixed_rounds
+    state, results, most = (
+        RoundState(),
+        list[RoundResult](),
+        settings.rounds if data.validation else settings.fixed_rounds,
+    )
     while not (results and results[-1].stop):
         own = stage(progress, len(results) / most, (len(results) + 1) / most)
         state, result = run_round(data, settings, state, workspace, own, teacher)
@@ -54,11 +58,11 @@ def run(
 def run_round(
     data: Data,
     settings: Settings,
-    state: State,
+    state: RoundState,
     workspace: Workspace,
     progress: Progress = silent,
     teacher: Tagger | None = None,
-) -> tuple[State, RoundResult]:
+) -> tuple[RoundState, RoundResult]:
     """Run the round that follows `state`. The same arguments always give the same state."""
     started, record = time.perf_counter(), _Record(**orjson.loads(orjson.dumps(dict(state.record))))
     record.round += 1
@@ -105,7 +109,7 @@ def run_round(
         best_round=record.best_round,
         notes=(lacks,) if lacks else (),
     )
-    return State(vars(record), packed, best), result
+    return RoundState(vars(record), packed, best), result
 
 
 def tokens_a_round(data: Data, settings: Settings) -> int:

@@ -130,7 +130,7 @@ class RoundResult:
 
 
 @dataclass(frozen=True)
-class State:
+class RoundState:
     """All that the next round needs from the last. `State()` starts a run."""
 
     record: Mapping[str, Any] = field(default_factory=dict)  # JSON

@@ -6,7 +6,7 @@ import pytest
 
 from medlabel.learning.crf.fit import adjusted
 from medlabel.learning.selftraining.rounds import run_round
-from medlabel.learning.selftraining.settings import Data, Settings, State, settings_for
+from medlabel.learning.selftraining.settings import Data, RoundState, Settings, settings_for
 from medlabel.learning.selftraining.train import Workspace, train, train_base
 from medlabel.site.demo.posts import demo_posts
 from medlabel.statistics.scores import score
@@ -47,7 +47,7 @@ def test_adjusting_to_the_last_posts_learns_them_and_loses_nothing_elsewhere():
 @pytest.mark.usefixtures("no_encoder")
 def test_review_decisions_raise_accuracy():
     reviewed = []
-    for sentence in run_round(DATA, settings_for(rounds=1), State(), Workspace())[1].flagged[:25]:
+    for sentence in run_round(DATA, settings_for(rounds=1), RoundState(), Workspace())[1].flagged[:25]:
         key, start, end = sentence.place
         inside = (span for span in HIDDEN[key].spans if start <= span.start and span.end <= end)
         spans = tuple(replace(span, start=span.start - start, end=span.end - start) for span in inside)

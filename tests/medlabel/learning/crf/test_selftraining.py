@@ -9,7 +9,7 @@ from medlabel.learning.crf.corpus import encode
 from medlabel.learning.model import load_tagger
 from medlabel.learning.selftraining.rounds import _Record, _sort_sentences, run, run_round, tokens_a_round
 from medlabel.learning.selftraining.sentences import Offered, doubtful
-from medlabel.learning.selftraining.settings import METHODS, State, settings_for, split_for_tuning
+from medlabel.learning.selftraining.settings import METHODS, RoundState, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, wald, wilson
 from medlabel.learning.selftraining.train import Workspace
@@ -22,7 +22,7 @@ both_methods = pytest.mark.parametrize("method", METHODS)
 
 
 def first_round(data, method):
-    return run_round(data, settings_for(method), State(), Workspace())
+    return run_round(data, settings_for(method), RoundState(), Workspace())
 
 
 def test_one_use_proves_a_term_to_wald_and_it_takes_four_for_wilson():
@@ -114,7 +114,7 @@ def test_the_paper_moves_five_sentences_a_round_and_then_flagged_ones_that_are_n
 def test_a_run_resumed_elsewhere_gives_the_same_model(data, method, encoder, tmp_path):
     gold, validation = split_for_tuning(data.gold)
     data, settings = replace(data, gold=gold, validation=validation), settings_for(method, 2)
-    state = run_round(data, settings, State(), Workspace(tmp_path))[0]
+    state = run_round(data, settings, RoundState(), Workspace(tmp_path))[0]
     stored = replace(state, record=json.loads(json.dumps(state.record)))
     resumed, report = run_round(data, settings, stored, Workspace())
     assert resumed == run(data, settings, Workspace(tmp_path))[0]
