@@ -1,12 +1,13 @@
 """Writing many rows at the database's own speed: `bulk_create` spends ten times as long building objects."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import orjson
 from django.db import connection, models, transaction
 
+from annotate.sql import sqlite_pragma
 from medlabel.batches import batches
 
 
@@ -56,20 +57,9 @@ def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any,
         cursor.executemany(sql, [(None if value is None else adapt(value), pk) for value, pk in rows])
 
 
-@contextmanager
-def large_cache() -> Iterator[None]:
+def large_cache() -> AbstractContextManager[None]:
     """Let SQLite keep a large write's indexes in memory, which nearly halves the time that others wait for it."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    connection.ensure_connection()
-    database = connection.connection
-    (usual,) = database.execute("PRAGMA cache_size").fetchone()
-    database.execute("PRAGMA cache_size = -32000")  # KiB
-    try:
-        yield
-    finally:
-        database.execute(f"PRAGMA cache_size = {usual}")
+    return sqlite_pragma("cache_size", -32_000)  # KiB
 
 
 def _adapter(field: models.Field) -> Callable[[Any], Any] | None:

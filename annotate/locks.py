@@ -2,20 +2,28 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 from django.db import connection, transaction
 
-from annotate.sql import rows
+from annotate.sql import rows, sqlite_pragma
 
 _sqlite_writer = threading.RLock()
 
 
 @contextmanager
-def write_transaction() -> Iterator[None]:
-    """SQLite has one writer, and its waiters sleep in steps of up to 100 ms. Threads that queue here wake at once."""
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        yield
+def write_transaction(durable: bool = True) -> Iterator[None]:
+    """SQLite has one writer, and its waiters sleep in steps of up to 100 ms. Threads that queue here wake at once.
+
+    One that is not `durable` keeps nobody waiting for the disk. A power cut before the next save may undo it.
+    """
+    with ExitStack() as stack:
+        if connection.vendor == "sqlite":
+            stack.enter_context(_sqlite_writer)
+            if not (durable or connection.in_atomic_block):
+                stack.enter_context(sqlite_pragma("synchronous", "NORMAL"))
+        with transaction.atomic():
+            yield
 
 
 def lock_post(pk: int) -> None:

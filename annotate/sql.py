@@ -3,8 +3,10 @@
 The ORM takes ten times as long to build such a statement as the database takes to run it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import orjson
@@ -27,8 +29,37 @@ def rows(sql: str, **values: Any) -> list[tuple[Any, ...]]:
 
 
 def first_row(model: type[M], where: str, **values: Any) -> M | None:
-    """Return a row through Django's `raw`, which takes a third of the time of `get`."""
-    return next(iter(model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {where}", values)), None)
+    """Return a row as the ORM would load it. Django's `raw` made a save a fifth slower (`benchmarks.labelling`)."""
+    select, convert = _compiled(model)
+    for row in convert(rows(f"{select} WHERE {where}", **values)):
+        return model.from_db(DEFAULT_DB_ALIAS, (), row)
+    return None
+
+
+@cache
+def _compiled(model: type[models.Model]) -> tuple[str, Callable[[Iterable[Any]], Iterable[Any]]]:
+    """Return the SELECT of a model's columns, and what turns its rows into Python's values."""
+    compiler = model._base_manager.order_by().query.get_compiler(DEFAULT_DB_ALIAS)
+    select, _ = compiler.as_sql()
+    converters = compiler.get_converters([column for column, _, _ in compiler.select])
+    return select, partial(compiler.apply_converters, converters=converters)
+
+
+@contextmanager
+def sqlite_pragma(name: str, value: str | int) -> Iterator[None]:
+    """Change a setting of this thread's SQLite connection for a while. On PostgreSQL it does nothing."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    database = connection.connection
+    (usual,) = database.execute(f"PRAGMA {name}").fetchone()
+    database.execute(f"PRAGMA {name} = {value}")
+    try:
+        yield
+    finally:
+        database.execute(f"PRAGMA {name} = {usual}")
 
 
 def listed(ids: Iterable[int]) -> str:

@@ -23,12 +23,12 @@ pages = [
 ]
 
 api = [
+    path("", include(labelling.api)),  # first, since every post waits on it
     path("", include(agreement.api)),
     path("", include(dictionaries.api)),
     path("", include(exports.api)),
     path("", include(imports.api)),
     path("", include(jobs.api)),
-    path("", include(labelling.api)),
     path("", include(posts.api)),
     path("", include(projects.api)),
 ]

@@ -48,12 +48,12 @@ def published_dictionaries(project: Project) -> Dictionaries:
 def dictionary_spans(project: Project, text: str, labels: Collection[str] | None = None) -> list[Span]:
     """Label one post, in time and memory that do not grow with the dictionaries."""
     folded = words(text, tokenise(text))
-    phrases = {" ".join(folded[at : at + length]) for at in range(len(folded)) for length in range(1, MAX_WORDS + 1)}
     kept = _kept(project.pk, project.dictionary_stamp, tuple(project.span_classes))
-    terms: Terms = {label: every & phrases for label, every in (kept or starter_dictionaries().terms).items()}
+    terms: Terms = (kept or starter_dictionaries()).terms_in(folded)
     if kept is None:
+        runs = {" ".join(folded[at : at + length]) for at in range(len(folded)) for length in range(1, MAX_WORDS + 1)}
         changed = [label for label in change_counts(project) if label not in UMLS_GROUPS]
-        terms = _changed(terms, term_rows(project, changed, [phrase for phrase in phrases if is_term(phrase)]))
+        terms = _changed(terms, term_rows(project, changed, [run for run in runs if is_term(run)]))
     preferred = starter_dictionaries().preferred
     if terms["SYM"] & terms["SD"]:
         preferred = {**preferred, **recent_preference(project)}
@@ -61,9 +61,9 @@ def dictionary_spans(project: Project, text: str, labels: Collection[str] | None
 
 
 @lru_cache(maxsize=4)
-def _kept(project_id: int, stamp: str, labels: tuple[str, ...]) -> Terms | None:
+def _kept(project_id: int, stamp: str, labels: tuple[str, ...]) -> Dictionaries | None:
     rows = Term.objects.filter(project=project_id, label__in=labels)
-    return None if rows[KEPT_IN_MEMORY:].exists() else _classes(rows, labels)
+    return None if rows[KEPT_IN_MEMORY:].exists() else Dictionaries(_classes(rows, labels))
 
 
 def _classes(rows: QuerySet[Term], labels: Collection[str]) -> dict[str, frozenset[str]]:

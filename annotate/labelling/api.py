@@ -3,6 +3,8 @@ from urllib.parse import unquote
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils.decorators import method_decorator
+from django.views.decorators.gzip import gzip_page
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -62,6 +64,7 @@ def _saved(annotation: Annotation) -> Response:
     return Response({"id": annotation.post_id, "version": annotation.version, "status": annotation.status})
 
 
+@method_decorator(gzip_page, "dispatch")
 class Next(EditorView):
     @extend_schema(request=shapes.NextSerializer, responses={200: shapes.ShownPostSerializer, 204: None})
     def post(self, request: Request) -> Response:

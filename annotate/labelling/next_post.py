@@ -54,7 +54,7 @@ def next_post(
     `besides` are the posts that the caller still holds. One who does not say may be any of a script's threads, so
     a post that they were given already comes again only as a draft, or when no other is left.
     """
-    with write_transaction():
+    with write_transaction(durable=False):  # a claim is nobody's work
         choice = _Choice(member, besides)
         pk = choice.claim_listed(reading_list.pk) if reading_list else choice.claim()
         if pk is None:

@@ -8,6 +8,7 @@ from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from annotate.blind import can_see_others
+from annotate.bulk import insert_rows
 from annotate.gold import announce, refresh_gold
 from annotate.labelling.changes import are_alike, changes_of, in_words, lacking
 from annotate.labelling.editor_payload import find_annotation, labelling_payload, latest_labels
@@ -212,16 +213,17 @@ def _finish(member: Member, post: Post, annotation: Annotation, work: Labelled) 
 
 
 def _add_version(annotation: Annotation, name: str, kind: str, labels: Labelled, saw_others: bool = False) -> None:
-    Version.objects.create(
-        post_id=annotation.post_id,
-        annotator=name,
-        kind=kind,
-        spans=labels.spans,
-        covers=labels.covers,
-        statements=labels.statements,
-        adjudicated=annotation.adjudicated,
-        saw_others=saw_others,
-    )
+    version = {
+        "post": annotation.post_id,
+        "annotator": name,
+        "kind": str(kind),
+        "spans": labels.spans,
+        "covers": labels.covers,
+        "statements": labels.statements,
+        "adjudicated": annotation.adjudicated,
+        "saw_others": saw_others,
+    }
+    insert_rows(Version, list(version), [list(version.values())])
 
 
 def _keep_replaced_draft(annotation: Annotation, work: Labelled) -> None:

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_POST
 
 from annotate.access import project_page, require
@@ -52,6 +53,7 @@ def adjudicate(request: HttpRequest, member: Member, pk: int | None = None) -> H
     return _editor(request, member, post, done=0, adjudicating=True)
 
 
+@gzip_page  # nothing that a request sends is shown on it, so its length betrays no secret
 def _editor(
     request: HttpRequest,
     member: Member,

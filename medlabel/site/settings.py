@@ -133,6 +133,7 @@ STATICFILES_DIRS = [ASSETS / "static"]
 STATIC_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in sorted(STATICFILES_DIRS[0].rglob("*.*"))))
 STATIC_URL = f"/static/{STATIC_STAMP:x}/"
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_ALLOW_ALL_ORIGINS = False
 WHITENOISE_MAX_AGE = 30 * 24 * 3600
 
 DATABASE_URL = os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(HOME))}/medlabel.sqlite3"

@@ -12,12 +12,12 @@ from medlabel.site.serving import urls as serving
 from training import urls as training
 
 urlpatterns = [
+    path("api/projects/<str:slug>/", include([*annotate.api, *training.api, *findings.api, *accounts.api])),
     path("", include([*projects.site, *accounts.site, *rest.site, *serving.site])),
     path(
         "projects/<str:slug>/",
         include([*annotate.pages, *training.pages, *findings.pages, *accounts.pages, *overview.pages]),
     ),
-    path("api/projects/<str:slug>/", include([*annotate.api, *training.api, *findings.api, *accounts.api])),
 ]
 
 handler400 = "medlabel.site.error_pages.bad_request"

@@ -65,6 +65,11 @@ class Dictionaries:
     def _matcher(self) -> Matcher:
         return Matcher(frozenset().union(*self.terms.values()))
 
+    def terms_in(self, folded: Sequence[str]) -> dict[str, frozenset[str]]:
+        """Return each dictionary's terms that occur among the words."""
+        found = {phrase for _, _, phrase in self._matcher.find(folded)}
+        return {name: terms & found for name, terms in self.terms.items()}
+
     def matches(self, folded: Sequence[str]) -> Iterator[Match]:
         """Yield every match with the name of its dictionary."""
         for start, end, phrase in self._matcher.find(folded):

@@ -1,7 +1,6 @@
 // The page that labels or adjudicates one post after another.
 import { FreshItem, TOO_SOON } from "../fresh_item.js";
 import { Concepts } from "./concepts.js";
-import { Differences } from "./differences.js";
 import { button, byId, make } from "./dom.js";
 import { isSpokenFor, keyName } from "./keys.js";
 import { isSuggested } from "./labels.js";
@@ -21,6 +20,7 @@ const TERM_OUTCOMES = {
 };
 
 const setup = JSON.parse(byId("setup").textContent);
+const { Differences } = setup.adjudicating ? await import("./differences.js") : {};
 const status = new SaveStatus(setup, resolveRefusal);
 const outbox = new Outbox(setup.storage, () => status.show(outbox, queue.current?.post.changed));
 const queue = new PostQueue(setup, outbox, onSuggested);
@@ -40,19 +40,19 @@ function show() {
   byId("work").hidden = !session;
   byId("finished").hidden = Boolean(session);
   byId("loading").hidden = true;
-  if (session) {
-    const editor = (session.editor ??= editorFor(session));
-    byId("editor").replaceChildren(editor.element);
-    editor.hold(editor.palette.classes.has(hand) ? hand : null);
-    editor.bar.append(termButton);
-    editor.status.after(concepts.button);
-    if (setup.adjudicating) (session.differences ??= new Differences(editor, session.post)).goToNext();
-    if (byId("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
-    editor.focus();
-    fresh.appeared();
-    queue.fetchAhead().catch(() => {}); // moving on asks again, and says what is wrong
-  }
   showHeading();
+  if (!session) return;
+  // All is changed before anything is measured, so that the browser lays the page out once.
+  const editor = (session.editor ??= editorFor(session));
+  editor.bar.append(termButton);
+  editor.status.after(concepts.button);
+  byId("editor").replaceChildren(editor.element);
+  editor.hold(editor.palette.classes.has(hand) ? hand : null);
+  if (setup.adjudicating) (session.differences ??= new Differences(editor, session.post)).goToNext();
+  if (byId("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
+  editor.focus();
+  fresh.appeared();
+  queue.fetchAhead().catch(() => {}); // moving on asks again, and says what is wrong
 }
 
 function editorFor(session) {
@@ -62,7 +62,7 @@ function editorFor(session) {
     fresh.seen();
     save("draft", session);
   };
-  const editor = new SpanEditor(byId("editor"), { ...post, classes }, { hand, onChange, onSelect });
+  const editor = new SpanEditor(make("div"), { ...post, classes }, { hand, onChange, onSelect });
   if (post.statements) editor.statements = new Statements(editor, post, setup.kinds);
   if (post.parent) {
     const attributes = { class: "parent small", tabindex: 0, role: "group", "aria-label": "The post that it replies to" };

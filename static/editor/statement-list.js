@@ -18,17 +18,14 @@ export class StatementList {
       this.#button([make("kbd", {}, key), name], () => statements.chooseKind(code), { class: code, title: definition }),
     );
     const kinds = make("div", { class: "kinds", role: "group", "aria-label": "Kinds" }, ...this.kindButtons);
-    const head = make("div", { class: "statements-head" }, make("h2", {}, "Statements ", this.count), kinds);
+    this.head = make("div", { class: "statements-head" }, make("h2", {}, "Statements ", this.count), kinds);
     this.rows = make("ol");
     this.more = make("p", { class: "statements-more", hidden: "" });
     this.hint = make("p", { class: "muted small statements-hint" });
     this.details = make("div", { class: "statement-details small" });
-    this.element = make("section", { class: "statements", "aria-label": "Statements" }, head, this.rows, this.more, this.hint, this.details);
+    this.element = make("section", { class: "statements", "aria-label": "Statements" }, this.head, this.rows, this.more, this.hint, this.details);
     this.rows.addEventListener("scroll", () => this.#countHidden());
-    new ResizeObserver(() => {
-      statements.editor.element.style.setProperty("--under-head", `${this.element.offsetHeight - head.offsetHeight}px`);
-      this.#countHidden();
-    }).observe(this.element);
+    new ResizeObserver(() => this.#measure()).observe(this.element);
   }
 
   draw() {
@@ -42,17 +39,26 @@ export class StatementList {
     // Drawing the rows afresh for each move of the cursor would be slow in a long post.
     const state = [all, selected, drugs.map(({ key }) => key).join(), this.statements.askingForDrug];
     if (state.some((part, at) => part !== this.state?.[at])) {
+      const redrawn = Boolean(this.state); // the observer measures the first drawing
       this.state = state;
       this.rows.replaceChildren(...all.map((statement) => this.#row(statement, drugs)));
       this.details.replaceChildren(this.#drugChoices(drugs), this.#flags());
       this.#keepInView(this.rows.children[all.indexOf(selected)]);
-      this.#countHidden();
+      if (redrawn) this.#measure();
     }
     this.#light(selected);
     if (editor.palette.classes.size) return;
     // With no spans to show them, the drugs and the stated words are marked lightly.
     editor.view.paint("named", this.statements.drugs.mentions.map((place) => editor.passage.touched(place)));
     editor.view.paint("stated-words", all.map((statement) => editor.passage.touched(statement)));
+  }
+
+  #measure() {
+    const { editor, selected } = this.statements;
+    const height = `${this.element.offsetHeight - this.head.offsetHeight}px`;
+    this.#countHidden();
+    // Setting it on the text restyles every word, and they need it only while the whole list stays in view.
+    for (const part of [editor.foot, ...(selected ? [editor.view.element] : [])]) part.style.setProperty("--under-head", height);
   }
 
   /** Enter accepts every statement, so a long list says how many are out of sight. */

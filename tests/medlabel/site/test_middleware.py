@@ -1,3 +1,4 @@
+import gzip
 import logging
 
 import pytest
@@ -51,8 +52,12 @@ def test_pages_are_not_cached_and_run_only_our_scripts(db, client):
 
 
 def test_static_files_are_compressed_and_kept(client):
-    headers = client.get(f"{settings.STATIC_URL}medlabel.css", headers={"Accept-Encoding": "gzip"}).headers
-    assert (headers["Content-Encoding"], headers["Cache-Control"]) == ("gzip", "max-age=2592000, public")
+    address, whole = f"{settings.STATIC_URL}medlabel.css", (settings.ASSETS / "static/medlabel.css").read_bytes()
+    packed = client.get(address, headers={"Accept-Encoding": "gzip"})
+    assert (packed["Content-Encoding"], packed["Cache-Control"]) == ("gzip", "max-age=2592000, public")
+    assert (gzip.decompress(packed.content), int(packed["Content-Length"])) == (whole, len(packed.content))
+    assert client.get(address).content == whole
+    assert int(client.head(address)["Content-Length"]) == len(whole)
 
 
 def test_a_fragment_asked_for_after_signing_out_reloads_the_page(db, client):
