@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
 
 from annotate.blind import hidden_from
 from annotate.checks.models import StatementCheck
@@ -13,6 +14,7 @@ from annotate.checks.store import checks_of
 from annotate.concepts.lookup import with_codes
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.suggestions import refresh_suggestions
+from medlabel.batches import BATCH_CHARACTERS
 from medlabel.errors import UserError
 from medlabel.formats.records import JOINT, Record, SignedCheck
 from medlabel.formats.writers import CHECKS, POSTS, SPANS, STATEMENTS, Writer, writer
@@ -24,7 +26,7 @@ from medlabel.text.statements import Check, Statement
 GOLD, ALL, MODEL = "gold", "all", "model"
 LABEL_SETS = {GOLD: "Gold", ALL: "Everyone's labels", MODEL: "The model's labels"}
 
-_BATCH = 1000
+_BATCH, _TAGGED_BATCH = 5000, 1000  # posts; whoever opens a post waits while a batch is tagged
 _CHUNK_BYTES = 1 << 18
 
 
@@ -57,9 +59,9 @@ def export(
         posts, labels = posts.filter(pk__in=_standing_checks(project).values("post")), GOLD
     elif labels != MODEL and POSTS not in chosen.holds:
         posts = labelled(project, labels)
-    ids = array("q", posts.order_by("pk").values_list("pk", flat=True).iterator())
+    ids = _batched_ids(posts, _TAGGED_BATCH if labels == MODEL else _BATCH)
     if labels == MODEL and STATEMENTS not in chosen.holds:  # the starter reads statements before any training
-        refresh_suggestions(project, ids[:_BATCH].tolist(), statements=False)
+        refresh_suggestions(project, ids[0].tolist() if ids else [], statements=False)
         if not project.suggestions.filter(spans__isnull=False).exists():
             raise UserError("No model has labelled this project's posts yet. Train one first.")
     chunks = chosen.write(_records(project, ids, chosen, labels, member, progress), list(project.span_classes))
@@ -72,6 +74,19 @@ def labelled(project: Project, labels: str) -> QuerySet[Post]:
     if labels == MODEL:
         return posts  # the model labels each as it is exported
     return posts.gold() if labels == GOLD else posts.exclude(state=State.OPEN)
+
+
+def _batched_ids(posts: QuerySet[Post], most: int) -> "list[array[int]]":
+    """Bound each batch by its text too, so that memory stays flat however long the posts are."""
+    ids: list[array[int]] = []
+    room = 0
+    for pk, length in posts.order_by("pk").values_list("pk", Length("text")).iterator():
+        if room <= 0 or len(ids[-1]) == most:
+            ids.append(array("q"))
+            room = BATCH_CHARACTERS
+        ids[-1].append(pk)
+        room -= length
+    return ids
 
 
 def _standing_checks(project: Project) -> QuerySet[StatementCheck]:
@@ -89,26 +104,27 @@ def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _records(
-    project: Project, ids: "array[int]", chosen: Writer, labels: str, member: Member | None, progress: Progress
+    project: Project, ids: "list[array[int]]", chosen: Writer, labels: str, member: Member | None, progress: Progress
 ) -> Iterator[Record]:
     """Read in batches, so that a slow download holds no cursor or transaction open."""
-    for start in range(0, len(ids), _BATCH):
-        progress(start / len(ids))
-        batch = ids[start : start + _BATCH].tolist()
+    for done, batch in enumerate(map(list, ids)):
+        progress(done / len(ids))
         if labels == MODEL:
             refresh_suggestions(project, batch, spans=SPANS in chosen.holds, statements=STATEMENTS in chosen.holds)
         # A range is quicker than a list of keys, and the same where no key between is left out.
         is_run = batch[-1] - batch[0] == len(batch) - 1
         posts = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if is_run else Q(pk__in=batch))
         visible = posts.exclude(hidden_from(member)) if member else posts
-        found, checks = _READERS[labels](visible), _checks(project, visible)
+        found, checks = _READERS[labels](visible), _checks(project, visible) if CHECKS in chosen.holds else {}
         holding = checks_of(project.pk, batch) if labels == MODEL else {}  # with those made on a copy of the post
         records = []
         for pk, post in _posts(posts, flags=labels != MODEL):
-            versions = [_labelled(post, each, chosen, labels, holding.get(pk, [])) for each in found.get(pk, ())]
-            records += [each for each in versions if each.spans is not None or each.statements is not None] or [post]
-            if CHECKS in chosen.holds:
-                records[-1].checks = checks.get(pk, ())
+            if pk in found:
+                versions = [_labelled(post, each, chosen, labels, holding.get(pk, [])) for each in found[pk]]
+                records += [own for own in versions if own.spans is not None or own.statements is not None] or [post]
+            else:
+                records.append(post)
+            records[-1].checks = checks.get(pk, ())
         _add_codes(project, [record for record in records if record.spans])
         yield from records
 

@@ -11,6 +11,8 @@ LISTED_PLACES = 5
 LISTED_CLASSES = 100
 LISTED_FILES = 100
 
+EMPTY = "Empty rows skipped"
+
 # What a column can be used as, besides one of the record's FIELDS.
 LABELS, KEPT, LEFT_OUT = "labels", "kept", "left out"
 

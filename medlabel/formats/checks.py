@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from medlabel.errors import UserError
 from medlabel.formats import dates, limits, offsets, sites
-from medlabel.formats.account import Account, FileAccount, Item, Notice, Problem, Skipped
+from medlabel.formats.account import EMPTY, Account, FileAccount, Item, Notice, Problem, Skipped
 from medlabel.formats.class_map import ClassMap, likely_class
 from medlabel.formats.masking import mask, masked_value
 from medlabel.formats.options import ReadOptions
@@ -19,7 +19,6 @@ from medlabel.text.spans import IMPORTED, MODEL, P, Span, trimmed
 from medlabel.text.statements import HARMS, KINDS, Check, Statement, checked_statements
 
 UNNAMED = "imported"
-EMPTY = "Empty rows skipped"
 DRUG, SIDE_EFFECT = "D", "SD"
 
 _QUOTE = re.compile("“[^“”]*”")
@@ -93,7 +92,8 @@ class Checker:
         if record.by_model:
             record.side_effect = None  # a filter's guess must not become what a filter learns from
         record.secondhand = record.secondhand or sites.secondhand(record.text, record.author)
-        record.note(_SECONDHAND, bool(record.secondhand))
+        if record.secondhand:
+            record.note(_SECONDHAND)
         for message in record.notes:
             self.account.notice(Notice(record.file, record.row, message))
         if self.options.mask:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO, Any
@@ -33,11 +32,13 @@ def parse_json(text: str) -> Any:
     """Parse JSON, with what pandas and cut tweets leave in it. Half an emoji or a NUL, which no database
     stores, becomes U+FFFD.
     """
-    if "\\u0000" not in text:
-        with suppress(orjson.JSONDecodeError):
-            value = orjson.loads(text)
-            if not (type(value) is dict and type(value.get("id")) is float):  # as orjson gives one beyond 64 bits
-                return value
+    try:
+        value = orjson.loads(text)
+        is_rounded = type(value) is dict and type(value.get("id")) is float  # as orjson gives one beyond 64 bits
+        if not is_rounded and "\\u0000" not in text:
+            return value
+    except orjson.JSONDecodeError:
+        pass
     try:
         value = json.loads(text, parse_constant=lambda _: None, parse_int=lambda n: n if len(n) > 18 else int(n))
         again = json.dumps(value, ensure_ascii=False)

@@ -71,7 +71,7 @@ _CALL = re.compile(
 _CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 
 # Cheap signs without which a pattern cannot match. Most posts have none.
-_LINK_SIGN = re.compile(r"\.(?i:com?|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|\.[a-z]{2,6}/|\.(?<=[wW]{3}\.)")
+_LINK_SIGN = re.compile(r"\.(?=\S)(?:(?i:co|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|[a-z]{2,6}/|(?<=[wW]{3}\.))")
 _NOT_DIGITS = bytes(code for code in range(128) if not chr(code).isdigit())
 _PHONE_SIGN = re.compile(r"[0-9](?:[ .()/\xa0\u2009\u202f‐-―−-]{0,3}[0-9]){6}")
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\u2009\u202f", " "))
@@ -79,7 +79,8 @@ _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromke
 
 def mask(text: str, counts: Counter[str]) -> str:
     """Return the text with its identifiers filled over, and add them to the counts by kind."""
-    if "://" in text:
+    has_slash = "/" in text  # one character is found many times faster than several
+    if has_slash and "://" in text:
         text = _filled(_LINK_WITH_SCHEME, text, "links", counts)
     if "@" in text:
         text = _filled(_EMAIL, text, "e-mail addresses", counts)
@@ -87,7 +88,7 @@ def mask(text: str, counts: Counter[str]) -> str:
         text = _filled(_SPELT_EMAIL, text, "e-mail addresses", counts)
     if _LINK_SIGN.search(text):
         text = _filled(_LINK, text, "links", counts)
-    if "@" in text or "u/" in text or "U/" in text or "＠" in text:
+    if "@" in text or "＠" in text or (has_slash and ("u/" in text or "U/" in text)):
         text = _filled(_HANDLE, text, "handles", counts)
     if len(text.encode("ascii", "ignore").translate(None, _NOT_DIGITS)) > 6 and _PHONE_SIGN.search(text):
         for match in filter(_is_phone, list(_PHONE.finditer(text.translate(_PLAIN)))):

@@ -149,12 +149,13 @@ class PostStore:
             place = f"{record.file}/{record.row}" if apart and not record.id else ""
             posts.append(
                 (
-                    *(key, text_digest, record.text, record.drug, day_first or None, record.source, record.author),
-                    *(record.side_effect, extra, record.parent, record.secondhand, month_first or None),
-                    *(record.file, record.row, bool(record.id), place, record.thread),
+                    key, text_digest, record.text, record.drug, day_first or None, record.source, record.author,
+                    record.side_effect, extra, record.parent, record.secondhand, month_first or None,
+                    record.file, record.row, int(bool(record.id)), place, record.thread,
                 )
-            )
-            originals += [(text_digest, key, text) for text in record.originals]
+            )  # fmt: skip
+            for text in record.originals:
+                originals.append((text_digest, key, text))
             for signed in record.checks:
                 sides = map(orjson.dumps, (signed.check.seen, signed.check.right))
                 checks.append((text_digest, key, signed.by, signed.created, *sides))

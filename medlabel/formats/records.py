@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import IO, Any
 
 from medlabel.text.spans import Span
@@ -11,6 +12,7 @@ from medlabel.text.statements import Check, Statement
 JOINT = " + "  # between the names of annotators who agree on a post's gold
 FIELDS = ("text", "id", "drug", "date", "source", "author", "parent")  # the columns that a user can choose
 DETAILS = (*FIELDS[2:], "secondhand")
+_DETAILS_OF = attrgetter(*DETAILS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,8 @@ class Source:
 
 def details(record: Record) -> dict[str, Any]:
     """Return what is known about the post besides its id and text, as JSON names it."""
-    result: dict[str, Any] = {key: value for key in DETAILS if (value := getattr(record, key))}
+    values = _DETAILS_OF(record)
+    result = {key: value for key, value in zip(DETAILS, values, strict=True) if value} if any(values) else {}
     if record.side_effect is not None:
         result["side_effect"] = int(record.side_effect)
     return result

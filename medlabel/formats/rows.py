@@ -7,8 +7,7 @@ from typing import Any
 
 from medlabel.errors import UserError
 from medlabel.formats import columns, labels, limits, sites
-from medlabel.formats.account import KEPT, LABELS, LEFT_OUT, Column, FileAccount, Item, Notice, Problem, Skipped
-from medlabel.formats.checks import EMPTY
+from medlabel.formats.account import EMPTY, KEPT, LABELS, LEFT_OUT, Column, FileAccount, Item, Notice, Problem, Skipped
 from medlabel.formats.json_rows import Row, flat
 from medlabel.formats.label_columns import LabelColumns, looks_like_labels
 from medlabel.formats.options import ReadOptions

@@ -17,6 +17,8 @@ Match = tuple[int, int, str]  # the first word, the word after the last, and the
 
 def normalise(term: str) -> str:
     """Return a term as dictionaries hold it: its folded tokens, one space apart. Doing it twice changes nothing."""
+    if term.isascii() and term.replace(" ", "").isalpha():  # most are, and the starter lists have 25,000
+        return " ".join(term.lower().split())
     term = term.replace(" 's", "'s")
     return " ".join(words(term, tokenise(term)))
 

@@ -43,7 +43,8 @@ def agreed(versions: Sequence[Labelled]) -> Labelled | None:
     for version in versions:
         for span in version.spans:
             first = spans.setdefault(span.mark, span)
-            spans[span.mark] = replace(first, code=first.code or span.code)
+            if span.code and not first.code:
+                spans[span.mark] = replace(first, code=span.code)
     for version in versions:
         if {span.mark for span in version.spans} != {key for key in spans if key[2] in version.covers}:
             return None

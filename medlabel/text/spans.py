@@ -60,6 +60,8 @@ def trimmed(text: str, span: P) -> P:
     words = text[span.start : span.end]
     if words.isspace():
         raise UserError(f"The span {span.start}–{span.end} holds only white space.")
+    if not (words[0].isspace() or words[-1].isspace()):
+        return span
     start = span.end - len(words.lstrip())
     return replace(span, start=start, end=span.start + len(words.rstrip()))
 

@@ -112,10 +112,11 @@ def _count(stage: PostStore, report: ImportReport) -> None:
 def _insert_posts(record: Import, stage: PostStore, after: int) -> None:
     """Insert the new posts, and note their ids if there are labels. Ids rise from `after` as the rows go in."""
     posts = stage.db.execute(
-        f"SELECT key, digest, held_out, text, {', '.join(DETAILS)}, duplicate, state, finished, spans, covers,"
-        " statements FROM new JOIN post USING (n) LEFT JOIN gold USING (n) ORDER BY n"
+        f"SELECT key, digest, held_out, text, {', '.join(DETAILS)}, duplicate, ifnull(state, ?), ifnull(finished, 0),"
+        " spans, covers, statements FROM new JOIN post USING (n) LEFT JOIN gold USING (n) ORDER BY n",
+        [State.OPEN.value],
     )
-    insert_rows(Post, (*_POST_FIELDS, *_GOLD_FIELDS), (_post_row(record.project_id, *post) for post in posts))
+    insert_rows(Post, (*_POST_FIELDS, *_GOLD_FIELDS), (_post_row(record.project_id, post) for post in posts))
     execute(
         "INSERT INTO annotate_importedpost (cause_id, post_id)"
         " SELECT %(cause)s, id FROM annotate_post WHERE project_id = %(project)s AND id > %(after)s ORDER BY id",
@@ -131,13 +132,15 @@ def _insert_posts(record: Import, stage: PostStore, after: int) -> None:
         stage.db.executemany("INSERT INTO stored VALUES (?, ?)", pairs)
 
 
-def _post_row(project_id: int, key: str, digest: int, held_out: int | None, text: str, *rest: Any) -> tuple[Any, ...]:
-    drug, day, source, author, flag, extra, parent, secondhand, duplicate, state, finished, *gold = rest
+def _post_row(project_id: int, staged: tuple[Any, ...]) -> tuple[Any, ...]:
+    key, digest, held_out, text, drug, day, source, author, flag, extra, parent, secondhand = staged[:12]
+    duplicate, state, finished, spans, covers, statements = staged[12:]
     return (
-        *(project_id, key, digest, is_held_out(digest) if held_out is None else bool(held_out), text, drug),
-        *(day and date.fromisoformat(day), source, author, None if flag is None else bool(flag), _json(extra), parent),
-        *(secondhand, bool(duplicate), state or State.OPEN.value, finished or 0, *map(_json, gold)),
-    )
+        project_id, key, digest, is_held_out(digest) if held_out is None else bool(held_out), text,
+        drug, day and date.fromisoformat(day), source, author, None if flag is None else bool(flag),
+        extra and Fragment(extra), parent, secondhand, bool(duplicate),
+        state, finished, spans and Fragment(spans), covers and Fragment(covers), statements and Fragment(statements),
+    )  # fmt: skip
 
 
 def _json(packed: bytes | str | None) -> Fragment | None:

@@ -110,8 +110,9 @@ def test_spans_carry_their_phrases_concept(project, add_post):
     assert (row["concepts"][0][3].lower(), row["guessed_codes"]) == ("nausea", [0])
 
 
-def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch):
-    monkeypatch.setattr("annotate.exports.export._BATCH", 2)
+@pytest.mark.parametrize("bound", ["_BATCH", "BATCH_CHARACTERS"])
+def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch, bound):
+    monkeypatch.setattr(f"annotate.exports.export.{bound}", 2)
     other = Project.objects.create(slug="other")
     for number in range(5):
         add_post(str(number))

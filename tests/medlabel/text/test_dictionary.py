@@ -1,4 +1,8 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
 from medlabel.text.dictionary import Dictionaries, normalise
+from medlabel.text.tokens import tokenise, words
 
 TERMS = {
     "SD": frozenset({"dry mouth", "pain"}),
@@ -27,3 +31,14 @@ def test_an_own_class_takes_a_term_that_a_starter_class_has_too():
 
 def test_a_term_is_its_folded_tokens():
     assert normalise(" Can’t  SLEEP/rest ") == "can't sleep / rest"
+
+
+@given(st.text("abSZ  é2-\n"))
+def test_the_short_cut_for_plain_terms_gives_their_tokens_too(term):
+    assert normalise(term) == " ".join(words(term, tokenise(term)))
+
+
+@given(st.lists(st.sampled_from(["dry", "mouth", "pain", "and", "so"])))
+def test_the_terms_in_a_text_label_it_as_the_whole_dictionaries_do(folded):
+    whole, text = Dictionaries(TERMS), " ".join(folded)
+    assert Dictionaries(whole.terms_in(folded)).label(text) == whole.label(text)
