@@ -85,9 +85,10 @@ class Site:
         command = [*through, sys.executable, "-m", "medlabel", *map(str, arguments)]
         return subprocess.Popen(command, cwd=ROOT, env=environment, text=True, **options)
 
-    def run(self, *arguments: object) -> Finished:
+    def run(self, *arguments: object, keep_output: bool = True) -> Finished:
         meter = [sys.executable, "-S", "-c", _METER]
-        process = self.start(*arguments, through=meter, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        output = subprocess.PIPE if keep_output else subprocess.DEVNULL
+        process = self.start(*arguments, through=meter, stdout=output, stderr=subprocess.PIPE)
         out, err = process.communicate()
         if process.returncode:
             raise RuntimeError(err)

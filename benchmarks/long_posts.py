@@ -1,50 +1,65 @@
 """Peak memory on the longest posts that an import allows.
 
-python -m benchmarks.long_posts [--megabytes N] [--statements]
+python -m benchmarks.long_posts [--megabytes N ...] [--statements]
 
-With --statements the reader reads every post too, for `tag` and for the findings, which takes far longer.
+The posts are numbered copies of 40 texts. The reader reads the first 40, and the others are counted from copies of
+those readings. With --statements it reads every post, for the findings and for `tag`, which takes far longer.
 """
 
 import argparse
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, islice
 
-from benchmarks.harness import corpus, print_table, scratch_site
+from benchmarks.harness import Site, corpus, print_table, scratch_site
 
-LENGTH = 49_000
+LENGTH, TEXTS = 49_000, 40
 
 
-def long_posts(count: int) -> Iterator[dict[str, str]]:
+def long_texts() -> Iterator[str]:
     texts = cycle(post["text"] for post in corpus("pool"))
-    for number in range(count):
-        text = f"Post {number}."
+    while True:
+        text = ""
         while len(text) < LENGTH:
             text += f"\n{next(texts)}"
-        yield {"id": f"long-{number}", "text": text[:LENGTH]}
+        yield text
+
+
+def long_posts(numbers: range) -> Iterator[dict[str, str]]:
+    texts = list(islice(long_texts(), TEXTS))
+    return ({"id": str(n), "text": f"Post {n:06}.{texts[n % TEXTS]}"[:LENGTH]} for n in numbers)
+
+
+def measure(site: Site, megabytes: int, statements: bool) -> None:
+    def step(name: str, command: str, *arguments: object) -> None:
+        done = site.run(command, "p", *arguments, keep_output=False)
+        print(f"| {name} | {done.seconds:.0f} | {done.cpu_seconds:.0f} | {done.peak_mb:,.0f} |", flush=True)
+
+    site.run("import", "p", site.file("first", long_posts(range(TEXTS))))
+    site.run("import", "p", site.file("gold", corpus("webmd-train")[:100]))
+    site.run("train", "p", "--quick")
+    posts = site.file("long", long_posts(range(TEXTS, TEXTS + megabytes * 1_000_000 // LENGTH)))
+    print_table([f"{megabytes} MB of {LENGTH:,}-character posts", "seconds", "CPU seconds", "peak MB"], [])
+    step(f"findings, reading the first {TEXTS}", "findings")
+    step("import", "import", posts)
+    step("tag", "tag", posts, *([] if statements else ["--no-statements"]))
+    step("export the model's spans", "export", "--labels", "model", "--format", "conll", "-o", site.home / "tagged")
+    if not statements:
+        original = f"{site.query('SELECT MIN(id) FROM annotate_post')} + post.key % {TEXTS}"
+        site.copy_row("findings_reading", original, id="NULL", post_id="post.id", stale="TRUE")
+    step("findings", "findings")
+    site.run("import", "p", site.file("more", corpus("webmd-train")[100:105]))
+    step("train --quick", "train", "--quick")
+    step("train", "train")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, default=490, help="of text; a file may have 500")
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[490], help="of text; a file may have 500")
     parser.add_argument("--statements", action="store_true")
     given = parser.parse_args()
-    with scratch_site() as site:
-        posts = site.file("long", long_posts(given.megabytes * 1_000_000 // LENGTH))
-        site.run("import", "p", site.file("gold", corpus("webmd-train")[:100]))
-        commands = [
-            ("import", "p", posts),
-            ("train", "p", "--quick"),
-            ("export", "p", "--labels", "model", "--format", "conll", "-o", site.home / "tagged"),
-            ("tag", "p", posts, *([] if given.statements else ["--no-statements", "--no-filter"])),
-            *([("findings", "p")] if given.statements else []),
-            ("train", "p", "--rounds", "1"),
-        ]
-        rows = []
-        for command in commands:
-            done = site.run(*command)
-            name = " ".join(word for word in command if isinstance(word, str))
-            rows.append((name, done.seconds, done.cpu_seconds, round(done.peak_mb)))
-    print_table([f"{given.megabytes} MB of {LENGTH:,}-character posts", "seconds", "CPU seconds", "peak MB"], rows)
+    for megabytes in given.megabytes:
+        with scratch_site() as site:
+            measure(site, megabytes, given.statements)
 
 
 if __name__ == "__main__":

@@ -25,39 +25,39 @@ class TaggingProcess:
         self._turn = threading.Lock()
         self._pipe: Connection | None = None
 
-    def call(self, function: str, project_id: int, items: list, patience: float | None = None) -> list:
-        """Call the function of that dotted path with the project and the items.
+    def call(self, function: str, project_id: int, items: list, patience: float | None = None, **options: bool) -> list:
+        """Call the function of that dotted path with the project, the items and the options.
 
         The child serves one call at a time, and `patience` is how many seconds this one may wait for its turn.
         """
         if not self._turn.acquire(timeout=-1 if patience is None else patience):
             raise Conflict("The models are busy. Try again in a moment.")
         try:
-            found = (self._ask if self.apart else answer)(function, project_id, items)
+            found = (self._ask if self.apart else answer)(function, project_id, items, options)
         except (EOFError, ConnectionError):  # it has exited since the last call
             self._pipe = None
-            found = self._ask(function, project_id, items)
+            found = self._ask(function, project_id, items, options)
         finally:
             self._turn.release()
         if isinstance(found, UserError):
             raise found
         return found
 
-    def _ask(self, function: str, project_id: int, items: list) -> list | UserError:
+    def _ask(self, function: str, project_id: int, items: list, options: dict[str, bool]) -> list | UserError:
         if self._pipe is None:
             context = multiprocessing.get_context("spawn")  # a fork would inherit the server's threads and sockets
             self._pipe, theirs = context.Pipe()
             context.Process(target=_serve, args=[theirs], daemon=True).start()
             theirs.close()
-        self._pipe.send((function, project_id, items))
+        self._pipe.send((function, project_id, items, options))
         return self._pipe.recv()
 
 
-def answer(function: str, project_id: int, items: list) -> list | UserError:
+def answer(function: str, project_id: int, items: list, options: dict[str, bool]) -> list | UserError:
     from annotate.models import Project  # only once Django is set up in the child
 
     try:
-        return list(import_string(function)(Project.objects.get(pk=project_id), items))
+        return list(import_string(function)(Project.objects.get(pk=project_id), items, **options))
     except UserError as error:
         return error
 

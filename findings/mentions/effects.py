@@ -1,7 +1,8 @@
 """The effect under which a statement is counted: its concept, or else the writer's own words."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.db import transaction
 from django.db.models import Q
@@ -25,12 +26,18 @@ class Effect:
     serious: bool = False  # if it is reported as a harm
 
 
+@lru_cache(maxsize=2)
+def _serious_test(events: tuple[str, ...]) -> Callable[[str, str], bool]:
+    """Every batch of posts asks about the same few thousand concepts."""
+    return lru_cache(maxsize=20_000)(serious_test(events))
+
+
 class Effects:
     """Names effects by the codes that are stored. It loads no model."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._organs = project, concept_organs(project)
-        self._is_serious = serious_test(serious_events(project))
+        self._is_serious = _serious_test(tuple(serious_events(project)))
         self._known = {("", ""): Effect(OVERALL, organ=OVERALL)}
         self.unknown: set[str] = set()  # the phrases that the coder has not met yet
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -25,6 +27,7 @@ class TextsSerializer(serializers.Serializer):
         child=serializers.CharField(allow_blank=True, trim_whitespace=False, max_length=MAX_POST_LENGTH),
         max_length=MOST_TEXTS,
     )
+    statements = serializers.BooleanField(default=True, help_text="False leaves them out, which is far quicker.")
 
 
 class TaggedPostSerializer(serializers.Serializer):
@@ -37,6 +40,7 @@ class TaggedPostSerializer(serializers.Serializer):
     )
     statements = serializers.ListField(
         child=serializers.DictField(),
+        required=False,
         help_text="Those that count, each with its start, end, drug, kind and confidence.",
     )
     side_effect = serializers.IntegerField(required=False, help_text="0 or 1, if the model has a filter.")
@@ -53,10 +57,13 @@ class Tagging(ProjectView):
     @extend_schema(request=TextsSerializer, responses=TaggedPostsSerializer)
     def post(self, request: Request) -> Response:
         """Tag texts with the model and the reader in use, as `medlabel tag` does. Nothing is stored."""
-        texts = validated(TextsSerializer, request.data)["texts"]
+        given = validated(TextsSerializer, request.data)
+        texts = given["texts"]
         blind = hidden_texts(self.member, {*texts, *map(str.strip, texts)})
         posts = [Record(str(number), text) for number, text in enumerate(texts, 1)]
         shown = [post for post in posts if blind.isdisjoint([post.text, post.text.strip()])]
-        tagged = TAGGING_PROCESS.call("training.suggestions.tag.tag_in_project", self.project.pk, shown)
-        found = {post.id: as_json(post) for post in tagged}
+        tagged = TAGGING_PROCESS.call(
+            "training.suggestions.tag.tag_in_project", self.project.pk, shown, statements=given["statements"]
+        )
+        found = {post.id: as_json(post if given["statements"] else replace(post, statements=None)) for post in tagged}
         return Response({"posts": [found.get(post.id) or as_json(post) | _WITHHELD for post in posts]})

@@ -10,7 +10,7 @@ from pathlib import Path
 from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.learning import model_file
-from medlabel.learning.coder.nearest import Coder, Guess
+from medlabel.learning.coder.nearest import Coder, Guess, Meanings
 from medlabel.learning.neural import classifier
 from medlabel.learning.neural.choices import SMALL_ENCODER
 from medlabel.progress import Progress, stage
@@ -30,7 +30,7 @@ class FineTunedCoder(Coder):
         self._pretrained = pretrained or SMALL_ENCODER
         self._classifier: classifier.Classifier | None = None
 
-    def _unseen(self, phrases: Sequence[str], progress: Progress, cache: Path | None) -> list[Guess]:
+    def _unseen(self, phrases: Sequence[str], progress: Progress, meanings: Meanings) -> list[Guess]:
         if self._classifier is None:
             self._classifier = self._trained(stage(progress, 0, 0.9))
         guesses: list[Guess] = []

@@ -32,6 +32,7 @@ _PULL, _PULL_FROM, _PULL_SHARPNESS = 0.6, 0.6, 20.0
 _OWN_SURE = 0.35  # from this confidence up, the vocabulary's own phrases decide
 _INHERITED = 0.9  # the confidence of an inherited phrase
 _BLOCK_CELLS = 8_000_000  # similarities held at once
+_PHRASES_AT_ONCE, _MOST_REMEMBERED = 4096, 100_000
 
 
 class Guess(NamedTuple):
@@ -41,6 +42,19 @@ class Guess(NamedTuple):
 
 class Encoder(Protocol):
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors: ...
+
+
+class Meanings:
+    """The vectors of phrases that are being coded. Each is encoded once, however many lists it is compared with."""
+
+    def __init__(self, encoder: Encoder | None, cache: Path | None) -> None:
+        self._encoder, self._cache, self._vectors = encoder, cache, dict[str, Vectors]()
+
+    def of(self, phrases: Sequence[str]) -> Vectors:
+        if self._encoder and (new := [phrase for phrase in phrases if phrase not in self._vectors]):
+            vectors = _everyday(self._encoder).pulled(self._encoder.text_vectors(new, self._cache))
+            self._vectors |= zip(new, vectors, strict=True)
+        return np.array([self._vectors[phrase] for phrase in phrases])
 
 
 class Coder:
@@ -61,6 +75,7 @@ class Coder:
         self._encoder, self._cache, self._lay = encoder, cache, lay or {}
         self._neighbours: _Neighbours | None = None
         self._with_lay: _Neighbours | None = None
+        self._guessed: dict[str, Guess] = {}
         self._known: dict[str, Counter[str]] = defaultdict(Counter)
         for (phrase, code), count in sorted(votes.items()):
             self._known[phrase][code] = count
@@ -75,9 +90,17 @@ class Coder:
 
     def guess(self, phrases: Sequence[str], progress: Progress = silent, cache: Path | None = None) -> list[Guess]:
         """Return the best code for each normalised phrase, however poor. `cache` keeps these phrases' vectors."""
-        unseen = sorted({phrase for phrase in phrases if phrase not in self._known})
+        if len(self._guessed) > _MOST_REMEMBERED:
+            self._guessed.clear()
+        new = sorted(set(phrases).difference(self._known).difference(self._guessed))
+        for first in range(0, len(new), _PHRASES_AT_ONCE):
+            own = stage(progress, first / len(new), min((first + _PHRASES_AT_ONCE) / len(new), 1))
+            self._guessed |= self._guesses(new[first : first + _PHRASES_AT_ONCE], own, Meanings(self._encoder, cache))
+        return [self._guessed.get(phrase) or self._seen(phrase) for phrase in phrases]
+
+    def _guesses(self, unseen: Sequence[str], progress: Progress, meanings: Meanings) -> dict[str, Guess]:
         asked = [phrase for phrase in unseen if self._in_use or not self._lay.get(phrase)]
-        guesses = dict(zip(asked, self._unseen(asked, stage(progress, 0, 0.6), cache), strict=True)) if asked else {}
+        guesses = dict(zip(asked, self._unseen(asked, stage(progress, 0, 0.6), meanings) if asked else [], strict=True))
         for phrase in filter(self._lay.get, unseen):
             own = guesses.get(phrase)
             if not (own and own.code in self._in_use and own.confidence >= _OWN_SURE):
@@ -87,20 +110,20 @@ class Coder:
                 known = {phrase: Counter([code]) for phrase, code in self._lay.items()} | self._known
                 self._with_lay = _Neighbours(known, self._encoder, self._cache, stage(progress, 0.6, 0.6))
             for phrase, guess in zip(
-                doubted, self._with_lay.guess(doubted, stage(progress, 0.6, 1), cache), strict=True
+                doubted, self._with_lay.guess(doubted, stage(progress, 0.6, 1), meanings), strict=True
             ):
                 if guess.code and guess.confidence > guesses[phrase].confidence:
                     guesses[phrase] = guess
-        return [guesses.get(phrase) or self._seen(phrase) for phrase in phrases]
+        return guesses
 
     def _seen(self, phrase: str) -> Guess:
         code, count = self._known[phrase].most_common(1)[0]
         return Guess(code, count / self._known[phrase].total())
 
-    def _unseen(self, phrases: Sequence[str], progress: Progress, cache: Path | None) -> list[Guess]:
+    def _unseen(self, phrases: Sequence[str], progress: Progress, meanings: Meanings) -> list[Guess]:
         if self._neighbours is None:
             self._neighbours = _Neighbours(self._known, self._encoder, self._cache, stage(progress, 0, 0.3))
-        return self._neighbours.guess(phrases, stage(progress, 0.3, 1), cache)
+        return self._neighbours.guess(phrases, stage(progress, 0.3, 1), meanings)
 
 
 class _Neighbours:
@@ -118,7 +141,7 @@ class _Neighbours:
         self.space = _Space(encoder, list(known), self.shares, cache, progress) if encoder else None
         self.meanings = self.space.known if self.space else np.zeros((len(known), 0), np.float32)
 
-    def guess(self, phrases: Sequence[str], progress: Progress, cache: Path | None) -> list[Guess]:
+    def guess(self, phrases: Sequence[str], progress: Progress, meanings: Meanings) -> list[Guess]:
         count = min(_NEIGHBOURS, len(self.meanings))
         size = min(_BLOCK_CELLS // len(self.meanings), 1024)
         guesses = []
@@ -127,7 +150,7 @@ class _Neighbours:
             block = phrases[first : first + size]
             similar = (self.grams.transform(block) @ self.by_gram).toarray()
             if self.space:
-                similar += self.space.place(block, cache) @ self.meanings.T
+                similar += self.space.whitened(meanings.of(block)) @ self.meanings.T
             for phrase, row in zip(block, similar, strict=True):
                 nearest = np.argpartition(row, -count)[-count:]
                 guesses.append(self._fit(phrase, nearest, row[nearest]))
@@ -182,19 +205,15 @@ class _Space:
     def __init__(
         self, encoder: Encoder, phrases: Sequence[str], shares: sparse.csr_array, cache: Path | None, progress: Progress
     ) -> None:
-        self.encoder = encoder
-        self.everyday = _everyday(encoder)
-        own = [phrase for phrase in phrases if phrase not in self.everyday.rows]
-        pulled = dict(zip(own, self.everyday.pulled(encoder.text_vectors(own, cache, progress)), strict=True))
-        vectors = np.array([pulled[phrase] if phrase in pulled else self.everyday.own(phrase) for phrase in phrases])
+        everyday = _everyday(encoder)
+        own = [phrase for phrase in phrases if phrase not in everyday.rows]
+        pulled = dict(zip(own, everyday.pulled(encoder.text_vectors(own, cache, progress)), strict=True))
+        vectors = np.array([pulled[phrase] if phrase in pulled else everyday.own(phrase) for phrase in phrases])
         self.mean = vectors.mean(axis=0) * len(vectors) / (len(vectors) + _NEIGHBOURS)
         self.whitening = _whitening(vectors - shares @ _centres(vectors, shares))
-        self.known = self._whitened(vectors)
+        self.known = self.whitened(vectors)
 
-    def place(self, phrases: Sequence[str], cache: Path | None) -> Vectors:
-        return self._whitened(self.everyday.pulled(self.encoder.text_vectors(phrases, cache)))
-
-    def _whitened(self, vectors: Vectors) -> Vectors:
+    def whitened(self, vectors: Vectors) -> Vectors:
         return _unit((vectors - self.mean) @ self.whitening) * np.float32((1 - _SPELLING_WEIGHT) ** 0.5)
 
 

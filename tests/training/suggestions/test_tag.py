@@ -87,6 +87,13 @@ def test_tag_gives_spans_and_statements_before_any_training(manager, client_of, 
         assert "headache" in SAID[statement["start"] : statement["end"]]
 
 
+def test_the_api_can_tag_spans_alone_with_no_reader(manager, client_of, monkeypatch):
+    monkeypatch.setattr("training.suggestions.tag.open_reader", lambda *given: pytest.fail("It loaded the reader."))
+    body = {"texts": [SAID], "statements": False}
+    (post,) = client_of(manager).post("/api/projects/trial/tag/", body).json()["posts"]
+    assert (post["label"][0], "statements" in post) == ([0, 6, "D"], False)
+
+
 def test_offsets_refer_to_the_text_that_is_printed(project, tag):
     (post,) = tag("trial", "text\nMum &amp; I take Zoloft\n", "posts.csv")
     assert "Zoloft" in [post["text"][start:end] for start, end, _ in post["label"]]
