@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 
 from annotate.locks import lock_project
 from annotate.models import Project, ProjectChange
+from annotate.models.projects import SETTINGS
 from medlabel.errors import UserError, stale_write
 
-_PLAIN_FIELDS = ("name", "layers", "double_percent", "order", "coder", "auto_train", "mask_identifiers", "guidelines")
+_PLAIN_FIELDS = (*SETTINGS, ProjectChange.GUIDELINES)
 _FIELDS = (*_PLAIN_FIELDS, "classes", "own_classes")
 
 

@@ -92,6 +92,18 @@ class Member(models.Model):
         return self.role >= Role.MANAGER
 
 
+# The fields of a project that its Settings page changes, each as the history names it.
+SETTINGS = {
+    "name": "the project’s name",
+    "layers": "what annotators label",
+    "double_percent": "the percentage of posts labelled twice",
+    "order": "which post comes next",
+    "coder": "how phrases get their concept",
+    "auto_train": "live retraining",
+    "mask_identifiers": "masking on import",
+}
+
+
 class ProjectChange(models.Model):
     """The history of a project's settings, classes and guidelines. The id of the last row is their version."""
 
@@ -111,10 +123,11 @@ class ProjectChange(models.Model):
         if self.topic == self.GUIDELINES:
             return f"{who} changed the guidelines"
         if not isinstance(self.after, dict):
-            return f"{who} changed “{self.topic.replace('_', ' ')}” {_from_to(self.before, self.after)}"
-        parts = (
-            f"{name} {_from_to(old, self.after[name])}" for name, old in self.before.items() if old != self.after[name]
-        )
+            return f"{who} changed {SETTINGS[self.topic]} {_from_to(self.before, self.after)}"
+        changed = {name: (old, self.after[name]) for name, old in self.before.items() if old != self.after[name]}
+        if list(changed) == ["active"]:
+            return f"{who} switched the {self.topic} {'on' if self.after['active'] else 'off'}"
+        parts = (f"{name} {_from_to(*values)}" for name, values in changed.items())
         return f"{who} changed the {self.topic}: {', '.join(parts)}"
 
     @property
@@ -123,7 +136,7 @@ class ProjectChange(models.Model):
 
 
 def _from_to(*values: object) -> str:
-    before, after = (("no", "yes")[value] if isinstance(value, bool) else f"“{value}”" for value in values)
+    before, after = (("off", "on")[value] if isinstance(value, bool) else f"“{value}”" for value in values)
     return f"from {before} to {after}"
 
 

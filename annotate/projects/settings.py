@@ -10,12 +10,13 @@ from annotate.access import project_slug
 from annotate.blind import set_aside
 from annotate.gold import announce
 from annotate.models import Member, Project, Role
+from annotate.models.projects import SETTINGS
 from annotate.project_history import changing
 from annotate.projects.classes import active_classes
 from annotate.suggestions import suggest_ahead
 from medlabel.errors import UserError
 
-FIELDS = ("name", "classes", "layers", "double_percent", "order", "coder", "auto_train", "mask_identifiers")
+FIELDS = (*SETTINGS, "classes")
 MAX_NAME = 80
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from findings.counts.findings import Findings
-from findings.counts.rows import Row, grouped
+from findings.counts.query import BY_WHO
+from findings.counts.rows import Row, distinct, grouped
 from findings.counts.selection import NO_ORGAN
 from findings.mentions.models import DOSE, NAMED
 
@@ -64,7 +65,7 @@ def crosstab(findings: Findings, choice: Splittable) -> Crosstab:
         drugs = {row["drug"] for row in rows if "drug" in row}
         found = {_key(row): row for row in _rows_like(part, choice, rows)}
         about = part.drug_posts(drugs)
-        totals.append(part.readings().count() if part.query.drug is None else about[part.query.drug])
+        totals.append(_posts_in(part) if part.query.drug is None else about[part.query.drug])
         column = []
         for row in rows:
             own = found.get(_key(row), {})
@@ -80,6 +81,13 @@ def crosstab(findings: Findings, choice: Splittable) -> Crosstab:
         columns.append(column)
     cells = [(row, [column[at] for column in columns]) for at, row in enumerate(rows)]
     return Crosstab(list(zip(values, totals, strict=True)), cells, len(first) > MOST_ROWS)
+
+
+def _posts_in(part: Findings) -> int:
+    """A column's value belongs to a post, but whose experience it is belongs to what the post says of a drug."""
+    if part.query.split == BY_WHO:
+        return part.of_drug(NAMED).aggregate(posts=distinct("post"))["posts"]
+    return part.readings().count()
 
 
 def _rows_like(part: Findings, choice: Splittable, rows: list[Row]) -> Sequence[Row]:

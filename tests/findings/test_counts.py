@@ -8,6 +8,9 @@ from django.core.management import CommandError, call_command
 from scipy.stats.contingency import odds_ratio
 
 from annotate.models import Post
+from findings.counts.crosstab import SPLITTABLE, crosstab
+from findings.counts.findings import Findings
+from findings.counts.query import Query
 from findings.mentions.columns import column_values
 from findings.scope.models import DrugDecision
 from tests.findings.conftest import unmarked
@@ -126,7 +129,7 @@ def test_a_column_value_has_one_spelling_and_an_age_its_band(extra, values):
     assert column_values(extra) == values
 
 
-def test_any_table_splits_by_a_kept_column_or_by_whose_experience(say, update, api, client):
+def test_any_table_splits_by_a_kept_column_or_by_whose_experience(project, say, update, api, client):
     say("Zoloft: [nausea] 1", extra={"sex": "F"})
     say("Zoloft: fine", extra={"sex": "female"})
     say("Zoloft: [nausea|other] 2", extra={"sex": "M"})
@@ -138,6 +141,8 @@ def test_any_table_splits_by_a_kept_column_or_by_whose_experience(say, update, a
         ("", 1, 1),
     ]
     assert [(row["split"], row["posts"]) for row in api("drugs", split="who")] == [("self", 2), ("other", 1)]
+    by_who = Findings(project, Query(split="who"))
+    assert crosstab(by_who, SPLITTABLE["side-effects"]).columns == [("self", 2), ("other", 1)]
     assert [post["text"] for post in api("sentences", split="sex", value="")] == ["Zoloft: nausea 3"]
     assert "split by who, sex" in client.get("/api/projects/trial/findings/?split=age").json()["detail"]
 
