@@ -35,5 +35,7 @@ def _bar(title: str, shown: bool | None, **options: Any) -> Any:
     """Unless `shown` says otherwise, a bar appears in a terminal or a notebook once the work has taken a second."""
     from tqdm import tqdm
 
-    hidden = not shown if shown is not None else False if "ipykernel" in sys.modules else None
+    hidden = None if shown is None else not shown  # with None, tqdm hides it unless stderr is a terminal
+    if shown is None and "ipykernel" in sys.modules:
+        hidden = False
     return tqdm(desc=title, disable=hidden, delay=0 if shown else 1, **options)

@@ -18,7 +18,7 @@ from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
-# Training's memory follows its text.
+# The pool is bounded by its characters, since training's memory grows with them.
 POOL_CHARACTERS = 60_000_000  # some 150,000 forum posts
 GOLD_CHARACTERS = 8_000_000
 

@@ -1,16 +1,18 @@
 """A project's dictionaries: the starter ones with the project's own changes."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from django.db.models import Count, QuerySet
 
-from annotate.dictionaries.preference import gold_preference, recent_preference
 from annotate.models import Post, Project, Term, TermChange
+from annotate.sql import rows
 from medlabel.batches import batches
 from medlabel.formats.lexicons.lists import parse_dictionary
+from medlabel.text.classes import EFFECTS
 from medlabel.text.dictionary import UMLS_GROUPS, Dictionaries, normalise
 from medlabel.text.spans import Span
 from medlabel.text.starter import starter_dictionaries
@@ -22,9 +24,12 @@ BATCH = 5000
 
 Terms = Mapping[str, frozenset[str]]
 
+ALWAYS_FRESH = 50  # gold posts, which take about a millisecond to count
+GROWTH = 1.25
+
 
 @dataclass(frozen=True)
-class Changes:
+class OwnTerms:
     added: int
     removed: frozenset[str]
 
@@ -92,8 +97,8 @@ def _umls_groups(project: Project, terms: QuerySet[Term]) -> dict[str, frozenset
 def _changed(terms: Terms, queries: Iterable[QuerySet[Term]]) -> dict[str, frozenset[str]]:
     added: dict[str, list[str]] = defaultdict(list)
     gone: dict[str, list[str]] = defaultdict(list)
-    for rows in queries:
-        for label, text, removed in rows.values_list("label", "text", "removed").iterator(BATCH):
+    for query in queries:
+        for label, text, removed in query.values_list("label", "text", "removed").iterator(BATCH):
             (gone if removed else added)[label].append(text)
     result = dict(terms)
     for label, texts in added.items():
@@ -104,7 +109,7 @@ def _changed(terms: Terms, queries: Iterable[QuerySet[Term]]) -> dict[str, froze
 
 
 def _settling(terms: Terms, preferred: Mapping[str, str]) -> dict[str, str]:
-    """Keep the preferences that settle something. The others would carry words of posts into a model's file."""
+    """Keep the preferences of terms in both SYM and SD. Any others would carry words of posts into a model's file."""
     return {term: preferred[term] for term in sorted(terms["SYM"] & terms["SD"]) if term in preferred}
 
 
@@ -113,13 +118,13 @@ def term_rows(project: Project, labels: Collection[str], texts: Sequence[str]) -
         yield Term.objects.filter(project=project, label__in=labels, text__in=batch)
 
 
-def change_counts(project: Project) -> Mapping[str, Changes]:
+def change_counts(project: Project) -> Mapping[str, OwnTerms]:
     """Return how each dictionary that has changed differs from the starter's."""
     return _change_counts(project.pk, project.dictionary_stamp)
 
 
 @lru_cache(maxsize=32)
-def _change_counts(project_id: int, stamp: str) -> dict[str, Changes]:
+def _change_counts(project_id: int, stamp: str) -> dict[str, OwnTerms]:
     rows = Term.objects.filter(project=project_id)
     counts = dict(rows.values_list("label").annotate(Count("pk")))
     # Only the history says which UMLS groups have removed terms without a walk through millions of rows.
@@ -128,7 +133,7 @@ def _change_counts(project_id: int, stamp: str) -> dict[str, Changes]:
     labels = [label for label in counts if label in touched or label not in UMLS_GROUPS]
     for label, text in rows.filter(label__in=labels, removed=True).values_list("label", "text"):
         removed[label].add(text)
-    return {label: Changes(count - len(removed[label]), frozenset(removed[label])) for label, count in counts.items()}
+    return {label: OwnTerms(count - len(removed[label]), frozenset(removed[label])) for label, count in counts.items()}
 
 
 def dictionary_labels(project: Project) -> list[str]:
@@ -155,3 +160,35 @@ def has_term(project: Project, label: str, term: str) -> bool:
 
 def held_terms(project: Project, label: str, texts: Sequence[str]) -> frozenset[str]:
     return _changed({label: starter_terms(label).intersection(texts)}, term_rows(project, [label], texts))[label]
+
+
+def gold_preference(project_id: int) -> dict[str, str]:
+    typed = Counter(
+        (text[span.start : span.end], span.label)
+        for text, spans in _gold(project_id).values_list("text", "gold").iterator()
+        for span in spans or ()
+        if span.label in EFFECTS
+    )
+    lead: Counter[str] = Counter()
+    for (phrase, label), count in typed.items():
+        lead[normalise(phrase)] += count if label == "SYM" else -count
+    return {phrase: "SYM" if count > 0 else "SD" for phrase, count in lead.items() if count}
+
+
+def recent_preference(project: Project) -> dict[str, str]:
+    """Return the preference for the labelling page, counted again only when gold has grown enough to sway it."""
+    gold = "project_id = %(project)s AND state IN ('half', 'gold')"
+    [(posts,)] = rows(f"SELECT COUNT(*) FROM annotate_post WHERE {gold}", project=project.pk)
+    if posts <= ALWAYS_FRESH:
+        return gold_preference(project.pk)
+    return _remembered(project.pk, project.dictionary_stamp, int(math.log(posts, GROWTH)))
+
+
+@lru_cache(maxsize=4)
+def _remembered(project_id: int, stamp: str, step: int) -> dict[str, str]:
+    return gold_preference(project_id)
+
+
+def _gold(project_id: int) -> QuerySet[Post]:
+    """The preference reaches the models, so held-out posts have no say."""
+    return Post.objects.gold().filter(project=project_id, held_out=False)

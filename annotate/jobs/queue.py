@@ -52,7 +52,7 @@ def schedule_job(project_id: int, kind: JobKind, seconds: float) -> None:
 
 
 def _rested(job: Job) -> datetime:
-    """Return when the time that an ended job took has become its kind's share of all the time since it began."""
+    """Return when the next job of this kind may start, if the kind is to keep within its share of a core."""
     seconds = job.result.get("seconds", 0) if isinstance(job.result, dict) else 0
     return (job.ended or job.created) + timedelta(seconds=seconds * (1 / KINDS[job.kind].share - 1))
 

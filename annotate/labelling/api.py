@@ -173,10 +173,10 @@ class ResolveFlag(ProjectView):
 
 
 class AddTerm(EditorView):
-    @extend_schema(request=shapes.SpanField, responses=shapes.TermOutcomeSerializer)
+    @extend_schema(request=shapes.SpanSerializer, responses=shapes.TermOutcomeSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Add a span's words to its class's dictionary. An annotator's go to the review queue."""
-        span: Any = validated(shapes.SpanField, request.data)
+        span: Any = validated(shapes.SpanSerializer, request.data)
         return Response({"outcome": add_to_dictionary(self.member, find_post(self.member, pk), span)})
 
 

@@ -208,7 +208,7 @@ class _Choice:
             execute(f"UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN ({listed(pk for (pk,) in spent)})")
 
     def _second_seat(self) -> int | None:
-        """When nothing else is left, share a double-labelled post with its claimant. An empty draft holds the seat."""
+        """When nothing else is left, take a blind post that another has claimed. An empty draft reserves it."""
         seat = f"""
             SELECT p.id FROM annotate_post p WHERE p.project_id = %(project)s AND p.claimed_until IS NOT NULL
             AND p.claimed_by <> %(name)s AND p."double" AND p.state = 'open' AND {self.wanted} AND NOT EXISTS (

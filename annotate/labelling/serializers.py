@@ -20,7 +20,7 @@ def _version(help_text: str, required: bool = False) -> serializers.IntegerField
     return serializers.IntegerField(min_value=0, max_value=LARGEST_ID, required=required, help_text=help_text)
 
 
-class SpanField(serializers.Serializer):
+class SpanSerializer(serializers.Serializer):
     start = serializers.IntegerField(help_text="In Unicode code points.")
     end = serializers.IntegerField(help_text="Exclusive.")
     label = serializers.CharField(max_length=40)  # type: ignore[assignment]
@@ -78,7 +78,7 @@ class NextSerializer(HeldSerializer, ListQuerySerializer):
 class SaveSerializer(serializers.Serializer):
     version = serializers.IntegerField(min_value=0, max_value=LARGEST_INTEGER, help_text="The one that you were given.")
     status = serializers.ChoiceField(Status.choices)
-    spans = serializers.ListField(child=SpanField(), max_length=MAX_POST_LENGTH, required=False)
+    spans = serializers.ListField(child=SpanSerializer(), max_length=MAX_POST_LENGTH, required=False)
     statements = serializers.ListField(
         child=StatementSerializer(),
         max_length=MOST_STATEMENTS,
@@ -152,7 +152,7 @@ class ShownPostSerializer(SavedSerializer):
     text = serializers.CharField()
     parent = serializers.CharField(allow_null=True, help_text="The text of the post that it replies to.")  # type: ignore[assignment]
     changed = serializers.BooleanField(help_text="It is done, but the labels are a later draft.")
-    spans = SpanField(many=True, help_text="Those whose origin is “model” are suggestions.")
+    spans = SpanSerializer(many=True, help_text="Those whose origin is “model” are suggestions.")
     tokens = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
     classes = serializers.ListField(child=serializers.CharField())
     statements = StatementSerializer(many=True, allow_null=True, help_text="Null if they are not being labelled.")
@@ -165,7 +165,7 @@ class DifferenceSerializer(serializers.Serializer):
     id = serializers.CharField()
     start = serializers.IntegerField()
     end = serializers.IntegerField()
-    readings = serializers.ListField(child=SpanField(many=True), help_text="What each annotator marks here.")
+    readings = serializers.ListField(child=SpanSerializer(many=True), help_text="What each annotator marks here.")
 
 
 class StatementDifferenceSerializer(DifferenceSerializer):
@@ -202,9 +202,9 @@ class ChangeSerializer(serializers.Serializer):
     current = serializers.BooleanField(help_text="Its author's labels, or the adjudication, as they stand.")
     gold = serializers.BooleanField(help_text="It is the post's gold.")
     covers = serializers.ListField(source="change.version.covers", child=serializers.CharField())
-    spans = SpanField(many=True, source="change.version.spans")
-    added = SpanField(many=True, source="change.added.spans")
-    removed = SpanField(many=True, source="change.removed.spans")
+    spans = SpanSerializer(many=True, source="change.version.spans")
+    added = SpanSerializer(many=True, source="change.added.spans")
+    removed = SpanSerializer(many=True, source="change.removed.spans")
     statements = StatementSerializer(many=True, source="change.version.statements", allow_null=True)
     statements_added = StatementSerializer(many=True, source="change.added.statements")
     statements_removed = StatementSerializer(many=True, source="change.removed.statements")

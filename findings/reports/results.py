@@ -42,7 +42,7 @@ _LONGEST_QUOTE = 400
 
 
 def _once(rows_of: Callable[[Study, str], list[Row]]) -> Callable[[Study, str], list[Row]]:
-    """The summary, the methods and a drug's section read the same rows."""
+    """Cache the rows, which the summary, the methods and a drug's section all read."""
 
     def remembered(study: Study, drug: str) -> list[Row]:
         if (rows_of, drug) not in study.remembered:

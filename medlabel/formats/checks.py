@@ -62,7 +62,7 @@ class Checker:
         return next((problem for file, problem in self._ambiguous.items() if len(self._orders[file]) > 1), None)
 
     def _problem(self, problem: Problem) -> None:
-        """A problem may quote a cell, and its report is stored."""
+        """Mask the message, since it may quote a cell and the import's report is stored."""
         if self.options.mask:
             problem = replace(problem, message=_QUOTE.sub(lambda quote: masked_value(quote[0]), problem.message))
         self.account.problem(problem)

@@ -49,7 +49,7 @@ def stamped(record: Record) -> dict[str, Any]:
 
 
 def restore(record: Record, credit: Mapping[str, Any]) -> bool:
-    """Give the credit back if the labels are as they left. Edited ones are the work of whoever edited them."""
+    """Restore the annotator and origins of exported labels that come back unchanged. Edited ones are the editor's."""
     spans = sorted(record.spans or ())
     if credit.get("stamp") != _stamp(record):
         record.spans = [replace(span, code="") for span in spans] if credit.get("guessed_codes") else spans

@@ -56,7 +56,7 @@ def read(file: OpenFile) -> Iterator[Record]:
 
 
 def _check_unpacked_size(packed: bytes, name: str) -> None:
-    """spaCy unpacks the file whole."""
+    """Refuse a file that is too large once unpacked, since spaCy unpacks it all in memory."""
     unpacker, size = zlib.decompressobj(), 0
     for start in range(0, len(packed), 1 << 14):
         size += len(unpacker.decompress(packed[start : start + (1 << 14)]))

@@ -203,7 +203,7 @@ def write(records: Iterable[Record], classes: Sequence[str] = LABELS) -> Iterato
         archive.writestr("annotation.conf", _configuration(classes))
         for number, record in enumerate(records, 1):
             stem = f"{number:06}-{re.sub(r'[^A-Za-z0-9._-]', '_', record.id)[:60]}"
-            # The mark that a reader strips must not be the text's own first character.
+            # Readers strip one byte-order mark, so a text that starts with its own needs a second.
             archive.writestr(f"{stem}.txt", "\ufeff" * record.text.startswith("\ufeff") + record.text)
             archive.writestr(f"{stem}.ann", "".join(f"{line}\n" for line in _lines(record)))
             index.write(dumped({"file": f"{stem}.txt", "id": record.id} | credit.stamped(record) | details(record)))

@@ -24,7 +24,7 @@ class Writer:
     lacks: str
 
     def write(self, records: Iterable[Record], classes: Sequence[str] = LABELS) -> Iterator[bytes]:
-        """Only brat lists the classes that a post may be given."""
+        """Stream the file. `classes` are the project's, which only the brat format lists."""
         return standoff.write(records, classes) if self.writes is standoff.write else self.writes(records)
 
 

@@ -8,11 +8,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.db import DataError, InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
+from whitenoise.middleware import WhiteNoiseMiddleware
 
 from annotate.integers import LARGEST_ID
 from medlabel.errors import NO_ROOM, UserError
@@ -27,6 +29,8 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+_VALIDATORS = ("ETag", "Last-Modified")
 
 
 def private_headers(get_response: Handler) -> Handler:
@@ -88,3 +92,21 @@ def _show(request: HttpRequest, error: UserError) -> HttpResponse:
         return refusal(request, 400, str(error))
     messages.error(request, str(error))
     return HttpResponseClientRefresh() if request.headers.get("HX-Request") else redirect(back)
+
+
+class _PlainGZip(GZipMiddleware):
+    max_random_bytes = 0  # padding hides the length of a secret, and these files hold none
+
+
+class StaticFiles(WhiteNoiseMiddleware):
+    """Compress as we send. Browsers keep the files, so each is compressed about once for each of them."""
+
+    def serve(self, static_file: Any, request: HttpRequest) -> Any:
+        response = super().serve(static_file, request)
+        if response.status_code != 200 or request.method != "GET":
+            return response
+        # Waitress closes the connection after a stream of unknown length. A file that changes gets a new address.
+        headers = {name: value for name, value in response.items() if name not in _VALIDATORS}
+        whole = HttpResponse(response.streaming_content, headers=headers)
+        response.file_to_stream.close()
+        return _PlainGZip(lambda _: whole)(request)

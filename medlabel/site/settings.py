@@ -72,7 +72,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "medlabel.site.serving.static.StaticFiles",
+    "medlabel.site.middleware.StaticFiles",
     "medlabel.site.middleware.private_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -26,8 +26,9 @@ def wording(phrase: str) -> str:
 
 
 def inheritance(vocabulary: Vocabulary, whole: bool = True) -> Inheritance:
-    """The vocabulary's own names and synonyms always come first. A few concepts that are no `whole` vocabulary only
-    stand beside the starter's, so each inherits by its name alone.
+    """Match the starter's concepts and lay phrases to the vocabulary's codes. Its own names and synonyms come first.
+
+    `whole` is false for a few concepts that only add to the starter's. Each of those is matched by its name alone.
     """
     own = {phrase for phrase, _ in vocabulary.votes}
     codes = {wording(phrase): code for (phrase, code), _ in reversed(vocabulary.votes.most_common())}

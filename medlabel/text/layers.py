@@ -59,7 +59,7 @@ def is_decided(read: Statement, check: Check, counted: Collection[Claim] = ()) -
         # The model still makes the checked statement, so another beside it is a second one: "helped, and then failed".
         return any(read.claim == own.claim for own in sides)
     if seen and not check.right and not seen.counted and GROUP_OF.get(seen.kind) != GROUP_OF.get(read.kind):
-        return False  # to reject a model's second guess at the kind says nothing of its first
+        return False  # rejecting a doubtful guess at the kind leaves the other kinds alone
     # To reject words that were linked to no drug is to say that they report nothing, whichever drug a model gives them.
     any_drug = not read.drug or (check.right is None and seen is not None and not seen.drug)
     return any(overlaps(read, own) and (any_drug or _same_drug(read, own)) for own in sides)

@@ -109,7 +109,7 @@ def _split(answers: Sequence[tuple[str, Any, bool]]) -> tuple[list[FilterExample
 
 
 def _scores(project: Project, found: Filter, posts: Sequence[FilterExample], progress: Progress) -> Scores:
-    """To the one scorer, a yes is a span on a text of one token."""
+    """Score yes-or-no answers with the scorer of spans, by taking a yes for a span on a text of one token."""
     scores = found.scores([post.text for post in posts], project_cache(project.pk), progress)
     yes = (Span(0, 1, "SD"),)
     gold = [Example("x", yes if post.side_effect else (), frozenset(["SD"])) for post in posts]

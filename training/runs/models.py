@@ -3,6 +3,7 @@
 from django.db import models
 
 from annotate.models import Blob, Job, Project
+from medlabel.wording import points
 
 _WORTHWHILE = 1.0  # points of F1 for a doubling of the labels
 
@@ -58,8 +59,7 @@ class LabelCheck(models.Model):
         if not self.gain:
             return ""
         difference, low, high = (100 * self.gain[name] for name in ("difference", "low", "high"))
-        change = f"The last doubling of the labels changed F1 by {difference:+.1f} points"
-        change += f" (95% interval {low:+.1f} to {high:+.1f})."
+        change = f"The last doubling of the labels gave {points(**self.gain, of='F1')}."
         if low > 0 and difference >= _WORTHWHILE:
             return f"More labelling still pays. {change}"
         if high < 2 * _WORTHWHILE:

@@ -25,10 +25,10 @@ class Verdict:
 def judge(
     new: AnyTrained, rival: AnyTrained | None, gain: "Gain | None", measure: str, outdated: bool = False
 ) -> Verdict:
-    """It takes over unless it is clearly worse. A quick one must also match a run's, which cost far more.
+    """A new model or reader takes over unless it is clearly worse. A live one must also score no lower than a run's.
 
-    A run's has no such claim once it is `outdated`, as when it lacks a class or knows a term that was since taken out,
-    or once labels that it learnt from are gone. With no rival, it is a reader that is compared with the starter.
+    That second rule lapses if the run's is `outdated` (it lacks a class, or knows a term that was since taken out), or
+    if labels that it learnt from are gone. `rival` is None when a first reader is compared with the starter.
     """
     name = rival.name if rival else STARTER_READER
     run = (

@@ -209,7 +209,7 @@ def _new_model(work: Work, options: Options, taught: TrainingData, checkpoint: C
 
 
 def _new_reader(work: Work, options: Options, taught: TrainingData) -> Candidate | None:
-    """Training is deterministic, so a reader that nobody asked for by name is left as it is unless it has news."""
+    """Training is deterministic, so unless a reader was asked for, one is trained only if its data has changed."""
     data = reader_data(work.project) if options.reader else None
     if data is None or (not work.params.get("reader") and is_known(work.project, data)):
         return None

@@ -63,7 +63,7 @@ class Tagging(ProjectView):
         posts = [Record(str(number), text) for number, text in enumerate(texts, 1)]
         shown = [post for post in posts if blind.isdisjoint([post.text, post.text.strip()])]
         tagged = TAGGING_PROCESS.call(
-            "training.suggestions.tag.tag_in_project", self.project.pk, shown, statements=given["statements"]
+            "training.suggestions.project_model.tag_in_project", self.project.pk, shown, statements=given["statements"]
         )
         found = {post.id: as_json(post if given["statements"] else replace(post, statements=None)) for post in tagged}
         return Response({"posts": [found.get(post.id) or as_json(post) | _WITHHELD for post in posts]})

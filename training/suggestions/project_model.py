@@ -1,7 +1,8 @@
 """The model in use, loaded, with what people have decided since it was trained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
@@ -9,13 +10,17 @@ from typing import TYPE_CHECKING, cast
 from annotate.blobs import read_blob
 from annotate.models import Annotation, Post, Project, Status
 from annotate.models.posts import GOLD_STATES
-from medlabel.batches import first_batch
+from medlabel.batches import first_batch, text_batches
+from medlabel.formats.records import Record
 from medlabel.learning.model import Model
 from medlabel.text.dictionary import Dictionaries, normalise
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
+from training.concepts.coding import code_records
+from training.readers.reading import current_dictionaries, newest_reader_id, open_reader
 from training.registry.files import with_parts
 from training.registry.models import TrainedModel
+from training.registry.store import current_model
 
 if TYPE_CHECKING:
     from medlabel.learning.crf.model import Crf
@@ -73,3 +78,22 @@ def withdrawn_terms(model: Model, dictionaries: Dictionaries) -> dict[str, froze
 def without_terms(text: str, spans: Sequence[Span], terms: dict[str, frozenset[str]]) -> list[Span]:
     """A model carries its dictionaries with it, and would go on marking a term that a person has taken out."""
     return [s for s in spans if s.label not in terms or normalise(text[s.start : s.end]) not in terms[s.label]]
+
+
+def tag_in_project(
+    project: Project, posts: Iterable[Record], side_effect: bool = True, statements: bool = True, progress: bool = False
+) -> Iterator[Record]:
+    """Tag with the model and the reader in use, and code with the project's vocabulary.
+
+    Before any training, the dictionaries mark the spans and the starter reads the statements.
+    """
+    dictionaries, stored = current_dictionaries(project), current_model(project)
+    model = copy(loaded(stored)) if stored else Model.untrained(dictionaries, project.span_classes.values())
+    if statements:
+        model.reader = open_reader(project, newest_reader_id(project)).loaded
+    options = {"side_effect": side_effect, "statements": statements, "progress": progress}
+    tagged = model.tag(posts, labels=project.classes, dictionaries=dictionaries, **options)
+    withdrawn = withdrawn_terms(model, dictionaries)
+    for batch in text_batches(tagged, lambda post: post.text):
+        kept = [replace(post, spans=without_terms(post.text, post.spans, withdrawn)) for post in batch]
+        yield from code_records(project, kept)

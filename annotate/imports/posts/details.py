@@ -65,7 +65,7 @@ def _change(
     current: Mapping[int, Details], merged: Mapping[int, Details], sources: Mapping[int, Mapping[int, Details | None]]
 ) -> None:
     changed = [pk for pk in merged if merged[pk] != current[pk]]
-    # A source that gave just what the post had must now spell that out.
+    # An import whose details were None, meaning “the same as the post's”, must store them before the post's change.
     spelt = [(current[pk], row) for pk in changed for row, details in sources[pk].items() if details is None]
     update_rows(ImportedPost, "details", spelt)
     blank = Post()

@@ -60,7 +60,7 @@ _BEST_MATCHES = """
 INSERT OR IGNORE INTO known SELECT n, id FROM alike JOIN post USING (n) JOIN present USING (id)
 ORDER BY post.key != present.key, length DESC, post.author != present.author, post.drug != present.drug, n, id
 """
-# A new post whose text is that of a known one follows it, however that one was stored.
+# A new post with a known one's text is its duplicate and shares its hold-out, even if that was stored in other words.
 _NEW = """
 WITH twin AS (SELECT post.digest, max(held_out) AS held_out
     FROM known JOIN post USING (n) JOIN present USING (id) WHERE post.digest != present.digest GROUP BY post.digest)

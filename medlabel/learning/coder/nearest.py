@@ -255,7 +255,7 @@ def _centres(vectors: Vectors, shares: sparse.csr_array) -> Vectors:
 def _whitening(residuals: Vectors) -> Vectors:
     """Return the map that shrinks the directions in which synonyms differ, such as “very” and “at night”."""
     spread, directions = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    # Few synonyms say little about directions.
+    # With few synonyms the estimate of each direction's spread is noisy.
     floor = _SHRINKAGE * spread.mean() + 1 / len(residuals) / 10
     return directions / np.sqrt(spread + floor)
 

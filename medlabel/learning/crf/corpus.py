@@ -20,7 +20,7 @@ EDGE = ""  # word 0 of every vocabulary: what stands before and after a sentence
 
 
 class Memory:
-    """The last result under each name."""
+    """A cache that keeps, for each name, only the latest result."""
 
     def __init__(self) -> None:
         self._kept: dict[str, tuple[object, Any]] = {}

@@ -112,7 +112,7 @@ def _verdict(design: Design, gain: Interval | None, tokens: int) -> str:
         else ""
     )
     if gain.low == gain.high == 0:
-        return f"No gain is shown: both scored the same points of token F1 on every test post.{caution}"
+        return f"No gain is shown: both have the same token F1 on every test post.{caution}"
     judgement = "The gain is real" if gain.low > 0 else "The loss is real" if gain.high < 0 else "No gain is shown"
     return (
         f"{judgement}: {CONTENDERS[design.second]} scores {abs(gain.value):.2f} points of token F1 "

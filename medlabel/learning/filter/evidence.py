@@ -37,7 +37,7 @@ def is_worth_reading(
         return False
     sample = np.concatenate([np.flatnonzero(side)[:_TRIED] for side in (flags, ~flags)])
     own = margins[sample]
-    # A probability levels off as the margin grows. Without that bend, the evidence would get the credit for it.
+    # The answers level off as the margin grows. Unless the fit allows for that curve, the evidence seems to explain it.
     without = np.column_stack([np.ones(len(own)), own, np.tanh(2 * (own - own.mean()) / (own.std() or 1))])
     both = np.hstack([without, evidence(reader, [texts[index] for index in sample], dictionaries)])
     before, after = (_error(design, flags[sample].astype(float)) for design in (without, both))

@@ -30,7 +30,7 @@ from medlabel.text.digest import digest
 if TYPE_CHECKING:
     from medlabel.learning.neural.classifier import Classifier
 
-# Of each answer. Beyond it a filter gains little, and its memory would grow without end.
+# The most posts of each answer. Beyond that a filter gains little, and its memory would grow without end.
 MOST, MOST_CHARACTERS = 15_000, 5_000_000
 BERT_SETS_ASIDE = 8  # one post in this many
 _NOISE = re.compile(rf"\bRT\b:?|{FILLER}{{3,}}:?")
@@ -146,7 +146,7 @@ def _calibrate(margins: Floats, flags: NDArray[np.bool_], weights: NDArray) -> t
     platt = LogisticRegression().fit(margins[:, None] / spread, flags, sample_weight=10 * weights)
     precision, recall, _ = precision_recall_curve(flags, margins, sample_weight=weights)
     best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
-    # A handful of unlucky posts must not turn the order upside down.
+    # With few posts the fitted slope can be negative, which would reverse the order of the scores.
     return max(float(platt.coef_[0, 0]), 0.01) / spread, float(platt.intercept_[0]), float(best / 2)
 
 

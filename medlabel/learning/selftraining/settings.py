@@ -131,7 +131,7 @@ class RoundResult:
 
 @dataclass(frozen=True)
 class RoundState:
-    """All that the next round needs from the last. `State()` starts a run."""
+    """All that the next round needs from the last. `RoundState()` starts a run."""
 
     record: Mapping[str, Any] = field(default_factory=dict)  # JSON
     model: bytes = b""  # the model file of the last round

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotate.dictionaries import preference, store
+from annotate.dictionaries import store
 from annotate.dictionaries.changes import add_terms, move_terms, publish, remove_terms
 from annotate.dictionaries.search import Listing, spelt, summaries
 from annotate.dictionaries.store import (
@@ -54,7 +54,7 @@ def test_held_out_and_disputed_posts_have_no_say(project, labelled, add_post, ad
 
 
 def test_a_remembered_preference_follows_growing_gold(project, add_post, monkeypatch):
-    monkeypatch.setattr(preference, "ALWAYS_FRESH", 0)
+    monkeypatch.setattr(store, "ALWAYS_FRESH", 0)
     for label, posts in (("SD", 1), ("SYM", 2)):
         for _ in range(posts):
             add_post("anxiety", [(0, 7, label)])

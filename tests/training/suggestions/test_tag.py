@@ -88,7 +88,9 @@ def test_tag_gives_spans_and_statements_before_any_training(manager, client_of, 
 
 
 def test_the_api_can_tag_spans_alone_with_no_reader(manager, client_of, monkeypatch):
-    monkeypatch.setattr("training.suggestions.tag.open_reader", lambda *given: pytest.fail("It loaded the reader."))
+    monkeypatch.setattr(
+        "training.suggestions.project_model.open_reader", lambda *given: pytest.fail("It loaded the reader.")
+    )
     body = {"texts": [SAID], "statements": False}
     (post,) = client_of(manager).post("/api/projects/trial/tag/", body).json()["posts"]
     assert (post["label"][0], "statements" in post) == ([0, 6, "D"], False)

@@ -15,7 +15,7 @@ from medlabel.formats.posts import read_posts
 from medlabel.formats.records import Record
 from medlabel.formats.sources import from_paths
 from medlabel.learning.model import load
-from training.suggestions.tag import tag_in_project
+from training.suggestions.project_model import tag_in_project
 
 
 class Command(UserCommand):
