@@ -7,7 +7,6 @@ class AnnotateConfig(AppConfig):
     def import_models(self) -> None:
         """Load the features' own tables after the shared ones, which they import."""
         super().import_models()
-        import annotate.checks.models
         import annotate.labelling.models  # noqa: F401
 
     def ready(self) -> None:

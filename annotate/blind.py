@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from annotate.checks.models import StatementCheck
-from annotate.models import Annotation, Member, Post, Project, State, Status
+from annotate.models import Annotation, Member, Post, Project, State, StatementCheck, Status
 from annotate.sql import rows
 from medlabel.batches import batches
 from medlabel.text.digest import digest

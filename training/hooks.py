@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from annotate.checks.store import checks_changed
+from annotate.checks import checks_changed
 from annotate.gold import labels_changed
 from annotate.jobs.queue import schedule_job
 from annotate.labelling.models import ProposedTerm

@@ -13,10 +13,9 @@ from django.db.models.functions import Cast
 from django.dispatch import Signal
 
 from annotate.blind import hidden_from
-from annotate.checks.models import StatementCheck
 from annotate.concepts.lookup import concept_names, search_concepts
 from annotate.locks import lock_project
-from annotate.models import Annotation, Coding, Concept, Member, PhraseChange, Post, Project
+from annotate.models import Annotation, Coding, Concept, Member, PhraseChange, Post, Project, StatementCheck
 from medlabel.errors import UserError, stale_write
 from medlabel.text.vocabulary import phrase_of
 

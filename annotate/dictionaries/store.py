@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from django.db.models import Count, QuerySet
 
+from annotate import sql
 from annotate.models import Post, Project, Term, TermChange
-from annotate.sql import rows
 from medlabel.batches import batches
 from medlabel.formats.lexicons.lists import parse_dictionary
 from medlabel.text.classes import EFFECTS
@@ -178,7 +178,7 @@ def gold_preference(project_id: int) -> dict[str, str]:
 def recent_preference(project: Project) -> dict[str, str]:
     """Return the preference for the labelling page, counted again only when gold has grown enough to sway it."""
     gold = "project_id = %(project)s AND state IN ('half', 'gold')"
-    [(posts,)] = rows(f"SELECT COUNT(*) FROM annotate_post WHERE {gold}", project=project.pk)
+    [(posts,)] = sql.rows(f"SELECT COUNT(*) FROM annotate_post WHERE {gold}", project=project.pk)
     if posts <= ALWAYS_FRESH:
         return gold_preference(project.pk)
     return _remembered(project.pk, project.dictionary_stamp, int(math.log(posts, GROWTH)))

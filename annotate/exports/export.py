@@ -9,10 +9,9 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
 from annotate.blind import hidden_from
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_of
+from annotate.checks import checks_of
 from annotate.concepts.lookup import with_codes
-from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
+from annotate.models import Annotation, Member, Post, Project, State, StatementCheck, Status, Suggestion
 from annotate.suggestions import refresh_suggestions
 from medlabel.batches import BATCH_CHARACTERS
 from medlabel.errors import UserError

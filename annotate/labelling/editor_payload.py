@@ -7,7 +7,7 @@ from typing import Any
 from django.http import Http404
 
 from annotate.blind import is_hidden
-from annotate.checks.store import checks_of
+from annotate.checks import checks_of
 from annotate.dictionaries.store import dictionary_spans
 from annotate.models import Annotation, Member, Post, Project, State, Status, Suggestion
 from annotate.posts.parents import parent_texts

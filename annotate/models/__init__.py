@@ -2,6 +2,7 @@
 
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.blobs import Blob, BlobChunk
+from annotate.models.checks import StatementCheck
 from annotate.models.concepts import Coding, Concept, ConceptParent, PhraseChange, SiderDrug, Synonym
 from annotate.models.imports import Import, ImportedLabels, ImportedPost
 from annotate.models.jobs import Job, Worker
@@ -30,6 +31,7 @@ __all__ = [
     "Role",
     "SiderDrug",
     "State",
+    "StatementCheck",
     "Status",
     "Suggestion",
     "Synonym",

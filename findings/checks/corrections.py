@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.db import transaction
 
-from annotate.checks.models import StatementCheck
-from annotate.models import Member, Post
+from annotate.models import Member, Post, StatementCheck
 from findings.checks.decisions import check, undo, with_concept, with_drug
 from findings.counts.query import NOT_COUNTED
 from findings.mentions.editions import shown_edition

@@ -8,11 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.blind import hidden_from, is_hidden
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_changed
+from annotate.checks import checks_changed
 from annotate.concepts.lookup import concept_names, phrase_codes
 from annotate.concepts.phrases import concept_code, decided_phrases, recode_phrase, undo_recode
-from annotate.models import Member, Post
+from annotate.models import Member, Post, StatementCheck
 from findings.mentions.models import DOSE, UNCODED
 from findings.mentions.refresh import mark_stale
 from findings.mentions.sources import posts_like

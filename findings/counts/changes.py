@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from annotate.blind import hidden_from
-from annotate.checks.store import checks_of
+from annotate.checks import checks_of
 from annotate.models import Member, Project
 from findings.mentions.models import Edition, Mention, Shift
 from medlabel.text.layers import is_decided

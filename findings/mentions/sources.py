@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Min, QuerySet
 
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import Subject, subject_of
-from annotate.models import Post
+from annotate.checks import Subject, subject_of
+from annotate.models import Post, StatementCheck
 from annotate.models.posts import GOLD_STATES
 from findings.mentions.models import Reading
 from findings.scope.models import excluded_posts

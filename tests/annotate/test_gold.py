@@ -3,9 +3,8 @@ from django.db import connection
 
 from annotate.blind import hidden_from, hidden_texts, is_hidden, set_aside, still_blind
 from annotate.bulk import insert_rows
-from annotate.checks.models import StatementCheck
 from annotate.labelling.save import save_annotation
-from annotate.models import Post, Role, Suggestion
+from annotate.models import Post, Role, StatementCheck, Suggestion
 from medlabel.errors import Conflict
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement

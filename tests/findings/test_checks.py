@@ -5,10 +5,9 @@ import random
 import pytest
 from django.utils import timezone
 
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_of
+from annotate.checks import checks_of
 from annotate.exports.export import export
-from annotate.models import Role
+from annotate.models import Role, StatementCheck
 from findings.checks.models import Claim
 
 API = "/api/projects/trial/"

@@ -7,9 +7,8 @@ from hashlib import blake2b
 import orjson
 from django.db.models import QuerySet
 
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_of
-from annotate.models import Post, Project
+from annotate.checks import checks_of
+from annotate.models import Post, Project, StatementCheck
 from medlabel.batches import batches
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.gold_spans import bound

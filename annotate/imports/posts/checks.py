@@ -9,9 +9,8 @@ from typing import Any
 from django.utils import timezone
 
 from annotate.bulk import insert_rows
-from annotate.checks.models import StatementCheck
 from annotate.imports.posts.report import ImportReport
-from annotate.models import Import, ImportedLabels
+from annotate.models import Import, ImportedLabels, StatementCheck
 from medlabel.formats.account import Notice
 from medlabel.formats.records import SignedCheck
 from medlabel.text.layers import is_decided

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
-from annotate.checks.models import StatementCheck
 from annotate.gold import announce
 from annotate.imports.importer import UndoPlan
 from annotate.imports.posts.checks import remove_checks
@@ -17,7 +16,7 @@ from annotate.jobs.queue import cancel_job
 from annotate.jobs.work import Commit
 from annotate.labelling.models import Flag, ListedPost, ProposedTerm
 from annotate.locks import lock_project
-from annotate.models import Annotation, Import, ImportedPost, Job, Post, Status, Version
+from annotate.models import Annotation, Import, ImportedPost, Job, Post, StatementCheck, Status, Version
 from annotate.signals import seeking_frames, seeking_work
 
 _BATCH = 2000

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from annotate.checks.models import StatementCheck
 from annotate.labelling.models import ListedPost
-from annotate.models import Member, Post, Project, Role
+from annotate.models import Member, Post, Project, Role, StatementCheck
 from annotate.posts.progress import PostCounts
 from findings.audits.models import Audit
 from findings.mentions.editions import shown_edition

@@ -9,11 +9,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotate.checks.models import StatementCheck
 from annotate.exports.export import export
 from annotate.gold import refresh_gold
 from annotate.imports.pipeline import import_paths
-from annotate.models import Annotation, Post, Project, Role, Suggestion
+from annotate.models import Annotation, Post, Project, Role, StatementCheck, Suggestion
 from annotate.projects.classes import add_class
 from medlabel.errors import UserError
 from medlabel.formats.writers import WRITERS

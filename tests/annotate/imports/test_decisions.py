@@ -3,10 +3,9 @@
 import pytest
 from django.core.management import call_command
 
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_of
+from annotate.checks import checks_of
 from annotate.labelling.save import save_annotation
-from annotate.models import Annotation, Post, State, Suggestion, Version
+from annotate.models import Annotation, Post, State, StatementCheck, Suggestion, Version
 from medlabel.text.spans import Span
 from medlabel.text.statements import Statement
 

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.checks.models import StatementCheck
 from annotate.labelling.differences import statement_differences
 from annotate.labelling.models import ListedPost, ReadingList
-from annotate.models import Annotation, Project, Suggestion
+from annotate.models import Annotation, Project, StatementCheck, Suggestion
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.statements import Statement, checked_statements
 

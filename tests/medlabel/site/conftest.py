@@ -4,9 +4,8 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.checks.models import StatementCheck
 from annotate.labelling.models import Flag, ReadingList
-from annotate.models import Coding, Import, Job, Post, Role, Version
+from annotate.models import Coding, Import, Job, Post, Role, StatementCheck, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
 from medlabel.text.statements import Statement

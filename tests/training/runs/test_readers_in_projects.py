@@ -6,10 +6,9 @@ import orjson
 import pytest
 from django.core.management import call_command
 
-from annotate.checks.models import StatementCheck
-from annotate.checks.store import checks_changed
+from annotate.checks import checks_changed
 from annotate.gold import refresh_gold
-from annotate.models import Annotation, Blob, Post
+from annotate.models import Annotation, Blob, Post, StatementCheck
 from annotate.projects.erase import erase_post
 from medlabel.learning import model_file
 from medlabel.text.statements import Statement

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from django.dispatch import Signal
 
-from annotate.checks.models import StatementCheck
-from annotate.models import Post
+from annotate.models import Post, StatementCheck
 from medlabel.text.drugs import drugs_listed
 from medlabel.text.statements import Check
 

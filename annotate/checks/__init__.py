@@ -1,1 +1,0 @@
-"""Checks: what people decide about single statements."""
