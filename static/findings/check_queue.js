@@ -48,7 +48,8 @@ export class CheckQueue {
   decide(right, concept) {
     const item = this.current;
     // A check also speaks for the reader's other guesses at the same words and drug, and for repeats of a mistake.
-    const gone = this.items.filter((other) => other === item || decides(item, right, other) || repeatsMistake(item, right, other));
+    for (const other of this.items) other.doubted = other !== item && repeatsMistake(item, right, other);
+    const gone = this.items.filter((other) => other === item || other.doubted || decides(item, right, other));
     this.items = this.items.filter((other) => !gone.includes(other));
     this.#count(gone, -1);
     this.#record({ post: item.post, seen: item.statement, right, concept }, item, gone);
@@ -132,7 +133,10 @@ export class CheckQueue {
   }
 
   #count(items, by) {
-    for (const item of items) this.left[item.counted ? "counted" : "below"] += by;
+    for (const item of items) {
+      this.left[item.counted ? "counted" : "below"] += by;
+      if (item.doubted) this.left.below -= by;
+    }
   }
 
   #then(request) {

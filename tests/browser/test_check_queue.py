@@ -22,8 +22,8 @@ for post, statements in zip(Post.objects.filter(project__slug={slug!r}).order_by
 
 
 @pytest.fixture
-def queue(site, slug, sign_in):
-    texts, statements = zip(*map(unmarked, POSTS), strict=True)
+def queue(request, site, slug, sign_in):
+    texts, statements = zip(*map(unmarked, getattr(request, "param", POSTS)), strict=True)
     site.run("import", slug, site.file(slug, [{"id": f"p{n}", "text": text} for n, text in enumerate(texts)]))
     site.run("shell", "--command", READ.format(slug=slug, statements=statements))
     site.run("findings", slug)
@@ -122,3 +122,11 @@ def test_a_second_tab_cannot_overrule_the_first_and_a_failed_save_comes_back(que
     expect(queue.locator("#claim")).to_contain_text("nausea")
     expect(queue.locator("#left")).to_have_text("3 left")
     assert [each[0] for each in checks(queue, slug)] == ["confirmed"]
+
+
+@pytest.mark.parametrize(
+    "queue", [["Zoloft: [seizure|0.9]? No [seizure|0.8], but [nausea|0.7]."]], indirect=True, ids=["a"]
+)
+def test_a_repeat_of_a_rejected_statement_leaves_the_queue(queue):
+    press(queue, "r", then="nausea")
+    expect(queue.locator(".left")).to_have_text("1 left and 1 below the threshold")

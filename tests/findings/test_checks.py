@@ -242,3 +242,12 @@ def test_a_checked_drug_is_the_parents_only_if_the_parent_names_it(say, update, 
     update()
     decide(client, batch(client)["items"][0], drug=drug)
     assert api("sentences", kind="side_effect")[0]["statements"][0]["drug_from"] == source
+
+
+def test_rejecting_a_statement_takes_its_repeats_out_of_the_count_until_that_is_undone(say, update, client, counts):
+    say("Zoloft: [nausea|0.9]? I only feared [nausea|0.8].")
+    update()
+    made = decide(client, batch(client)["items"][0], rejected=True).json()["id"]
+    assert (words(batch(client)), words(batch(client, below=True)), NAUSEA in counts()) == ([], ["nausea"], False)
+    client.delete(f"{API}checks/{made}/")
+    assert words(batch(client, count=5)) == ["nausea", "nausea"]
