@@ -1,6 +1,6 @@
 """The dictionary matcher's results for a whole corpus, as arrays. No match crosses a sentence's end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple
@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from medlabel.learning.crf.corpus import Corpus, Indexes, indexes
 from medlabel.text.dictionary import NUMBER, Dictionaries, Match, Matcher, is_number
 
-_TERM, _OPENS, _FOLLOWS = 1, 2, 4  # a word is a term itself, the first of one, or the second
-
 
 class Matches(NamedTuple):
     firsts: Indexes  # tokens
@@ -22,15 +20,14 @@ class Matches(NamedTuple):
 
 def term_matches(corpus: Corpus, terms: Sequence[str]) -> Matches:
     numbers = {term: index for index, term in enumerate(terms)}
-    return _matches(corpus, Matcher(terms), numbers)
+    return _matches(corpus, "", frozenset(terms), numbers)
 
 
 def dictionary_matches(corpus: Corpus, name: str, terms: frozenset[str]) -> Matches:
     """Return one dictionary's matches, without saying which term each is. The corpus remembers them."""
 
     def find() -> Matches:
-        matcher = Matcher(terms.union(filter(is_number, corpus.words))) if name == NUMBER else _matcher(terms)
-        return _matches(corpus, matcher, {})
+        return _matches(corpus, name, terms.union(filter(is_number, corpus.words)) if name == NUMBER else terms, {})
 
     return corpus.memory.recall(f"matches {name}", terms, find)
 
@@ -48,16 +45,11 @@ def dictionary_labels(
     return list(dictionaries.winners(matches, corpus.tokens))
 
 
-def _matches(corpus: Corpus, matcher: Matcher, numbers: dict[str, int]) -> Matches:
-    """The matcher reads on only where a term of several words can begin. Elsewhere the word alone decides."""
-    followers = {word for term in matcher.terms if " " in term for word in term.split(" ", 2)[1:2]}
-    roles = np.zeros(len(corpus.words), np.uint8)
-    for role, known in ((_TERM, matcher.terms), (_OPENS, matcher.openings), (_FOLLOWS, followers)):
-        roles[indexes(map(corpus.vocabulary.__getitem__, corpus.vocabulary.keys() & known))] |= role
-    roles = roles.take(corpus.word_ids)
-    longer = (roles & _OPENS > 0) & (np.roll(roles, -1) & _FOLLOWS > 0)
-    found = list(matcher.find(corpus.tokens, np.flatnonzero(longer).tolist()))
-    single = np.flatnonzero((roles & _TERM > 0) & ~longer).astype(np.int32)
+def _matches(corpus: Corpus, name: str, terms: frozenset[str], numbers: dict[str, int]) -> Matches:
+    """Terms of several words take longest to find and change least, so the corpus remembers where they are."""
+    phrases = _phrases(terms)
+    found = corpus.memory.recall(f"phrases {name}", phrases.terms, lambda: _phrase_matches(corpus, phrases))
+    single = np.flatnonzero(_among(corpus, terms)).astype(np.int32)
     word_terms = indexes(map(numbers.get, corpus.words, repeat(-1)))
     firsts = np.append(single, indexes(match[0] for match in found))
     ends = np.append(single + 1, indexes(match[1] for match in found))
@@ -67,6 +59,20 @@ def _matches(corpus: Corpus, matcher: Matcher, numbers: dict[str, int]) -> Match
     return Matches(firsts[within], (ends - firsts)[within], terms[within])
 
 
+def _phrase_matches(corpus: Corpus, phrases: Matcher) -> list[Match]:
+    """The matcher reads only where a term's first two words can stand."""
+    seconds = _among(corpus, {term.split(" ", 2)[1] for term in phrases.terms})
+    starts = np.flatnonzero(_among(corpus, phrases.openings) & np.roll(seconds, -1))
+    return list(phrases.find(corpus.tokens, starts.tolist())) if len(starts) else []
+
+
+def _among(corpus: Corpus, words: Set[str]) -> NDArray[np.bool_]:
+    """Return for each token whether it is one of the words."""
+    known = np.zeros(len(corpus.words), bool)
+    known[indexes(map(corpus.vocabulary.__getitem__, corpus.vocabulary.keys() & words))] = True
+    return known.take(corpus.word_ids)
+
+
 @lru_cache(maxsize=64)
-def _matcher(terms: frozenset[str]) -> Matcher:
-    return Matcher(terms)
+def _phrases(terms: frozenset[str]) -> Matcher:
+    return Matcher(term for term in terms if " " in term)
