@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Length
 
 from annotate.blind import hidden_from
 from annotate.checks import checks_of
 from annotate.concepts.lookup import with_codes
 from annotate.models import Annotation, Member, Post, Project, State, StatementCheck, Status, Suggestion
+from annotate.posts.batches import id_batches
 from annotate.suggestions import refresh_suggestions
-from medlabel.batches import BATCH_CHARACTERS
 from medlabel.errors import UserError
 from medlabel.formats.records import JOINT, Record, SignedCheck
 from medlabel.formats.writers import CHECKS, POSTS, SPANS, STATEMENTS, Writer, writer
@@ -58,7 +57,7 @@ def export(
         posts, labels = posts.filter(pk__in=_standing_checks(project).values("post")), GOLD
     elif labels != MODEL and POSTS not in chosen.holds:
         posts = labelled(project, labels)
-    ids = _batched_ids(posts, _TAGGED_BATCH if labels == MODEL else _BATCH)
+    ids = id_batches(posts, _TAGGED_BATCH if labels == MODEL else _BATCH)
     if labels == MODEL and STATEMENTS not in chosen.holds:  # the starter reads statements before any training
         refresh_suggestions(project, ids[0].tolist() if ids else [], statements=False)
         if not project.suggestions.filter(spans__isnull=False).exists():
@@ -73,19 +72,6 @@ def labelled(project: Project, labels: str) -> QuerySet[Post]:
     if labels == MODEL:
         return posts  # the model labels each as it is exported
     return posts.gold() if labels == GOLD else posts.exclude(state=State.OPEN)
-
-
-def _batched_ids(posts: QuerySet[Post], most: int) -> "list[array[int]]":
-    """Bound each batch by its text too, so that memory stays flat however long the posts are."""
-    ids: list[array[int]] = []
-    room = 0
-    for pk, length in posts.order_by("pk").values_list("pk", Length("text")).iterator():
-        if room <= 0 or len(ids[-1]) == most:
-            ids.append(array("q"))
-            room = BATCH_CHARACTERS
-        ids[-1].append(pk)
-        room -= length
-    return ids
 
 
 def _standing_checks(project: Project) -> QuerySet[StatementCheck]:

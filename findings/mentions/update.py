@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db.models import Count, Min, Q
-from django.db.models.functions import Coalesce, Length
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.bulk import insert_rows
 from annotate.jobs.work import Work
 from annotate.models import Job, Post
+from annotate.posts.batches import id_batches
 from annotate.posts.parents import parent_texts
 from findings.mentions.columns import MOST_VALUES
 from findings.mentions.editions import EditionFilters, reading_stamp, shown_edition
@@ -154,15 +155,7 @@ def _write(work: Work, edition: Edition, post_ids: Sequence[int]) -> None:
 def _bounded(post_ids: Sequence[int]) -> Iterator[list[int]]:
     """Cut the posts into batches that are bounded by their text."""
     for ids in batches(post_ids, _POSTS):
-        batch, characters = [], 0
-        for pk, length in list(Post.objects.filter(pk__in=ids).order_by("pk").values_list("pk", Length("text"))):
-            batch.append(pk)
-            characters += length
-            if characters >= _CHARACTERS:
-                yield batch
-                batch, characters = [], 0
-        if batch:
-            yield batch
+        yield from map(list, id_batches(Post.objects.filter(pk__in=ids), _POSTS, _CHARACTERS))
 
 
 def _code(work: Work, edition: Edition, progress: Progress) -> list[str]:
