@@ -1,14 +1,14 @@
 """Odds ratios where audits cover both the drug and its comparators, and which of them are signals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from findings.audits.results import Estimator, FramePart
 from findings.counts.rows import Row
-from findings.mentions.models import NAMED, OVERALL
+from findings.mentions.models import OVERALL
 from medlabel.statistics.tallies import Flag, Tally, tally_of
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class AuditedOdds:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator, self.chosen = estimator, estimator.chosen
         self._others: dict[str, list[tuple[FramePart, FramePart]]] = {}
-        self._counted: dict[tuple[int, str], tuple[dict[Flag, set[int]], set[int], Tally]] = {}  # by part and effect
+        self._counted: dict[tuple[int, str], tuple[dict[Flag, Set[int]], Set[int], Tally]] = {}  # by part and effect
 
     def add_to(self, rows: Iterable[Row]) -> None:
         """Give each row the AUDITED_KEYS. A checked row's ratio and interval become those of the estimates."""
@@ -109,9 +109,8 @@ class AuditedOdds:
 
     @cached_property
     def _compared(self) -> list[str]:
-        named = self.chosen.of_any_drug(NAMED).filter(self.chosen.comparators)
         own = self.chosen.drugs_of(self.chosen.query.drug) if self.chosen.query.drug else ()
-        return sorted(set(named.values_list("drug", flat=True).distinct()) - set(own))
+        return [drug for drug in self.chosen.compared_drugs if drug not in own]
 
     @cached_property
     def _comparator_parts(self) -> list[FramePart]:
@@ -130,10 +129,10 @@ class AuditedOdds:
             all_others = not (progress.audit.drug or self.chosen.query.against)
             part = self.estimator.part_of(progress, served[progress], any_drug=all_others)
             # A post about two comparators goes to the first of their audits, and can report an effect of either.
-            taken = set().union(*(each.posts for each in parts))
-            parts.append(
-                replace(part, drugs=self._compared, sample=part.sample.without(taken) if taken else part.sample)
-            )
+            sample = part.sample
+            for earlier in parts:
+                sample = sample.without(earlier.posts)
+            parts.append(replace(part, drugs=self._compared, sample=sample))
         return parts
 
     @cached_property

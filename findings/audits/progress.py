@@ -7,8 +7,6 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Count, Max
-
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.audits.samples import FrozenStatement, flags_key, read_whole
 from findings.counts.query import Query
@@ -31,27 +29,17 @@ class PostsNow:
         self.everything = chosen if chosen.query == Query() else Selection(chosen.project, Query(), chosen.edition)
 
     @cached_property
-    def stored(self) -> Set[int]:
-        readings = Reading.objects.filter(edition=self.everything.edition.pk)
-        state = readings.aggregate(Count("post"), Max("post")).values()
-        return _stored(self.everything.edition.pk, (self.everything.edition.updated, *state))
+    def counted(self) -> Set[int]:
+        """Those that are stored, and not left out."""
+        return post_ids(self.everything.readings())
 
     @cached_property
-    def left_out(self) -> set[int]:
-        return post_ids(Reading.objects.filter(edition=self.everything.edition.pk, left_out__in=Reading.LeftOut.values))
-
-    @cached_property
-    def read(self) -> set[int]:
+    def read(self) -> Set[int]:
         """Those that people have read whole, once the findings have taken that in."""
         waiting = Reading.objects.filter(edition=self.everything.edition.pk, stale=True).values("post")
-        taken_in = self.everything.readings().filter(gold=True).exclude(post__in=waiting).values("post")
+        # With `in`, SQLite searches the index for the gold ones.
+        taken_in = self.everything.readings().filter(gold__in=[True]).exclude(post__in=waiting).values("post")
         return set(read_whole(self.everything.project.pk).filter(pk__in=taken_in).values_list("pk", flat=True))
-
-
-@lru_cache(maxsize=1)
-def _stored(edition: int, state: tuple) -> Set[int]:
-    """Every page with an estimate needs them all. Ids are never reused, so `state` shows any change."""
-    return post_ids(Reading.objects.filter(edition=edition))
 
 
 @dataclass(frozen=True)
@@ -64,8 +52,10 @@ class _Frozen:
 # What is frozen never changes, so a process can keep it. `created` tells an audit from one of a restored database.
 @lru_cache(maxsize=4)
 def _frame(audit: int, created: datetime) -> _Frozen:
+    from medlabel.statistics.id_sets import IdSet
+
     order, read_before = Frame.objects.values_list("order", "read_before").get(audit=audit)
-    return _Frozen(order, set(order), read_before)
+    return _Frozen(order, IdSet.of(order), read_before)
 
 
 @lru_cache(maxsize=6)
@@ -126,11 +116,11 @@ class AuditProgress:
 
     @cached_property
     def gone(self) -> Set[int]:
-        return (self.frame - self.posts.stored) | (self.frame & self.posts.left_out)
+        return self.frame - self.posts.counted
 
     @cached_property
     def _done(self) -> Set[int]:
-        return self.gone | (self.posts.read & self.frame)
+        return self.gone | (self.frame & self.posts.read)
 
     @cached_property
     def read_start(self) -> int:
@@ -139,7 +129,7 @@ class AuditProgress:
     @cached_property
     def sample(self) -> Sample:
         known = self._done & set(self._frame.read_before)
-        sampled = set(self.order[: self.read_start]) - known
+        sampled = (self._done & set(self.order[: self.read_start])) - known
         return Sample(known, sampled, self.frame - (known | sampled), self._done - known - sampled)
 
     @cached_property
@@ -163,7 +153,7 @@ class AuditProgress:
     def outside(self) -> int:
         """The number of posts that would be in the frame if it were drawn now, and are not."""
         if not self.audit.drug:
-            return len(self.posts.stored - self.frame - self.posts.left_out)
+            return len(self.posts.counted - self.frame)
         about = self.posts.everything.of_any_drug(NAMED).filter(drug__in=self.members)
         return len(post_ids(about) - self.frame)
 
@@ -198,13 +188,13 @@ class AuditProgress:
         if not posts:
             return []
         merged = tuple((name, everything.rules.after_merges(name)) for name in everything.rules.merged)
-        fields = "edition", "counted", "post", "drug", "kind", "effect", "start", "end"
-        # By post alone, since the database would otherwise scan all the edition's mentions.
+        fields = "edition", "post", "drug", "kind", "effect", "start", "end"
+        # Not by edition, since the database would then scan all its mentions.
+        mentions = Mention.objects.filter(post__in=posts, counted__in=[True], kind__in=KINDS)
         gold = frozenset(
             (post, drug, kind, *said)
-            for edition, counted, post, drug, kind, *said in Mention.objects.filter(post__in=posts).values_list(*fields)
-            if edition == everything.edition.pk and counted and kind in KINDS
-            if (drug in self.members if self.audit.drug else drug)
+            for edition, post, drug, kind, *said in mentions.values_list(*fields)
+            if edition == everything.edition.pk and (drug in self.members if self.audit.drug else drug)
         )
         return _judge(self.audit.pk, self.audit.created, self.audit.size, tuple(posts), gold, merged)
 

@@ -55,7 +55,7 @@ class FramePart:
     def informs(self) -> bool:
         return self.size > 0 and (self.read > 0 or not self.unsettled)
 
-    def flagged(self, kind: str, effect: str | None) -> dict[Flag, set[int]]:
+    def flagged(self, kind: str, effect: str | None) -> dict[Flag, Set[int]]:
         """Return the posts that were flagged for one effect, or for any of that kind."""
         key = ANY_EFFECT if effect is None else effect_key(effect)
         effects = [own.get(kind, {}).get(key, {}) for own in self.frozen]
@@ -74,10 +74,8 @@ class Estimator:
         self._parts: dict[str, FramePart | None] = {}
 
     def narrowed(self, **filters: Any) -> "Estimator":
-        query = replace(self.chosen.query, **filters)
-        if query == self.chosen.query:
-            return self
-        return Estimator(Selection(self.chosen.project, query, self.chosen.edition), self.audits)
+        same = replace(self.chosen.query, **filters) == self.chosen.query
+        return self if same else Estimator(self.chosen.narrowed(**filters), self.audits)
 
     def load(self, titles: Iterable[str]) -> None:
         """Fetch what is frozen of all a table's drugs at once."""
@@ -101,11 +99,13 @@ class Estimator:
         return self._parts[title]
 
     def part_of(self, progress: AuditProgress, drugs: Collection[str], any_drug: bool = False) -> FramePart:
+        from medlabel.statistics.id_sets import IdSet
+
         frozen = progress.frozen([ANY_DRUG] if any_drug else drugs, self.chosen.query.organs)
-        about = set().union(*(posts for posts, _ in frozen))
+        about = IdSet.of(*(posts for posts, _ in frozen))
         sample = progress.sample.within(about if self._passing is None else about & self._passing)
         # In a frame of several drugs, people find posts whose drug the model missed. They add no more than themselves.
-        confirmed = {post for drug in drugs for posts in self.confirmed.get(drug, {}).values() for post in posts}
+        confirmed = IdSet.of([post for drug in drugs for own in self.confirmed.get(drug, {}).values() for post in own])
         sample = replace(sample, known=sample.known | ((confirmed - about) & progress.frame))
         return FramePart(progress, drugs, sample, [flags for _, flags in frozen])
 
@@ -113,7 +113,8 @@ class Estimator:
     def confirmed(self) -> Confirmed:
         """What people have confirmed of every drug, under the query's other filters."""
         chosen = self.narrowed(drug=None, effect=None).chosen
-        mentions = chosen.mentions(*KINDS).filter(confirmed=True)
+        # SQLite needs the first to allow the small index of confirmed mentions, and the second to prefer it.
+        mentions = chosen.mentions(*KINDS).filter(confirmed=True, confirmed__in=[True])
         if all(each.audit.drug for each in self.audits):
             rules = chosen.rules
             titles = [each.audit.drug for each in self.audits]
@@ -121,10 +122,12 @@ class Estimator:
             mentions = mentions.filter(drug__in=drugs.union(*(each.members for each in self.audits)))
         return _by_finding(mentions, chosen.effect_field)
 
-    def found(self, drugs: Iterable[str], kind: str, effect: str | None) -> set[int]:
+    def found(self, drugs: Iterable[str], kind: str, effect: str | None) -> Set[int]:
         """Return the posts in which people have confirmed one effect of the drugs, or any of that kind."""
+        from medlabel.statistics.id_sets import IdSet
+
         having = self._by_effect.get((kind, effect), {})
-        return set().union(*(having[drug] for drug in having.keys() & drugs))
+        return IdSet.of([post for drug in having.keys() & drugs for post in having[drug]])
 
     @cached_property
     def _by_effect(self) -> dict[tuple[str, str | None], dict[str, set[int]]]:
@@ -172,7 +175,7 @@ class Estimator:
                 }
 
     @cached_property
-    def _passing(self) -> set[int] | None:
+    def _passing(self) -> Set[int] | None:
         """The posts that pass the filters, whether or not they are excluded, or None for all."""
         if not self.chosen.of_post:
             return None

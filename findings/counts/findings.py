@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,13 +13,14 @@ from annotate.concepts.lookup import sider_effects
 from annotate.models import Project
 from findings.counts.rows import Row, Rows, distinct, grouped, with_confirmed
 from findings.counts.selection import NO_ORGAN, Selection
-from findings.counts.signals import signal_rows
+from findings.counts.signals import odds_rows, reported
 from findings.mentions.models import DOSE, NAMED, OVERALL, Mention
 from medlabel.text.serious import wordings
 from medlabel.text.statements import HARMS, KINDS
 
 OUTCOMES = ("improved", "worsened", "no_effect")
 _DRUG_KINDS = ("side_effect", *OUTCOMES)
+_HARMS = Count("post", filter=Q(serious=True))
 _MOST_MONTHS = 48  # a longer trend goes by year
 
 
@@ -39,9 +40,6 @@ class HeatMap:
 class Findings(Selection):
     """Every count is of posts. In a row, `confirmed` is the confirmed part of `posts`, and `confirmed_X` that of X."""
 
-    def narrowed(self, **filters: Any) -> "Findings":
-        return Findings(self.project, replace(self.query, **filters), self.edition)
-
     def table(self, name: str) -> Sequence[Row]:
         """Return a table by its method's name. Under a split, it is given for each value in turn."""
         if not self.query.split or self.query.value is not None:
@@ -51,8 +49,8 @@ class Findings(Selection):
 
     def labelled_by(self) -> dict[str, int]:
         """How many posts people labelled, and how many only a model read. No post rests on dictionaries alone."""
-        counts = self.readings().aggregate(every=Count("post"), labelled=Count("post", filter=Q(gold=True)))
-        return {"gold": counts["labelled"], "model": counts["every"] - counts["labelled"], "dictionary": 0}
+        gold, model = (self.readings().filter(gold__in=[gold]).count() for gold in (True, False))
+        return {"gold": gold, "model": model, "dictionary": 0}
 
     def statements(self) -> Row:
         """How many statements are counted, and how many of them people have confirmed."""
@@ -80,7 +78,7 @@ class Findings(Selection):
     def _findings(self, mentions: QuerySet[Mention]) -> Sequence[Row]:
         keys = ["kind", *["drug"] * (self.query.drug is None), self.effect_field]
         measures = _posts_and_people() | with_confirmed("strong", Q(strength="strong"))
-        measures |= {"its_code": Max("code"), "its_organ": Max("organ"), "harms": Count("post", filter=Q(serious=True))}
+        measures |= {"its_code": Max("code"), "its_organ": Max("organ"), "harms": _HARMS}
         return Rows(mentions, keys, measures, self._finding_rows)
 
     def serious(self) -> Sequence[Row]:
@@ -92,9 +90,17 @@ class Findings(Selection):
         """What people stopped or switched a drug for."""
         return self._findings(self.mentions().filter(stopped=True))
 
-    def signals(self, effects: Collection[str] | None = None) -> list[Row]:
-        """The reporting odds ratio of each side effect with enough posts, highest lower bound first."""
-        return self._flagged(signal_rows(self, effects))
+    def signals(self, odds: Sequence[Row] | None = None) -> Sequence[Row]:
+        """The rows of `odds_rows`, or those given, each with its people, its confirmed posts and its concept."""
+        keys = [*["drug"] * (self.query.drug is None), self.effect_field]
+        by_key = {tuple(row[name] for name in keys): row for row in (odds_rows(self) if odds is None else odds)}
+        measures = with_confirmed("posts") | {"people": distinct("person"), "its_code": Max("code"), "harms": _HARMS}
+
+        def finish(groups: list[Row]) -> list[Row]:
+            rows = [by_key[tuple(group[name] for name in keys)] | self._with_effect(group) for group in groups]
+            return self._flagged([_finished(_without(row, "posts", "organ")) for row in rows])
+
+        return Rows(reported(self), keys, measures, finish, list(by_key))
 
     def drugs(self) -> Sequence[Row]:
         """Each drug, most posts first. The blank one is left out unless it is asked for."""
@@ -110,8 +116,10 @@ class Findings(Selection):
         """What became of each symptom under one drug, after the verdicts on the drug as a whole."""
         mentions = self.of_any_drug(*OUTCOMES).filter(drug__in=self.members)
         measures = with_confirmed("posts") | {"its_code": Max("code")} | _by_kind(*OUTCOMES)
-        groups = mentions.values(self.effect_field).annotate(**measures).order_by("-posts", self.effect_field)
-        return sorted((_finished(self._with_effect(group)) for group in groups), key=lambda r: r["effect"] != OVERALL)
+        field = self.effect_field
+        ranked = mentions.values_list(field).alias(posts=distinct("post")).order_by("-posts", field)
+        order = sorted(ranked, key=lambda key: key != (OVERALL,))
+        return Rows(mentions, [field], measures, lambda found: [_finished(self._with_effect(g)) for g in found], order)
 
     def doses(self) -> Sequence[Row]:
         mentions = self.of_any_drug(DOSE, "side_effect").filter(drug__in=self.members).exclude(dose="")
@@ -131,10 +139,13 @@ class Findings(Selection):
         yearly = 12 * (last.year - first.year) + last.month - first.month >= _MOST_MONTHS
         # Django's TruncMonth calls Python for each row on SQLite.
         period = Left(Cast("date", CharField()), len("2024" if yearly else "2024-03"))
-        measures = with_confirmed("posts", Q(kind=NAMED)) | _by_kind("side_effect", "improved")
-        mentions = self.of_any_drug(NAMED, "side_effect", "improved").filter(dated)
-        groups: Any = mentions.values(period=period).annotate(**measures).order_by("period")
-        return [_finished(group) for group in groups]
+        columns = {"posts": NAMED, "side_effect": "side_effect", "improved": "improved"}
+        rows: dict[str, Row] = defaultdict(lambda: {key: 0 for name in columns for key in with_confirmed(name)})
+        for name, kind in columns.items():  # one query for all three takes twice as long
+            groups: Any = self.of_any_drug(kind).filter(dated).values(period=period).annotate(**with_confirmed(name))
+            for group in groups:
+                rows[group["period"]] |= group
+        return [_finished(rows[period]) for period in sorted(rows)]
 
     def heat_map(self, most_drugs: int = 10, most_effects: int = 20) -> HeatMap:
         """The commonest side effects of the drugs with most posts."""
@@ -216,6 +227,10 @@ def _posts_and_people() -> dict[str, Aggregate]:
 
 def _by_kind(*kinds: str) -> dict[str, Aggregate]:
     return {name: count for kind in kinds for name, count in with_confirmed(kind, Q(kind=kind)).items()}
+
+
+def _without(row: Row, *names: str) -> Row:
+    return {name: value for name, value in row.items() if name not in names}
 
 
 def _finished(row: Row) -> Row:

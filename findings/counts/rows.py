@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import orjson
-from django.db.models import Aggregate, Count, Q, QuerySet, TextField
+from django.db import connection
+from django.db.models import Aggregate, BinaryField, Count, F, Func, Q, QuerySet, TextField, Value
+from django.db.models.lookups import Exact
 
 from findings.mentions.models import Mention
 from medlabel.batches import batches
 
+if TYPE_CHECKING:
+    from medlabel.statistics.id_sets import IdSet
+
 Row = dict[str, Any]
+
+_FEW_GROUPS = 200  # searching for every pair of more keys takes longer than measuring all the groups
 
 
 class JoinedNumbers(Aggregate):
@@ -24,13 +30,26 @@ class JoinedNumbers(Aggregate):
         return own.as_sql(compiler, connection, **context)
 
 
-def numbers_in(listed: str | None) -> set[int]:
-    return set(orjson.loads(f"[{listed}]")) if listed else set()
+def numbers_in(listed: str | None) -> "IdSet":
+    from medlabel.statistics.id_sets import IdSet
+
+    return IdSet.parse(listed or "")
 
 
-def post_ids(rows: QuerySet[Any]) -> set[int]:
+def post_ids(rows: QuerySet[Any]) -> "IdSet":
     """Return the posts of some mentions or readings."""
     return numbers_in(rows.aggregate(posts=JoinedNumbers("post"))["posts"])
+
+
+def posts_among(rows: QuerySet[Any]) -> Q:
+    """Match the mentions or readings of the posts that these rows have, in any number of queries.
+
+    SQLite would index a subquery afresh for each. So it is given a byte for every id, and looks at the post's.
+    """
+    if connection.vendor != "sqlite":
+        return Q(post__in=rows.values("post"))
+    marks = Value(post_ids(rows).marks[1:].tobytes())
+    return Q(Exact(Func(marks, F("post"), 1, function="SUBSTR", output_field=BinaryField()), b"\1"))
 
 
 def distinct(field: str, where: Q | None = None) -> Count:
@@ -52,8 +71,8 @@ def grouped(mentions: QuerySet[Mention], keys: Sequence[str]) -> Iterable[Any]:
 class Rows(Sequence[Row]):
     """The groups of some mentions, most posts first. A page of a long table is measured only for its own groups.
 
-    `measures` must hold `posts`. `finish` turns some groups into the table's rows. `order` has every group's keys, if
-    the caller has ranked them already.
+    `measures` must hold `posts`. `finish` turns some groups into the table's rows. `order` has the keys of the
+    table's groups, if the caller has chosen and ranked them already.
     """
 
     def __init__(
@@ -75,7 +94,8 @@ class Rows(Sequence[Row]):
         return self._length
 
     def __iter__(self) -> Iterator[Row]:
-        for batch in batches(self._ranked(self._mentions, self._measures), 5000):
+        groups = self._ranked(self._mentions, self._measures) if self._order is None else self._measured(self._order)
+        for batch in batches(groups, 5000):
             yield from self._finish(batch)
 
     def __getitem__(self, index: Any) -> Any:
@@ -83,11 +103,13 @@ class Rows(Sequence[Row]):
             return self[index : index + 1][0]
         ranked = self._ranked(self._mentions, {"posts": self._measures["posts"]})
         wanted = list(map(self._key, ranked[index])) if self._order is None else self._order[index]
-        narrowed = self._mentions.filter(
-            **{f"{name}__in": {key[at] for key in wanted} for at, name in enumerate(self._keys)}
-        )
-        measured = {self._key(group): group for group in self._ranked(narrowed, self._measures)}
-        return self._finish([measured[key] for key in wanted if key in measured])
+        return self._finish(self._measured(wanted))
+
+    def _measured(self, wanted: Sequence[tuple[str, ...]]) -> list[Row]:
+        values = [(f"{name}__in", {key[at] for key in wanted}) for at, name in enumerate(self._keys)]
+        narrowed = self._mentions.filter(**dict(values if len(wanted) <= _FEW_GROUPS else values[-1:]))
+        measured = {self._key(group): group for group in narrowed.values(*self._keys).annotate(**self._measures)}
+        return [measured[key] for key in wanted if key in measured]
 
     def _key(self, group: Row) -> tuple[str, ...]:
         return tuple(group[name] for name in self._keys)

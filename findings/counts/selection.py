@@ -1,18 +1,23 @@
 """The mentions and posts that pass a query's filters."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from django.db.models import Count, Q, QuerySet
 
 from annotate.models import Project
 from findings.counts.query import BY_WHO, Query
+from findings.counts.rows import JoinedNumbers, numbers_in, posts_among
 from findings.mentions.editions import EditionFilters, shown_edition
 from findings.mentions.models import BOTH, DOSE, NAMED, ColumnValue, Edition, Mention, Reading
 from findings.scope.drugs import drug_rules
 from medlabel.errors import UserError
 from medlabel.text.statements import KINDS, WHO
+
+if TYPE_CHECKING:
+    from medlabel.statistics.id_sets import IdSet
 
 NO_ORGAN = "No organ class"
 
@@ -30,6 +35,12 @@ class Selection:
         # A user may ask for Zoloft, or for a name that has been merged into another.
         drug = query.drug and self._title(query.drug)
         self.query = replace(query, drug=drug, against=tuple(map(self._title, query.against)))
+        self._shared: dict[Hashable, Any] = {}  # with those that are narrowed from it
+
+    def narrowed(self, **filters: Any) -> Self:
+        narrower = type(self)(self.project, replace(self.query, **filters), self.edition)
+        narrower._shared = self._shared
+        return narrower
 
     @cached_property
     def members(self) -> tuple[str, ...]:
@@ -40,8 +51,29 @@ class Selection:
 
     @cached_property
     def comparators(self) -> Q:
-        against = {drug for title in self.query.against for drug in self.drugs_of(title)}
-        return Q(drug__in=against) if against else Q(drug__gt="")
+        return Q(drug__in=self._against) if self._against else Q(drug__gt="")
+
+    @cached_property
+    def compared_drugs(self) -> list[str]:
+        """The comparators that some post is about."""
+        return [drug for drug in self.named if (drug in self._against if self._against else drug)]
+
+    @cached_property
+    def _against(self) -> set[str]:
+        return {drug for title in self.query.against for drug in self.drugs_of(title)}
+
+    @cached_property
+    def named(self) -> dict[str, str]:
+        """The posts about each drug, whichever drug the query names, as `JoinedNumbers` lists them."""
+        query = self.query
+        key = query.since, query.until, query.source, query.gold, query.who, query.split, query.value
+        if key not in self._shared:
+            posts = self.of_any_drug(NAMED).values_list("drug").annotate(JoinedNumbers("post"))
+            self._shared[key] = dict(posts.order_by("drug"))
+        return self._shared[key]
+
+    def posts_about(self, drugs: Iterable[str]) -> "IdSet":
+        return numbers_in(",".join(self.named[drug] for drug in drugs if drug in self.named))
 
     def readings(self) -> QuerySet[Reading]:
         """The posts that are counted."""
@@ -112,9 +144,10 @@ class Selection:
         passing = Q(**{lookup: value for lookup, value in wanted.items() if value})
         if query.value is None or query.split == BY_WHO:
             return passing
-        if query.value:
-            return passing & Q(post__in=self._column.filter(value=query.value).values("post"))
-        return passing & ~Q(post__in=self._column.values("post"))
+        if (key := (query.split, query.value)) not in self._shared:
+            having = posts_among(self._column.filter(value=query.value) if query.value else self._column)
+            self._shared[key] = having if query.value else ~having
+        return passing & self._shared[key]
 
     def _title(self, typed: str) -> str:
         return typed if not self.rules.group(typed) and self._is_counted(typed) else self.rules.title(typed)

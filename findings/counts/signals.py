@@ -4,66 +4,62 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, QuerySet
 
-from findings.counts.rows import JoinedNumbers, Row, numbers_in, post_ids
+from findings.counts.rows import JoinedNumbers, Row, numbers_in
 from findings.counts.selection import NO_ORGAN, Selection
-from findings.mentions.models import NAMED, OVERALL
+from findings.mentions.models import OVERALL, Mention
 
 
-def signal_rows(chosen: Selection, effects: Collection[str] | None) -> list[Row]:
-    """A post about the drug itself is never among its comparators."""
-    from medlabel.statistics.odds import Outside
+def odds_rows(chosen: Selection, effects: Collection[str] | None = None) -> list[Row]:
+    """Return the table and ratio of each drug and side effect with enough posts, highest lower bound first.
 
+    A post about the drug itself is never among its comparators.
+    """
     query, field = chosen.query, chosen.effect_field
-    rows = _reported(chosen, [query.effect] if query.effect is not None else effects)
+    rows = _common_enough(chosen, [query.effect] if query.effect is not None else effects)
     if not rows:
         return []
-    named = chosen.of_drug(NAMED)
-    if query.drug is None:
-        about = {drug: numbers_in(posts) for drug, posts in named.values_list("drug").annotate(JoinedNumbers("post"))}
-    else:
-        about = {query.drug: post_ids(named)}
-    drugs: dict[str, list[str]] = defaultdict(list)
-    for row in rows:
-        drugs[row[field]].append(row["drug"])
-    compared, outside = chosen.of_any_drug(NAMED).filter(chosen.comparators), Outside(about)
-    others = outside.counts(post_ids(compared), {row["drug"] for row in rows})
-    having = chosen.of_any_drug("side_effect").filter(chosen.comparators, **{f"{field}__in": list(drugs)})
-    listed = dict(having.values_list(field).annotate(JoinedNumbers("post")))
-    with_effect = {effect: outside.counts(numbers_in(listed.get(effect)), own) for effect, own in drugs.items()}
-    for row in rows:
-        drug, effect = row["drug"], row.pop(field)
-        c = with_effect[effect][drug]
-        row |= {"b": len(about.get(drug, ())) - row["a"], "c": c, "d": others[drug] - c}
-        row["effect"], code, harms = effect or NO_ORGAN, row.pop("code"), row.pop("harms")
-        row |= {"code": "", "coded": True} if query.organs else {"code": code, "coded": bool(code), "harms": harms}
+    compared = chosen.posts_about(chosen.compared_drugs)
+    about = {drug: chosen.posts_about(chosen.drugs_of(drug) if query.drug else [drug]) for drug in _each(rows, "drug")}
+    others = {drug: len(compared) - posts.in_common(compared) for drug, posts in about.items()}
+    by_effect = _each(rows, field)
+    theirs = chosen.of_any_drug("side_effect").filter(chosen.comparators, **{f"{field}__in": list(by_effect)})
+    listed = dict(theirs.values_list(field).annotate(JoinedNumbers("post")))
+    for effect, own in by_effect.items():
+        having = numbers_in(listed.get(effect))
+        for row in own:
+            ours = about[row["drug"]]
+            c = len(having) - ours.in_common(having)
+            row |= {"effect": effect or NO_ORGAN, "b": len(ours) - row["a"], "c": c, "d": others[row["drug"]] - c}
     _add_odds(rows)
     return sorted(rows, key=lambda row: (-(row["low"] or 0), -row["a"]))
 
 
-def _reported(chosen: Selection, effects: Collection[str] | None) -> list[Row]:
-    """Return each drug and side effect that has enough posts."""
+def reported(chosen: Selection) -> QuerySet[Mention]:
+    """The side effects that can have an odds ratio."""
+    ours = chosen.of_drug("side_effect").exclude(effect=OVERALL)
+    return ours if chosen.query.drug else ours.filter(drug__gt="")
+
+
+def _common_enough(chosen: Selection, effects: Collection[str] | None) -> list[Row]:
     from medlabel.statistics.odds import MIN_POSTS
 
-    ours = chosen.of_drug("side_effect").filter(drug__gt="").exclude(effect=OVERALL)
-    ours = ours if effects is None else ours.filter(chosen.having(effects))
+    ours = reported(chosen) if effects is None else reported(chosen).filter(chosen.having(effects))
     keys = [*["drug"] * (chosen.query.drug is None), chosen.effect_field]
-    groups = ours.values_list(*keys).annotate(
-        mentions=Count("post"),
-        posts=JoinedNumbers("post"),
-        confirmed_posts=JoinedNumbers("post", filter=Q(confirmed=True)),
-        people=JoinedNumbers("person"),
-        its_code=Max("code"),
-        harms=Count("post", filter=Q(serious=True)),
-    )
-    rows: list[Row] = []
-    for *names, _, posts, confirmed, people, code, harms in groups.filter(mentions__gte=MIN_POSTS).order_by(*keys):
-        if (a := len(numbers_in(posts))) >= MIN_POSTS:
-            row = {"drug": chosen.query.drug, **dict(zip(keys, names, strict=True)), "a": a}
-            row |= {"confirmed": len(numbers_in(confirmed)), "people": len(numbers_in(people)) or None}
-            rows.append(row | {"code": code, "harms": harms})
-    return rows
+    groups = ours.values_list(*keys).annotate(posts=JoinedNumbers("post")).alias(mentions=Count("post"))
+    return [
+        {"drug": chosen.query.drug, **dict(zip(keys, names, strict=True)), "a": a}
+        for *names, posts in groups.filter(mentions__gte=MIN_POSTS).order_by(*keys)
+        if (a := len(set(posts.split(",")))) >= MIN_POSTS
+    ]
+
+
+def _each(rows: Sequence[Row], field: str) -> dict[str, list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row[field]].append(row)
+    return found
 
 
 def _add_odds(rows: Sequence[Row]) -> None:

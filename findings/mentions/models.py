@@ -131,7 +131,7 @@ class Mention(models.Model):
             ),
             models.Index(fields=[*_GROUPED, *_FILTERED], condition=models.Q(counted=False), name="mention_doubtful"),
             models.Index(  # audits read all that people have confirmed, which is little
-                fields=[*_GROUPED, *_FILTERED],
+                fields=["confirmed", *(name for name in _GROUPED if name != "confirmed"), *_FILTERED, "organ"],
                 condition=models.Q(counted=True, confirmed=True),
                 name="mention_confirmed",
             ),

@@ -26,6 +26,7 @@ from findings.counts.crosstab import SPLITTABLE, Crosstab, crosstab
 from findings.counts.evidence import Evidence
 from findings.counts.findings import Findings
 from findings.counts.query import BY_WHO, Query
+from findings.counts.signals import odds_rows
 from findings.mentions.editions import status, update_now
 from findings.mentions.models import SeriousList
 from findings.mentions.serious import latest_list, serious_events, set_serious_events
@@ -100,7 +101,7 @@ def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | 
     page = page_of(request, findings.findings("side_effect"), 15)
     estimator = Estimator(findings)
     signals = {
-        row["effect"]: row for row in audited(estimator, "signals", findings.signals([r["effect"] for r in page]))
+        row["effect"]: row for row in audited(estimator, "signals", odds_rows(findings, [r["effect"] for r in page]))
     }
     return {
         "page": page,
@@ -123,12 +124,10 @@ def drug(request: HttpRequest, member: Member, findings: Findings) -> Context | 
 @require_safe
 def signals(request: HttpRequest, member: Member, findings: Findings) -> Context:
     findings = findings.narrowed(drug=findings.query.drug or None)  # the form's empty field means all drugs
-    commonest = list((findings.narrowed(drug=None) if findings.query.drug else findings).drug_posts())[
-        :_MOST_COMPARATORS
-    ]
+    commonest = sorted(findings.named, key=lambda drug: -findings.named[drug].count(","))[:_MOST_COMPARATORS]
     groups = sorted(group.title for group in findings.rules.groups.values())
     odds = AuditedOdds(Estimator(findings))
-    page = page_of(request, odds.signals_first(findings.signals()))
+    page = page_of(request, findings.signals(odds.signals_first(odds_rows(findings))))
     odds.add_to(page)
     page.object_list = ranked(page)
     return {
@@ -179,6 +178,7 @@ def split(request: HttpRequest, member: Member, findings: Findings) -> Context:
 
 
 def _estimate_cells(estimator: Estimator, table: Crosstab) -> None:
+    estimator.load(row["drug"] for row, _ in table.rows)
     for at, (value, _) in enumerate(table.columns if estimator.audits else ()):
         own = estimator.narrowed(value=value)
         for row, cells in table.rows:

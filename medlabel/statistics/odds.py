@@ -1,6 +1,6 @@
 """Reporting odds ratios: is an effect reported more often with one drug than with the others?"""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,19 +22,6 @@ class Odds(NamedTuple):
     ratio: NDArray
     low: NDArray
     high: NDArray
-
-
-class Outside:
-    """Counts the posts of a set that are not about a drug. A table of all drugs asks that ten thousand times."""
-
-    def __init__(self, about: Mapping[str, Set[int]]) -> None:
-        self._about = {drug: np.fromiter(posts, np.intp, len(posts)) for drug, posts in about.items()}
-        self._size = 1 + max((int(posts.max(initial=0)) for posts in self._about.values()), default=0)
-
-    def counts(self, posts: Set[int], drugs: Iterable[str]) -> dict[str, int]:
-        ids, marked = np.fromiter(posts, np.intp, len(posts)), np.zeros(self._size, bool)
-        marked[ids[ids < self._size]] = True
-        return {drug: len(posts) - int(np.count_nonzero(marked.take(self._about.get(drug, [])))) for drug in drugs}
 
 
 def reporting_odds(a: NDArray, b: NDArray, c: NDArray, d: NDArray) -> Odds:

@@ -1,4 +1,4 @@
-"""What an audit's sample shows of one finding, stratum by stratum. This module loads no heavy library."""
+"""What an audit's sample shows of one finding, stratum by stratum. Importing this loads no heavy library."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Sample:
 
     def within(self, posts: Set[int]) -> "Sample":
         """Return the sample of a part of the frame. The part must be chosen without regard to what was sampled."""
-        return Sample(self.known & posts, self.sampled & posts, self.rest & posts, self.settled & posts)
+        return Sample(posts & self.known, posts & self.sampled, posts & self.rest, posts & self.settled)
 
     def without(self, posts: Set[int]) -> "Sample":
         return Sample(self.known - posts, self.sampled - posts, self.rest - posts, self.settled - posts)
@@ -69,13 +69,15 @@ class Tally:
         return Tally(strata, self.known - part.known, self.least - part.least, self.most - part.most)
 
 
-def flagged_posts(flags: Iterable[tuple[Flag, Iterable[int]]]) -> dict[Flag, set[int]]:
+def flagged_posts(flags: Iterable[tuple[Flag, Iterable[int]]]) -> dict[Flag, Set[int]]:
     """Gather the posts under each flag above NONE. A post that has several keeps its highest."""
-    posts: dict[Flag, set[int]] = {flag: set() for flag in Flag}
+    from medlabel.statistics.id_sets import IdSet
+
+    posts: dict[Flag, list[int]] = {flag: [] for flag in Flag}
     for flag, own in flags:
-        posts[flag].update(own)
-    confirmed, counted = posts[Flag.CONFIRMED], posts[Flag.COUNTED] - posts[Flag.CONFIRMED]
-    return {Flag.CONFIRMED: confirmed, Flag.COUNTED: counted, Flag.DOUBTFUL: posts[Flag.DOUBTFUL] - counted - confirmed}
+        posts[flag] += own
+    confirmed, counted, doubtful = (IdSet.of(posts[flag]) for flag in (Flag.CONFIRMED, Flag.COUNTED, Flag.DOUBTFUL))
+    return {Flag.CONFIRMED: confirmed, Flag.COUNTED: counted - confirmed, Flag.DOUBTFUL: doubtful - counted - confirmed}
 
 
 def tally_of(

@@ -1,0 +1,73 @@
+"""Sets of ids for large frames. On 150,000 posts, one operation of Python's own sets takes several milliseconds."""
+
+from collections.abc import Collection, Iterable, Iterator, Set
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class IdSet(Set[int]):
+    """It holds whole numbers from 0 up, and never changes.
+
+    `a & b` and `a - b` take time by the size of `a`, once `b` has been used so. Put the set that is used again on
+    the right.
+    """
+
+    def __init__(self, distinct: NDArray[np.intp]) -> None:
+        self._ids = distinct
+
+    @classmethod
+    def of(cls, *parts: Collection[int]) -> "IdSet":
+        """Return the ids that are in any of the parts."""
+        arrays = [np.fromiter(part, np.intp, len(part)) for part in parts]
+        return cls._without_repeats(np.concatenate(arrays) if arrays else np.empty(0, np.intp))
+
+    @classmethod
+    def parse(cls, listed: str) -> "IdSet":
+        """Read ids with commas between them."""
+        return cls._without_repeats(np.fromstring(listed, np.intp, sep=","))
+
+    @classmethod
+    def _without_repeats(cls, ids: NDArray[np.intp]) -> "IdSet":
+        ids.sort()  # with `np.unique` this takes ten times as long
+        repeats = ids[1:] == ids[:-1]
+        return cls(np.delete(ids, np.flatnonzero(repeats)) if repeats.any() else ids)
+
+    @classmethod
+    def _from_iterable(cls, ids: Iterable[Any]) -> "IdSet":
+        """`Set` makes the results of its own operations with this."""
+        return ids if type(ids) is IdSet else cls.of(list(ids))
+
+    @cached_property
+    def marks(self) -> NDArray[np.bool_]:
+        """Whether each number is in the set. The last is not, and stands for all that are larger."""
+        marks = np.zeros(self._ids.max(initial=0) + 2, bool)
+        marks[self._ids] = True
+        return marks
+
+    def _in(self, other: Iterable[Any]) -> NDArray[np.bool_]:
+        return self._from_iterable(other).marks.take(self._ids, mode="clip")
+
+    def in_common(self, other: "IdSet") -> int:
+        """Count the ids that both have, in time by the size of the smaller."""
+        return int(np.count_nonzero(self._in(other) if len(self) < len(other) else other._in(self)))
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._ids.tolist())
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int) and 0 <= value < len(self.marks) and bool(self.marks[value])
+
+    def __and__(self, other: Set[Any]) -> "IdSet":
+        return IdSet(self._ids[self._in(other)])
+
+    def __sub__(self, other: Set[Any]) -> "IdSet":
+        return IdSet(self._ids[~self._in(other)])
+
+    def __or__(self, other: Set[Any]) -> "IdSet":
+        return IdSet(np.concatenate([self._ids, (self._from_iterable(other) - self)._ids]))
