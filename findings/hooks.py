@@ -17,7 +17,7 @@ from annotate.signals import dropping_columns, erasing_phrases, seeking_frames, 
 from findings.audits.models import Audit, Frame
 from findings.mentions.editions import update_now
 from findings.mentions.effects import rename_effects
-from findings.mentions.jobs import REPORT, follow_soon
+from findings.mentions.jobs import DRAW, REPORT, follow_soon
 from findings.mentions.models import ColumnValue
 from findings.mentions.refresh import mark_stale
 from findings.reports.models import QuotedPost, StudyReport
@@ -104,6 +104,7 @@ def forget_drugs(project: Project, phrases: Set[str], **kwargs: Any) -> None:
     audits = project.audits.filter(drug__in=gone)
     ReadingList.objects.filter(pk__in=audits.values("reading_list")).delete()
     audits.delete()
+    project.jobs.filter(kind=DRAW.name, params__drug__in=list(gone)).delete()
     for rows in (project.drug_decisions.all(), project.audits.all()):
         for pk, members in rows.values_list("pk", "members"):
             if gone.intersection(members):

@@ -13,9 +13,10 @@ from rest_framework.response import Response
 
 from annotate.api import ProjectView, validated
 from annotate.downloads import download
-from annotate.models import Role
+from annotate.jobs.api import JobSerializer
+from annotate.models import Job, Role
 from findings.audits.models import Audit
-from findings.audits.samples import MAX_SIZE, USUAL_SIZE, draw_audit, extend_audit, sampled_posts, set_withdrawn
+from findings.audits.samples import MAX_SIZE, USUAL_SIZE, extend_audit, request_audit, sampled_posts, set_withdrawn
 from findings.audits.summary import summary_of
 
 
@@ -108,11 +109,16 @@ class Audits(ProjectView, ListAPIView):
     def get_queryset(self) -> QuerySet[Audit]:
         return self.project.audits.order_by("-pk")
 
-    @extend_schema(request=DrawSerializer, responses=AuditSerializer)
+    @extend_schema(request=DrawSerializer, responses={200: AuditSerializer, 202: JobSerializer})
     def post(self, request: Request) -> Response:
-        """Draw a sample, or extend that drug's. A repeat does nothing."""
-        audit = draw_audit(self.project, by=self.member.name, **validated(DrawSerializer, request.data))
-        return Response(AuditSerializer(audit).data)
+        """Draw a sample, or extend that drug's. A repeat does nothing.
+
+        A new frame of more than 5,000 posts is drawn by a job, whose result names the `audit`.
+        """
+        drawn = request_audit(self.project, by=self.member.name, **validated(DrawSerializer, request.data))
+        if isinstance(drawn, Job):
+            return Response(JobSerializer(drawn).data, status=202)
+        return Response(AuditSerializer(drawn).data)
 
 
 class AuditDetail(ProjectView):

@@ -89,7 +89,8 @@ class AuditedOdds:
                 flagged, found = part.flagged(_KIND, effect), self.estimator.found(part.drugs, _KIND, effect)
                 self._counted[at, effect] = flagged, found, tally_of(part.sample, flagged, found, rates)
             flagged, found, whole = self._counted[at, effect]
-            others += whole - tally_of(shared.sample, flagged, found, rates)
+            few = {flag: posts & shared.posts for flag, posts in flagged.items()}
+            others += whole - tally_of(shared.sample, few, found, rates)
             posts += part.size - shared.size
         return Side(own.size, self.estimator.tally(own, _KIND, effect)), Side(posts, others)
 

@@ -2,9 +2,10 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from django.db import transaction
@@ -13,12 +14,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotate.bulk import insert_rows
+from annotate.jobs.queue import start_job
+from annotate.jobs.work import Work
 from annotate.labelling.models import ListedPost, ReadingList
 from annotate.locks import lock_project
-from annotate.models import Import, Post, Project
+from annotate.models import Import, Job, Post, Project
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.counts.query import Query
 from findings.counts.selection import NO_ORGAN, Selection
+from findings.mentions.jobs import DRAW
 from findings.mentions.models import NAMED
 from findings.mentions.refresh import catch_up
 from findings.scope.models import excluded_posts
@@ -30,6 +34,7 @@ from medlabel.text.statements import KINDS
 
 USUAL_SIZE = 100
 MAX_SIZE = 10_000
+LARGE_FRAME = 5000  # posts. Drawing from so many takes about 0.4 s
 ANY_DRUG = ""  # its flags are the side effects of all drugs, for odds ratios against all others
 ANY_EFFECT = ""  # as the key of an effect
 MAX_SEED = 2**53 - 1  # JSON readers hold no larger whole number
@@ -65,20 +70,40 @@ def read_whole(project_id: int) -> QuerySet[Post]:
     return Post.objects.gold().filter(project=project_id, gold_statements__isnull=False)
 
 
-def draw_audit(project: Project, drug: str, posts: int, by: str, seed: int | None = None) -> Audit:
+def request_audit(project: Project, drug: str, posts: int, by: str, seed: int | None = None) -> Audit | Job:
+    """Draw as `draw_audit` does, or leave a large new frame to a job, unless the same one is being drawn."""
+    chosen = _chosen(project, drug, seed)
+    if _existing(chosen, seed) or (frame_size := _frame_posts(chosen).count()) <= LARGE_FRAME:
+        return draw_audit(project, drug, posts, by, seed)
+    params = {"drug": chosen.query.drug or "", "posts": _sample_size(posts, frame_size), "seed": seed}
+    with transaction.atomic():
+        lock_project(project.pk)
+        same = (job for job in project.jobs.filter(kind=DRAW.name, status__in=Job.ACTIVE) if job.params == params)
+        return next(same, None) or start_job(project, DRAW, params, by)
+
+
+def draw_in_job(work: Work) -> dict[str, int]:
+    work.progress(0.1, "Noting what the model says of each post")
+    commit = partial(work.commit, final=True)
+    return {"audit": draw_audit(work.project, by=work.job.started_by, commit=commit, **work.params).pk}
+
+
+def draw_audit(
+    project: Project,
+    drug: str,
+    posts: int,
+    by: str,
+    seed: int | None = None,
+    commit: Callable[[], AbstractContextManager[Any]] = transaction.atomic,
+) -> Audit:
     """Return the audit of a drug, a group or (if blank) the project, with a sample of at least so many posts.
 
     The latest audit of that drug is extended, so a repeat does nothing. A seed that no such audit has starts a new one.
     """
-    if seed is not None and not 0 <= seed <= MAX_SEED:
-        raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED:,}.")
-    catch_up(project)
-    chosen = Selection(project, Query(drug=drug.strip() or None))
-    if not chosen.edition.pk:
-        raise UserError("The findings have not been counted yet. Open them first, and draw the sample after that.")
+    chosen = _chosen(project, drug, seed)
     # Reading a large frame takes seconds, so it is done before anything is locked.
     draft = None if _existing(chosen, seed) else _Draft(chosen, new_seed() if seed is None else seed, by)
-    with transaction.atomic():
+    with commit():
         lock_project(project.pk)
         audit = _existing(chosen, seed) or (draft or _Draft(chosen, new_seed() if seed is None else seed, by)).save()
         return extend_audit(audit, posts, by)
@@ -89,9 +114,7 @@ def extend_audit(audit: Audit, posts: int, by: str) -> Audit:
     """Go on down the random order until the sample has so many posts, or is the whole frame."""
     lock_project(audit.project_id)
     audit.refresh_from_db()
-    size = min(posts, audit.frame_size)
-    if not 1 <= size <= MAX_SIZE:
-        raise UserError(f"A sample has from 1 to {MAX_SIZE:,} posts, not {posts:,}.")
+    size = _sample_size(posts, audit.frame_size)
     if size > audit.size:
         _change(audit, f"drew {size - audit.size:,}{' more' * bool(audit.size)} of its posts", by, size=size)
     return audit
@@ -123,6 +146,26 @@ def update_reading_lists(project: Project) -> None:
     """Spare the readers the posts that are excluded, and give them those that count again."""
     for audit in project.audits.filter(withdrawn=False):
         _list_posts(audit)
+
+
+def _chosen(project: Project, drug: str, seed: int | None) -> Selection:
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED:,}.")
+    catch_up(project)
+    chosen = Selection(project, Query(drug=drug.strip() or None))
+    if not chosen.edition.pk:
+        raise UserError("The findings have not been counted yet. Open them first, and draw the sample after that.")
+    return chosen
+
+
+def _frame_posts(chosen: Selection) -> QuerySet[Any]:
+    return (chosen.of_drug(NAMED) if chosen.query.drug else chosen.readings()).values("post").distinct()
+
+
+def _sample_size(posts: int, frame_size: int) -> int:
+    if not 1 <= (size := min(posts, frame_size)) <= MAX_SIZE:
+        raise UserError(f"A sample has from 1 to {MAX_SIZE:,} posts, not {posts:,}.")
+    return size
 
 
 def _lost_posts_to_an_undo(audit: Audit) -> bool:
@@ -184,7 +227,7 @@ class _Draft:
             self.about[name].append(post)
         if not drug:
             self.about[ANY_DRUG] = sorted(set().union(*self.about.values()))
-        frame: Any = (chosen.of_drug(NAMED) if drug else chosen.readings()).values("post")
+        frame = _frame_posts(chosen)
         read = set(read_whole(project.pk).filter(pk__in=frame).values_list("pk", flat=True))
         order = _random_order(Post.objects.filter(pk__in=frame), read, seed)
         if not order:

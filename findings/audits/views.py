@@ -6,12 +6,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from annotate.access import project_page
-from annotate.models import Member, Post, Role
+from annotate.models import Job, Member, Post, Role
 from findings.audits.api import sample_download
-from findings.audits.samples import MAX_SIZE, USUAL_SIZE, draw_audit, extend_audit, new_seed, read_whole, set_withdrawn
+from findings.audits.samples import (
+    MAX_SIZE,
+    USUAL_SIZE,
+    extend_audit,
+    new_seed,
+    read_whole,
+    request_audit,
+    set_withdrawn,
+)
 from findings.audits.summary import summary_of
 from findings.counts.findings import Findings
 from findings.counts.query import Query
+from findings.mentions.jobs import DRAW
 from medlabel.errors import UserError
 from medlabel.text.statements import KINDS
 
@@ -35,7 +44,8 @@ def _asked(request: HttpRequest) -> dict[str, Any]:
 def audits(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
-        return redirect("audit", project.slug, draw_audit(project, by=member.name, **_asked(request)).pk)
+        drawn = request_audit(project, by=member.name, **_asked(request))
+        return redirect("audits", project.slug) if isinstance(drawn, Job) else redirect("audit", project.slug, drawn.pk)
     chosen, read = Findings(project, Query()), read_whole(project.pk)
     drugs = [(drug, posts) for drug, posts in chosen.drug_posts().items() if drug][:_MOST_CHOICES]
     asked = chosen.rules.title(request.GET["drug"]) if request.GET.get("drug") else None
@@ -45,6 +55,7 @@ def audits(request: HttpRequest, member: Member) -> HttpResponse:
     ]
     context = {"audits": listed, "drugs": drugs, "groups": groups, "asked": asked, "size": USUAL_SIZE, "most": MAX_SIZE}
     context |= {"unlisted": asked and asked not in (*groups, *dict(drugs)), "counted": chosen.edition.pk}
+    context["job"] = project.jobs.filter(kind=DRAW.name).order_by("pk").last()
     return render(request, "audits/list.html", context)
 
 

@@ -10,6 +10,7 @@ LANGUAGES = JobKind(
     "languages", "Looking for posts that are not in English", Queue.FINDINGS, "findings.exclusions.language.search"
 )
 # On the findings' queue, so that no newer reader replaces the findings while they are being read.
+DRAW = JobKind("audit", "Drawing the sample", Queue.FINDINGS, "findings.audits.samples.draw_in_job")
 REPORT = JobKind("report", "Making the study report", Queue.FINDINGS, "findings.reports.store.make_report")
 
 

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_FEW = 1000  # ids. A smaller set is searched for, since the marks of hundreds of them would fill the memory
+
 
 class IdSet(Set[int]):
     """It holds whole numbers from 0 up, and never changes.
 
-    `a & b` and `a - b` take time by the size of `a`, once `b` has been used so. Put the set that is used again on
-    the right.
+    `a & b` and `a - b` take time by the size of `a`, once a large `b` has been used so. Put the set that is used again
+    on the right.
     """
 
-    def __init__(self, distinct: NDArray[np.intp]) -> None:
-        self._ids = distinct
+    def __init__(self, rising: NDArray[np.intp]) -> None:
+        self._ids = rising
 
     @classmethod
     def of(cls, *parts: Collection[int]) -> "IdSet":
@@ -48,10 +50,18 @@ class IdSet(Set[int]):
         return marks
 
     def _in(self, other: Iterable[Any]) -> NDArray[np.bool_]:
-        return self._from_iterable(other).marks.take(self._ids, mode="clip")
+        """Tell for each of these ids whether the other has it."""
+        theirs = self._from_iterable(other)
+        if len(theirs) > _FEW:
+            return theirs.marks.take(self._ids, mode="clip")
+        found = np.zeros(len(self), bool)
+        if len(self):
+            places = self._ids.searchsorted(theirs._ids)
+            found[places[self._ids.take(places, mode="clip") == theirs._ids]] = True
+        return found
 
     def in_common(self, other: "IdSet") -> int:
-        """Count the ids that both have, in time by the size of the smaller."""
+        """Count the ids that both have."""
         return int(np.count_nonzero(self._in(other) if len(self) < len(other) else other._in(self)))
 
     def __len__(self) -> int:
@@ -70,4 +80,4 @@ class IdSet(Set[int]):
         return IdSet(self._ids[~self._in(other)])
 
     def __or__(self, other: Set[Any]) -> "IdSet":
-        return IdSet(np.concatenate([self._ids, (self._from_iterable(other) - self)._ids]))
+        return IdSet(np.sort(np.concatenate([self._ids, (self._from_iterable(other) - self)._ids]), kind="stable"))

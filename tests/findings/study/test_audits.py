@@ -265,3 +265,17 @@ def test_the_pages_draw_extend_and_withdraw(zoloft, client):
     assert len(client.get(f"{path}sample.jsonl").getvalue().splitlines()) == 30
     assert "is withdrawn" in post(path, withdraw="").text
     assert "30 of 30 posts" in post(path, restore="").text
+
+
+def test_a_large_frame_is_drawn_by_one_job_and_in_the_same_order(zoloft, call, client, run_jobs, monkeypatch):
+    at_once = draw(call)
+    Audit.objects.all().delete()
+    monkeypatch.setattr("findings.audits.samples.LARGE_FRAME", 99)
+    call("post", "audits/", status=400, drug="Zoloft", posts=0)
+    job, again = (call("post", "audits/", status=202, drug=drug, posts=40, seed=1) for drug in ("Zoloft", "sertraline"))
+    page = client.post("/projects/trial/audits/", {"drug": "Zoloft", "posts": 40, "seed": 1}, "multipart", follow=True)
+    assert job["id"] == again["id"] and "Drawing the sample" in page.text and not Audit.objects.exists()
+    run_jobs()
+    audit = call("post", "audits/", drug="Zoloft", posts=50)
+    assert call("get", f"jobs/{job['id']}/")["result"] == {"audit": audit["id"]}
+    assert (order(audit), audit["size"], audit["by"]) == (at_once, 50, "manager")
