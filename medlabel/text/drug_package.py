@@ -37,6 +37,12 @@ _STEM = re.compile(
 
 def package_drugs() -> dict[str, str]:
     """Return the generic name of each medicine's name, in lower case."""
+    lines = drug_list().decode("ascii").splitlines()
+    return {name: sys.intern(generic) for name, _, generic in (line.partition("\t") for line in lines)}
+
+
+def drug_list() -> bytes:
+    """Return a line for each name and its generic, from the cache if it is there."""
     from medlabel.home import home  # the child runs this file with only the standard library
 
     # A new release of the package, or a change to the rules in this file, gets a new list.
@@ -50,8 +56,7 @@ def package_drugs() -> dict[str, str]:
             with NamedTemporaryFile(dir=cache, delete=False) as partial:
                 partial.write(rows)
             Path(partial.name).replace(cache / name)
-    lines = rows.decode("ascii").splitlines()
-    return {name: sys.intern(generic) for name, _, generic in (line.partition("\t") for line in lines)}
+    return rows
 
 
 def _data_file() -> Path:

@@ -10,7 +10,7 @@ from typing import Any
 import django
 
 from annotate.jobs.kinds import Queue
-from medlabel.text.drug_package import package_drugs
+from medlabel.text.drug_package import drug_list
 
 NICENESS = 10
 # Ten polls a second cost a worker 1.5% of a core. Somebody is waiting for an import, so its queue has more.
@@ -50,8 +50,7 @@ def main(queue: str) -> None:
         django.setup()
         import_module("annotate.imports.pipeline")
         import_module("chardet")
-        import_module("ftfy")
-        package_drugs()  # masking needs the list, and making it in a new data folder takes as long as 5,000 posts
+        drug_list()  # masking needs it, and making it in a new data folder takes as long as 5,000 posts
     # The solo pool, because prefork crashes on macOS and would double the memory.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="solo", concurrency=1, queues=[queue], quiet=True, **alone).start()

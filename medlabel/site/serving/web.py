@@ -1,5 +1,7 @@
 """The web server."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from training.tagging_process import TAGGING_PROCESS
 DEFAULT_PORT = 8000
 THREADS = 16  # more than the people who can be waiting on SQLite's lock at once, so that pages still open
 EVERYWHERE = ("0.0.0.0", "::")
+UNUSED_BY_REST_FRAMEWORK = ("django.contrib.postgres", "jinja2", "markdown", "pygments", "requests")
 
 
 def listen(host: str, port: int) -> Any:
@@ -46,9 +49,24 @@ def listen(host: str, port: int) -> Any:
 
 
 def _application() -> Any:
+    _import_rest_framework()
     reverse("login")  # loads the pages now, and not in ten first requests at once
     TAGGING_PROCESS.apart = True
     return get_wsgi_application()
+
+
+def _import_rest_framework() -> None:
+    """It loads each optional package that it finds, and has no setting against that.
+
+    Those that we never use through it cost 25 MB and a third of a restart (`benchmarks.footprint`).
+    """
+    hidden = {name: None for name in UNUSED_BY_REST_FRAMEWORK if name not in sys.modules}  # None makes an import fail
+    sys.modules.update(hidden)  # type: ignore[arg-type]
+    try:
+        import_module("drf_spectacular.openapi")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _remember(host: str, port: int) -> None:
