@@ -1,10 +1,13 @@
 """150,000 posts, 10,000 of them labelled: every command, page and API call, and fifty annotators during a run.
 
-    python -m benchmarks.scale FOLDER build|commands|pages|crowd
+    python -m benchmarks.scale FOLDER build|drawn|commands|pages|crowd
     python -m benchmarks.scale FOLDER restore BACKUP
 
 FOLDER is the data folder, which the steps share. For PostgreSQL and Redis, set DATABASE_URL and CELERY_BROKER_URL,
 and `restore` the backup that `commands` leaves in the SQLite run's folder.
+
+Training and reading make `build` slow. `drawn` stands in for it before `pages` and `crowd`, on SQLite: its 150,000
+posts have findings drawn at random, the 10,000 labelled ones come on top, and it has no model.
 """
 
 import html
@@ -28,7 +31,7 @@ ANNOTATORS, SECONDS_A_POST, CROWD_SECONDS = 50, 10, 60
 SEARCHES = ["q=nausea", "q=the", "q=notaword", "page=5000", "label=SD", "order=mistakes", "order=side_effect"]
 SEARCHES += [f"state={state}" for state in ("open", "gold", "disputed", "duplicate")]
 # Whole files are timed as commands; they take as long as they are large.
-WHOLE_FILES = re.compile(r"export|/file/|cases\.csv|\.medlabel|logout|download")
+WHOLE_FILES = re.compile(r"export|/file/|\.csv|\.medlabel|logout|download")
 
 
 def commands(site: Site, *lines: list[Any]) -> None:
@@ -41,7 +44,7 @@ def commands(site: Site, *lines: list[Any]) -> None:
     print_table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows)
 
 
-def build(site: Site) -> None:
+def labelled_file(site: Site) -> Path:
     gold = [post for name in ("psytar-train", "webmd-train") for post in corpus(name) if post["text"].strip()]
     labelled = [
         {key: post[key] for key in ("id", "text", "label", "drug")} | {"annotator": f"annotator-{number % 5}"}
@@ -50,18 +53,27 @@ def build(site: Site) -> None:
     second = [
         {**post, "annotator": "second", "label": post["label"][n % 2 :]} for n, post in enumerate(labelled[:TWICE])
     ]
+    return site.file("10,000-labelled", labelled + second)
+
+
+def build(site: Site) -> None:
     pool = [
         {**post, "date": f"{2015 + number % 10}-{1 + number % 12:02}-15", "author": str(number % 40_000)}
         for number, post in enumerate(repeated(corpus("pool"), POSTS - LABELLED + 1000))
     ]
     commands(
         site,
-        ["import", "p", site.file("10,000-labelled", labelled + second)],
+        ["import", "p", labelled_file(site)],
         ["import", "p", site.file("139,000-posts", pool[:-2000])],
         ["import", "p", site.file("1,000-more", pool[-2000:-1000])],
         ["train", "p"],
         ["findings", "p", "--json"],
     )
+
+
+def drawn(site: Site) -> None:
+    site.run("shell", "--command", f"from benchmarks.findings_rows import fill; fill({POSTS})")
+    commands(site, ["import", "p", labelled_file(site)])
 
 
 def other_commands(site: Site) -> None:
@@ -180,6 +192,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     steps: dict[str, Any] = {
         "build": build,
+        "drawn": drawn,
         "commands": other_commands,
         "pages": pages,
         "crowd": crowd,

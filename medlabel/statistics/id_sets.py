@@ -38,7 +38,7 @@ class IdSet(Set[int]):
         return cls(np.delete(ids, np.flatnonzero(repeats)) if repeats.any() else ids)
 
     @classmethod
-    def _from_iterable(cls, ids: Iterable[Any]) -> "IdSet":
+    def _from_iterable(cls, ids: Iterable[Any]) -> "IdSet":  # type: ignore[override]
         """`Set` makes the results of its own operations with this."""
         return ids if type(ids) is IdSet else cls.of(list(ids))
 
