@@ -11,8 +11,7 @@ from django.dispatch import receiver
 
 from annotate.concepts.phrases import codes_changed
 from annotate.gold import labels_changed
-from annotate.labelling.models import ReadingList
-from annotate.models import Project
+from annotate.models import Project, ReadingList
 from annotate.signals import dropping_columns, erasing_phrases, seeking_frames, seeking_names, seeking_work
 from findings.audits.models import Audit, Frame
 from findings.mentions.editions import update_now

@@ -11,8 +11,7 @@ from django.dispatch import receiver
 from annotate.checks import checks_changed
 from annotate.gold import labels_changed
 from annotate.jobs.queue import schedule_job
-from annotate.labelling.models import ProposedTerm
-from annotate.models import Blob, Post, Project
+from annotate.models import Blob, Post, Project, ProposedTerm
 from annotate.signals import deleting_class, erasing_post, seeking_work
 from annotate.suggestions import suggestions_needed, suggestions_wanted
 from medlabel.errors import UserError

@@ -17,11 +17,10 @@ from annotate.labelling.editor_payload import find_post, open_post
 from annotate.labelling.flags import flag_post, resolve_flag, visible_flags
 from annotate.labelling.guidelines import set_guidelines
 from annotate.labelling.history import post_history, restore_version
-from annotate.labelling.models import Flag, ReadingList
 from annotate.labelling.next_post import next_post
 from annotate.labelling.save import Stale, save_annotation
 from annotate.labelling.terms import add_to_dictionary, concept_choices
-from annotate.models import Annotation, Post, Role
+from annotate.models import Annotation, Flag, Post, ReadingList, Role
 from annotate.project_history import project_version
 
 # Building a serializer takes as long as using it, and these are used for every post.

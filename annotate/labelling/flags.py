@@ -4,9 +4,8 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotate.blind import hidden_from
-from annotate.labelling.models import Flag
 from annotate.locks import lock_post, write_transaction
-from annotate.models import Member, Post
+from annotate.models import Flag, Member, Post
 
 
 def flag_post(member: Member, post: Post, note: str) -> Flag:

@@ -13,9 +13,8 @@ from django.db import connection
 from django.utils import timezone
 
 from annotate.labelling.editor_payload import Payload, find_post, labelling_payload
-from annotate.labelling.models import ReadingList
 from annotate.locks import lock_post, write_transaction
-from annotate.models import Annotation, Member, Project, State, Status
+from annotate.models import Annotation, Member, Project, ReadingList, State, Status
 from annotate.sql import execute, listed, rows
 from annotate.suggestions import suggest_ahead
 from medlabel.text.digest import HELD_OUT_SHARE

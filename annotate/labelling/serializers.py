@@ -5,10 +5,9 @@ from typing import Any
 from rest_framework import serializers
 
 from annotate.integers import LARGEST_ID, LARGEST_INTEGER
-from annotate.labelling.models import Flag
 from annotate.labelling.save import UNSTATED
 from annotate.labelling.terms import OUTCOMES
-from annotate.models import Status
+from annotate.models import Flag, Status
 from medlabel.formats.limits import MAX_POST_LENGTH
 from medlabel.text.spans import ORIGINS, Span
 from medlabel.text.statements import KINDS, MAX_DRUG_LENGTH, WHO, Statement

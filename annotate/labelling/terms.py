@@ -5,8 +5,7 @@ from typing import Any
 from annotate.concepts.lookup import concept_names, phrase_codes, search_concepts
 from annotate.dictionaries.changes import add_terms
 from annotate.dictionaries.store import has_term, is_term
-from annotate.labelling.models import ProposedTerm
-from annotate.models import Member, Post, Project
+from annotate.models import Member, Post, Project, ProposedTerm
 from medlabel.errors import UserError
 from medlabel.text.dictionary import normalise
 from medlabel.text.spans import Span, checked

@@ -16,8 +16,7 @@ from annotate.labelling.editor_payload import find_annotation, find_post, palett
 from annotate.labelling.flags import resolve_flag, visible_flags
 from annotate.labelling.guidelines import KIND_GUIDE, MAX_GUIDELINES, set_guidelines
 from annotate.labelling.history import post_history, restore_version
-from annotate.labelling.models import ReadingList
-from annotate.models import Annotation, Member, Post, Role, State, Status
+from annotate.models import Annotation, Member, Post, ReadingList, Role, State, Status
 from annotate.pagination import page_of
 from annotate.project_history import project_version
 from medlabel.errors import Conflict

@@ -1,4 +1,4 @@
-"""The tables that every feature shares. A feature keeps its own in its `models.py`."""
+"""The tables of this app."""
 
 from annotate.models.annotations import Annotation, Status, Version
 from annotate.models.blobs import Blob, BlobChunk
@@ -6,6 +6,7 @@ from annotate.models.checks import StatementCheck
 from annotate.models.concepts import Coding, Concept, ConceptParent, PhraseChange, SiderDrug, Synonym
 from annotate.models.imports import Import, ImportedLabels, ImportedPost
 from annotate.models.jobs import Job, Worker
+from annotate.models.labelling import Flag, ListedPost, ProposedTerm, ReadingList
 from annotate.models.posts import Post, State, Suggestion
 from annotate.models.projects import Erasure, Member, Project, ProjectChange, Role
 from annotate.models.terms import ImportedTerm, Term, TermChange
@@ -18,16 +19,20 @@ __all__ = [
     "Concept",
     "ConceptParent",
     "Erasure",
+    "Flag",
     "Import",
     "ImportedLabels",
     "ImportedPost",
     "ImportedTerm",
     "Job",
+    "ListedPost",
     "Member",
     "PhraseChange",
     "Post",
     "Project",
     "ProjectChange",
+    "ProposedTerm",
+    "ReadingList",
     "Role",
     "SiderDrug",
     "State",

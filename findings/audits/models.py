@@ -1,8 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from annotate.labelling.models import ReadingList
-from annotate.models import Project
+from annotate.models import Project, ReadingList
 
 
 class Audit(models.Model):

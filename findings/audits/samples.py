@@ -16,9 +16,8 @@ from django.utils import timezone
 from annotate.bulk import insert_rows
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import Work
-from annotate.labelling.models import ListedPost, ReadingList
 from annotate.locks import lock_project
-from annotate.models import Import, Job, Post, Project
+from annotate.models import Import, Job, ListedPost, Post, Project, ReadingList
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.counts.query import Query
 from findings.counts.selection import NO_ORGAN, Selection

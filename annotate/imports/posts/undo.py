@@ -14,9 +14,20 @@ from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
 from annotate.jobs.work import Commit
-from annotate.labelling.models import Flag, ListedPost, ProposedTerm
 from annotate.locks import lock_project
-from annotate.models import Annotation, Import, ImportedPost, Job, Post, StatementCheck, Status, Version
+from annotate.models import (
+    Annotation,
+    Flag,
+    Import,
+    ImportedPost,
+    Job,
+    ListedPost,
+    Post,
+    ProposedTerm,
+    StatementCheck,
+    Status,
+    Version,
+)
 from annotate.signals import seeking_frames, seeking_work
 
 _BATCH = 2000

@@ -5,8 +5,7 @@ from itertools import count
 from django.db import transaction
 
 from annotate.gold import announce, refresh_gold
-from annotate.labelling.models import Flag, ProposedTerm
-from annotate.models import Annotation, Post, Project, State, Status, Version
+from annotate.models import Annotation, Flag, Post, Project, ProposedTerm, State, Status, Version
 from medlabel.learning.experiments.design import Design
 from medlabel.learning.selftraining.options import Options
 from medlabel.site.demo.posts import DemoPost, demo_posts

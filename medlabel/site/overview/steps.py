@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotate.labelling.models import ListedPost
-from annotate.models import Member, Post, Project, Role, StatementCheck
+from annotate.models import ListedPost, Member, Post, Project, Role, StatementCheck
 from annotate.posts.progress import PostCounts
 from findings.audits.models import Audit
 from findings.mentions.editions import shown_edition

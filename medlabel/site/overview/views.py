@@ -2,8 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotate.access import project_page
-from annotate.labelling.models import Flag
-from annotate.models import Member
+from annotate.models import Flag, Member
 from annotate.posts.progress import annotator_progress, post_counts
 from medlabel.site.overview.steps import where_it_stands
 

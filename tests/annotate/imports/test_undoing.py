@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from annotate.imports.pipeline import plan_undo, start_undo
 from annotate.jobs.queue import ask_to_cancel
 from annotate.jobs.work import Work
-from annotate.labelling.models import Flag
 from annotate.labelling.save import save_annotation
-from annotate.models import Annotation, Concept, Import, Job, Post, StatementCheck, Suggestion, Version
+from annotate.models import Annotation, Concept, Flag, Import, Job, Post, StatementCheck, Suggestion, Version
 from annotate.projects.erase import erase_post
 from medlabel.errors import Conflict
 from medlabel.text.spans import Span

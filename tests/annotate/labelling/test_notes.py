@@ -1,7 +1,7 @@
 """Flags, guidelines, terms and concepts: what an annotator reads and sends besides labels."""
 
 from annotate.dictionaries.store import has_term
-from annotate.labelling.models import ProposedTerm
+from annotate.models import ProposedTerm
 
 BLARG = {"start": 0, "end": 5, "label": "SD"}
 

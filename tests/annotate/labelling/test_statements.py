@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotate.labelling.differences import statement_differences
-from annotate.labelling.models import ListedPost, ReadingList
-from annotate.models import Annotation, Project, StatementCheck, Suggestion
+from annotate.models import Annotation, ListedPost, Project, ReadingList, StatementCheck, Suggestion
 from medlabel.text.gold import Labelled, agreed
 from medlabel.text.statements import Statement, checked_statements
 

@@ -6,8 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotate.gold import refresh_gold
-from annotate.labelling.models import ListedPost
-from annotate.models import Annotation, Post
+from annotate.models import Annotation, ListedPost, Post
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.mentions.models import Edition
 from medlabel.statistics.estimates import estimate

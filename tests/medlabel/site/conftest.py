@@ -4,8 +4,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate.labelling.models import Flag, ReadingList
-from annotate.models import Coding, Import, Job, Post, Role, StatementCheck, Version
+from annotate.models import Coding, Flag, Import, Job, Post, ReadingList, Role, StatementCheck, Version
 from medlabel.site.accounts.links import invite
 from medlabel.site.accounts.tokens import make_token
 from medlabel.text.statements import Statement

@@ -6,8 +6,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotate.jobs.work import run_here, run_task
-from annotate.labelling.models import ListedPost, ReadingList
-from annotate.models import Job, Post, Role, Suggestion
+from annotate.models import Job, ListedPost, Post, ReadingList, Role, Suggestion
 from annotate.projects.classes import add_class
 from annotate.suggestions import refresh_suggestions
 from medlabel.learning.language_model import client

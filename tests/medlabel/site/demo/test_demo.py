@@ -1,5 +1,4 @@
-from annotate.labelling.models import Flag, ProposedTerm
-from annotate.models import Annotation, Post, Project, State
+from annotate.models import Annotation, Flag, Post, Project, ProposedTerm, State
 from medlabel.site.demo.load import load_demo
 from medlabel.site.demo.posts import demo_posts, marked_spans
 from medlabel.text.classes import LABELS

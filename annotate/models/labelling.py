@@ -1,3 +1,5 @@
+"""What annotators send from the editor besides labels, and the lists of posts that they read in order."""
+
 from django.db import models
 from django.utils import timezone
 
