@@ -1,11 +1,9 @@
 """How long work says how far it has come."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 # Long work calls this with the share done, from 0 to 1. It raises when the work has been cancelled.
 Progress = Callable[[float], None]
@@ -20,9 +18,14 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda share: progress(start + share * (end - start))
 
 
-def bar_over(items: Iterable[T], title: str, shown: bool | None = None) -> Iterable[T]:
-    """Count the posts on a bar as they are taken."""
-    return items if shown is False else _bar(title, shown, iterable=items, unit=" posts")
+@contextmanager
+def post_bar(title: str, total: int | None, shown: bool | None = None) -> Iterator[Callable[[float], None]]:
+    """Give a function to call with the number of posts that are done so far."""
+    if shown is False:
+        yield silent
+        return
+    with _bar(title, shown, total=total, unit=" posts") as bar:
+        yield lambda done: bar.update(max(round(done) - bar.n, 0))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 Importing this loads no heavy library. Each part loads its own when it is first used.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -18,7 +18,7 @@ from medlabel.learning import model_file
 from medlabel.learning.neural import choices as neural
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.tagger import DictionaryTagger, Prediction, Tagger
-from medlabel.progress import bar_over
+from medlabel.progress import Progress, post_bar, stage
 from medlabel.text.classes import BY_CODE, LABELS, SpanClass, in_order
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import Span
@@ -92,14 +92,17 @@ class Model:
         `labels` keeps only the spans of those classes, and `dictionaries` replaces those that the reader finds drugs
         by. `side_effect=False` and `statements=False` save the time of the filter and of the reader.
         """
-        records = as_records(bar_over([posts] if isinstance(posts, str | Record) else posts, "Tagging", progress))
-        for batch in text_batches(records, lambda post: post.text):
-            texts = [post.text for post in batch]
-            flags = self.side_effects(texts) if side_effect else [None] * len(batch)
-            said = self._statements(batch, dictionaries) if statements else [[] for _ in batch]
-            for post, found, flag, own in zip(batch, self.predict(texts, labels), flags, said, strict=True):
-                kept = {name: getattr(post, name) for name in _POST_FIELDS}
-                yield TaggedPost(**kept, spans=found.spans or [], statements=own, side_effect=flag, by_model=True)
+        posts, done = [posts] if isinstance(posts, str | Record) else posts, 0
+        with post_bar("Tagging", len(posts) if isinstance(posts, Sized) else None, progress) as reached:
+            for batch in text_batches(as_records(posts), lambda post: post.text):
+                texts, shown = [post.text for post in batch], stage(reached, done, done + len(batch))
+                flags = self.side_effects(texts) if side_effect else [None] * len(batch)
+                predicted = self.predict(texts, labels)
+                said = self._statements(batch, dictionaries, shown) if statements else [[] for _ in batch]
+                reached(done := done + len(batch))
+                for post, found, flag, own in zip(batch, predicted, flags, said, strict=True):
+                    kept = {name: getattr(post, name) for name in _POST_FIELDS}
+                    yield TaggedPost(**kept, spans=found.spans or [], statements=own, side_effect=flag, by_model=True)
 
     def predict(self, texts: Sequence[str], labels: Collection[str] | None = None) -> list[Prediction]:
         """Return each text's spans alone, and how much it is worth labelling."""
@@ -126,8 +129,11 @@ class Model:
         except OSError as error:
             raise UserError(f"The model could not be saved as {path}: {error.strerror}.") from error
 
-    def _statements(self, posts: Sequence[Record], dictionaries: Dictionaries | None) -> list[list[Statement]]:
-        read = self.reader.read(passages_of(posts), dictionaries or (self.tagger.dictionaries if self.tagger else None))
+    def _statements(
+        self, posts: Sequence[Record], dictionaries: Dictionaries | None, progress: Progress
+    ) -> list[list[Statement]]:
+        dictionaries = dictionaries or (self.tagger.dictionaries if self.tagger else None)
+        read = self.reader.read(passages_of(posts), dictionaries, progress=progress)
         return [[statement for statement in own if statement.counted] for own in read]
 
 

@@ -108,6 +108,16 @@ def test_a_progress_bar_can_be_asked_for(capsys):
     assert "2/2" in capsys.readouterr().err
 
 
+def test_the_bar_counts_posts_that_are_done_and_not_those_that_were_only_taken(capsys, monkeypatch):
+    def fail(*arguments):
+        raise UserError("It stopped.")
+
+    monkeypatch.setattr(medlabel.Model, "predict", fail)
+    with pytest.raises(UserError):
+        list(medlabel.load().tag(["a", "b"], statements=False, progress=True))
+    assert "2/2" not in capsys.readouterr().err
+
+
 def test_kappa_compares_two_sets_of_the_same_posts():
     first = [Record("1", "bad dry mouth", [Span(4, 13, "SD")]), Record("2", "no rash here", [Span(3, 7, "SD")])]
     second = [first[0], replace(first[1], spans=[])]
