@@ -13,11 +13,12 @@ from annotate.api import ProjectView, validated
 from annotate.integers import LARGEST_ID
 from annotate.models import Post, Project, ProjectChange, Role
 from annotate.project_history import project_history, project_version
-from annotate.projects.classes import KEY_ADVICE, MAX_CLASSES, add_class, change_class, delete_class, listed_classes
+from annotate.projects.classes import KEY_ADVICE, add_class, change_class, delete_class, listed_classes
 from annotate.projects.erase import erase_post, erase_project
 from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, MAX_NAME, configure, create_project
 from medlabel.errors import UserError
+from medlabel.text.classes import MAX_CLASSES
 
 _VERSION = "The project's `version` as you read it. 409 if someone has changed the same thing since."
 

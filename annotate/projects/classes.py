@@ -16,10 +16,9 @@ from annotate.models import Annotation, Post, Project, Term, Version
 from annotate.project_history import changing
 from annotate.signals import deleting_class
 from medlabel.errors import Conflict, UserError
-from medlabel.text.classes import BY_CODE, CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
+from medlabel.text.classes import BY_CODE, CLASSES, MAX_CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
 from medlabel.text.dictionary import UMLS_GROUPS
 
-MAX_CLASSES = 40  # the 13 included
 MAX_NAME, MAX_DEFINITION = 60, 1000
 # The editor and the 13 use every small letter, the kinds of statement use 1 to 6, and some capitals are commands.
 KEYS = frozenset("7890" + string.ascii_uppercase) - set("DJKOSUV")

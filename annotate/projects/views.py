@@ -13,11 +13,12 @@ from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from annotate.project_history import project_history, project_version
 from annotate.projects import erase
-from annotate.projects.classes import COLOURS, MAX_CLASSES, add_class, change_class, delete_class, listed_classes
+from annotate.projects.classes import COLOURS, add_class, change_class, delete_class, listed_classes
 from annotate.projects.forms import ClassForm, NameForm, SettingsForm
 from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, configure, create_project, may_create
 from medlabel.errors import UserError
+from medlabel.text.classes import MAX_CLASSES
 
 
 @login_required

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +25,7 @@ from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, split_for
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.learning.tagger import DictionaryTagger, Tagger
 from medlabel.progress import Progress, progress_bar, stage
-from medlabel.text.classes import LABELS, SpanClass
+from medlabel.text.classes import CLASSES, LABELS, MAX_CLASSES, SpanClass, parse_label
 from medlabel.text.dictionary import Dictionaries, normalise
 from medlabel.text.gold import Example, Labelled
 from medlabel.text.starter import starter_dictionaries
@@ -55,7 +56,8 @@ def train(
     records = [replace(p, text=masking.mask(p.text, Counter())) if mask else p for p in as_records(posts)]
     # A model's labels are no gold.
     records = [replace(p, spans=None, statements=None, side_effect=None) if p.by_model else p for p in records]
-    gold, dictionaries = labels_of(records), _with_terms(terms or {})
+    gold, classes = labels_of(records), list(classes)
+    dictionaries = _with_terms(terms or {}, _all_classes(classes, gold))
     data, stated = _span_data(records, gold, dictionaries), any(own and own.statements is not None for own in gold)
     has_spans = any(post.spans for post in data.untuned().gold)
     parts, notices = dict[str, model_file.Files](), list[str]()
@@ -90,10 +92,24 @@ def train(
     return Model(model_file.pack(spans or DictionaryTagger(dictionaries), parts, classes))
 
 
-def _with_terms(terms: Mapping[str, Iterable[str]]) -> Dictionaries:
+def _all_classes(described: Sequence[SpanClass], gold: Sequence[Labelled | None]) -> list[SpanClass]:
+    used = (SpanClass(span.label, span.label) for own in gold if own for span in own.spans)
+    classes = {entry.code: entry for entry in (*used, *described, *CLASSES)}
+    if len(classes) > MAX_CLASSES:
+        raise UserError(
+            f"With the {len(CLASSES)} starter classes these labels have {len(classes):,}, and a model can have "
+            f"{MAX_CLASSES}. Map some to others, as in medlabel.read(FILE, classes={{'ADR': 'SD'}})."
+        )
+    return list(classes.values())
+
+
+def _with_terms(terms: Mapping[str, Iterable[str]], classes: Sequence[SpanClass]) -> Dictionaries:
+    """A key is a class's code or name, or else the code of a class that only its terms tag."""
     starter = starter_dictionaries()
     lists = dict(starter.terms)
     for label, own in terms.items():
+        with suppress(UserError):
+            label = parse_label(label, classes)
         added = map(normalise, [own] if isinstance(own, str) else own)
         lists[label] = lists.get(label, frozenset()).union(added) - {""}
     return replace(starter, terms=lists)

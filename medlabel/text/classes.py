@@ -18,6 +18,7 @@ class SpanClass:
 
 
 OUTSIDE = "O"
+MAX_CLASSES = 40  # the 13 included
 OWN_CODE = re.compile(r"[A-Z][A-Z0-9_]{0,11}")
 
 CLASSES = (

@@ -78,6 +78,18 @@ def test_a_model_carries_its_own_classes(tmp_path, no_encoder):
     assert medlabel.score(gold, model.tag(gold)).by_class()["WD"].f1 == 1
 
 
+def test_terms_can_name_their_class_in_any_way(no_encoder):
+    terms = {"withdrawal": ["fizzing"], "Side effect": ["purple toes"], "sym": ["wobbles"]}
+    lists = medlabel.train(own_posts()[:30], classes=iter([WITHDRAWAL]), terms=terms).tagger.dictionaries.terms
+    assert ("fizzing" in lists["WD"], "purple toes" in lists["SD"], "wobbles" in lists["SYM"]) == (True,) * 3
+    assert not lists.keys() & terms.keys()
+
+
+def test_more_classes_than_a_model_can_have_are_refused():
+    with pytest.raises(UserError, match="a model can have 40"):
+        medlabel.train(Record("", f"word {n}", [Span(0, 4, f"C{n}")]) for n in range(130))
+
+
 def test_a_models_labels_are_not_learnt_as_gold(no_encoder):
     with pytest.raises(UserError, match="no labels to train on"):
         medlabel.train(medlabel.load().tag(["Sinemet gave me nausea."] * 20))
