@@ -20,9 +20,9 @@ from medlabel.text.classes import BY_CODE, CLASSES, MAX_CLASSES, OUTSIDE, OWN_CO
 from medlabel.text.dictionary import UMLS_GROUPS
 
 MAX_NAME, MAX_DEFINITION = 60, 1000
-# The editor and the 13 use every small letter, the kinds of statement use 1 to 6, and some capitals are commands.
-KEYS = frozenset("7890" + string.ascii_uppercase) - set("DJKOSUV")
-KEY_ADVICE = "7, 8, 9, 0 or a capital other than D, J, K, O, S, U and V"
+# The editor and the 13 use every small letter and some capitals, the kinds of statement 1 to 6, and adjudication 0.
+KEYS = frozenset("789" + string.ascii_uppercase) - set("DJKOSUV")
+KEY_ADVICE = "7, 8, 9 or a capital other than D, J, K, O, S, U and V"
 # Given in turn to classes that come with no colour. Their hues lie between those of the 13.
 COLOURS = ("#b8478f", "#7f9a1f", "#7b5cd6", "#1f9e78", "#c9831c", "#2b8fc4", "#d1495b")
 

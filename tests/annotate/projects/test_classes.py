@@ -106,3 +106,8 @@ def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
     call_command("classes", "new", "--add", "WD", "Withdrawal", "--key", "7", "--json")
     listed = json.loads(capsys.readouterr().out)
     assert (len(listed), listed[-1]["code"], listed[-1]["key"]) == (14, "WD", "7")
+
+
+def test_the_key_that_settles_a_dispute_as_unmarked_is_no_classs(project):
+    with pytest.raises(UserError, match="the editor's own"):
+        add_class(project, "ZERO", "Zero", key="0")
