@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from django.dispatch import Signal
 
-from annotate.models import Project, Suggestion
+from annotate.models import Post, Project, State, Suggestion
 
 suggestions_needed = Signal()  # gives the arguments of `refresh_suggestions`
 suggestions_wanted = Signal()  # gives `project_id` and `everywhere`
@@ -32,3 +32,9 @@ def suggest_ahead(project_id: int) -> None:
 def suggest_everywhere(project_id: int) -> None:
     """Have a worker bring every post's suggested spans and side-effect score up to date, for a search by them."""
     suggestions_wanted.send(Suggestion, project_id=project_id, everywhere=True)
+
+
+def take_back_put_off(project: Project) -> None:
+    """Return the posts that named no drug to their places, for when the order, the drugs or the posts have changed."""
+    every_lane = {f"{name}__in": [False, True] for name in ("duplicate", "double", "held_out")}  # to use their index
+    Post.objects.filter(project=project, state__in=State.values, **every_lane, put_off__in=[True]).update(put_off=False)

@@ -19,6 +19,7 @@ from annotate.dictionaries.store import (
 from annotate.gold import announce
 from annotate.locks import lock_project
 from annotate.models import Project, Term, TermChange
+from annotate.suggestions import take_back_put_off
 from medlabel.batches import batches
 from medlabel.errors import UserError, stale_write
 from medlabel.text.dictionary import normalise
@@ -133,6 +134,8 @@ def _record(change: TermChange, texts: list[str]) -> list[str]:
     same = (change.project.pk, str(change.action), change.label, change.to, change.by[:150])
     insert_rows(TermChange, fields, [(*same, text) for text in texts])
     if texts:
+        if "D" in (change.label, change.to):
+            take_back_put_off(change.project)
         publish(change.project)
     return texts
 

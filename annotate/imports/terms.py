@@ -18,6 +18,7 @@ from annotate.imports.importer import UndoPlan, finish
 from annotate.jobs.work import Commit, Work
 from annotate.locks import lock_project
 from annotate.models import Import, ImportedTerm, Term
+from annotate.suggestions import take_back_put_off
 from medlabel.errors import UserError
 from medlabel.formats.lexicons.files import opened_lexicons
 from medlabel.formats.lexicons.sources import RXNORM, TermFile, term_files
@@ -49,6 +50,8 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
     }
     with work.commit(final=True):
         finish(record, report)
+        if "D" in added:
+            take_back_put_off(work.project)
         publish(work.project)
 
 

@@ -13,7 +13,7 @@ from annotate.models import Member, Project, Role
 from annotate.models.projects import SETTINGS
 from annotate.project_history import changing
 from annotate.projects.classes import active_classes
-from annotate.suggestions import suggest_ahead
+from annotate.suggestions import suggest_ahead, take_back_put_off
 from medlabel.errors import UserError
 
 FIELDS = (*SETTINGS, "classes")
@@ -64,7 +64,7 @@ def configure(project: Project, changes: dict[str, Any], by: str = "", version: 
     if "double_percent" in changed:
         set_aside(project)
     if "order" in changed:
-        project.posts.filter(put_off=True).update(put_off=False)
+        take_back_put_off(project)
         suggest_ahead(project.pk)
     if {"classes", "layers", "coder", "auto_train"}.intersection(changed):
         announce(project.pk)

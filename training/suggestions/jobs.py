@@ -70,7 +70,8 @@ def _put_off_posts_without_drugs(work: Work) -> None:
                 without.append(post.pk)
         if without:
             with work.commit():
-                Post.objects.filter(pk__in=without, project__order=Project.Order.DRUGS).update(put_off=True)
+                unchanged = {"project__order": project.order, "project__dictionary_stamp": project.dictionary_stamp}
+                Post.objects.filter(pk__in=without, **unchanged).update(put_off=True)
         after = posts[-1].digest
 
 

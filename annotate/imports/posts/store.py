@@ -23,6 +23,7 @@ from annotate.jobs.work import Work
 from annotate.locks import lock_project
 from annotate.models import Import, Post, State, Suggestion
 from annotate.sql import execute
+from annotate.suggestions import take_back_put_off
 from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.formats.account import Notice
@@ -66,6 +67,7 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
             _add_checks(record, stage, report)
             store_span_concepts(record, stage.concepts)
             set_aside(project, after)
+            take_back_put_off(project)  # the file may give a stored post its drug, or the post that it replies to
             finish(record, report.as_json())
             announce(project.pk)
 

@@ -1,7 +1,9 @@
 """Suggestions are written for the posts that are about to be served, and for others when somebody needs them."""
 
 import pytest
+from django.core.management import call_command
 
+from annotate.dictionaries.changes import add_terms
 from annotate.gold import labels_changed
 from annotate.labelling.next_post import next_post
 from annotate.labelling.save import save_annotation
@@ -215,3 +217,21 @@ def test_another_order_takes_back_the_posts_that_were_put_off(project, add_post,
     configure(project, {"order": "random"})
     settle()
     assert not Post.objects.get().put_off
+
+
+@pytest.mark.parametrize("news", ["a term", "a list of terms", "a drug column"])
+def test_a_post_that_was_put_off_comes_back_once_its_drug_is_known(project, add_post, settle, tmp_path, news):
+    add_post("We walked for miles.")
+    add_post(text := "Zorblax made me itch.", key="z")
+    settle()
+    assert Post.objects.filter(put_off=True).count() == 2
+    if news == "a term":
+        add_terms(project, "D", ["zorblax"])
+    elif news == "a list of terms":
+        (file := tmp_path / "drugs.csv").write_text("term,label\nzorblax,D\n")
+        call_command("dictionary", project.slug, file)
+    else:
+        (file := tmp_path / "posts.csv").write_text(f"id,text,drug\nz,{text},Zoloft\n")
+        call_command("import", project.slug, file)
+    settle()
+    assert [post.text for post in Post.objects.filter(put_off=True)] == ["We walked for miles."]
