@@ -170,6 +170,7 @@ class ProjectErase(ProjectView):
 class ErasurePlanSerializer(serializers.Serializer):
     copies = serializers.ListField(child=serializers.DictField(), help_text="Posts with the same text, which go too.")
     quoting = serializers.ListField(child=serializers.DictField(), help_text="Posts that repeat its words, and stay.")
+    quotes = serializers.ListField(child=serializers.CharField(), help_text="Its words in the guidelines, which go.")
     uploads = serializers.ListField(child=serializers.CharField(), help_text="Waiting files that hold it, which go.")
     phrases = serializers.ListField(child=serializers.CharField(), help_text="Terms, phrases and drugs that go.")
 

@@ -1,5 +1,7 @@
 """Erasing a post or a project for good."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -8,8 +10,9 @@ from annotate.concepts.phrases import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
-from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project, ProjectChange
-from annotate.projects.remains import Remains, find_remains, quotes
+from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
+from annotate.project_history import changing
+from annotate.projects.remains import Remains, find_remains
 from annotate.signals import erasing_phrases, erasing_post
 from annotate.traces import remove_traces
 from medlabel.errors import UserError
@@ -37,7 +40,8 @@ def erase_post(manager: Member, post: Post) -> Remains:
             copy.delete()
         Blob.objects.filter(pk__in=uploads).delete()
         _forget(project, remains.phrases)
-        _blank_quoting_guidelines(project, post)
+        if remains.quotes:
+            _erase_quotes(manager, remains.quotes)
         announce(project.pk)
     remove_traces()
     return remains
@@ -52,12 +56,22 @@ def _blank_problems(project: Project, post_ids: list[int]) -> None:
         Job.objects.filter(pk=record.job_id or 0, result__isnull=False).update(result=record.report)
 
 
-def _blank_quoting_guidelines(project: Project, post: Post) -> None:
-    """A manager can edit a quote out of the guidelines, but not out of their history."""
-    changes = project.changes.filter(topic=ProjectChange.GUIDELINES)
-    for side in ("before", "after"):
-        quoting = [pk for pk, text in changes.values_list("pk", side) if quotes(text, post)]
-        changes.filter(pk__in=quoting).update(**{side: ""})
+def _erase_quotes(manager: Member, quotes: set[str]) -> None:
+    """The current texts lose them too: a quote that a manager edited out later would pass into the history."""
+
+    def without(value: Any) -> Any:
+        if isinstance(value, dict) and "definition" in value:
+            return {**value, "definition": without(value["definition"])}
+        for quote in sorted(quotes, key=len, reverse=True) if isinstance(value, str) else ():
+            value = value.replace(quote, "[erased]")
+        return value
+
+    project = manager.project
+    with changing(project, manager.name, None):
+        project.guidelines, project.own_classes = without(project.guidelines), list(map(without, project.own_classes))
+    for change in project.changes.all():
+        change.before, change.after = without(change.before), without(change.after)
+        change.save(update_fields=["before", "after"])
 
 
 def _forget(project: Project, phrases: set[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -22,6 +23,7 @@ from medlabel.text.dictionary import normalise
 
 _WORD = re.compile(r"[^\W_]+")
 _TELLING = 6  # words in a row, which two people seldom write by chance
+_SHORTEST_QUOTE = 3  # words
 _LISTED = 20
 
 
@@ -31,6 +33,7 @@ class Remains:
     quoting: list[Post]  # some other posts that repeat its words; they stay, and the manager is told
     uploads: list[Blob]  # files that wait to be imported and hold it
     phrases: set[str]  # of people's terms and decisions, and of stand-in names, that no other post has
+    quotes: set[str]  # in the guidelines and the classes' definitions, that no other post has
 
 
 def find_remains(post: Post) -> Remains:
@@ -44,7 +47,9 @@ def find_remains(post: Post) -> Remains:
             quoting.append(other)
     uploads = [blob for blob in Blob.objects.filter(project=post.project_id, upload=True) if _holds(blob, post.text)]
     staying = others.exclude(pk__in=[copy.pk for copy in copies])
-    return Remains(copies, quoting, uploads, _only_in(_phrases_from(copies), staying))
+    return Remains(
+        copies, quoting, uploads, _only_in(_phrases_from(copies), staying), _quotes_in_settings(post, staying)
+    )
 
 
 def _plain(text: str) -> str:
@@ -113,6 +118,29 @@ def _only_in(phrases: set[str], others: QuerySet[Post]) -> set[str]:
     return {phrase for phrase in phrases if phrase not in drugs and not elsewhere(phrase)}
 
 
+def _quotes_in_settings(post: Post, others: QuerySet[Post]) -> set[str]:
+    """Return the post's words as the guidelines and the classes' definitions quote them, now or in their history."""
+    project = post.project
+    past = chain.from_iterable(project.changes.values_list("before", "after"))
+    texts = {each.get("definition") if isinstance(each, dict) else each for each in (*project.own_classes, *past)}
+    found = {quote for text in (project.guidelines, *texts) if isinstance(text, str) for quote in _quotes(text, post)}
+    own = _only_in(set(map(normalise, found)), others)
+    return {quote for quote in found if normalise(quote) in own}
+
+
+def _quotes(text: str, post: Post) -> Iterator[str]:
+    """Yield the stretches of the text that repeat a telling run of the post's words, or all of a shorter post."""
+    words, theirs = _words(post.text).split(), list(_WORD.finditer(text))
+    if (length := min(len(words), _TELLING)) < _SHORTEST_QUOTE:
+        return
+    runs = {tuple(words[at : at + length]) for at in range(len(words) - length + 1)}
+    folded = [word[0].casefold() for word in theirs]
+    starts = [at for at in range(len(folded)) if tuple(folded[at : at + length]) in runs]
+    for _, following in groupby(enumerate(starts), lambda pair: pair[1] - pair[0]):
+        group = [at for _, at in following]
+        yield text[theirs[group[0]].start() : theirs[group[-1] + length - 1].end()]
+
+
 def erasure_plan(post: Post) -> dict[str, Any]:
     """Say what erasing the post takes along, and which posts repeat its words and stay."""
     remains, project = find_remains(post), post.project
@@ -121,13 +149,7 @@ def erasure_plan(post: Post) -> dict[str, Any]:
     return {
         "copies": [{"id": copy.pk, "key": copy.key} for copy in remains.copies[1:]],
         "quoting": [{"id": other.pk, "key": other.key} for other in remains.quoting],
+        "quotes": sorted(remains.quotes),
         "uploads": [blob.name for blob in remains.uploads],
         "phrases": sorted({*terms, *decided.values_list("phrase", flat=True)} | (remains.phrases & _names(project.pk))),
     }
-
-
-def quotes(text: str, post: Post) -> bool:
-    """Tell whether the text has a run of the post's words that is too long to be chance."""
-    words, within = _words(post.text).split(), _words(text)
-    runs = (words[at : at + _TELLING] for at in range(max(len(words) - _TELLING, 0) + 1))
-    return any(f" {' '.join(run)} " in within for run in runs if run)

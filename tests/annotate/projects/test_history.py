@@ -3,7 +3,7 @@
 import pytest
 
 from annotate.labelling.guidelines import set_guidelines
-from annotate.projects.classes import add_class
+from annotate.projects.classes import add_class, change_class
 from annotate.projects.erase import erase_post
 
 API, PAGES = "/api/projects/trial", "/projects/trial"
@@ -52,13 +52,29 @@ def test_an_old_page_cannot_delete_a_class_that_was_changed_since(project, clien
     assert "WD" in project.span_classes
 
 
-def test_the_history_shows_replaced_guidelines_until_a_post_that_they_quote_is_erased(
+def test_erasing_a_post_takes_its_quotes_out_of_the_guidelines_the_definitions_and_their_history(
     project, manager, client, add_post
 ):
     post = add_post("My left hand shook all through the wedding, sadly.")
-    for text in ("Mark brands.", "As in “left hand shook all through the wedding”.", "Mark generics."):
+    for text in (
+        "Mark brands, as in “Left hand shook all through the wedding”.",
+        "See: hand shook all through the wedding",
+    ):
         set_guidelines(project, text, manager.name, None)
+    change_class(project, "WD", definition="Not “my left hand shook all through the wedding”.")
     assert "wedding" in client.get(f"{PAGES}/settings/history/").text
+    assert "Its words in the guidelines" in client.get(f"{PAGES}/posts/{post.pk}/erase/").text
     erase_post(manager, post)
-    assert "wedding" not in client.get(f"{API}/history/").text
-    assert "Mark brands." in client.get(f"{PAGES}/settings/history/").text
+    assert client.get(f"{API}/guidelines/").json()["guidelines"] == "See: [erased]"
+    client.put(f"{API}/guidelines/", {"guidelines": "Mark generics."})
+    assert "wedding" not in client.get(f"{API}/history/").text + client.get(f"{API}/classes/").text
+    assert "Mark brands, as in “[erased]”." in client.get(f"{PAGES}/settings/history/").text
+
+
+@pytest.mark.parametrize("text", ["Nausea", "No side effects!"])
+def test_erasing_a_post_leaves_words_that_anyone_writes(project, manager, client, add_post, text):
+    add_post("I have had no side effects so far.")
+    for guidelines in ("Mark nausea, but not “no side effects”.", "Mark generics."):
+        set_guidelines(project, guidelines, manager.name, None)
+    erase_post(manager, add_post(text))
+    assert "Mark nausea, but not “no side effects”." in client.get(f"{PAGES}/settings/history/").text
