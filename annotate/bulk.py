@@ -1,11 +1,12 @@
-"""Writing many rows at the database's own speed: `bulk_create` spends ten times as long building objects."""
+"""Writing and reading many rows at the database's speed: `bulk_create` spends ten times as long building objects."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import orjson
 from django.db import connection, models, transaction
+from django.db.models.functions import Cast
 
 from annotate.sql import sqlite_pragma
 from medlabel.batches import batches
@@ -55,6 +56,12 @@ def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any,
     sql = f"UPDATE {model._meta.db_table} SET {connection.ops.quote_name(field)} = %s WHERE id = %s"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(sql, [(None if value is None else adapt(value), pk) for value, pk in rows])
+
+
+def read_json(rows: models.QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
+    """Stream columns of JSON or numbers that are never NULL, several times as fast as Django parses them."""
+    texts = rows.values_list(*(Cast(name, models.TextField()) for name in fields))
+    return (tuple(map(orjson.loads, row)) for row in texts.iterator())
 
 
 def large_cache() -> AbstractContextManager[None]:

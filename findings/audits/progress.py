@@ -7,10 +7,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-import orjson
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
-
+from annotate.bulk import read_json
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.audits.samples import FrozenStatement, flags_key, read_whole
 from findings.counts.query import Query
@@ -53,30 +50,25 @@ class _Frozen:
     read_before: list[int]
 
 
-def _parsed(rows: QuerySet[Any], *fields: str) -> list[list[Any]]:
-    """Read columns of megabytes of JSON, in half the time that Django takes."""
-    return [list(map(orjson.loads, row)) for row in rows.values_list(*(Cast(name, TextField()) for name in fields))]
-
-
 # What is frozen never changes, so a process can keep it. `created` tells an audit from one of a restored database.
 @lru_cache(maxsize=4)
 def _frame(audit: int, created: datetime) -> _Frozen:
     from medlabel.statistics.id_sets import IdSet
 
-    [(order, read_before)] = _parsed(Frame.objects.filter(audit=audit), "order", "read_before")
+    [(order, read_before)] = read_json(Frame.objects.filter(audit=audit), "order", "read_before")
     return _Frozen(order, IdSet.of(order), read_before)
 
 
 @lru_cache(maxsize=6)
 def _flags(audit: int, created: datetime, keys: tuple[int, ...]) -> dict[int, tuple[list[int], Any]]:
-    rows = _parsed(DrugFlags.objects.filter(audit=audit, drug__in=keys), "drug", "posts", "flags")
+    rows = read_json(DrugFlags.objects.filter(audit=audit, drug__in=keys), "drug", "posts", "flags")
     return {drug: (posts, flags) for drug, posts, flags in rows}
 
 
 @lru_cache(maxsize=4)
 def _statements(audit: int, created: datetime, posts: int) -> dict[int, list[FrozenStatement]]:
     """Return what was flagged in so many posts from the start of the order."""
-    [(stored,)] = _parsed(Frame.objects.filter(audit=audit), "statements")
+    [(stored,)] = read_json(Frame.objects.filter(audit=audit), "statements")
     return {
         post: [FrozenStatement(**each) for each in stored.get(str(post), ())]
         for post in _frame(audit, created).order[:posts]

@@ -108,7 +108,7 @@ class Findings(Selection):
         if self.query.drug is None:
             measures = _posts_and_people() | {"posts": Count("post")}
             order = [(drug,) for drug in self._posts_by_drug if drug]
-            return Rows(named.filter(drug__gt=""), ["drug"], measures, self._drug_rows, order)
+            return Rows(named.exclude(drug=""), ["drug"], measures, self._drug_rows, order)
         totals = named.aggregate(**_posts_and_people())
         return self._drug_rows([{"drug": self.query.drug} | totals]) if totals["posts"] else []
 

@@ -91,7 +91,8 @@ class Selection:
         found = self.of_any_drug(*kinds, counted=counted)
         if self.query.drug is not None:
             return found.filter(drug__in=self.members)
-        return found.filter(drug__gt="") if self.query.linked else found
+        # Given a range of drugs, SQLite would scan it even where a further filter names a few.
+        return found.exclude(drug="") if self.query.linked else found
 
     def mentions(self, *kinds: str, counted: bool = True) -> QuerySet[Mention]:
         """The mentions that pass every filter. Unless kinds are given, they are the query's kinds of statement."""

@@ -38,8 +38,7 @@ def odds_rows(chosen: Selection, effects: Collection[str] | None = None) -> list
 
 def reported(chosen: Selection) -> QuerySet[Mention]:
     """The side effects that can have an odds ratio."""
-    ours = chosen.of_drug("side_effect").exclude(effect=OVERALL)
-    return ours if chosen.query.drug else ours.filter(drug__gt="")
+    return chosen.of_drug("side_effect").exclude(effect=OVERALL).exclude(drug="")
 
 
 def _common_enough(chosen: Selection, effects: Collection[str] | None) -> list[Row]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate.bulk import update_rows
+from annotate.bulk import read_json, update_rows
 from annotate.gold import announce
 from annotate.locks import lock_project
 from annotate.models import Erasure, ImportedPost, Post, Project
@@ -21,8 +21,8 @@ _BATCH = 2000
 
 def stored_columns(project: Project) -> dict[str, int]:
     """Return the number of posts that have each column. A nested one is dotted, as in "user.name"."""
-    extras = Post.objects.filter(project=project, extra__isnull=False).values_list("extra", flat=True)
-    return dict(sorted(Counter(name for extra in extras.iterator(_BATCH) for name in _names(extra or {})).items()))
+    extras = read_json(Post.objects.filter(project=project, extra__isnull=False), "extra")
+    return dict(sorted(Counter(name for (extra,) in extras for name in _names(extra or {})).items()))
 
 
 def _names(extra: Mapping[str, Any]) -> Iterator[str]:
