@@ -34,6 +34,7 @@ export class Differences {
     if (!this.places.length) return;
     if (statements) editor.foot.after(statements.list.element); // only one of the two can stay in view
     editor.foot.append(this.element);
+    editor.view.element.classList.add("over-differences");
     editor.keyHandlers.unshift(this);
   }
 

@@ -43,7 +43,7 @@ function show() {
   showHeading();
   if (!session) return;
   // All is changed before anything is measured, so that the browser lays the page out once.
-  const editor = (session.editor ??= editorFor(session));
+  const editor = (session.editor ??= session.prepared ?? editorFor(session));
   editor.bar.append(termButton);
   editor.status.after(concepts.button);
   byId("editor").replaceChildren(editor.element);
@@ -52,7 +52,13 @@ function show() {
   if (byId("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
   editor.focus();
   fresh.appeared();
-  queue.fetchAhead().catch(() => {}); // moving on asks again, and says what is wrong
+  queue.fetchAhead().then(prepareNext, () => {}); // moving on asks again, and says what is wrong
+}
+
+/** Build the next post's editor while this one is being read, unless its suggestions may still change. */
+function prepareNext() {
+  const next = queue.ahead[0];
+  if (next && !next.editor && !next.post.awaiting) next.prepared ??= editorFor(next);
 }
 
 function editorFor(session) {
@@ -72,13 +78,14 @@ function editorFor(session) {
 }
 
 function onSelect(editor) {
+  if (editor !== queue.current?.editor) return;
   if (editor.palette.classes.size && editor.hand !== hand) {
     hand = editor.hand;
     attempt(() => localStorage.setItem(`${setup.storage}:hand`, hand ?? ""));
   }
   termButton.disabled = !editor.span;
   concepts.follow(editor);
-  if (queue.current?.editor === editor) queue.current.differences?.show();
+  queue.current.differences?.show();
 }
 
 /** A post that is not on screen yet takes the newer spans too. One that is keeps them, since they are being read. */

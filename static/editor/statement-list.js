@@ -31,6 +31,7 @@ export class StatementList {
   draw() {
     const { all, selected, editor, kinds, awaiting } = this.statements;
     const drugs = this.statements.drugs.all;
+    editor.view.element.classList.toggle("over-whole-list", Boolean(selected));
     this.count.textContent = all.length || "";
     this.element.classList.toggle("adding", !selected && Boolean(editor.selection ?? editor.recent));
     this.kindButtons.forEach((button, at) => button.setAttribute("aria-pressed", kinds[at].code === selected?.kind));
@@ -57,8 +58,8 @@ export class StatementList {
     const { editor, selected } = this.statements;
     const height = `${this.element.offsetHeight - this.head.offsetHeight}px`;
     this.#countHidden();
-    // Setting it on the text restyles every word, and they need it only while the whole list stays in view.
-    for (const part of [editor.foot, ...(selected ? [editor.view.element] : [])]) part.style.setProperty("--under-head", height);
+    editor.foot.style.setProperty("--under-head", height);
+    if (selected) editor.view.element.style.setProperty("--covered", height); // this restyles every word
   }
 
   /** Enter accepts every statement, so a long list says how many are out of sight. */

@@ -35,6 +35,7 @@ export class Statements {
     this.initial = editor.labels.state.statements = this.received(statements);
     this.list = new StatementList(this);
     editor.foot.append(this.list.element);
+    editor.view.element.classList.add("over-statements");
     editor.keyHandlers.push(this);
   }
 

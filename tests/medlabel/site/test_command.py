@@ -70,8 +70,8 @@ def test_the_teams_settings_pass_djangos_checks(new_site):
 
 
 def test_starting_the_site_loads_no_heavy_library(new_site):
-    code = "import sys, medlabel.site.urls; print(*sys.modules)"
-    heavy = {"numpy", "scipy", "sklearn", "spacy", "numba", "onnxruntime", "torch", "matplotlib", "celery"}
+    code = "import sys, medlabel.site.serving.web as web; web._application(); print(*sys.modules); import requests"
+    heavy = {"numpy", "scipy", "sklearn", "spacy", "numba", "onnxruntime", "torch", "matplotlib", "celery", "requests"}
     assert not heavy & set(new_site().run("shell", "--no-imports", "--command", code).split())
 
 
