@@ -27,26 +27,27 @@ def insert_rows(
     by_name = {field.name: field for field in model._meta.concrete_fields}
     rest = [field for name, field in by_name.items() if name not in fields and not field.primary_key]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in rest]
-    adapters = [(index, adapt) for index, name in enumerate(fields) if (adapt := _adapter(by_name[name]))]
-
-    def prepared(row: Sequence[Any]) -> list[Any]:
-        values = [*row, *defaults]
-        for index, adapt in adapters:
-            if values[index] is not None:
-                values[index] = adapt(values[index])
-        return values
+    adapters = [*(_adapter(by_name[name]) for name in fields), *[None] * len(rest)]
 
     def columns(names: Iterable[str]) -> list[str]:
         return [connection.ops.quote_name(str(by_name[name].column)) for name in names]
 
-    every = columns([*fields, *(field.name for field in rest)])
-    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(every)}) VALUES ({', '.join(['%s'] * len(every))})"
+    into = f"INSERT INTO {model._meta.db_table} ({', '.join(columns([*fields, *(field.name for field in rest)]))})"
+    conflict = ""
     if unique:
         changes = ", ".join(f"{column} = excluded.{column}" for column in columns(update))
-        sql += f" ON CONFLICT ({', '.join(columns(unique))}) DO " + (f"UPDATE SET {changes}" if update else "NOTHING")
+        conflict = f"ON CONFLICT ({', '.join(columns(unique))}) DO {f'UPDATE SET {changes}' if update else 'NOTHING'}"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        for batch in batches(map(prepared, rows), 1000):  # Django's SQLite cursor keeps all that one call is given
-            cursor.executemany(sql, batch)
+        for batch in batches(rows, 1000):  # Django's SQLite cursor keeps all that one call is given
+            places, given = [], []
+            every = [*zip(*batch, strict=True), *((default,) * len(batch) for default in defaults)]
+            for values, adapt in zip(every, adapters, strict=True):
+                if values.count(None) == len(batch):  # SQLite's driver takes five times as long over None as a number
+                    places.append("NULL")
+                else:
+                    places.append("%s")
+                    given.append([None if value is None else adapt(value) for value in values] if adapt else values)
+            cursor.executemany(f"{into} VALUES ({', '.join(places)}) {conflict}", list(zip(*given, strict=True)))
 
 
 def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any, int]]) -> None:

@@ -72,8 +72,7 @@ _CLOCK = re.compile(r"(?:[01]\d|2[0-3])[0-5][05]")
 
 # Cheap signs without which a pattern cannot match. Most posts have none.
 _LINK_SIGN = re.compile(r"\.(?=\S)(?:(?i:co|org|net|edu|gov|uk|ly/|be/|gl/|it/|me/)|[a-z]{2,6}/|(?<=[wW]{3}\.))")
-_NOT_DIGITS = bytes(code for code in range(128) if not chr(code).isdigit())
-_PHONE_SIGN = re.compile(r"[0-9](?:[ .()/\xa0\u2009\u202f‐-―−-]{0,3}[0-9]){6}")
+_TO_ZEROS, _PHONE_GAPS, _PHONE_SIGN = bytes.maketrans(b"123456789", b"0" * 9), b" .()/-", b"0" * 7
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\u2009\u202f", " "))
 
 
@@ -90,7 +89,7 @@ def mask(text: str, counts: Counter[str]) -> str:
         text = _filled(_LINK, text, "links", counts)
     if "@" in text or "＠" in text or (has_slash and ("u/" in text or "U/" in text)):
         text = _filled(_HANDLE, text, "handles", counts)
-    if len(text.encode("ascii", "ignore").translate(None, _NOT_DIGITS)) > 6 and _PHONE_SIGN.search(text):
+    if _PHONE_SIGN in text.encode("ascii", "ignore").translate(_TO_ZEROS, _PHONE_GAPS):
         for match in filter(_is_phone, list(_PHONE.finditer(text.translate(_PLAIN)))):
             text = text[: match.start()] + FILLER * len(match[0]) + text[match.end() :]
             counts["phone numbers"] += 1

@@ -7,7 +7,7 @@ its thread's. Those are the same post too.
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from medlabel.text.digest import digest, stand_in_id
 from medlabel.text.spans import P
 from medlabel.text.statements import Check, Statement
 
-# `present` has the stored posts that share an id or a text with a staged one. `known` and `new` are the result.
+# `present` has at least the stored posts that share an id or a text with a staged one. The result is `known` and `new`.
 _SCHEMA = """
 CREATE TABLE present (id INTEGER PRIMARY KEY, key, digest, drug, author, held_out, stand_in);
 CREATE INDEX present_by_text ON present (digest, key);
@@ -36,7 +36,7 @@ CREATE TABLE alike (n, id, length);
 """
 _WORDINGS = """
 INSERT INTO wording SELECT n, text, digest FROM post WHERE n NOT IN (SELECT n FROM known)
-UNION SELECT n, original.text, digest(original.text) FROM original JOIN post USING (digest, key)
+UNION ALL SELECT DISTINCT n, original.text, digest(original.text) FROM original JOIN post USING (digest, key)
     WHERE n NOT IN (SELECT n FROM known) AND trim(original.text) != ''
 """
 # Without an id on both sides, nothing but the drug and the author tells two posts apart.
@@ -85,12 +85,18 @@ def match(project: Project, stage: PostStore) -> dict[str, Any]:
     db, found = stage.db, extent(project)
     db.executescript("".join(f"DROP TABLE IF EXISTS {name};" for name in re.findall(r"TABLE (\w+)", _SCHEMA)) + _SCHEMA)
     if found["count"]:
-        _fetch(project, stage, "key", "SELECT DISTINCT key FROM post")
+        whole = found["count"] <= len(stage)  # then reading all its posts is quicker than asking for each of ours
+        if whole:
+            for batch in batches(Post.objects.filter(project=project).values_list(*_FIELDS).iterator(BATCH), BATCH):
+                _note(stage, batch)
+        else:
+            _fetch(project, stage, "key", "post")
         db.execute("INSERT INTO known SELECT n, id FROM post JOIN present USING (digest, key)")
         db.create_function("digest", 1, digest)
         if db.execute(_WORDINGS).rowcount:
             _add_misread(stage)
-            _fetch(project, stage, "digest", "SELECT DISTINCT digest FROM wording")
+            if not whole:
+                _fetch(project, stage, "digest", "wording")
             db.execute(_EQUAL_WORDINGS)
             _find_masked(project, stage)
             db.execute(_BEST_MATCHES)
@@ -108,13 +114,14 @@ def _add_misread(stage: PostStore) -> None:
             stage.db.executemany("INSERT INTO wording VALUES (?, ?, ?)", [(n, text, digest(text)) for n, text in texts])
 
 
-def _fetch(project: Project, stage: PostStore, field: str, query: str) -> None:
-    for batch in stage.batches(query):
+def _fetch(project: Project, stage: PostStore, field: str, table: str) -> None:
+    """Note the stored posts that share a field with a row of the stage's table."""
+    for batch in stage.batches(f"SELECT DISTINCT {field} FROM {table}"):
         posts = Post.objects.filter(project=project, **{f"{field}__in": [value for (value,) in batch]})
-        _note(stage, list(posts.values_list(*_FIELDS)))
+        _note(stage, posts.values_list(*_FIELDS))
 
 
-def _note(stage: PostStore, posts: list[tuple[Any, ...]]) -> None:
+def _note(stage: PostStore, posts: Iterable[tuple[Any, ...]]) -> None:
     """`stand_in` is 2 for a post that any row with its text can be, 1 if only a row with no id can, and else 0."""
     rows = [(*post, (post[1] == stand_in_id(post[2])) + bool(_HASHED_KEY.fullmatch(post[1]))) for post in posts]
     stage.db.executemany("INSERT OR IGNORE INTO present VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
@@ -126,6 +133,8 @@ def _find_masked(project: Project, stage: PostStore) -> None:
         _note(stage, [post[1:] for post in batch])
         rows = [(pk, text, len(text), *_unmasked_piece(text)) for text, pk, *_ in batch]
         stage.db.executemany("INSERT INTO masked VALUES (?, ?, ?, ?, ?)", rows)
+    if not stage.db.execute("SELECT 1 FROM masked").fetchone():
+        return
     for batch in stage.batches(_MASKED_WORDINGS):
         alike = [
             (n, pk, len(text))
