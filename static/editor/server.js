@@ -22,6 +22,11 @@ export class Refusal extends Error {
     return this.status === 401 || (this.status === 403 && Boolean(stranger));
   }
 
+  /** What to tell someone whose page does not try again by itself. */
+  get advice() {
+    return this.signedOut ? "Reload the page, and sign in again if it asks." : this.message;
+  }
+
   /** Whether the same request may work later. */
   get passing() {
     return !this.status || this.signedOut || this.status >= 500 || this.status === 408 || this.status === 429;

@@ -152,7 +152,7 @@ export class CheckQueue {
       this.#history = this.#history.filter((each) => each !== entry);
       // After a conflict the item is someone else's decision. After any other failure it still waits.
       if (standing && refusal.status !== 409) this.#putBack(entry);
-      this.refused(refusal.status === 409 ? refusal.message : `That was not saved. ${advice(refusal)}`);
+      this.refused(refusal.status === 409 ? refusal.message : `That was not saved. ${refusal.advice}`);
     });
     this.#unsent.delete(entry);
     this.changed();
@@ -178,7 +178,7 @@ export class CheckQueue {
       this.#count(this.#pending(), -1);
       this.#exhausted = batch.items.length < BATCH;
     } catch (refusal) {
-      this.refused(`The next statements could not be fetched. ${advice(refusal)}`);
+      this.refused(`The next statements could not be fetched. ${refusal.advice}`);
     }
     this.#filling = false;
     this.changed();
@@ -206,5 +206,3 @@ function repeatsMistake(item, right, other) {
   const repeats = other.post === item.post && other.phrase && other.phrase === item.phrase && same(other.statement, item.statement);
   return repeats && item.counted && other.counted && !same(right, item.statement);
 }
-
-const advice = (refusal) => (refusal.signedOut ? "Reload the page, and sign in again if it asks." : refusal.message);

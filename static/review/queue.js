@@ -1,6 +1,8 @@
 // A list of review items, worked from the keyboard. A decision shows at once, and is sent after those before it,
 // with the version of the item that this page last heard of.
 
+import { make } from "../editor/dom.js";
+import { call } from "../editor/server.js";
 import { FreshItem, TOO_SOON } from "../fresh_item.js";
 
 const WAITING = { status: "waiting" };
@@ -166,43 +168,36 @@ export class Queue {
 
   #pastDecision(row, past, index) {
     if (past.status === "waiting") return null;
-    const line = document.createElement("li");
-    const button = Object.assign(document.createElement("button"), { textContent: "Restore" });
-    Object.assign(button.dataset, { do: "restore", index });
+    const button = make("button", { "data-do": "restore", "data-index": index }, "Restore");
     const when = new Date(past.created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    line.append(`${when}, by ${past.by || "a command"}: `, this.describe(row, past), button);
-    return line;
+    return make("li", {}, `${when}, by ${past.by || "a command"}: `, this.describe(row, past), button);
   }
 
   async #send(parcel) {
     const { rows, state } = parcel;
     const items = rows.map((row) => this.items.get(row));
-    const response = rows.length ? await this.#call(...this.request(items, state)) : null;
+    let refusal;
+    const answer = rows.length && (await this.#call(...this.request(items, state)).catch((error) => void (refusal = error)));
     this.#outbox.delete(parcel);
-    if (response?.ok) {
-      const answer = await response.json();
-      this.#hear(answer.terms ?? answer.sentences ?? [answer]);
-    } else if (rows.length) {
-      await this.#takeBack(parcel, response);
-    }
+    if (refusal) await this.#takeBack(parcel, refusal);
+    else if (answer) this.#hear(answer.terms ?? answer.sentences ?? [answer]);
     this.root.setAttribute("aria-busy", --this.#unsent > 0);
-    return Boolean(response?.ok);
+    return Boolean(answer);
   }
 
   /** Show the rows as the server has them. After a conflict, what was decided or can be undone on them rests on an old view. */
-  async #takeBack({ rows, state }, response) {
-    const why = await reason(response);
-    if (response?.status === 409) {
+  async #takeBack({ rows, state }, refusal) {
+    if (refusal.status === 409) {
       for (const later of this.#outbox) later.rows = later.rows.filter((row) => !rows.includes(row));
       this.#undoable = this.#undoable.map((step) => step.filter(([row]) => !rows.includes(row))).filter((step) => step.length);
-      const current = await this.#call("GET", `?${rows.map((row) => `id=${row.dataset.id}`).join("&")}`);
-      if (current?.ok) this.#hear((await current.json()).results);
+      const current = await this.#call("GET", `?${rows.map((row) => `id=${row.dataset.id}`).join("&")}`).catch(() => null);
+      this.#hear(current?.results ?? []);
     }
     for (const row of rows.filter((each) => !this.#isPending(each))) {
       this.#showStored(row);
       this.refused(row, state);
     }
-    this.say(`${name(rows)}: not saved. ${why}`, true);
+    this.say(`${name(rows)}: not saved. ${refusal.advice}`, true);
     this.#fresh.appeared();
   }
 
@@ -219,8 +214,7 @@ export class Queue {
   }
 
   #call(method, path, body) {
-    const headers = { ...JSON.parse(document.body.getAttribute("hx-headers")), "Content-Type": "application/json" };
-    return fetch(this.root.dataset.url + path, { method, headers, body: body && JSON.stringify(body) }).catch(() => null);
+    return call(method, this.root.dataset.url + path, body);
   }
 }
 
@@ -228,9 +222,3 @@ export const named = (items) => ({ ids: items.map((item) => item.id), versions: 
 const waits = (row) => row.dataset.status === "waiting";
 const box = (row) => row.querySelector("[type=checkbox]");
 const name = (rows) => (rows.length > 1 ? `${rows.length} items` : `“${rows[0].dataset.name}”`);
-
-async function reason(response) {
-  if (!response) return "The server cannot be reached. Try again when it is back.";
-  if ([401, 403].includes(response.status)) return "Reload the page, and sign in again if it asks.";
-  return (await response.json().catch(() => ({}))).detail ?? "Reload the page and try again.";
-}

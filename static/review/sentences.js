@@ -1,3 +1,4 @@
+import { make } from "../editor/dom.js";
 import { SpanEditor } from "../editor/span-editor.js";
 import { Queue, named } from "./queue.js";
 
@@ -29,7 +30,7 @@ function start() {
       return state.status;
     },
     describe(row, past) {
-      const line = document.createElement("span");
+      const line = make("span");
       if (past.status === "corrected") mark(line, queue.items.get(row).text, past.spans);
       line.prepend(past.status === "corrected" ? "corrected to " : past.status);
       return line;
@@ -61,7 +62,7 @@ function start() {
 
   function open(row, state) {
     const panel = row.querySelector(".correction");
-    const element = document.createElement("div");
+    const element = make("div");
     const { editor } = queue.items.get(row);
     const origin = state.status === "corrected" ? "drawn" : "model";
     const spans = spansOf(row, state).filter((span) => editor.classes.some((each) => each.code === span.label));
@@ -95,9 +96,7 @@ function mark(element, text, spans) {
   let position = 0;
   element.replaceChildren();
   for (const { start, end, label } of spans) {
-    const span = Object.assign(document.createElement("mark"), { className: `span ${label}` });
-    span.append(slice(start, end), Object.assign(document.createElement("small"), { textContent: label }));
-    element.append(slice(position, start), span);
+    element.append(slice(position, start), make("mark", { class: `span ${label}` }, slice(start, end), make("small", {}, label)));
     position = end;
   }
   element.append(slice(position));
