@@ -15,7 +15,7 @@ from annotate.models import Blob, Post, Project, ProposedTerm
 from annotate.signals import deleting_class, erasing_post, seeking_work
 from annotate.suggestions import suggestions_needed, suggestions_wanted
 from medlabel.errors import UserError
-from medlabel.text.tokens import tokenise, words
+from medlabel.text.dictionary import Dictionaries
 from training.jobs import PAUSE_SECONDS, SCORE, schedule_retraining, schedule_suggestions
 from training.registry.files import loose_files
 from training.registry.store import make_current, models_of, readers_of
@@ -48,15 +48,14 @@ def queue_proposal(instance: ProposedTerm, raw: bool, **kwargs: Any) -> None:
     if term.status == Decision.WAITING:
         term.proposed_by, term.usefulness = instance.annotator, _PROPOSED_USEFULNESS
         term.save(update_fields=["proposed_by", "usefulness"])
-        Use.objects.bulk_create(Use(term=term, post=instance.post, start=a, end=b) for a, b in _places(instance)[:1])
+        start, end = _first_use(instance)
+        Use.objects.create(term=term, post=instance.post, start=start, end=end)
 
 
-def _places(proposal: ProposedTerm) -> list[tuple[int, int]]:
-    tokens, wanted = tokenise(proposal.post.text), proposal.text.split(" ")
-    folded = words(proposal.post.text, tokens)
-    firsts = [at for at in range(len(tokens)) if folded[at : at + len(wanted)] == wanted]
-    # A span can cut a word, and then only the post is known.
-    return [(tokens[at][0], tokens[at + len(wanted) - 1][1]) for at in firsts] or [(0, 0)]
+def _first_use(proposal: ProposedTerm) -> tuple[int, int]:
+    """A span can cut a word, and then only the post is known."""
+    found = Dictionaries({"term": frozenset([proposal.text])}).label(proposal.post.text)
+    return found[0].edges if found else (0, 0)
 
 
 @receiver(erasing_post)

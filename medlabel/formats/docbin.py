@@ -4,15 +4,13 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
 from medlabel.batches import batches
 from medlabel.errors import UserError
-from medlabel.formats import limits
-from medlabel.formats.labels import origin_of
+from medlabel.formats import credit, limits
 from medlabel.formats.records import Record
 from medlabel.formats.sources import OpenFile
 from medlabel.formats.tables import cell_text
@@ -35,21 +33,13 @@ def read(file: OpenFile) -> Iterator[Record]:
         _check_unpacked_size(packed, file.name)
         docs = DocBin(store_user_data=True).from_bytes(packed).get_docs(Vocab())
         for number, doc in enumerate(docs, 1):
-            about = doc.user_data
-            found = list(doc.ents) or list(doc.spans.get("sc", ()))
-            given = about.get("origins") or ()
-            origins = list(map(origin_of, given)) if len(given) == len(found) else [IMPORTED] * len(found)
-            spans = [
-                Span(each.start_char, each.end_char, each.label_, origin, each.kb_id_)
-                for each, origin in zip(found, origins, strict=True)
-            ]
-            is_read = bool(spans) or doc.has_annotation("ENT_IOB")
+            about = {key: list(cell) if isinstance(cell, tuple) else cell for key, cell in doc.user_data.items()}
             record = Record(cell_text(about.get("id")), doc.text.replace("\0", "\ufffd"), file=file.name, row=number)
-            record.spans, record.annotator = spans if is_read else None, cell_text(about.get("annotator"))
-            record.by_model, record.adjudicated = bool(about.get("by_model")), bool(about.get("adjudicated"))
-            record.covers = tuple(map(cell_text, about.get("covers") or ()))
-            guessed = about.get("guessed_codes") or ()
-            record.spans = record.spans and [replace(s, code="") if at in guessed else s for at, s in enumerate(spans)]
+            found = doc.ents or doc.spans.get("sc", ())
+            if found or doc.has_annotation("ENT_IOB"):
+                record.spans = [Span(s.start_char, s.end_char, s.label_, IMPORTED, s.kb_id_) for s in found]
+            record.by_model = bool(about.get("by_model"))
+            credit.read(record, about)
             yield record
     except (zlib.error, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
         raise UserError(f"{file.name} is not a spaCy DocBin, or is damaged.") from error

@@ -15,7 +15,7 @@ from annotate.locks import lock_project
 from annotate.models import Job, Project
 from annotate.models.projects import Erasure
 from annotate.posts.progress import post_counts
-from medlabel.learning.experiments.design import NEURAL, Design, Setting, estimated_seconds, worded
+from medlabel.learning.experiments.design import Design, Setting, estimated_seconds, worded
 from medlabel.learning.neural.choices import require_extra
 from training.experiments.models import Cell, Experiment, SettingTally
 from training.experiments.snapshots import take_snapshot
@@ -67,7 +67,7 @@ def run_experiment(project: Project, design: Design, report: Callable[[str], Non
 
 
 def _create(project: Project, design: Design, snapshot: bytes, about: dict[str, Any]) -> Experiment:
-    if {design.first, design.second} & {*NEURAL}:
+    if design.needs_extra:
         require_extra("Comparing a neural tagger")
     with transaction.atomic():
         experiment = Experiment.objects.create(project=project, options=asdict(design), snapshot=snapshot, about=about)
@@ -117,11 +117,9 @@ def standing(experiment: Experiment) -> ExperimentStatus:
     active = list(jobs.filter(status__in=Job.ACTIVE, cancelling=False).order_by("-status", "-heartbeat"))
     failed = jobs.filter(status=Job.Status.FAILED).last()
     if not active:
-        return (
-            ExperimentStatus("failed", failed.message)
-            if failed
-            else ExperimentStatus("cancelled", _why_cancelled(experiment))
-        )
+        if failed:
+            return ExperimentStatus("failed", failed.message)
+        return ExperimentStatus("cancelled", _why_cancelled(experiment))
     if failed:
         return ExperimentStatus(
             "running", f"A cell failed, and can be resumed once the others are done. {failed.message}"

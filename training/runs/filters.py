@@ -50,7 +50,7 @@ def filter_for_update(project: Project, taught: TrainingData, progress: Progress
     last = _shared(latest if latest and latest.automatic else None) or _shared(current_model(project))
     if last and last.kind == BERT:
         return last
-    flagged = Post.objects.filter(project=project).filter(side_effect__isnull=False).count()
+    flagged = Post.objects.filter(project=project, side_effect__isnull=False).count()
     if last is None and not flagged and project.order != Project.Order.SIDE_EFFECT:
         return None
     if last and Post.objects.gold().filter(project=project).count() + flagged < MILESTONE * last.report["sources"]:
@@ -66,8 +66,8 @@ def _shared(model: TrainedModel | None) -> ModelFilter | None:
 
 def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, progress: Progress) -> ModelFilter | None:
     terms = taught.data.dictionaries.terms
-    dictionaries = Dictionaries({label: terms[label] for label in project.span_classes if label in terms})
-    flags = Post.objects.filter(project=project, pk__lte=taught.last_post).filter(side_effect__isnull=False)
+    dictionaries = Dictionaries({label: terms[label] for label in project.span_classes if label in terms})  # no UMLS
+    flags = Post.objects.filter(project=project, pk__lte=taught.last_post, side_effect__isnull=False)
     flagged = [row[1:] for row in sampled(flags, POOL_CHARACTERS, "side_effect", "held_out")]
     answers = _gold_answers(project, taught, dictionaries)
     answered = {text for text, _, _ in flagged}  # a flag answers the very question, so it beats gold
@@ -78,14 +78,14 @@ def _learn(project: Project, taught: TrainingData, kind: str, encoder: str, prog
         return None
     report = {
         "posts": len(training),
-        "reporting": sum(report.side_effect for report in training),
+        "reporting": sum(post.side_effect for post in training),
         "sources": Post.objects.gold().filter(project=project).count() + flags.count(),
         "held_out_posts": len(held_out),
         "threshold": found.threshold,
         "note": found.note,
         "score": None,
     }
-    if any(report.side_effect for report in held_out):
+    if any(post.side_effect for post in held_out):
         report["score"] = _scores(project, found, held_out, stage(progress, 0.9, 1)).micro()._asdict()
     return ModelFilter(kind, report, found, held_out=held_out)
 
@@ -104,7 +104,7 @@ def _split(answers: Sequence[tuple[str, Any, bool]]) -> tuple[list[FilterExample
     """Return the posts to train on and those to score on. A retweet of a held-out post is in neither."""
     spared = len({text for text, _, _ in answers}) >= ENOUGH_GOLD
     held_out = list(dict.fromkeys(FilterExample(text, flag) for text, flag, held in answers if held and spared))
-    barred = {cleaned(report.text) for report in held_out}
+    barred = {cleaned(post.text) for post in held_out}
     return [FilterExample(text, flag) for text, flag, _ in answers if cleaned(text) not in barred], held_out
 
 

@@ -31,11 +31,9 @@ def judge(
     if labels that it learnt from are gone. `rival` is None when a first reader is compared with the starter.
     """
     name = rival.name if rival else STARTER_READER
-    run = (
-        rival
-        if rival and new.automatic and not (rival.automatic or outdated or rival.labelled > new.labelled)
-        else None
-    )
+    run = None  # the rival, if a run made it and the second rule holds
+    if rival and new.automatic and not (rival.automatic or outdated or rival.labelled > new.labelled):
+        run = rival
     if gain is None:
         if run and new.labelled < run.labelled * MILESTONE:
             return Verdict(False, f"It knows few more posts than {name}, which a full run made, so that stayed.")

@@ -49,17 +49,13 @@ def retrain(work: Work) -> dict[str, Any]:
         data = _news_for_reader(project, asked)
         if asked and not (taught or data or labelled_data(project).has_spans or can_teach_reader(project)):
             raise UserError(NO_LABELS)
-        half = 0.5 if taught and data and asked else float(bool(taught))
+        tagger_share = 0 if not taught else 0.5 if data and asked else 1
         if taught:
-            candidates.append(
-                _quick_model(
-                    work, taught, stage(partial(work.progress, message="Learning from the new labels"), 0, half)
-                )
-            )
+            progress = stage(partial(work.progress, message="Learning from the new labels"), 0, tagger_share)
+            candidates.append(_quick_model(work, taught, progress))
         if data and asked:
-            candidates.append(
-                _quick_reader(work, data, stage(partial(work.progress, message=RETRAIN_READER.title), half, 1))
-            )
+            progress = stage(partial(work.progress, message=RETRAIN_READER.title), tagger_share, 1)
+            candidates.append(_quick_reader(work, data, progress))
         elif data:
             schedule_job(project.pk, RETRAIN_READER, PAUSE_SECONDS)
     if candidates:

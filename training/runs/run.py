@@ -108,7 +108,7 @@ def _take_loaded(work: Work, checkpoint: Checkpoint | None) -> _Loaded:
 def _do_round(work: Work, options: Options, loaded: _Loaded, checkpoint: Checkpoint | None) -> Round:
     loaded.taught = taught = with_decisions(loaded.taught, work.project)
     settings, number = options.settings(), Round.objects.filter(run=work.job).count() + 1
-    most = settings.rounds if taught.data.validation else settings.fixed_rounds
+    most = settings.most_rounds(taught.data)
     exact = not settings.stop_early or not taught.data.validation
     shown = _progress(work, f"Round {number} of {'' if exact else 'at most '}{most}")
     shares = _shares(options, taught)

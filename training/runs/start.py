@@ -94,7 +94,7 @@ def has_labels(project: Project) -> bool:
 
 
 def has_flags(project: Project) -> bool:
-    return Post.objects.filter(project=project).filter(side_effect__isnull=False).exists()
+    return Post.objects.filter(project=project, side_effect__isnull=False).exists()
 
 
 def require_labels(project: Project, options: Options | None = None) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from medlabel.learning.encoder import load_encoder
-from medlabel.learning.experiments.design import NEURAL, Design, Plan
+from medlabel.learning.experiments.design import Design, Plan
 from medlabel.learning.experiments.splits import Snapshot, Split, split
 from medlabel.learning.experiments.tally import RESAMPLES, UNIT, CellSums
 from medlabel.learning.model import load_tagger
+from medlabel.learning.neural import choices as neural
 from medlabel.learning.selftraining import rounds
 from medlabel.learning.selftraining.settings import Data, settings_for
 from medlabel.learning.selftraining.train import Workspace, train_base
@@ -60,7 +61,7 @@ def run_cell(
 def _train(contender: str, data: Data, design: Design, workspace: Workspace, progress: Progress) -> Tagger | None:
     if not any(post.spans for post in data.gold):
         return None  # a tenth of a small fold can be without a span, and then finds nothing
-    if contender in NEURAL:
+    if contender in neural.TAGGERS:
         from medlabel.learning.neural.taggers import train_tagger
 
         return train_tagger(contender, data.gold, data.dictionaries, seed=design.seed, progress=progress)
@@ -109,10 +110,9 @@ def versions(design: Design) -> str:
     """Return what the cells are computed with. A run goes on without the encoder, but a cell would measure another
     method, so here its absence is a UserError.
     """
-    sides = {design.first, design.second}
-    libraries = _LIBRARIES + (_NEURAL_LIBRARIES if sides & {*NEURAL} else ())
+    libraries = _LIBRARIES + (_NEURAL_LIBRARIES if design.needs_extra else ())
     found = [f"Python {platform.python_version()}", *filter(None, map(_version, libraries))]
-    if "default" in sides:
+    if "default" in (design.first, design.second):
         found.append(f"encoder {load_encoder().fingerprint}")
     return ", ".join(found)
 

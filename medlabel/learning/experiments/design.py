@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from medlabel.errors import UserError
+from medlabel.learning.neural import choices as neural
 
 FOLDS = 5
 TRAINING_SHARES = (10, 25, 50, 75, 100)
@@ -22,7 +23,6 @@ CONTENDERS = {
     "bert": "BERT",
     "bert-crf": "BERT-CRF",
 }
-NEURAL = ("lstm", "bert", "bert-crf")
 
 
 class Setting(NamedTuple):
@@ -89,6 +89,10 @@ class Design:
     @property
     def comparison(self) -> str:
         return f"{CONTENDERS[self.second]} against {CONTENDERS[self.first]}"
+
+    @property
+    def needs_extra(self) -> bool:
+        return self.first in neural.TAGGERS or self.second in neural.TAGGERS
 
     def options(self) -> str:
         """Return the command's options that give this design."""

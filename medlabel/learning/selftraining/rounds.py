@@ -43,11 +43,7 @@ def run(
     data: Data, settings: Settings, workspace: Workspace, progress: Progress = silent, teacher: Tagger | None = None
 ) -> tuple[RoundState, list[RoundResult]]:
     """Run all the rounds in this process."""
-    state, results, most = (
-        RoundState(),
-        list[RoundResult](),
-        settings.rounds if data.validation else settings.fixed_rounds,
-    )
+    state, results, most = RoundState(), list[RoundResult](), settings.most_rounds(data)
     while not (results and results[-1].stop):
         own = stage(progress, len(results) / most, (len(results) + 1) / most)
         state, result = run_round(data, settings, state, workspace, own, teacher)
@@ -88,7 +84,7 @@ def run_round(
     if helped or (tokens and not _clearly_worse(model, best, data)):
         best, record.best_round = packed, record.round
     record.scores.append(f1)
-    stop = record.round >= (settings.rounds if data.validation else settings.fixed_rounds)
+    stop = record.round >= settings.most_rounds(data)
     if settings.stop_early:  # a few validation posts show only clear harm, so teaching goes on until then
         stop |= record.taught <= taught or record.best_round < record.round
     if stop and tokens and settings.learn_validation and data.validation:

@@ -61,6 +61,9 @@ class Settings:
     wilson: bool = True  # else Wald's bound
     phrases: bool = True  # else single words, and no drugs
 
+    def most_rounds(self, data: Data) -> int:
+        return self.rounds if data.validation else self.fixed_rounds
+
 
 PAPER = Settings(
     method="paper", rounds=100, fixed_rounds=10, stop_early=False, learn_validation=False, rich_features=False,
