@@ -24,7 +24,7 @@ MAX_NAME, MAX_DEFINITION = 60, 1000
 KEYS = frozenset("789" + string.ascii_uppercase) - set("DJKOSUV")
 KEY_ADVICE = "7, 8, 9 or a capital other than D, J, K, O, S, U and V"
 # Given in turn to classes that come with no colour. Their hues lie between those of the 13.
-COLOURS = ("#b8478f", "#7f9a1f", "#7b5cd6", "#1f9e78", "#c9831c", "#2b8fc4", "#d1495b")
+COLOURS = ("#7c9048", "#9177b8", "#9f8237", "#b96c7c", "#50986b", "#478ebc", "#2196a7")
 
 _COLOUR = re.compile(r"#[0-9a-f]{6}")
 
