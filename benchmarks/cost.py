@@ -35,7 +35,7 @@ def prepare(site: Site, posts: int) -> None:
 def pass_as_read(site: Site) -> None:
     nothing = {"statements": "'[]'", "post_id": "post.id"}
     site.copy_row("findings_reading", **nothing, id="NULL", gold="FALSE")
-    site.copy_row("annotate_suggestion", **nothing, spans="'[]'", priority="post.digest % 1000 / 5000.0")
+    site.copy_row("annotate_suggestion", **nothing, spans="'[]'", priority="1 + post.digest % 1000 / 5000.0")
     site.query("DELETE FROM annotate_job WHERE status = 'queued' AND kind <> 'ahead'")
 
 

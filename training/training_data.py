@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
-from medlabel.batches import first_batch
+from medlabel.batches import batches, first_batch
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
@@ -75,7 +75,10 @@ class TrainingData:
 
 def sampled(posts: QuerySet[Post], characters: int, *fields: str) -> list[tuple[Any, ...]]:
     """Return each post's id, text and these fields, by id. Past that much text it is a stable sample."""
-    rows = posts.order_by("digest", "pk").values_list("pk", "text", *fields).iterator(100)
+    # Asked for that order, SQLite would walk the whole project's index of digests.
+    ids = (pk for _, pk in sorted(posts.values_list("digest", "pk")))
+    chosen = (Post.objects.filter(pk__in=batch).order_by("digest", "pk") for batch in batches(ids, 200))
+    rows = (row for batch in chosen for row in batch.values_list("pk", "text", *fields))
     return sorted(first_batch(rows, itemgetter(1), characters), key=itemgetter(0))
 
 

@@ -93,7 +93,8 @@ class Suggestion(models.Model):
     covers = models.JSONField(default=list)
     statements = StatementsField(null=True, blank=True)  # None until a reader or a file gives some
     model = models.CharField(max_length=150, blank=True)  # its name, as exports show it
-    priority = models.FloatField(default=0)  # how much the model would learn from the post
+    # How much the model would learn from the post, from 0 to 1, plus its number: earlier models' rows sink untouched.
+    priority = models.FloatField(default=0)
     passed = models.BooleanField(default=False)  # the choice of the next post need not look at it again
     side_effect = models.FloatField(null=True, blank=True)  # the filter's probability
     # How sure a model that never saw the post is that its gold is wrong, and what that model marks instead.

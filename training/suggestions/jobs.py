@@ -11,7 +11,7 @@ from annotate.jobs.queue import schedule_job
 from annotate.jobs.work import AGAIN, Work
 from annotate.models import Annotation, Post, Project, State, Suggestion
 from annotate.posts.parents import parent_texts
-from medlabel.batches import batches, first_batch
+from medlabel.batches import first_batch
 from medlabel.progress import Progress
 from medlabel.text.drugs import drugs_listed
 from training.jobs import SCORE, SUGGEST
@@ -31,7 +31,7 @@ def suggest_ahead(work: Work) -> dict[str, Any]:
     """It follows every save. The next posts get their spans afresh, and statements unless this reader gave them."""
     project, changed = work.project, 0
     if project.order == Project.Order.MODEL and (spans := Spans(project, work.commit)).model:
-        changed = _rank(work, spans, spans.model.name)
+        changed = _rank(work, spans, spans.model.number)
     elif project.order == Project.Order.SIDE_EFFECT:
         schedule_job(project.pk, SCORE, 0.5)
     elif project.order == Project.Order.DRUGS:
@@ -84,10 +84,10 @@ def _ranking(project: Project, score: str) -> QuerySet[Suggestion]:
 
 def _upcoming(project: Project) -> set[int]:
     """Return the posts that annotators hold, and the head of each lane that the editor's next post comes from."""
-    claimed = Post.objects.filter(project=project, claimed_until__isnull=False)
-    found = set(
-        claimed.filter(claimed_until__gt=timezone.now(), double=False, held_out=False).values_list("pk", flat=True)
-    )
+    # In this order, SQLite reads them from the index of claims and does not scan the project.
+    claimed = Post.objects.filter(project=project, claimed_until__isnull=False).order_by("claimed_by")
+    held = claimed.filter(claimed_until__gt=timezone.now(), double=False, held_out=False)
+    found = set(held.values_list("pk", flat=True))
     if score := {"model": "priority", "side_effect": "side_effect"}.get(project.order):
         found.update(_head(_ranking(project, score)))
     for duplicate in (False, True):
@@ -104,23 +104,16 @@ def _head(lane: QuerySet[Any]) -> set[int]:
     return {pk for head in heads for pk in first_batch(head, lambda pk: texts.get(pk, ""), _CHARACTERS_AHEAD)}
 
 
-def _rank(work: Work, spans: Spans, model: str) -> int:
-    """Put the posts that the model in use would learn most from at the head of the model's order."""
+def _rank(work: Work, spans: Spans, number: int) -> int:
+    """Put the posts that the model of that number would learn most from at the head of the model's order."""
     ranking = _ranking(work.project, "priority")
-    earlier, head = ranking.exclude(model=model), _head(ranking)
-    if ranking[POSTS_AHEAD - 1 :].exists() and not earlier.filter(pk__in=head).exists():
+    if len(ranking.filter(priority__gte=number).values_list("pk")[:POSTS_AHEAD]) == POSTS_AHEAD:
         return 0
     leaders = ranking.values_list("pk", flat=True)[:_CANDIDATES]
-    stale = stale_posts(spans, {*head, *leaders, *_sample(_open_posts(work.project), _CANDIDATES)})
+    stale = stale_posts(spans, {*leaders, *_sample(_open_posts(work.project), _CANDIDATES)})
     found = next(fresh_values(spans, stale, _tick(work)), {})  # one batch holds them all, unless posts are very long
     best = sorted(found, key=lambda pk: -found[pk]["priority"])[:_RANKED]
-    write(spans, {pk: found[pk] for pk in best})
-    if 0 < len(best) < len(stale) and (least := found[best[-1]]["priority"]):
-        # An earlier model's figure must not outrank these. Halved, such posts are still the next shortlist's first.
-        for batch in batches(list(earlier.filter(priority__gte=least).values_list("pk", flat=True)), 1000):
-            with work.commit():
-                Suggestion.objects.filter(pk__in=batch).update(priority=least / 2)
-    return len(best)
+    return write(spans, {pk: found[pk] for pk in best})
 
 
 def _sample(posts: QuerySet[Post], size: int) -> list[int]:

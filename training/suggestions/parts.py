@@ -85,7 +85,8 @@ class Spans(Part):
                 posts, found, model.predict([post.text for post in posts], classes), strict=True
             ):
                 spans = without_terms(post.text, said.spans or (), self._withdrawn)
-                own.update(spans=spans, covers=classes, model=self.model.name, priority=said.priority)
+                priority = self.model.number + said.priority
+                own.update(spans=spans, covers=classes, model=self.model.name, priority=priority)
         for post, own in zip(posts, found, strict=True):
             if reading := readings.get(post.pk):
                 _add_reading(own, reading, learnt, classes)

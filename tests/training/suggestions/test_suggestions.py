@@ -84,7 +84,7 @@ def test_live_retraining_tags_only_the_posts_ahead(project, add_gold, pool, sett
 def test_every_post_that_is_served_has_the_newest_models_suggestions(project, trained, add_gold, label_next, order):
     Project.objects.update(order=order, layers="spans")
     project.refresh_from_db()
-    Suggestion.objects.update(priority=5)  # as if the earlier model had doubted every post
+    Suggestion.objects.update(priority=1.99)  # as if the earlier model had doubted every post
     add_gold(10, first=20)
     retrain_now(project, print)
     assert {label_next() for _ in range(15)} == {"model 2"}
