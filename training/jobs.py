@@ -11,7 +11,7 @@ from annotate.jobs.queue import schedule_job
 _DROP_LOOSE_FILES = "training.registry.files.drop_loose_files"
 
 RUN = JobKind("run", "Training", Queue.MODELS, "training.runs.run.step", "training.runs.start.run_ended")
-RETRAIN = JobKind("retrain", "Retraining", Queue.LIVE, "training.runs.retrain.retrain", _DROP_LOOSE_FILES, share=0.03)
+RETRAIN = JobKind("retrain", "Retraining", Queue.LIVE, "training.runs.retrain.retrain", _DROP_LOOSE_FILES, share=0.025)
 RETRAIN_READER = JobKind(
     "reader",
     "Retraining the reader",
