@@ -53,10 +53,10 @@ def _matches(corpus: Corpus, name: str, terms: frozenset[str], numbers: dict[str
     word_terms = indexes(map(numbers.get, corpus.words, repeat(-1)))
     firsts = np.append(single, indexes(match[0] for match in found))
     ends = np.append(single + 1, indexes(match[1] for match in found))
-    terms = np.append(word_terms[corpus.word_ids[single]], indexes(numbers.get(match[2], -1) for match in found))
+    owners = np.append(word_terms[corpus.word_ids[single]], indexes(numbers.get(match[2], -1) for match in found))
     within = np.flatnonzero(corpus.sentence_ids[firsts] == corpus.sentence_ids[ends - 1])
     within = within[np.argsort(firsts[within], kind="stable")]
-    return Matches(firsts[within], (ends - firsts)[within], terms[within])
+    return Matches(firsts[within], (ends - firsts)[within], owners[within])
 
 
 def _phrase_matches(corpus: Corpus, phrases: Matcher) -> list[Match]:
