@@ -29,7 +29,7 @@ def rows(sql: str, **values: Any) -> list[tuple[Any, ...]]:
 
 
 def first_row(model: type[M], where: str, **values: Any) -> M | None:
-    """Return a row as the ORM would load it. Django's `raw` made a save a fifth slower (`benchmarks.labelling`)."""
+    """Return a row as the ORM would load it. Django's `raw` takes three times as long (`benchmarks.plumbing`)."""
     select, convert = _compiled(model)
     for row in convert(rows(f"{select} WHERE {where}", **values)):
         return model.from_db(DEFAULT_DB_ALIAS, (), row)

@@ -58,7 +58,7 @@ def _application() -> Any:
 def _import_rest_framework() -> None:
     """It loads each optional package that it finds, and has no setting against that.
 
-    Those that we never use through it cost 20 MB and a third of a restart (`benchmarks.footprint`).
+    Those that we never use through it would hold 20 MB and slow each start (`benchmarks.plumbing`).
     """
     hidden = {name: None for name in UNUSED_BY_REST_FRAMEWORK if name not in sys.modules}  # None makes an import fail
     sys.modules.update(hidden)  # type: ignore[arg-type]
