@@ -119,7 +119,9 @@ def test_the_report_and_its_files_say_how_to_repeat_it(corpus, manager, client_o
     pk = client.post("/api/projects/trial/experiments/", {**SMALL, "seed": 7}).json()["id"]
     assert "tables appear here" in client.get(f"/projects/trial/experiments/{pk}/").text
     run_jobs()
-    assert "points of token F1" in client.get(f"/projects/trial/experiments/{pk}/").text
+    verdict = client.get(f"/api/projects/trial/experiments/{pk}/").json()["verdict"]
+    assert "token F1" in verdict
+    assert verdict in client.get(f"/projects/trial/experiments/{pk}/").text
     assert client.get(f"/api/projects/trial/experiments/{pk}/cells/").json()["count"] == 4
     for name in ("report.csv", "report.tex", "SYM+SD.svg"):
         content = client.get(f"/projects/trial/experiments/{pk}/files/{name}").getvalue()
