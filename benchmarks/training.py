@@ -39,21 +39,23 @@ def speed() -> None:
         import_posts(site, "psytar", LABELLED)
         default = site.run("train", "P", "--json")
         paper = site.run("train", "P", "--method", "paper", "--rounds", 7, "--json")
+        spans = site.run("tag", "P", DATA / "pool.jsonl", "--no-statements")
         tag = site.run("tag", "P", DATA / "pool.jsonl")
     pairs = [
-        ("tagging the pool, default model", plain["tagging_s"], each(default, "tagging_seconds"), "10×"),
-        ("a round of the paper's method", plain["round_s"], each(paper, "seconds"), "5×"),
-        ("a whole default run from cold caches, against 30 rounds", 30 * plain["round_s"], default.seconds, "2×"),
+        ("tagging the pool, default model", plain["tagging_s"], each(default, "tagging_seconds")),
+        ("a round of the paper's method", plain["round_s"], each(paper, "seconds")),
+        ("a whole default run from cold caches, against 30 rounds", 30 * plain["round_s"], default.seconds),
     ]
-    rows = [[name, float(theirs), ours, f"{theirs / ours:.1f}×", target] for name, theirs, ours, target in pairs]
-    print_table(["seconds", "baseline.py", "medlabel", "faster", "target"], rows)
+    rows = [[name, float(theirs), ours, f"{theirs / ours:.1f}×"] for name, theirs, ours in pairs]
+    print_table(["seconds", "baseline.py", "medlabel", "faster"], rows)
     runs = {
         f"`train`, {len(default.json()['rounds'])} rounds": default,
         "`train --method paper`, 7": paper,
+        "`tag --no-statements`": spans,
         "`tag`": tag,
     }
     rows = [[name, run.seconds, run.cpu_seconds, round(run.peak_mb)] for name, run in runs.items()]
-    print_table(["whole command on the pool", "seconds", "CPU seconds", "peak MB (target 1,500)"], rows)
+    print_table(["whole command on the pool", "seconds", "CPU seconds", "peak MB"], rows)
 
 
 def scale() -> None:
@@ -64,7 +66,7 @@ def scale() -> None:
             import_posts(site, "psytar", LABELLED, site.file("pool", repeated(corpus("pool"), count)))
             run = site.run("train", "P", "--json")
         rows.append([f"{count:,}", run.seconds, run.cpu_seconds, each(run, "tagging_seconds"), round(run.peak_mb)])
-    print_table(["posts", "default run, s", "CPU seconds", "tagging the pool, s", "peak MB (target 3,000)"], rows)
+    print_table(["posts", "default run, s", "CPU seconds", "tagging the pool, s", "peak MB"], rows)
 
 
 if __name__ == "__main__":
