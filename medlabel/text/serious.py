@@ -38,14 +38,16 @@ def serious_test(events: Sequence[str] = SERIOUS) -> Callable[[str, str], bool]:
     names = listed | {wording(name) for sense in senses for name in sense.names}
     phrases = {phrase for sense in senses for phrase in sense.phrases}
     parts = [frozenset(name.split()) for name in names if name]
+    typed = [part for part in parts if " ".join(sorted(part)) in listed and " ".join(sorted(part)) not in everyday]
 
     def is_serious(name: str, code: str = "") -> bool:
         phrase = phrase_of_name(name)
-        if code in codes or wording(phrase) in names or phrase in phrases:
+        worded = wording(phrase)
+        if code in codes or worded in names or phrase in phrases:
             return True
-        words = frozenset(wording(phrase).split())
-        if wording(phrase) in everyday:  # “Sleep paralysis” is a concept of its own
-            return any(part <= words for part in parts if " ".join(sorted(part)) in listed - everyday.keys())
+        words = frozenset(worded.split())
+        if worded in everyday:  # “Sleep paralysis” is a concept of its own
+            return any(part <= words for part in typed)
         return any(part <= words and _NOT_THE_EVENT.isdisjoint(words - part) for part in parts)
 
     return is_serious
