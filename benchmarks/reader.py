@@ -2,7 +2,7 @@
 
     python -m benchmarks.reader forum [--neural] [--no-encoder]    with no labels and with forum-train
     python -m benchmarks.reader curve                              after 0, 10, 30, 100 and 300 posts, and after checks
-    python -m benchmarks.reader reviews                            side effects on WebMD and PsyTAR
+    python -m benchmarks.reader reviews [--neural]                 side effects on WebMD and PsyTAR
     python -m benchmarks.reader speed                              reading the pool
     python -m benchmarks.reader evidence                           whether the reader would help the side-effect filter
 
@@ -98,6 +98,9 @@ def forum(options: argparse.Namespace) -> None:
     report("and the pool", train_reader(train, pool, cache=CACHE), dev)
     if options.neural:
         started = time.process_time()
+        report("neural, no labels", train_reader([], kind="neural"), dev, details=True)
+        print(f"    {time.process_time() - started:.0f} CPU s for {sum(len(p['text'].split()) for p in dev):,} words")
+        started = time.process_time()
         reader = train_reader(train, kind="neural", cache=CACHE)
         report(f"neural ({time.process_time() - started:.0f} CPU s)", reader, dev, details=True)
 
@@ -132,10 +135,14 @@ def reviews(options: argparse.Namespace) -> None:
         train, dev = corpus(f"{name}-train"), corpus(f"{name}-dev")
         spans = [Labelled([Span(*each) for each in post["label"]], covers) for post in train]
         taught = [ReaderExample(Passage(p["text"], p["drug"], gold=own)) for p, own in zip(train, spans, strict=True)]
-        for size in (0, 10, 30, 100):
-            read = train_reader(taught[:size], cache=CACHE).read(passages(dev), cache=CACHE)
-            found = [[(s.start, s.end, s.drug) for s in own if s.counted and s.kind == "side_effect"] for own in read]
-            print(f"{name}, {size} posts: {side_effect_score(dev, found)}", flush=True)
+        for size in (0, 100) if options.neural else (0, 10, 30, 100):
+            reader = train_reader(taught[:size], kind="neural" if options.neural else "default", cache=CACHE)
+            read = reader.read(passages(dev), cache=CACHE)
+            print(f"{name}, {size} posts: {side_effect_score(dev, side_effects(read))}", flush=True)
+
+
+def side_effects(read: Read) -> list[list[tuple[int, int, str]]]:
+    return [[(s.start, s.end, s.drug) for s in own if s.counted and s.kind == "side_effect"] for own in read]
 
 
 def side_effect_score(posts: Posts, found: list[list[tuple[int, int, str]]]) -> str:

@@ -22,10 +22,10 @@ from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shi
 from findings.mentions.shifts import EditionCounts, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
 from findings.mentions.writer import MentionWriter
-from medlabel.batches import batches
+from medlabel.batches import batches, text_batches
 from medlabel.progress import Progress, stage
 from medlabel.text.digest import digest
-from medlabel.text.statements import KINDS
+from medlabel.text.statements import KINDS, Statement
 from training.concepts.codebook import PhraseUse, store_guesses
 from training.readers import reading as readers
 
@@ -54,7 +54,8 @@ def _run(work: Work, renew: bool) -> dict[str, Any]:
     unread, changed = _changes(work, edition, reader)
     # Within one edition, only a language model's new readings can move the counts.
     before = tally(edition) if renew and unread and edition.updated else None
-    _read(work, edition, reader, unread, stage(work.progress, 0.02, 0.8))
+    if unread:
+        _read(work, edition, reader, unread, stage(work.progress, 0.02, 0.8))
     _count(work, edition, changed, stage(work.progress, 0.8, 0.85))
     notices = _code(work, edition, stage(work.progress, 0.85, 0.98))
     if shown and shown != edition and shown.updated:
@@ -118,23 +119,27 @@ def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tup
 def _read(
     work: Work, edition: Edition, reader: readers.ProjectReader, unread: dict[int, int], progress: Progress
 ) -> None:
-    done, fields = 0, ["read_from", "counted_from", "model", "statements"]
-    for ids in _bounded(list(unread)):
-        work.progress(0.02 + 0.78 * done / len(unread), f"Reading the posts with {reader.name}")
-        posts = list(Post.objects.filter(pk__in=ids).only(*readers.POST_FIELDS))
-        part = stage(progress, done / len(unread), (done + len(ids)) / len(unread))
-        found = reader.read(posts, part, bound=False)
-        names = {pk: each.model for pk, each in readers.language_model_readings(posts).items()}
+    def each_read() -> Iterator[tuple[Post, list[Statement]]]:
+        groups = (list(Post.objects.filter(pk__in=ids).only(*readers.POST_FIELDS)) for ids in _bounded(list(unread)))
+        for done, pair in enumerate(reader.read_each(groups)):
+            progress(done / len(unread))
+            yield pair
+
+    work.progress(0.02, f"Reading the posts with {reader.name}")
+    fields = ["read_from", "counted_from", "model", "statements"]
+    # Each post counts as some text at least, which bounds their number too.
+    for batch in text_batches(each_read(), lambda pair: pair[0].text.ljust(_CHARACTERS // _POSTS), _CHARACTERS):
+        ids = [post.pk for post, _ in batch]
+        names = {pk: each.model for pk, each in readers.language_model_readings([post for post, _ in batch]).items()}
         with work.commit():
             alive = set(Post.objects.filter(pk__in=ids).values_list("pk", flat=True))  # one may have been erased
             rows = [
                 (edition.pk, post.pk, unread[post.pk], 0, names.get(post.pk, reader.name), statements)
-                for post, statements in zip(posts, found, strict=True)
+                for post, statements in batch
                 if post.pk in alive
             ]
             insert_rows(Reading, ["edition", "post", *fields], rows, unique=["post", "edition"], update=fields)
         _write(work, edition, ids)
-        done += len(ids)
 
 
 def _count(work: Work, edition: Edition, changed: Sequence[int], progress: Progress) -> None:

@@ -5,8 +5,9 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -23,7 +24,7 @@ from medlabel.text.tokens import tokenise
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 # The commit of each default model, so that a change on the hub changes no result.
 REVISIONS = {
-    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
+    "cross-encoder/nli-deberta-v3-base": "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
@@ -31,6 +32,7 @@ REVISIONS = {
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _LAYER_END = re.compile(r"layer\.\d+\.(output\.LayerNorm|output_layer_norm)\.bias$")
 _WINDOW = 254  # word pieces read at once; a longer text is read in parts
+_TOKENS_AHEAD = 40_000
 _RETRY_SECONDS = 300
 _failures: dict[str, tuple[float, str]] = {}
 
@@ -64,12 +66,27 @@ class Encoder:
         self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent
     ) -> list[NDArray[np.float16]]:
         """Return for each text a row for each token of `tokenise(text)`, read in its context."""
-
-        def encode(missing: Sequence[str]) -> list[Vectors]:
-            return _in_threads(partial(self._tokens, self._lower), missing)
-
-        rows = cached(cache, f"{self.fingerprint}-lower", texts, encode, progress, chunk=256)
+        name = f"{self.fingerprint}-lower"
+        rows = cached(cache, name, texts, lambda missing: list(self.each_token_vectors(missing)), progress, chunk=256)
         return [row.reshape(-1, self.width) for row in rows]
+
+    def each_token_vectors(self, texts: Iterable[str]) -> Iterator[NDArray[np.float16]]:
+        """Yield the same, a text at a time. Threads read further on while the caller works on what it has."""
+        waiting: deque[tuple[list[int], list[Future[Vectors]]]] = deque()
+        read, ahead = partial(self._read, self._lower), 0
+        # Only the graph runs in the threads, as each step in Python would wait for the caller to let go of the GIL.
+        # That wait still follows each window, so one more thread than there are cores keeps them all busy.
+        with ThreadPoolExecutor(thread_count() + 1) as threads:
+            for text in texts:
+                words = [self._word_pieces(text[start:end]) for start, end in tokenise(text)]
+                windows = [threads.submit(read, window) for window in _windows(list(chain(*words)))]
+                waiting.append((list(map(len, words)), windows))
+                ahead += len(words) + 1
+                while ahead > _TOKENS_AHEAD:
+                    ahead -= len(waiting[0][0]) + 1
+                    yield _by_token(*waiting.popleft())
+            while waiting:
+                yield _by_token(*waiting.popleft())
 
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors:
         """Return a row of length 1 for each text: the mean of its word pieces."""
@@ -82,15 +99,6 @@ class Encoder:
         ids = np.array([[self._edges[0], *pieces, self._edges[-1]]], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0][0]
-
-    def _tokens(self, session: Any, text: str) -> Vectors:
-        words = [self._word_pieces(text[start:end]) for start, end in tokenise(text)]
-        counts = np.array([len(word) for word in words], dtype=np.int64)
-        vectors = np.zeros((len(words), self.width), dtype=np.float32)
-        if (known := counts > 0).any():
-            pieces = np.concatenate([self._read(session, window)[1:-1] for window in _windows(list(chain(*words)))])
-            vectors[known] = np.add.reduceat(pieces, (counts.cumsum() - counts)[known]) / counts[known, None]
-        return vectors
 
     def _pieces(self, text: str) -> list[int]:
         # The tokenizer refuses half an emoji, and the model knows the straight apostrophe better.
@@ -173,6 +181,18 @@ def _session(graph: bytes) -> Any:
 def _windows(pieces: list[int]) -> list[list[int]]:
     count = max(-(-len(pieces) // _WINDOW), 1)
     return [pieces[len(pieces) * part // count : len(pieces) * (part + 1) // count] for part in range(count)]
+
+
+def _by_token(sizes: list[int], windows: Sequence[Future[Vectors]]) -> NDArray[np.float16]:
+    """Return the mean of each token's pieces, given how many it has."""
+    pieces = np.concatenate([window.result()[1:-1] for window in windows])
+    counts = np.array(sizes, np.int64)
+    firsts = counts.cumsum() - counts
+    vectors = np.zeros((len(counts), pieces.shape[1]), np.float32)
+    vectors[counts > 0] = pieces[firsts[counts > 0]]
+    for token in np.flatnonzero(counts > 1):
+        vectors[token] = pieces[firsts[token] : firsts[token] + counts[token]].mean(axis=0)
+    return vectors.astype(np.float16)
 
 
 def _in_threads(work: Callable[..., Vectors], items: Sequence[object]) -> list[Vectors]:

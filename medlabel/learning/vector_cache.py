@@ -16,7 +16,7 @@ def cached(
     folder: Path | None,
     name: str,
     texts: Sequence[str],
-    encode: Callable[[Sequence[str]], Sequence[NDArray[np.float32]]],
+    encode: Callable[[Sequence[str]], Sequence[NDArray[np.floating]]],
     progress: Progress,
     chunk: int,
 ) -> list[NDArray[np.float16]]:

@@ -44,8 +44,12 @@ class ScriptedReader(dict):
         self.texts_read = []
 
     def read(self, passages, *rest):
-        self.texts_read += [passage.text for passage in passages]
-        return [self.get((passage.text, passage.drug), []) for passage in passages]
+        return list(self.read_each(passages))
+
+    def read_each(self, passages, *rest):
+        for passage in passages:
+            self.texts_read.append(passage.text)
+            yield self.get((passage.text, passage.drug), [])
 
     def learn(self, marked, column="", drug="sertraline"):
         text, self[unmarked(marked)[0], column] = unmarked(marked, drug)

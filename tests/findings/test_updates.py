@@ -1,3 +1,5 @@
+from itertools import islice
+
 import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
@@ -131,18 +133,17 @@ def test_an_update_that_is_cut_off_shows_no_mixture_and_goes_on_where_it_stopped
     update()
     for number in range(3):
         reader.learn(f"Zoloft: nausea, [rash] {number}")
-    read = reader.read
+    read = reader.read_each
 
     def read_two(passages, *rest):
-        if passages[0].text.endswith("2"):
-            raise UserError("Stopped.")
-        return read(passages)
+        yield from islice(read(passages), 2)
+        raise UserError("Stopped.")
 
-    reader.read = read_two
+    reader.read_each = read_two
     with pytest.raises(UserError):
         retrain()
     assert counts() == {NAUSEA: 3}
-    reader.read, reader.texts_read = read, []
+    reader.read_each, reader.texts_read = read, []
     update()
     assert (counts(), reader.texts_read) == ({RASH: 3}, ["Zoloft: nausea, rash 2"])
 

@@ -1,9 +1,10 @@
 """Reading the statements of stored posts, for the findings and the suggestions alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import tee
 from typing import TYPE_CHECKING
 
 from annotate.blobs import read_blob
@@ -48,19 +49,34 @@ class ProjectReader:
         A language model's reading serves the post that it read. A retweet or a bot's post says nothing.
         A post's gold spans bind either unless `bound` is false.
         """
-        own = [post for post in posts if not post.secondhand]
-        found = {pk: reading.statements for pk, reading in language_model_readings(own).items()}
-        marked = [post for post in own if bound and post.pk in found and post.gold_covers]
-        for post, passage in zip(marked, passages_of(self.project, marked), strict=True):
-            found[post.pk] = gold_spans.bound(passage, found[post.pk], current_dictionaries(self.project))
-        if unread := [post for post in own if post.pk not in found]:
-            read = self.read_passages(passages_of(self.project, unread, bound), progress)
-            found |= zip((post.pk for post in unread), read, strict=True)
-        return [found.get(post.pk, []) for post in posts]
+        known = self._known(posts, bound)
+        unread = [each for each in known if isinstance(each, Passage)]
+        read = iter(self.read_passages(unread, progress) if unread else ())
+        return [next(read) if isinstance(each, Passage) else each for each in known]
+
+    def read_each(self, groups: Iterable[Sequence[Post]]) -> Iterator[tuple[Post, list[Statement]]]:
+        """Yield the same, unbound, a post at a time. The encoder reads further on while the caller works."""
+        known, ahead = tee(pair for posts in groups for pair in zip(posts, self._known(posts, False), strict=True))
+        unread = (each for _, each in ahead if isinstance(each, Passage))
+        read = self.loaded.read_each(unread, current_dictionaries(self.project))
+        for post, each in known:
+            yield post, next(read) if isinstance(each, Passage) else each
 
     def read_passages(self, passages: Sequence[Passage], progress: Progress = silent) -> list[list[Statement]]:
         dictionaries = current_dictionaries(self.project)
         return self.loaded.read(passages, dictionaries, project_cache(self.project.pk), progress)
+
+    def _known(self, posts: Sequence[Post], bound: bool) -> list[list[Statement] | Passage]:
+        """Return each post's statements where they are known without the reader, and else the passage for it."""
+        readings, known = language_model_readings(posts), list[list[Statement] | Passage]()
+        for post, passage in zip(posts, passages_of(self.project, posts, bound), strict=True):
+            if post.secondhand:
+                known.append([])
+            elif reading := readings.get(post.pk):
+                known.append(gold_spans.bound(passage, reading.statements, current_dictionaries(self.project)))
+            else:
+                known.append(passage)
+        return known
 
 
 def newest_reader_id(project: Project) -> int | None:

@@ -11,12 +11,12 @@ MOST_SEEDS = 10
 
 
 def has_extra() -> bool:
-    return all(find_spec(name) for name in ("torch", "transformers"))
+    return all(find_spec(name) for name in ("torch", "transformers", "peft"))
 
 
 def require_extra(what: str) -> None:
     if not has_extra():
         raise UserError(
-            f"{what} needs torch and transformers, which the default install leaves out. "
+            f"{what} needs torch, transformers and peft, which the default install leaves out. "
             "Add them with `pip install '.[neural]'` in medlabel's folder, wherever a worker or this command runs."
         )

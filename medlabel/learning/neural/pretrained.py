@@ -47,7 +47,7 @@ def _attention() -> dict[str, str]:
     return {"attn_implementation": "eager"} if device().type == "cpu" and precision() == torch.bfloat16 else {}
 
 
-def fetch(name: str) -> tuple[nn.Module, Cutter]:
+def fetch(name: str, window: int = WINDOW) -> tuple[nn.Module, Cutter]:
     """Load an encoder from a folder, from the Hugging Face cache or, failing both, from the hub."""
     name = os.path.expanduser(name or DEFAULT_ENCODER)  # noqa: PTH111 - a hub name is no path
     if name.startswith(("/", ".")) and not Path(name).is_dir():
@@ -64,9 +64,9 @@ def fetch(name: str) -> tuple[nn.Module, Cutter]:
         ) from error
     if model.config.is_encoder_decoder or model.main_input_name != "input_ids":
         raise UserError(f"“{name}” is not a text encoder. Give one of the BERT family, such as {DEFAULT_ENCODER}.")
-    positions = getattr(model.config, "max_position_embeddings", WINDOW + 8)
+    positions = getattr(model.config, "max_position_embeddings", window + 8)
     # RoBERTa spends two positions on padding, and a batch's width is rounded up.
-    return model, Cutter(tokenizer.backend_tokenizer, min(WINDOW, padded_width(positions - 1) - 8))
+    return model, Cutter(tokenizer.backend_tokenizer, min(window, padded_width(positions - 1) - 8))
 
 
 def _fetch(name: str, local_files_only: bool) -> tuple[Any, Any]:

@@ -31,6 +31,7 @@ def fit(
     seed: int,
     progress: Progress,
     head_rate: float = HEAD_RATE,
+    encoder_rate: float | None = None,
 ) -> None:
     """Minimise `loss`, which takes a batch of examples. Each pass lists examples, after their sizes in pieces."""
     plan = _plan(passes, random.Random(seed))
@@ -42,7 +43,7 @@ def fit(
     # The encoder computes in bf16 throughout, which beats autocast. Steps too small for bf16 add up in these copies.
     exact = [weight.detach().float().clone() for weight in tuned]
     encoder.to(precision())
-    groups = [{"params": head, "lr": head_rate}, {"params": exact, "lr": _rate(encoder)}]
+    groups = [{"params": head, "lr": head_rate}, {"params": exact, "lr": encoder_rate or _rate(encoder)}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     rising = max(1, round(WARM_UP * len(plan)))
     schedule = torch.optim.lr_scheduler.LambdaLR(

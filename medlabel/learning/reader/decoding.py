@@ -13,6 +13,7 @@ from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, HARMS, KINDS,
 WORTH_CHECKING = 0.03
 _JUST_BELOW = round(COUNTING_THRESHOLD - 0.01, 2)
 _UNLINKED_FROM = 0.5
+_NO_DRUG_TRUST = 0.5  # where no drug is named, real posts tell of the illness far more often than the examples do
 
 
 def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: Floats) -> list[Statement]:
@@ -24,7 +25,11 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
         start, end = post.edges(pair.effect.tokens)
         at = post.edges(pair.mention) if pair.mention else (None, None)
         who, overall = OTHER if other + both > 0.5 else SELF, pair.effect.overall
-        for kind, confidence in _readings(dict(zip(KINDS, chances[1:], strict=True)), overall):
+        trust = 1 if pair.drug or post.passage.drug else _NO_DRUG_TRUST
+        own = {kind: trust * chance for kind, chance in zip(KINDS, chances[1:], strict=True)}
+        if overall or not pair.drug:  # an indication is a complaint that a known drug is taken for
+            del own["indication"]
+        for kind, confidence in _readings(own):
             if pair.denied and kind in HARMS:  # to count it would reverse what the writer said
                 confidence = min(confidence, _JUST_BELOW)
             key = pair.drug, "" if overall else post.phrase(pair.effect.tokens), GROUP_OF[kind]
@@ -36,12 +41,11 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
     return sorted([*found, *_unlinked(found)], key=lambda each: each.claim)
 
 
-def _readings(chances: dict[str, float], overall: bool) -> list[tuple[str, float]]:
+def _readings(chances: dict[str, float]) -> list[tuple[str, float]]:
     """Return the likeliest kind of each group with the group's chance. Only the likeliest group may count."""
     groups: dict[str, list[str]] = defaultdict(list)
     for kind in sorted(chances, key=chances.__getitem__, reverse=True):
-        if not (overall and kind == "indication"):
-            groups[GROUP_OF[kind]].append(kind)
+        groups[GROUP_OF[kind]].append(kind)
     totals = sorted(((sum(chances[kind] for kind in kinds), kinds[0]) for kinds in groups.values()), reverse=True)
     return [
         (kind, round(min(total, _JUST_BELOW if rank else 0.99), 3))

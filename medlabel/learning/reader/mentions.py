@@ -80,7 +80,7 @@ def mentions_in(post: ReadPost, tags: Floats) -> Mentions:
     """Take the tagger's mentions, and the dictionaries' where it has none. `tags` is token × tag."""
     treatment = tags[:, TREATMENT] + tags[:, TREATMENT + 1]
     listed = [own for own, label in post.matches if label == "D" and treatment[own.start : own.stop].max() > 0.1]
-    tagged = _runs(post, treatment, tags[:, TREATMENT], 0.5, 0.6)
+    tagged = [_past_prefix(post, own) for own in _runs(post, treatment, tags[:, TREATMENT], 0.5, 0.6)]
     # A dictionary's “carbidopa levodopa” is one drug, wherever the tagger would cut it.
     drugs = longest_first([*listed, *tagged])
     if post.passage.gold and "D" in post.passage.gold.covers:
@@ -118,6 +118,13 @@ def tags_of(post: Words, marked: Sequence[tuple[int, int, int]]) -> np.ndarray:
             tags[own.start : own.stop] = sort + 1
             tags[own.start] = sort
     return tags
+
+
+def _past_prefix(post: ReadPost, own: range) -> range:
+    """Take in the word after “anti”, which the tagger takes for a complaint in “anti-nausea tablets”."""
+    after = own.stop + (post.words[own.stop : own.stop + 1] == ["-"])
+    goes_on = post.words[own.stop - 1] == "anti" and after < len(post.words) and post.words[after].isalpha()
+    return range(own.start, after + 1) if goes_on else own
 
 
 def _names_no_complaint(post: ReadPost, own: range) -> bool:

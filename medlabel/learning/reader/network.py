@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
 
 from medlabel.progress import Progress, silent
 
 Floats = NDArray[np.float32]
 _BATCH = 128
 _LOW_BITS = 15
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 def hashed(names: Iterable[str]) -> list[int]:
@@ -71,9 +73,10 @@ class Network:
     output: Floats  # (hidden unit, 1) × class
 
     def probabilities(self, rows: Rows) -> Floats:
-        hidden = _matrix(rows, self.common) @ self.embeddings + rows.vectors @ self.projection[:-2]
-        hidden += rows.vectors[:, :8].any(axis=1, keepdims=True) * self.projection[-2] + self.projection[-1]
-        scores = np.maximum(hidden, 0) @ self.output[:-1] + self.output[-1]
+        with _BLAS.limit(limits=1):  # its idle threads spin, and would take the cores from the encoder
+            hidden = _matrix(rows, self.common) @ self.embeddings + rows.vectors @ self.projection[:-2]
+            hidden += rows.vectors[:, :8].any(axis=1, keepdims=True) * self.projection[-2] + self.projection[-1]
+            scores = np.maximum(hidden, 0) @ self.output[:-1] + self.output[-1]
         return softmax(scores + _matrix(rows, self.features) @ self.linear, axis=1)
 
     def arrays(self, prefix: str) -> dict[str, NDArray]:

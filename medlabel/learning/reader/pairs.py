@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 import numpy as np
+from scipy import sparse
 
 from medlabel.learning.reader.mentions import WIDTH, Effect, Mentions, ReadPost
 from medlabel.learning.reader.network import Floats, Rows, hashed, rows_of
@@ -17,6 +18,10 @@ from medlabel.text.drugs import generic_of, is_family
 
 PARTS = 4  # vectors in a pair's row: the effect, the words on each side of it, and its sentence
 _MOST_DRUGS = 8  # the nearest ones that an effect is paired with, so that a long post takes linear time
+_FARTHEST = 40  # tokens of a sentence, on each side of the effect
+# A bare list of complaints is the illness in a forum, and side effects in a review. So for the drug that a post is
+# about, the effect's features count a second time under other hashes, and can have weights of their own there.
+_IN_REVIEW = 0x5BD1E995
 _EFFECT_LIST = frozenset({",", "AND", "OR", EFFECT, "BAD", "-"})
 _DRUG_LIST = frozenset({",", "AND", "OR", DRUG, "NUMBER", "DOSE", "(", ")"})
 _TREATMENT_CUES = frozenset({"MEDS", "DOSE", "SIDE", "WITHDRAW"})
@@ -53,16 +58,21 @@ def pair_rows(post: ReadPost, mentions: Mentions) -> tuple[list[Pair], Rows]:
 
 
 def _vectors(post: ReadPost, effects: Sequence[Effect]) -> Floats:
-    edges = []
+    parts = []
     for effect in effects:
         own, sentence = effect.tokens, post.sentences[post.sentence_of[effect.tokens.start]]
-        before, after = max(own.start - 4, sentence.start), max(own.stop, min(own.stop + 4, sentence.stop))
-        edges += [(own.start, own.stop), (before, own.start), (own.stop, after), (sentence.start, sentence.stop)]
-    starts, stops = np.array(edges, np.int64).reshape(-1, 2).T
-    sums = np.zeros((len(post.words) + 1, WIDTH), np.float32)
-    np.cumsum(post.vectors, axis=0, out=sums[1:])
-    means = (sums[stops] - sums[starts]) / np.maximum(stops - starts, 1).astype(np.float32)[:, None]
-    return means.reshape(len(effects), PARTS * WIDTH)
+        first, last = max(own.start - _FARTHEST, sentence.start), min(own.stop + _FARTHEST, sentence.stop)
+        before, after = range(max(own.start - 4, first), own.start), range(own.stop, min(own.stop + 4, last))
+        parts += [own, before, after, range(first, last)]
+    return (averaging(parts, len(post.words)) @ post.vectors).reshape(len(effects), PARTS * WIDTH)
+
+
+def averaging(groups: Sequence[Sequence[int]], tokens: int) -> sparse.csr_array:
+    """Return the matrix, group × token, that takes the mean of each group of tokens."""
+    sizes = np.array([len(group) for group in groups], np.int32)
+    shares = np.repeat(1 / np.maximum(sizes, 1, dtype=np.float32), sizes)
+    columns = np.fromiter(chain.from_iterable(groups), np.int32, len(shares))
+    return sparse.csr_array((shares, columns, np.append(0, sizes.cumsum())), (len(groups), tokens))
 
 
 def _band(value: float, *edges: float) -> int:
@@ -82,6 +92,11 @@ class _Describer:
         self.places = sorted(self.owner)
         self.contexts = {place: self._context(range(place, place + 1), _DRUG_LIST) for place in self.places}
         self.hashed_contexts = {at: hashed(f"drug {name}" for name in own) for at, own in self.contexts.items()}
+        self.next_cues = {at: [n for n in own if n.startswith(("<cue ", ">cue "))] for at, own in self.contexts.items()}
+        self.terms = defaultdict(list)
+        for own, label in post.matches:
+            if label in EFFECTS:
+                self.terms[own.start].append((len(own), own.start, label))
         self.at = [units.within(effect.tokens) for effect in mentions.effects]
         self.plain = [plain_reading(units, own) if own else None for own in self.at]
         self.usual = [self._usual(effect.tokens) for effect in mentions.effects]
@@ -97,12 +112,11 @@ class _Describer:
 
     def _usual(self, own: range) -> str:
         """Return what the dictionaries take these words for, or the longest term among them."""
-        words, terms = self.post.folded[own.start : own.stop], self.post.dictionaries
-        matches = [(end - start, start, label) for start, end, label in terms.matches(words) if label in EFFECTS]
+        matches = [term for start in own for term in self.terms.get(start, ()) if start + term[0] <= own.stop]
         if not matches:
             return "unlisted"
         length, start, label = max(matches)
-        preferred = terms.preferred.get(" ".join(words[start : start + length]))
+        preferred = self.post.dictionaries.preferred.get(" ".join(self.post.folded[start : start + length]))
         return f"mostly {preferred}" if preferred else label
 
     def _head(self, effect: Effect) -> str:
@@ -170,7 +184,7 @@ class _Describer:
             yield f"first and last {named[0] == self.places[0]} {named[-1] == self.places[-1]}"
         yield from (f"verdict on it {kind}" for kind in drug.said)
         for at in drug.places[:10]:
-            yield from (f"any {name}" for name in self.contexts[at] if name[1:].startswith(("cue ", "clause ")))
+            yield from [f"any {name}" for name in self.contexts[at] if name.startswith(("cue ", "clause "), 1)]
             for cues in self.strong[self._sentence(at) + 1 : self._sentence(at) + 2]:
                 yield from (f"after the drug {cue}" for cue in cues)
 
@@ -221,6 +235,8 @@ class _Describer:
         unnamed = [(drug, None) for drug in self.drugs[:1] if drug.implied and all(drug is not d for d, _ in chosen)]
         for drug, at in [*chosen, *unnamed]:
             features = shared + drug.features + hashed(self._of_pair(number, effect, drug, at))
+            if drug.implied and (drug.name or self.post.passage.drug):
+                features += [feature ^ _IN_REVIEW for feature in shared]
             named = at if at in self.tokens_at else next((each for each in drug.places if each in self.tokens_at), None)
             mention = None if named is None else self.tokens_at[named]
             yield Pair(effect, drug.name, mention, denied), features + ([] if at is None else self.hashed_contexts[at])
@@ -268,7 +284,7 @@ class _Describer:
                 yield from (f"between {where} {cue}" for cue in path)
                 yield from (f"between {side} {one} {other}" for one, other in pairwise(path))
                 yield f"path {where} {' '.join(path) if len(path) < 4 else 'long'}"
-            yield from (f"{reach} drug {name}" for name in self.contexts[at] if name[1:].startswith("cue "))
+            yield from [f"{reach} drug {name}" for name in self.next_cues[at]]
         plain = self.plain[number]
         yield from (
             f"reach {reach} {last} {_band(len(others), 0, 1)}",
@@ -276,7 +292,7 @@ class _Describer:
         )
         yield f"usually {self.usual[number]} {drug.implied}"
         yield f"usually {self.usual[number]} {drug.implied} {plain and plain.reading} {bool(plain and plain.doubt)}"
-        yield from (f"{reach} {cue}" for cue in self.strong[sentence])
+        yield from [f"{reach} {cue}" for cue in self.strong[sentence]]
         yield from (f"plain {plain and plain.reading} and {kind} {effect.overall}" for kind in drug.said)
 
     def _places_in(self, first: int, stop: int) -> list[int]:

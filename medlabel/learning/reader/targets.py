@@ -1,10 +1,12 @@
 """What labels say of each token and each pair, as the networks learn it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from medlabel.learning.reader.described import Described
 from medlabel.learning.reader.examples import ReaderExample
 from medlabel.learning.reader.gold_spans import bound
 from medlabel.learning.reader.mentions import COMPLAINT, TREATMENT, VERDICT, Mentions, ReadPost, tags_of
@@ -22,6 +24,16 @@ _REPEAT = 0.3  # gold marks a statement's clearest mention, and the others are w
 
 class PairTargets(NamedTuple):
     kinds: Floats  # pair × class; a row of zeros teaches nothing
+    flags: Floats
+
+
+@dataclass(frozen=True)
+class LabelledPost:
+    """One post, with what its labels say of each token and pair."""
+
+    described: Described
+    tags: Floats
+    kinds: Floats
     flags: Floats
 
 

@@ -51,10 +51,10 @@ class Reviews:
 def reviews(project, add_post, monkeypatch, django_capture_on_commit_callbacks):
     reviews = Reviews(project, add_post, django_capture_on_commit_callbacks)
 
-    def read(self, posts, *args, **kwargs):
+    def known(self, posts, bound):
         return [statements(post, reviews.flagged.get(post.pk, ()), origin=MODEL, confidence=0.9) for post in posts]
 
-    monkeypatch.setattr(ProjectReader, "read", read)
+    monkeypatch.setattr(ProjectReader, "_known", known)
     return reviews
 
 

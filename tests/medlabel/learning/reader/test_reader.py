@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from medlabel.errors import UserError
 from medlabel.learning.reader.examples import Passage, ReaderExample
-from medlabel.learning.reader.model import STARTER_WEIGHTS, load_reader
+from medlabel.learning.reader.model import NEURAL_WEIGHTS, STARTER_WEIGHTS, load_reader
 from medlabel.learning.reader.starter.examples import parse_post, written_posts
 from medlabel.learning.reader.train import train_reader
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span
+from medlabel.text.starter import starter_dictionaries
 from medlabel.text.statements import Check, Statement, checked_statements
 
 
@@ -64,6 +65,13 @@ def test_a_drug_that_no_dictionary_has_is_found(encoder):
     assert said("I started Zorvexa last week and it gave me nausea.") == {("zorvexa", "side_effect", "nausea")}
 
 
+@pytest.mark.parametrize("name", ["anti-sickness tablets", "anti tremor meds", "anti-vertigo pills"])
+def test_a_prefix_is_no_drug(encoder, name):
+    [read] = load_reader().read([Passage(f"She was put on {name} and they gave her a rash.")])
+    assert read
+    assert "anti" not in {each.drug for each in read}
+
+
 def test_a_short_name_goes_to_the_drug_that_the_post_names_in_full(encoder):
     drugs = {drug for drug, _, _ in said("My doctor prescribed allopurinol. The allo gave me a rash.")}
     assert drugs == {"allopurinol"}
@@ -96,6 +104,18 @@ def test_a_post_that_speaks_of_no_treatment_has_no_statement(either_way, text):
     assert load_reader().read([Passage(text)]) == [[]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Better Treatments for Arthritis Are on the Way",
+        "Kalamazoo Gym Helps Seniors With Tremors",
+        "Toshiba Device Reduces Pain in Small Trial",
+    ],
+)
+def test_a_headline_counts_for_nothing(encoder, text):
+    assert not said(text)
+
+
 @pytest.mark.parametrize("text", ["It gave me nausea.", "The side effects are bad. I have nausea all day."])
 def test_a_treatment_need_not_be_named(either_way, text):
     assert ("", "side_effect", "nausea") in said(text)
@@ -109,6 +129,13 @@ def test_whose_experience_it_is_and_whether_the_drug_was_stopped(encoder):
 
 def test_a_verdict_is_overall(encoder):
     assert [(each.kind, each.overall) for each in counted("Paxil did nothing for me.")] == [("no_effect", True)]
+
+
+def test_a_post_reads_the_same_alone_in_a_stream_and_from_the_cache(encoder, tmp_path):
+    reader, passages = load_reader(), [post.passage for post in written_posts(0)[:40]]
+    alone = [reader.read([passage])[0] for passage in passages]
+    assert list(reader.read_each(iter(passages), starter_dictionaries())) == alone
+    assert reader.read(passages, cache=tmp_path) == reader.read(passages, cache=tmp_path) == alone
 
 
 def test_gold_spans_bind_it():
@@ -179,7 +206,7 @@ def test_a_reader_that_cannot_be_loaded_is_refused(changed, message):
 
 
 def test_the_shipped_weights_are_small():
-    assert STARTER_WEIGHTS.stat().st_size < 5_000_000
+    assert STARTER_WEIGHTS.stat().st_size + NEURAL_WEIGHTS.stat().st_size < 5_000_000
 
 
 def test_the_model_written_posts_are_well_marked():
