@@ -76,7 +76,8 @@ class Encoder:
         read, ahead = partial(self._read, self._lower), 0
         # Only the graph runs in the threads, as each step in Python would wait for the caller to let go of the GIL.
         # That wait still follows each window, so one more thread than there are cores keeps them all busy.
-        with ThreadPoolExecutor(thread_count() + 1) as threads:
+        threads = ThreadPoolExecutor(thread_count() + 1)
+        try:
             for text in texts:
                 words = [self._word_pieces(text[start:end]) for start, end in tokenise(text)]
                 windows = [threads.submit(read, window) for window in _windows(list(chain(*words)))]
@@ -87,6 +88,8 @@ class Encoder:
                     yield _by_token(*waiting.popleft())
             while waiting:
                 yield _by_token(*waiting.popleft())
+        finally:
+            threads.shutdown(cancel_futures=True)
 
     def text_vectors(self, texts: Sequence[str], cache: Path | None = None, progress: Progress = silent) -> Vectors:
         """Return a row of length 1 for each text: the mean of its word pieces."""

@@ -55,11 +55,3 @@ def compare(project: Project, model: str, progress: Progress) -> Comparison:
     verdict = f"Its readings serve, with {change}." if serves else worse
     scores = [{"name": name, **own.overall()._asdict()} for name, own in ((model, theirs), (reader.name, ours))]
     return Comparison(serves, verdict, len(posts), scores)
-
-
-def set_serving(readings: QuerySet[LanguageModelReading], serves: bool) -> int:
-    """Let one model's readings serve in place of any other's, or withdraw them. Return how many that changes."""
-    changing = readings.exclude(serves=serves)
-    if serves:
-        LanguageModelReading.objects.filter(post__in=changing.values("post"), serves=True).update(serves=False)
-    return changing.update(serves=serves)

@@ -17,8 +17,9 @@ from medlabel.learning.language_model.prompt import Prompt
 from medlabel.learning.language_model.reply import Reply
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.text.gold import Labelled
-from training.language_model.comparison import compare, set_serving
+from training.language_model.comparison import compare
 from training.language_model.models import LanguageModelFailure
+from training.language_model.serving import choose_readings
 from training.language_model.start import unread_posts
 from training.readers.models import LanguageModelReading
 from training.runs.retrain import retrain_reader
@@ -141,12 +142,14 @@ class _Store:
     @transaction.atomic
     def write(self, post_id: int, result: Reply | Failure, covers: list[str], serves: bool) -> None:
         if isinstance(result, Failure):
-            failure = {"model": self.model, "reason": result.name, "job": self.work.job}
-            LanguageModelFailure.objects.update_or_create(post_id=post_id, defaults=failure)
+            failure = {"reason": result.name, "job": self.work.job}
+            LanguageModelFailure.objects.update_or_create(post_id=post_id, model=self.model, defaults=failure)
             return
-        own = LanguageModelReading.objects.filter(post=post_id, model=self.model)
-        own.delete()  # a new row gets a new id, by which the suggestions know that they are stale
-        LanguageModelFailure.objects.filter(post=post_id).delete()
+        # A new row gets a new id, by which the suggestions know that they are stale.
+        for table in (LanguageModelReading, LanguageModelFailure):
+            table.objects.filter(post=post_id, model=self.model).delete()
+        if serves:
+            LanguageModelReading.objects.filter(post=post_id).update(serves=False)
         LanguageModelReading.objects.create(
             post_id=post_id,
             project=self.work.project,
@@ -154,14 +157,12 @@ class _Store:
             statements=result.statements,
             spans=result.spans,
             covers=covers,
-            serves=False,
+            serves=serves,
         )
-        set_serving(own, serves)
 
     def judge(self) -> None:
         comparison = compare(self.work.project, self.model, lambda _: self.work.progress(self.work.job.progress))
         self.serves, self.account["comparison"] = comparison.serves, asdict(comparison)
         with self.work.commit():
-            readings = LanguageModelReading.objects.filter(project=self.work.project, model=self.model)
-            set_serving(readings, self.serves)
             self.work.row.update(result=self.account)
+            choose_readings(self.work.project)

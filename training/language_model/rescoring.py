@@ -7,28 +7,31 @@ from typing import Any
 from annotate.jobs.work import Work
 from annotate.models import Job
 from medlabel.text.digest import digest
-from training.language_model.comparison import compare, gold_read_by, set_serving
-from training.language_model.start import announce_readings, jobs_of
-from training.readers.models import LanguageModelReading
+from training.language_model.comparison import compare, gold_read_by
+from training.language_model.serving import choose_readings, jobs_of, last_accounts
+from training.language_model.start import announce_readings
 
 
 def score_again(work: Work) -> dict[str, Any]:
-    """Replace the comparison in its last job's account. Nothing is sent to the language model."""
+    """Replace the comparison in each model's last account. Nothing is sent to a language model."""
     project, started = work.project, time.process_time()
-    last = jobs_of(project).filter(result__has_key="comparison").first()
-    if not (last and last.result) or jobs_of(project).filter(status__in=Job.ACTIVE).exists():
+    if jobs_of(project).filter(status__in=Job.ACTIVE).exists():
         return {}
-    model = last.params["model"]
-    # Only new gold reopens the question. A new reader must not, or it and its teacher could take turns for ever.
-    gold = str(digest(repr(list(gold_read_by(project, model).values_list("pk", "gold_statements")))))
-    if gold == last.result.get("scored_on"):
+    accounts = {}
+    for model, (job_id, account) in last_accounts(project).items():
+        # Only new gold reopens the question. A new reader must not, or it and its teacher could take turns for ever.
+        gold = str(digest(repr(list(gold_read_by(project, model).values_list("pk", "gold_statements")))))
+        if gold != account.get("scored_on"):
+            accounts[job_id] = account | {
+                "comparison": asdict(compare(project, model, work.progress)),
+                "scored_on": gold,
+            }
+    if not accounts:
         return {}
-    comparison = compare(project, model, work.progress)
     with work.commit():
-        readings = LanguageModelReading.objects.filter(project=project, model=model)
-        changed = set_serving(readings, comparison.serves)
-        account = last.result | {"comparison": asdict(comparison), "scored_on": gold}
-        Job.objects.filter(pk=last.pk).update(result=account)
+        for job_id, account in accounts.items():
+            Job.objects.filter(pk=job_id).update(result=account)
+        changed = choose_readings(project)
     if changed:
         announce_readings(project.pk)
     return {"seconds": time.process_time() - started}

@@ -16,6 +16,7 @@ from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
 from medlabel.learning.language_model.failures import LASTING, Failure
 from training.jobs import LANGUAGE_MODEL, schedule_retraining, schedule_suggestions
 from training.language_model.models import LanguageModelFailure
+from training.language_model.serving import jobs_of, last_accounts
 from training.readers.models import LanguageModelReading
 from training.registry.files import drop_loose_files
 from training.signals import run_finished
@@ -39,21 +40,17 @@ def standing_of(project: Project) -> Standing:
         {"reason": str(Failure[reason]), "posts": posts, "tried_again": Failure[reason] not in LASTING}
         for reason, posts in failed.values_list("reason").annotate(posts=Count("pk")).order_by("-posts")
     ]
-    jobs = jobs_of(project)
-    judged = jobs.filter(params__model=endpoint.model, result__has_key="comparison").first()
+    # After another model has been used, this one's readings serve again only once a job has scored them.
+    model, (_, account) = next(iter(last_accounts(project).items()), ("", (0, dict[str, Any]())))
     return Standing(
         endpoint.host,
         endpoint.model,
         LanguageModelReading.objects.filter(project=project, model=endpoint.model).count(),
         unread_posts(project, endpoint.model).values("digest", "drug").distinct().count(),
         failures,
-        judged.result["comparison"] if judged and judged.result else None,
-        jobs.first(),
+        account["comparison"] if model == endpoint.model else None,
+        jobs_of(project).first(),
     )
-
-
-def jobs_of(project: Project) -> QuerySet[Job]:
-    return Job.objects.filter(project=project, kind=LANGUAGE_MODEL.name).order_by("-pk")
 
 
 def unread_posts(project: Project, model: str, again: bool = False) -> QuerySet[Post]:

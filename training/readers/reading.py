@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import tee
 from typing import TYPE_CHECKING
 
 from annotate.blobs import read_blob
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 
 # All that reading needs of a post, for `only`.
 POST_FIELDS = ("text", "drug", "parent", "secondhand", "gold", "gold_covers")
+_BATCHES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,13 @@ class ProjectReader:
 
     def read_each(self, groups: Iterable[Sequence[Post]]) -> Iterator[tuple[Post, list[Statement]]]:
         """Yield the same, unbound, a post at a time. The encoder reads further on while the caller works."""
-        known, ahead = tee(pair for posts in groups for pair in zip(posts, self._known(posts, False), strict=True))
-        unread = (each for _, each in ahead if isinstance(each, Passage))
-        read = self.loaded.read_each(unread, current_dictionaries(self.project))
-        for post, each in known:
-            yield post, next(read) if isinstance(each, Passage) else each
+        # A few batches at a time, or one unread post would have it look ahead through all that a language model read.
+        for several in batches(groups, _BATCHES_AT_ONCE):
+            known = [pair for posts in several for pair in zip(posts, self._known(posts, False), strict=True)]
+            unread = [each for _, each in known if isinstance(each, Passage)]
+            read = self.loaded.read_each(unread, current_dictionaries(self.project))
+            for post, each in known:
+                yield post, next(read) if isinstance(each, Passage) else each
 
     def read_passages(self, passages: Sequence[Passage], progress: Progress = silent) -> list[list[Statement]]:
         dictionaries = current_dictionaries(self.project)

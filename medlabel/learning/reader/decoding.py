@@ -25,11 +25,14 @@ def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: F
         start, end = post.edges(pair.effect.tokens)
         at = post.edges(pair.mention) if pair.mention else (None, None)
         who, overall = OTHER if other + both > 0.5 else SELF, pair.effect.overall
-        trust = 1 if pair.drug or post.passage.drug else _NO_DRUG_TRUST
+        drugless = not (pair.drug or post.passage.drug)
+        trust = _NO_DRUG_TRUST if drugless else 1
         own = {kind: trust * chance for kind, chance in zip(KINDS, chances[1:], strict=True)}
-        if overall or not pair.drug:  # an indication is a complaint that a known drug is taken for
+        if overall:
             del own["indication"]
         for kind, confidence in _readings(own):
+            if kind == "indication" and drugless:  # it would say no more than that someone is ill
+                continue
             if pair.denied and kind in HARMS:  # to count it would reverse what the writer said
                 confidence = min(confidence, _JUST_BELOW)
             key = pair.drug, "" if overall else post.phrase(pair.effect.tokens), GROUP_OF[kind]

@@ -1,10 +1,9 @@
 """The statement reader: it tags mentions, pairs each effect with the drugs near it, and gives each pair a kind."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,17 +74,16 @@ class Reader:
         progress(1)
         return result
 
-    def read_each(self, passages: Iterable[Passage], dictionaries: Dictionaries) -> Iterator[list[Statement]]:
+    def read_each(self, passages: Sequence[Passage], dictionaries: Dictionaries) -> Iterator[list[Statement]]:
         """Yield the same, a passage at a time. The encoder reads further on while the caller works."""
         for batch in self.described(passages, dictionaries, None):
             yield from self.statements(batch)
 
     def described(
-        self, passages: Iterable[Passage], dictionaries: Dictionaries | None, cache: Path | None
+        self, passages: Sequence[Passage], dictionaries: Dictionaries | None, cache: Path | None
     ) -> Iterator[list[Described]]:
         """Yield the passages in batches."""
-        terms, (passages, ahead) = dictionaries or starter_dictionaries(), tee(passages)
-        vectors = self._vectors(map(_text, ahead), cache)
+        terms, vectors = dictionaries or starter_dictionaries(), self._vectors(map(_text, passages), cache)
         for group in text_batches(passages, _text, _BATCH_CHARACTERS):
             posts = [ReadPost(passage, terms, next(vectors)) for passage in group]
             tags = tag_chances(self.tagger, posts)
@@ -119,8 +117,11 @@ class Reader:
             encoder = self._encoder()
         except EncoderMissing:
             return (None for _ in texts)
-        rows = encoder.token_vectors(list(texts), cache) if cache else encoder.each_token_vectors(texts)
-        return (own.astype(np.float32) for own in rows)
+        if cache:
+            return (
+                own for part in text_batches(texts, str, _BATCH_CHARACTERS) for own in vectors_of(encoder, part, cache)
+            )
+        return (own.astype(np.float32) for own in encoder.each_token_vectors(texts))
 
     def _encoder(self) -> Encoder:
         encoder = load_encoder()

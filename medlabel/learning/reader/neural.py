@@ -103,9 +103,10 @@ class NeuralPart:
         try:
             encoder, self._cutter = pretrained.fetch(ENCODER, _WINDOW)
         except UserError as error:
+            first_line = str(error.__cause__ or error).strip().partition("\n")[0]
             raise UserError(
                 f"The neural reader's encoder, {ENCODER}, could not be loaded. Connect this machine to huggingface.co "
-                "once, or copy the Hugging Face cache from one that has it."
+                f"once, or copy the Hugging Face cache from one that has it. The cause: {first_line}"
             ) from error
         with pretrained.seeded(0):
             self._network = _Network(encoder)
@@ -145,7 +146,7 @@ class NeuralPart:
         ]
         with pretrained.seeded(0):
             fit(network, [sized] * passes, loss, seed=0, progress=progress, head_rate=rate, encoder_rate=rate)
-        self._load({name: before[name].lerp(weight.float(), trust) for name, weight in network.learnt().items()})
+        self._load({name: before[name].lerp(own.float(), trust).bfloat16() for name, own in network.learnt().items()})
 
     def weights(self) -> bytes:
         return safetensors.torch.save({name: own.bfloat16().cpu() for name, own in self._network.learnt().items()})

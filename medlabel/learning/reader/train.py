@@ -65,7 +65,8 @@ def train_reader(
         guessed = _guessed(reader, pool, dictionaries, stage(progress, taught, 0.9))
         reader = replace(reader, kinds=_kinds(starter, [*labelled, *guessed], trust, stage(progress, 0.9, 1)))
     progress(1)
-    return load_reader(reader.files())  # as it will be stored, so that it reads the same before and after
+    # Rounded as it will be stored, it reads the same before and after. The neural part is so already.
+    return replace(load_reader(replace(reader, neural=None).files()), neural=reader.neural)
 
 
 def _chosen(examples: Sequence[ReaderExample]) -> list[ReaderExample]:

@@ -149,6 +149,37 @@ def test_going_back_to_an_earlier_model_pays_nothing(server, project, add_posts,
     assert len(server.requests) == 4
 
 
+def test_a_reply_that_failed_is_remembered_for_each_model(server, add_posts, monkeypatch):
+    add_posts(2)
+    server.answer = lambda post: completion("{") if "rash" in post else reads_zonked(post)
+    for model in ("first", "second", "first"):
+        monkeypatch.setenv("MEDLABEL_LLM_MODEL", model)
+        llm("--all")
+    assert len(server.requests) == 4
+
+
+def test_every_model_is_scored_again_and_the_last_that_is_not_worse_serves(server, project, add_post, monkeypatch):
+    posts = [add_post(f"Paxil gave me {effect}.") for effect in EFFECTS]
+    for model in ("bad", "good", "worse"):
+        monkeypatch.setenv("MEDLABEL_LLM_MODEL", model)
+        llm("--all")
+    for post in posts:
+        gold = [Statement(14, len(post.text) - 1, "paroxetine", "side_effect", 0, 5)]
+        Post.objects.filter(pk=post.pk).update(gold_statements=gold)
+        LanguageModelReading.objects.filter(post=post, model="good").update(statements=gold)
+    LanguageModelReading.objects.filter(post=posts[0], model="good").delete()
+    run_here(project, RESCORE)
+    assert [each.model for each in LanguageModelReading.objects.filter(serves=True)] == ["good"] * 9
+
+
+def test_reading_looks_only_a_few_batches_ahead(server, project, add_post):
+    read = add_post("Paxil zonked the rash.")
+    llm("--all")
+    groups = iter([[add_post("Zoloft gave me hives.")], *[[read]] * 100])
+    next(open_reader(project, None).read_each(groups))
+    assert len(list(groups)) > 50
+
+
 def test_it_teaches_the_local_reader_for_the_rest(server, project, add_post):
     for drug in DRUGS:
         for effect in EFFECTS:

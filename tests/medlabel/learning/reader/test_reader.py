@@ -61,6 +61,12 @@ def test_a_lack_is_a_complaint(either_way):
     assert [each.kind for each in counted("It left me with no appetite.", drug="Zoloft")] == ["side_effect"]
 
 
+@pytest.mark.parametrize("text", ["Prescribed for seizures.", "I take my meds for anxiety."])
+@pytest.mark.parametrize("column", ["", "Zoloft; Abilify"])
+def test_an_indication_with_no_drug_becomes_no_outcome(either_way, text, column):
+    assert {each.kind for each in counted(text, drug=column)} <= ({"indication"} if column else set())
+
+
 def test_a_drug_that_no_dictionary_has_is_found(encoder):
     assert said("I started Zorvexa last week and it gave me nausea.") == {("zorvexa", "side_effect", "nausea")}
 
@@ -134,7 +140,7 @@ def test_a_verdict_is_overall(encoder):
 def test_a_post_reads_the_same_alone_in_a_stream_and_from_the_cache(encoder, tmp_path):
     reader, passages = load_reader(), [post.passage for post in written_posts(0)[:40]]
     alone = [reader.read([passage])[0] for passage in passages]
-    assert list(reader.read_each(iter(passages), starter_dictionaries())) == alone
+    assert list(reader.read_each(passages, starter_dictionaries())) == alone
     assert reader.read(passages, cache=tmp_path) == reader.read(passages, cache=tmp_path) == alone
 
 
