@@ -72,22 +72,20 @@ class Encoder:
 
     def each_token_vectors(self, texts: Iterable[str]) -> Iterator[NDArray[np.float16]]:
         """Yield the same, a text at a time. Threads read further on while the caller works on what it has."""
-        waiting: deque[tuple[list[int], list[Future[Vectors]]]] = deque()
-        read, ahead = partial(self._read, self._lower), 0
-        # Only the graph runs in the threads, as each step in Python would wait for the caller to let go of the GIL.
-        # That wait still follows each window, so one more thread than there are cores keeps them all busy.
-        threads = ThreadPoolExecutor(thread_count() + 1)
+        waiting: deque[tuple[int, Future[NDArray[np.float16]]]] = deque()
+        threads, read, ahead = ThreadPoolExecutor(thread_count()), partial(self._tokens, self._lower), 0
         try:
             for text in texts:
+                # The text is cut here, as in a thread each step in Python would wait for the caller to free the GIL.
                 words = [self._word_pieces(text[start:end]) for start, end in tokenise(text)]
-                windows = [threads.submit(read, window) for window in _windows(list(chain(*words)))]
-                waiting.append((list(map(len, words)), windows))
+                waiting.append((len(words) + 1, threads.submit(read, words)))
                 ahead += len(words) + 1
                 while ahead > _TOKENS_AHEAD:
-                    ahead -= len(waiting[0][0]) + 1
-                    yield _by_token(*waiting.popleft())
+                    size, vectors = waiting.popleft()
+                    ahead -= size
+                    yield vectors.result()
             while waiting:
-                yield _by_token(*waiting.popleft())
+                yield waiting.popleft()[1].result()
         finally:
             threads.shutdown(cancel_futures=True)
 
@@ -102,6 +100,16 @@ class Encoder:
         ids = np.array([[self._edges[0], *pieces, self._edges[-1]]], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return session.run(None, {entry.name: feed[entry.name] for entry in session.get_inputs()})[0][0]
+
+    def _tokens(self, session: Any, words: Sequence[list[int]]) -> NDArray[np.float16]:
+        """Return the mean of each word's pieces."""
+        pieces = np.concatenate([self._read(session, window)[1:-1] for window in _windows(list(chain(*words)))])
+        counts = np.array([len(word) for word in words], np.int64)
+        firsts, vectors = counts.cumsum() - counts, np.zeros((len(words), self.width), np.float16)
+        vectors[counts > 0] = pieces[firsts[counts > 0]]
+        for word in np.flatnonzero(counts > 1):
+            vectors[word] = pieces[firsts[word] : firsts[word] + counts[word]].mean(axis=0)
+        return vectors
 
     def _pieces(self, text: str) -> list[int]:
         # The tokenizer refuses half an emoji, and the model knows the straight apostrophe better.
@@ -184,18 +192,6 @@ def _session(graph: bytes) -> Any:
 def _windows(pieces: list[int]) -> list[list[int]]:
     count = max(-(-len(pieces) // _WINDOW), 1)
     return [pieces[len(pieces) * part // count : len(pieces) * (part + 1) // count] for part in range(count)]
-
-
-def _by_token(sizes: list[int], windows: Sequence[Future[Vectors]]) -> NDArray[np.float16]:
-    """Return the mean of each token's pieces, given how many it has."""
-    pieces = np.concatenate([window.result()[1:-1] for window in windows])
-    counts = np.array(sizes, np.int64)
-    firsts = counts.cumsum() - counts
-    vectors = np.zeros((len(counts), pieces.shape[1]), np.float32)
-    vectors[counts > 0] = pieces[firsts[counts > 0]]
-    for token in np.flatnonzero(counts > 1):
-        vectors[token] = pieces[firsts[token] : firsts[token] + counts[token]].mean(axis=0)
-    return vectors.astype(np.float16)
 
 
 def _in_threads(work: Callable[..., Vectors], items: Sequence[object]) -> list[Vectors]:

@@ -84,8 +84,10 @@ def _respelt(name: str) -> str | None:
 
     if len(name) < _SHORTEST_MISSPELLING or name in starter_dictionaries().terms["D"]:
         return None
-    names, sound = _names().get(_sound(name[0]), []), _sound(name)
-    near = process.extract(name, names, scorer=distance.OSA.distance, score_cutoff=1 + (len(name) > 7), limit=None)
+    names, slips = _names_like(name[0], len(name)), 1 + (len(name) > 7)
+    if not (near := process.extract(name, names, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)):
+        return None
+    sound = _sound(name)
     likely = [
         match
         for match, edits, _ in near
@@ -107,6 +109,11 @@ def _english_words() -> bytes:
 def _sound(name: str) -> str:
     """Vowels are all alike, and neither a doubled letter nor a last “e” is heard."""
     return re.sub(r"(.)\1+", r"\1", re.sub("(?<=.)e$", "", name).replace("ph", "f").translate(_SOUNDS))
+
+
+@lru_cache(maxsize=1 << 10)
+def _names_like(first: str, length: int) -> list[str]:
+    return [name for name in _names().get(_sound(first), []) if abs(len(name) - length) <= 2]
 
 
 @cache
