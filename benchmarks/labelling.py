@@ -4,12 +4,14 @@
 
 Each tool holds psytar-train, webmd-train and pool. medlabel has a model's suggestions and goes on retraining.
 `--posts 150000` repeats the posts up to that many, and suits `--tools medlabel`.
+Labelling starts with the server, while the first findings take all spare processor time; `--settled` waits for those.
 """
 
 import argparse
 import shutil
 import statistics
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,6 +27,8 @@ TOOLS = ("medlabel", *peers.NAMES)
 LABELS = ["D", "SD", "SYM"]
 COLUMNS = ("save + next, median ms", "10 clients, p95 ms", "errors", "key to next post, ms", "page, KB")
 ONE, TEN, ERRORS, KEY, WEIGHT = COLUMNS
+BUSY = """SELECT COUNT(*) FROM annotate_job
+WHERE status = 'running' OR (status = 'queued' AND (due IS NULL OR due < datetime('now', '+5 seconds')))"""
 PRESSES, PAUSE_MS = 15, 600
 # From a key's own timestamp until the frame that shows another text has been drawn.
 STOPWATCH = """selector => {
@@ -69,12 +73,14 @@ class Medlabel:
 
 
 @contextmanager
-def medlabel(posts: list[dict[str, Any]]) -> Iterator[Running]:
+def medlabel(posts: list[dict[str, Any]], settled: bool) -> Iterator[Running]:
     with scratch_site() as site:
         site.run("import", "p", site.file("posts", posts))
         team = [site.client(f"user{number}", "p", "annotator") for number in range(10)]
         site.run("train", "p", "--quick")
         with site.serving() as url:
+            while settled and site.query(BUSY):
+                time.sleep(1)
             browser, page = site.browser(url, "reader", "p", "annotator"), f"{url}/projects/p/label/"
             yield Running(Medlabel(f"{url}/api/projects/p"), team, browser, page, ".editor-text", "Enter")
 
@@ -132,10 +138,10 @@ def or_not_measured(what: str) -> Iterator[None]:
         print(f"Not measured: {what} failed with {type(error).__name__}: {error}\n", flush=True)
 
 
-def measure(name: str, posts: list[dict[str, Any]], rounds: int, seconds: int) -> list[Any]:
+def measure(name: str, posts: list[dict[str, Any]], rounds: int, seconds: int, settled: bool) -> list[Any]:
     labelled = sum(bool(post.get("label")) for post in posts)
     figures: dict[str, Any] = {}
-    with or_not_measured(name), medlabel(posts) if name == "medlabel" else peer(name, posts) as running:
+    with or_not_measured(name), medlabel(posts, settled) if name == "medlabel" else peer(name, posts) as running:
         with or_not_measured(f"{name} in Chromium"):
             for column, figure in in_browser(running):
                 figures[column] = round(figure)
@@ -153,10 +159,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=40, help="the most posts that each client labels")
     parser.add_argument("--seconds", type=int, default=15, help="the most seconds for each labelling run")
     parser.add_argument("--posts", type=int)
+    parser.add_argument("--settled", action="store_true")
     options = parser.parse_args()
     posts = [post for name in ("psytar-train", "webmd-train", "pool") for post in corpus(name) if post["text"].strip()]
     posts = sorted(repeated(posts, options.posts or len(posts)), key=lambda post: not post.get("label"))
-    print_table(["", *COLUMNS], [measure(name, posts, options.rounds, options.seconds) for name in options.tools])
+    rows = [measure(name, posts, options.rounds, options.seconds, options.settled) for name in options.tools]
+    print_table(["", *COLUMNS], rows)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,6 @@ def measure(site: Site, megabytes: int, statements: bool) -> None:
     step(f"findings, reading the first {TEXTS}", "findings")
     step("import", "import", posts)
     step("tag", "tag", posts, *([] if statements else ["--no-statements"]))
-    step("export the model's spans", "export", "--labels", "model", "--format", "conll", "-o", site.home / "tagged")
     if not statements:
         original = f"{site.query('SELECT MIN(id) FROM annotate_post')} + post.key % {TEXTS}"
         site.copy_row("findings_reading", original, id="NULL", post_id="post.id", stale="TRUE")
@@ -50,6 +49,7 @@ def measure(site: Site, megabytes: int, statements: bool) -> None:
     site.run("import", "p", site.file("more", corpus("webmd-train")[100:105]))
     step("train --quick", "train", "--quick")
     step("train", "train")
+    step("export the model's spans", "export", "--labels", "model", "--format", "conll", "-o", site.home / "tagged")
 
 
 def main() -> None:
