@@ -17,7 +17,7 @@ def last_accounts(project: Project) -> dict[str, tuple[int, dict]]:
     for pk, params, account in (
         jobs_of(project).filter(result__has_key="comparison").values_list("pk", "params", "result")
     ):
-        found.setdefault(params["model"], (pk, account))
+        found.setdefault(params["model"], (pk, account or {}))
     return found
 
 

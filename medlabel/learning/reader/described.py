@@ -33,7 +33,7 @@ def describe_unseen(posts: Sequence[ReadPost], tagger_for: Callable[[slice], Net
 
     The pairs then have the mistakes of real use, and their network learns how far to trust the tagger.
     """
-    halves, described = (slice(0, None, 2), slice(1, None, 2)), {}
+    halves, described = (slice(0, None, 2), slice(1, None, 2)), dict[int, Described]()
     for seen, unseen in (halves, halves[::-1]):
         if own := posts[unseen]:
             described |= zip(

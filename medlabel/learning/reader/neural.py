@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, groupby
+from operator import add
 
 import numpy as np
 import peft
@@ -191,9 +192,7 @@ def _links(post: Described) -> list[list[int]]:
             at = pair.mention.start if pair.mention else 0
             named = 0 if not pair.drug else 1 if not pair.mention else 2 + (pair.drug == post.mentions.drugs.implied)
             numbers = sentence_of[start] - sentence_of[at], start - at, rank, len(rivals), effect.overall, named
-            rows.append(
-                [first + bisect_left(*each) for first, *each in zip(_FIRST_BANDS, _BANDS, numbers, strict=False)]
-            )
+            rows.append(list(map(add, _FIRST_BANDS, map(bisect_left, _BANDS, numbers))))
     return rows
 
 
