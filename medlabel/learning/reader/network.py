@@ -119,7 +119,8 @@ def trained(
     linear[np.searchsorted(features, start.features)] = start.linear
     network = Network(features, linear, start.common, *map(np.copy, (start.embeddings, start.projection, start.output)))
     descent, random = _Descent(network, schedule, seed), np.random.default_rng(seed)
-    tables = _matrix(rows, features), _matrix(rows, start.common)
+    # A row's features come from sets, whose order differs between processes, and dropout goes by that order.
+    tables = _matrix(rows, features).sorted_indices(), _matrix(rows, start.common).sorted_indices()
     for done in range(schedule.passes):
         order = random.permutation(len(targets))
         wide, deep = (_dropped(table[order], schedule.dropout, random) for table in tables)
