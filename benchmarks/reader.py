@@ -4,7 +4,7 @@
     python -m benchmarks.reader curve                              after 0, 10, 30, 100 and 300 posts, and after checks
     python -m benchmarks.reader reviews [--neural]                 side effects on WebMD and PsyTAR
     python -m benchmarks.reader speed                              reading the pool
-    python -m benchmarks.reader evidence                           whether the reader would help the side-effect filter
+    python -m benchmarks.reader evidence                           what the reader adds to the side-effect filter
 
 Statements are scored by bench/score_statements.py in the folder that MEDLABEL_SHARED names.
 """
@@ -16,15 +16,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, precision_recall_curve
+from sklearn.metrics import f1_score
 
-from benchmarks.filters import THIN, reports
 from benchmarks.harness import SHARED, corpus
-from medlabel.learning.filter.examples import FilterExample
+from medlabel.learning.filter.examples import REPORTING_KINDS, FilterExample
 from medlabel.learning.filter.filters import train_filter
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.model import Reader, load_reader
@@ -34,7 +32,7 @@ from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, overlaps
 from medlabel.text.starter import starter_dictionaries
-from medlabel.text.statements import COUNTING_THRESHOLD, HARMS, Check, Statement
+from medlabel.text.statements import COUNTING_THRESHOLD, Check, Statement
 
 sys.path.append(str(SHARED / "bench"))
 from score_statements import score
@@ -173,24 +171,17 @@ def speed(options: argparse.Namespace) -> None:
 
 
 def evidence(options: argparse.Namespace) -> None:
-    """Blend the filter's score with the reader's strongest harm, on PsyTAR's sentences weighted to 8% positives."""
-    train, dev = reports("train"), reports("dev")
-    found = train_filter("default", train[::2], starter_dictionaries(), cache=CACHE)
-
-    def columns(rows: list[FilterExample]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        texts, flags = [row.text for row in rows], np.array([row.side_effect for row in rows])
-        read = load_reader().read([Passage(text) for text in texts])
-        harms = [max((each.confidence for each in own if each.kind in HARMS), default=0) for own in read]
-        weights = np.where(flags, THIN / flags.mean(), (1 - THIN) / (1 - flags.mean()))
-        return logit(np.clip([found.scores(texts, CACHE), harms], 0.01, 0.99)).T, flags, weights
-
-    (seen, flags, weights), (unseen, truth, shares) = columns(train[1::2]), columns(dev)
-    for name, used in (("the filter", [0]), ("the reader", [1]), ("both", [0, 1])):
-        scores = LogisticRegression().fit(seen[:, used], flags, weights).decision_function(unseen[:, used])
-        precision, recall, _ = precision_recall_curve(truth, scores, sample_weight=shares)
-        best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
-        average = average_precision_score(truth, scores, sample_weight=shares)
-        print(f"{name}: best F1 {100 * best:.1f}, average precision {100 * average:.1f}")
+    """Train the side-effect filter on forum posts, with the reader's evidence and without."""
+    train, dev = (
+        [FilterExample(post["text"], any(each.kind in REPORTING_KINDS for each in gold(post))) for post in corpus(name)]
+        for name in ("forum-train", "forum-dev")
+    )
+    for used in (False, True):
+        with patch("medlabel.learning.filter.linear.is_worth_reading", return_value=used):
+            found = train_filter("default", train, starter_dictionaries(), cache=CACHE)
+        said = [score >= found.threshold for score in found.scores([each.text for each in dev], CACHE)]
+        f1 = f1_score([each.side_effect for each in dev], said)
+        print(f"{'with' if used else 'without'} the reader: F1 {100 * f1:.1f}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from annotate.exports.export import export
 from annotate.gold import refresh_gold
 from annotate.imports.pipeline import import_paths
 from annotate.models import Annotation, Post, Project, Role, StatementCheck, Suggestion
+from annotate.posts.batches import id_batches
 from annotate.projects.classes import add_class
 from medlabel.errors import UserError
 from medlabel.formats.writers import WRITERS
@@ -109,9 +110,9 @@ def test_spans_carry_their_phrases_concept(project, add_post):
     assert (row["concepts"][0][3].lower(), row["guessed_codes"]) == ("nausea", [0])
 
 
-@pytest.mark.parametrize("bound", ["_BATCH", "BATCH_CHARACTERS"])
-def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch, bound):
-    monkeypatch.setattr(f"annotate.exports.export.{bound}", 2)
+@pytest.mark.parametrize("bounds", [(2, 1000), (1000, 2)], ids=["posts", "characters"])
+def test_batches_hold_no_post_of_another_project(project, add_post, monkeypatch, bounds):
+    monkeypatch.setattr("annotate.exports.export.id_batches", lambda posts, most: id_batches(posts, *bounds))
     other = Project.objects.create(slug="other")
     for number in range(5):
         add_post(str(number))

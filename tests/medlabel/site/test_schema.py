@@ -42,7 +42,8 @@ def test_the_schema_is_valid_and_has_no_warnings():
 
 
 def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(ids, manager, application):
-    headers = {"Authorization": f"Token {make_token(manager.user, 'fuzzing')[1]}"}
+    # Schemathesis would ask for gzip, which its WSGI client cannot unpack.
+    headers = {"Authorization": f"Token {make_token(manager.user, 'fuzzing')[1]}", "Accept-Encoding": "identity"}
     schema = schemathesis.openapi.from_wsgi("/api/schema/", application, headers=headers)
     faults = []
     for operation in (result.ok() for result in schema.get_all_operations()):
