@@ -103,6 +103,8 @@ def on_suggestions_needed(
 ) -> None:
     # An export needs what the model itself says, which `tag` would say too.
     parts: list[type[Part]] = [*[Spans if required else EditorSpans] * spans, *[Statements] * statements, Concepts]
+    if required and spans:
+        parts.append(Spans)  # again, for any post that the editor has had tagged while the other parts were made
     # Someone who opens a post does not wait for concept guesses alone.
     if any(stale_posts(part(project), post_ids) for part in (parts if required else parts[:-1])):
         wanted, patience = [(part, list(post_ids)) for part in parts], None if required else _PATIENCE_SECONDS

@@ -14,6 +14,7 @@ from annotate.models import Post, Project, State
 from medlabel.batches import batches, first_batch
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.digest import digest as digest_of
 from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
@@ -75,10 +76,11 @@ class TrainingData:
 
 def sampled(posts: QuerySet[Post], characters: int, *fields: str) -> list[tuple[Any, ...]]:
     """Return each post's id, text and these fields, by id. Past that much text it is a stable sample."""
-    # Asked for that order, SQLite would walk the whole project's index of digests.
-    ids = (pk for _, pk in sorted(posts.values_list("digest", "pk")))
-    chosen = (Post.objects.filter(pk__in=batch).order_by("digest", "pk") for batch in batches(ids, 200))
-    rows = (row for batch in chosen for row in batch.values_list("pk", "text", *fields))
+    # Posts are labelled in the order of their digests, so a sample by those would never take in a later label.
+    drawn = sorted((digest_of(str(digest)), pk) for digest, pk in posts.values_list("digest", "pk"))
+    places = {pk: place for place, (_, pk) in enumerate(drawn)}
+    chosen = (Post.objects.filter(pk__in=batch).values_list("pk", "text", *fields) for batch in batches(places, 200))
+    rows = (row for batch in chosen for row in sorted(batch, key=lambda row: places[row[0]]))
     return sorted(first_batch(rows, itemgetter(1), characters), key=itemgetter(0))
 
 

@@ -31,7 +31,7 @@ def suggest_ahead(work: Work) -> dict[str, Any]:
     """It follows every save. The next posts get their spans afresh, and statements unless this reader gave them."""
     project, changed = work.project, 0
     if project.order == Project.Order.MODEL and (spans := Spans(project, work.commit)).model:
-        changed = _rank(work, spans, spans.model.number)
+        changed = _rank(work, spans, spans.model.pk)
     elif project.order == Project.Order.SIDE_EFFECT:
         schedule_job(project.pk, SCORE, 0.5)
     elif project.order == Project.Order.DRUGS:
@@ -104,10 +104,10 @@ def _head(lane: QuerySet[Any]) -> set[int]:
     return {pk for head in heads for pk in first_batch(head, lambda pk: texts.get(pk, ""), _CHARACTERS_AHEAD)}
 
 
-def _rank(work: Work, spans: Spans, number: int) -> int:
-    """Put the posts that the model of that number would learn most from at the head of the model's order."""
+def _rank(work: Work, spans: Spans, model_id: int) -> int:
+    """Put the posts that that model would learn most from at the head of the model's order."""
     ranking = _ranking(work.project, "priority")
-    if len(ranking.filter(priority__gte=number).values_list("pk")[:POSTS_AHEAD]) == POSTS_AHEAD:
+    if len(ranking.filter(priority__gte=model_id).values_list("pk")[:POSTS_AHEAD]) == POSTS_AHEAD:
         return 0
     leaders = ranking.values_list("pk", flat=True)[:_CANDIDATES]
     stale = stale_posts(spans, {*leaders, *_sample(_open_posts(work.project), _CANDIDATES)})

@@ -85,7 +85,7 @@ class Spans(Part):
                 posts, found, model.predict([post.text for post in posts], classes), strict=True
             ):
                 spans = without_terms(post.text, said.spans or (), self._withdrawn)
-                priority = self.model.number + said.priority
+                priority = self.model.pk + said.priority  # its number would start afresh after an erasure
                 own.update(spans=spans, covers=classes, model=self.model.name, priority=priority)
         for post, own in zip(posts, found, strict=True):
             if reading := readings.get(post.pk):

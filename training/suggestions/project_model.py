@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 from annotate.blobs import read_blob
-from annotate.models import Annotation, Post, Project, Status
-from annotate.models.posts import GOLD_STATES
+from annotate.models import Annotation, Post, Project, State, Status
 from medlabel.batches import first_batch, text_batches
 from medlabel.formats.records import Record
 from medlabel.learning.model import Model
@@ -42,6 +41,7 @@ def latest_examples(project: Project, model: TrainedModel) -> list[Example]:
     """Return the gold that was saved last, if some of it is newer than a model that live retraining may replace.
 
     Posts that the model knows are among them, so that one use of a common word does not outweigh all the others.
+    A half-labelled blind post is not, as a near copy would show its labels to the other annotator.
     """
     if model.tagger != "crf" or model.pinned or not project.auto_train:
         return []
@@ -50,7 +50,7 @@ def latest_examples(project: Project, model: TrainedModel) -> list[Example]:
     # A job reads the labels after it was made, and stores its model later still.
     begun = model.job.created if model.job else model.created
     posts = Post.objects.filter(pk__in=list(saved)).only("text", "state", "held_out", "gold", "gold_covers")
-    gold = [post for post in posts if post.state in GOLD_STATES and post.gold_covers and not post.held_out]
+    gold = [post for post in posts if post.state == State.GOLD and post.gold_covers and not post.held_out]
     gold.sort(key=lambda post: (saved[post.pk], post.pk), reverse=True)
     if not gold or saved[gold[0].pk] < begun:
         return []

@@ -7,7 +7,7 @@ from annotate.dictionaries.changes import add_terms
 from annotate.gold import labels_changed
 from annotate.labelling.next_post import next_post
 from annotate.labelling.save import save_annotation
-from annotate.models import Coding, Job, Post, Project, Suggestion
+from annotate.models import Coding, Job, Post, Project, State, Suggestion
 from annotate.projects.classes import add_class
 from annotate.projects.settings import configure
 from annotate.suggestions import refresh_suggestions, suggest_everywhere
@@ -20,6 +20,9 @@ from training.readers.models import LanguageModelReading
 from training.registry.models import TrainedModel
 from training.runs.start import retrain_now
 from training.suggestions import jobs
+from training.suggestions.parts import Concepts, EditorSpans
+from training.suggestions.store import refresh
+from training.training_data import sampled
 
 SAID = "Zoloft gave me a terrible headache."
 
@@ -84,7 +87,7 @@ def test_live_retraining_tags_only_the_posts_ahead(project, add_gold, pool, sett
 def test_every_post_that_is_served_has_the_newest_models_suggestions(project, trained, add_gold, label_next, order):
     Project.objects.update(order=order, layers="spans")
     project.refresh_from_db()
-    Suggestion.objects.update(priority=1.99)  # as if the earlier model had doubted every post
+    Suggestion.objects.update(priority=TrainedModel.objects.get().pk + 0.99)  # as if it had doubted every post
     add_gold(10, first=20)
     retrain_now(project, print)
     assert {label_next() for _ in range(15)} == {"model 2"}
@@ -130,6 +133,41 @@ def test_the_last_saves_are_not_learnt_where_retraining_would_not_learn_them(wai
     Project.objects.update(auto_train=why != "switched off")
     mark_fuzz(held_out=why == "held out")
     assert not fuzzes(waiting)
+
+
+def test_a_half_labelled_blind_post_changes_no_suggestion(waiting, mark_fuzz):
+    mark_fuzz(double=True)
+    assert Post.objects.filter(state=State.HALF).count() == 3
+    assert not fuzzes(waiting)
+
+
+def test_an_export_has_the_models_own_spans_though_the_editor_tags_meanwhile(project, waiting, mark_fuzz, monkeypatch):
+    mark_fuzz()
+
+    def meanwhile(self, post_ids):
+        refresh(EditorSpans(project), post_ids)
+        return {}
+
+    monkeypatch.setattr(Concepts, "stale", meanwhile)
+    refresh_suggestions(project, [waiting.pk], statements=False)
+    assert not fuzzes(waiting)
+
+
+def test_the_order_follows_the_new_model_though_its_number_starts_afresh(project, trained, add_gold, label_next):
+    Project.objects.update(order="model", layers="spans")
+    project.refresh_from_db()
+    Suggestion.objects.update(priority=TrainedModel.objects.get().pk + 0.99, model="erased")
+    TrainedModel.objects.get().file.delete()
+    add_gold(10, first=20)
+    retrain_now(project, print)
+    assert {label_next() for _ in range(5)} == {"model 1"}
+
+
+def test_past_the_limit_on_gold_later_labels_are_drawn_too(project, add_post):
+    posts = sorted((add_post(f"Post {number:02}") for number in range(40)), key=lambda post: post.digest)
+    drawn = {pk for pk, _ in sampled(Post.objects.all(), 80)}
+    assert len(drawn) == 10
+    assert drawn & {post.pk for post in posts[20:]}
 
 
 def test_few_long_posts_are_tagged_ahead(trained, settle, monkeypatch):
