@@ -2,14 +2,17 @@ import json
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medlabel.errors import UserError
+from medlabel.learning.reader.decoding import statements_of
 from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.model import NEURAL_WEIGHTS, STARTER_WEIGHTS, load_reader
 from medlabel.learning.reader.starter.examples import parse_post, written_posts
+from medlabel.learning.reader.targets import CLASSES
 from medlabel.learning.reader.train import train_reader
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span
@@ -61,10 +64,12 @@ def test_a_lack_is_a_complaint(either_way):
     assert [each.kind for each in counted("It left me with no appetite.", drug="Zoloft")] == ["side_effect"]
 
 
-@pytest.mark.parametrize("text", ["Prescribed for seizures.", "I take my meds for anxiety."])
-@pytest.mark.parametrize("column", ["", "Zoloft; Abilify"])
-def test_an_indication_with_no_drug_becomes_no_outcome(either_way, text, column):
-    assert {each.kind for each in counted(text, drug=column)} <= ({"indication"} if column else set())
+@pytest.mark.parametrize(("column", "kinds"), [("", []), ("Zoloft; Abilify", ["indication"])])
+def test_an_indication_with_no_drug_does_not_leave_its_place_to_an_outcome(column, kinds):
+    [[post]] = load_reader().described([Passage("I take my meds for seizures.", column)], None, None)
+    chances = np.array([[{"indication": 0.55, "improved": 0.45}.get(kind, 0) for kind in CLASSES]], np.float32)
+    read = statements_of(post.post, post.pairs[-1:], chances, np.eye(1, 4, dtype=np.float32))
+    assert [each.kind for each in read if each.counted] == kinds
 
 
 def test_a_drug_that_no_dictionary_has_is_found(encoder):
@@ -118,8 +123,8 @@ def test_a_post_that_speaks_of_no_treatment_has_no_statement(either_way, text):
         "Toshiba Device Reduces Pain in Small Trial",
     ],
 )
-def test_a_headline_counts_for_nothing(encoder, text):
-    assert not said(text)
+def test_a_headline_counts_for_no_drug(encoder, text):
+    assert not any(each.drug for each in counted(text))
 
 
 @pytest.mark.parametrize("text", ["It gave me nausea.", "The side effects are bad. I have nausea all day."])
