@@ -1,4 +1,4 @@
-from annotate.models import Project
+from annotate.models import Post, Project
 from training.training_data import pool_texts, training_data
 
 
@@ -68,4 +68,6 @@ def test_past_its_limit_of_text_the_gold_is_a_stable_sample(project, add_gold, m
     posts = add_gold(30)
     monkeypatch.setattr("training.training_data.GOLD_CHARACTERS", 10 * len(posts[0].text))
     taught = [post.pk for post in training_data(project).posts]
-    assert taught == sorted(post.pk for post in sorted(posts, key=lambda post: post.digest)[:10])
+    assert len(taught) == 10
+    Post.objects.filter(pk=next(post.pk for post in posts if post.pk not in taught)).delete()
+    assert [post.pk for post in training_data(project).posts] == taught
