@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from annotate.models import Post, Project
 from medlabel.progress import Progress
 from medlabel.statistics.statement_scores import score_statements, statement_gain
+from medlabel.wording import points
 from training.readers.models import LanguageModelReading
 from training.readers.reading import newest_reader_id, open_reader, passages_of
 from training.runs.register import FEWEST_TO_COMPARE
@@ -46,10 +47,7 @@ def compare(project: Project, model: str, progress: Progress) -> Comparison:
     theirs = score_statements(texts, wanted, [read.get(post.pk, []) for post in posts])
     ours = score_statements(texts, wanted, reader.read_passages(passages_of(project, posts, bound=False), progress))
     gain = statement_gain(ours, theirs)
-    change = (
-        f"{gain.difference * 100:+.1f} points of F1 against {reader.name} "
-        f"(95% interval {gain.low * 100:+.1f} to {gain.high * 100:+.1f})"
-    )
+    change = points(gain.difference, gain.low, gain.high, f"F1 against {reader.name}")
     serves = gain.high >= 0
     worse = f"It is clearly worse, so it is not used, and is sent only posts that have gold: {change}."
     verdict = f"Its readings serve, with {change}." if serves else worse
