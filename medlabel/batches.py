@@ -15,14 +15,16 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def text_batches(items: Iterable[T], text: Callable[[T], str], characters: int = BATCH_CHARACTERS) -> Iterator[list[T]]:
-    """Bound each batch by its text, since a model's memory follows the text and not the number of posts."""
+def text_batches(
+    items: Iterable[T], text: Callable[[T], str], characters: int = BATCH_CHARACTERS, most: int | None = None
+) -> Iterator[list[T]]:
+    """Bound each batch by its text, which a model's memory follows, and with `most` also by its number of items."""
     batch: list[T] = []
     length = 0
     for item in items:
         batch.append(item)
         length += len(text(item)) + 1
-        if length >= characters:
+        if length >= characters or len(batch) == most:
             yield batch
             batch, length = [], 0
     if batch:

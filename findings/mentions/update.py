@@ -127,8 +127,7 @@ def _read(
 
     work.progress(0.02, f"Reading the posts with {reader.name}")
     fields = ["read_from", "counted_from", "model", "statements"]
-    # Each post counts as some text at least, which bounds their number too.
-    for batch in text_batches(each_read(), lambda pair: pair[0].text.ljust(_CHARACTERS // _POSTS), _CHARACTERS):
+    for batch in text_batches(each_read(), lambda pair: pair[0].text, _CHARACTERS, _POSTS):
         ids = [post.pk for post, _ in batch]
         names = {pk: each.model for pk, each in readers.language_model_readings([post for post, _ in batch]).items()}
         with work.commit():

@@ -37,7 +37,7 @@ WAVES, WAVE_WEIGHT, GAMMA = 3072, 2**0.5, 0.72
 RIDGE = 1.7
 CLEAR = 1.0  # standard errors by which the encoder must lower the cross-validated error
 REACH = 2.0  # a text is in doubt within this many typical encoder corrections of the threshold
-CHARACTERS_AT_ONCE, SHORTEST = 1_000_000, 250  # a text's vector takes as much memory as that many characters
+CHARACTERS_AT_ONCE, TEXTS_AT_ONCE = 1_000_000, 4000  # each text has a vector, however short it is
 # A word in one of these dictionaries counts as the dictionary's name, so "gave me <SD>" holds for any side effect.
 STAND_INS = ("D", "SD", "CD")
 
@@ -102,7 +102,7 @@ class Linear:
     def margins(self, texts: Sequence[str], cache: Path | None, progress: Progress) -> Floats:
         margins = np.empty(len(texts), np.float32)
         first = 0
-        for part in text_batches(texts, lambda text: text.ljust(SHORTEST), CHARACTERS_AT_ONCE):
+        for part in text_batches(texts, str, CHARACTERS_AT_ONCE, TEXTS_AT_ONCE):
             share = stage(progress, first / len(texts), (first + len(part)) / len(texts))
             margins[first : first + len(part)] = self._margins(part, cache, share)
             share(1)
