@@ -25,6 +25,7 @@ class ReaderData:
     examples: Sequence[ReaderExample]
     held_out: Sequence[ReaderExample]  # with gold statements, and without the gold spans that would give them away
     last_post: int
+    stamp: str  # of the dictionaries, whose matches are among the reader's features
 
     @property
     def has_statements(self) -> bool:
@@ -46,7 +47,7 @@ class ReaderData:
     def basis(self) -> str:
         """A hash that changes whenever there is something new to learn."""
         taught = [(e.passage.text, e.passage.gold, e.statements, e.checks) for e in self.examples]
-        return blake2b(orjson.dumps(taught), digest_size=16).hexdigest()
+        return blake2b(orjson.dumps([taught, self.stamp]), digest_size=16).hexdigest()
 
 
 def can_teach_reader(project: Project) -> bool:
@@ -87,7 +88,7 @@ def reader_data(project: Project) -> ReaderData:
                 example = ReaderExample(passage, read, checks.get(post.pk, ()), by_model=read is not None)
             if example.statements is not None or example.checks or "SD" in (post.gold_covers or ()):
                 examples[key] = max(examples.get(key, example), example, key=_authority)
-    return ReaderData(list(examples.values()), list(held_out.values()), latest)
+    return ReaderData(list(examples.values()), list(held_out.values()), latest, project.dictionary_stamp)
 
 
 def _authority(example: ReaderExample) -> tuple[bool, int, bool]:

@@ -26,7 +26,7 @@ _NO_SCORE = (
 
 
 def is_known(project: Project, data: ReaderData) -> bool:
-    """Tell whether the reader in use is what a run would make of these labels and posts."""
+    """Tell whether the reader in use is what a run would make of these labels, posts and dictionaries."""
     serving = current_reader(project)
     if serving is None or serving.basis != data.basis:
         return False

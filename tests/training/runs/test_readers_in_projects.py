@@ -7,6 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from annotate.checks import checks_changed
+from annotate.dictionaries.changes import add_terms
 from annotate.gold import refresh_gold
 from annotate.models import Annotation, Blob, Post, StatementCheck
 from annotate.projects.erase import erase_post
@@ -117,6 +118,15 @@ def test_a_run_trains_no_reader_again_unless_there_is_news_or_it_is_asked_to(add
     add_post("Unlabelled.")
     train()
     assert len(calls) == 3
+
+
+def test_a_new_term_is_news_for_the_reader(project, add_stated, calls, train):
+    add_stated(5)
+    train()
+    add_terms(project, "SD", ["wobbles"])
+    for _ in range(2):
+        train()
+    assert len(calls) == 2
 
 
 def test_a_reader_with_only_spans_to_go_by_does_not_self_train(add_gold, pool, calls, train):
