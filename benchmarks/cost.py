@@ -1,6 +1,6 @@
 """What labelling costs the server, and how soon it shows in the suggestions. One annotator saves every ten seconds.
 
-python -m benchmarks.cost [--posts N ...] [--minutes M] [--order random|model]
+python -m benchmarks.cost [--posts N ...] [--minutes M] [--order drugs|random|model]
 
 The project has 100 labelled posts and a run's model. The other posts arrive after the run, and each gets a stored
 reading and suggestion with nothing in it, since reading them would take far longer than the measurement.
@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--minutes", type=float, default=4)
-    parser.add_argument("--order", choices=["random", "model"], default="random")
+    parser.add_argument("--order", choices=["drugs", "random", "model"], default="drugs")
     given = parser.parse_args()
     for posts in given.posts:
         with scratch_site() as site:

@@ -68,7 +68,7 @@ class Labels:
 
 
 class PostStore:
-    """Iterating gives a record for each post, in the files' order and with its gold, as often as needed."""
+    """Iterating gives a record for each post, in the files' order and with its gold and checks, as often as needed."""
 
     def __init__(self, account: Account, author_key: str = "") -> None:
         self.db = sqlite3.connect("", check_same_thread=False)
@@ -89,11 +89,13 @@ class PostStore:
         return self.db.execute("SELECT count(*) FROM post").fetchone()[0]
 
     def __iter__(self) -> Iterator[Record]:
-        columns = f"n, n IN (SELECT n FROM labels), key, text, file, row, {', '.join(DETAILS)}"
-        for n, labelled, key, text, file, row, *details in self.db.execute(f"SELECT {columns} FROM post ORDER BY n"):
+        has = "n IN (SELECT n FROM labels), digest IN (SELECT digest FROM checks)"
+        query = f"SELECT n, {has}, key, text, file, row, {', '.join(DETAILS)} FROM post ORDER BY n"
+        for n, labelled, checked, key, text, file, row, *details in self.db.execute(query):
             record = Record(key, text, file=file, row=row, **dict(zip(DETAILS, details, strict=True)))
             record.date, record.extra = record.date or "", orjson.loads(record.extra or "{}")  # type: ignore[arg-type]
             record.side_effect = None if record.side_effect is None else bool(record.side_effect)
+            record.checks = [signed for _, signed in self.checks(n)] if checked else ()
             yield self._with_gold(record, self.labels(n)) if labelled else record
 
     def annotations(self) -> Iterator[Record]:
@@ -129,9 +131,10 @@ class PostStore:
             for name, adjudicated, spans, covers, statements in rows
         ]
 
-    def checks(self) -> Iterator[tuple[int, SignedCheck]]:
-        """Give the checks that the files hold, in their order, each with its post's `n`."""
-        query = 'SELECT n, "by", created, seen, "right" FROM checks JOIN post USING (digest, key) ORDER BY checks.rowid'
+    def checks(self, post: int | None = None) -> Iterator[tuple[int, SignedCheck]]:
+        """Give the checks of one post or of all, in the files' order, each with its post's `n`."""
+        rows = "checks JOIN post USING (digest, key)" + ("" if post is None else f" WHERE n = {post:d}")
+        query = f'SELECT n, "by", created, seen, "right" FROM {rows} ORDER BY checks.rowid'
         for n, by, created, *sides in self.db.execute(query):
             seen, right = (each and Statement(**each) for each in map(orjson.loads, sides))
             yield n, SignedCheck(Check(seen, right), by, created)

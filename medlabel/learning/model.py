@@ -140,6 +140,7 @@ class Model:
 # What a tagged post keeps of the post that it was made from: all but its labels.
 _LABEL_FIELDS = {
     "spans", "statements", "side_effect", "by_model", "annotator", "adjudicated", "covers", "names", "guessed",
+    "checks",
 }  # fmt: skip
 _POST_FIELDS = [entry.name for entry in fields(Record) if entry.name not in _LABEL_FIELDS]
 

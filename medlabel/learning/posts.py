@@ -53,6 +53,8 @@ def labels_of(posts: Sequence[Record]) -> list[Labelled | None]:
         try:
             spans = checked(post.text, post.spans or (), covers)
             statements = None if post.statements is None else checked_statements(post.text, post.statements)
+            sides = (side for signed in post.checks for side in (signed.check.seen, signed.check.right) if side)
+            checked_statements(post.text, sides)
         except UserError as error:
             raise UserError(f"Post {post.id or number}: {error}") from error
         found.append(Labelled(spans, covers, statements) if covers or statements is not None else None)

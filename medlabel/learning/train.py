@@ -58,7 +58,8 @@ def train(
     records = [replace(p, spans=None, statements=None, side_effect=None) if p.by_model else p for p in records]
     gold, classes = labels_of(records), list(classes)
     dictionaries = _with_terms(terms or {}, _all_classes(classes, gold))
-    data, stated = _span_data(records, gold, dictionaries), any(own and own.statements is not None for own in gold)
+    data = _span_data(records, gold, dictionaries)
+    stated = any(own and own.statements is not None for own in gold) or any(post.checks for post in records)
     has_spans = any(post.spans for post in data.untuned().gold)
     parts, notices = dict[str, model_file.Files](), list[str]()
     with progress_bar("Training", progress) as shown:
@@ -75,8 +76,8 @@ def train(
             raise UserError(filters.TOO_FEW)
         if not (has_spans or stated or found) or (options.network and not has_spans):
             raise UserError(
-                "These posts have no labels to train on. Give some with spans, statements or a side_effect column, "
-                "or use the starter, medlabel.load(), which needs none."
+                "These posts have no labels to train on. Give some with spans, statements, checks or a side_effect "
+                "column, or use the starter, medlabel.load(), which needs none."
             )
         middle = 0.1 if not has_spans else 0.6 if stated or options.reader else 1
         spans = _train_tagger(data, options, stage(shown, 0.1, middle), notices) if has_spans else None
@@ -152,8 +153,11 @@ def _reader_data(posts: Sequence[Record], gold: Sequence[Labelled | None]) -> tu
     """Return what the reader learns from, and what it self-trains on."""
     examples, pool = [], []
     for post, passage, own in zip(posts, passages_of(posts), gold, strict=True):
-        if own:
-            examples.append(ReaderExample(replace(passage, gold=own if own.covers else None), own.statements))
+        marked = replace(passage, gold=own) if own and own.covers else passage
+        if own and own.statements is not None:  # they say all that the post says, so checks add nothing
+            examples.append(ReaderExample(marked, own.statements))
+        elif own or post.checks:
+            examples.append(ReaderExample(marked, None, [signed.check for signed in post.checks]))
         elif not post.secondhand:
             pool.append(passage)
     return examples, pool

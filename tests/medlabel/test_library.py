@@ -95,6 +95,19 @@ def test_a_models_labels_are_not_learnt_as_gold(no_encoder):
         medlabel.train(medlabel.load().tag(["Sinemet gave me nausea."] * 20))
 
 
+def test_the_checks_in_a_file_teach_the_reader(tmp_path, no_encoder):
+    def confidence(model):
+        return max((each.confidence for each in next(model.tag(["Zoloft gave me nausea."])).statements), default=0)
+
+    seen = {"start": 15, "end": 21, "drug": "sertraline", "kind": "side_effect", "drug_start": 0, "drug_end": 6}
+    rows = [{"text": f"Zoloft gave me nausea on day {n}.", "checks": [{"seen": seen, "by": "ana"}]} for n in range(40)]
+    (path := tmp_path / "checked.jsonl").write_text("".join(json.dumps(row) + "\n" for row in [*rows, {"text": "Hi"}]))
+    posts = medlabel.read(path)
+    assert [[signed.decision for signed in post.checks] for post in posts] == [["rejected"]] * 40 + [[]]
+    assert confidence(medlabel.train(posts)) < confidence(medlabel.load())
+    assert not next(medlabel.load().tag(posts)).checks
+
+
 def test_a_saved_model_holds_no_identifier(no_encoder):
     posts = [replace(post, text=f"{post.text} Ask @zebediah") for post in own_posts()[:30]]
     assert b"zebediah" not in medlabel.train(posts).tagger.files()["crf.json"]
