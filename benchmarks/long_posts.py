@@ -1,16 +1,20 @@
 """Peak memory on the longest posts that an import allows.
 
 python -m benchmarks.long_posts [--megabytes N ...] [--statements]
+python -m benchmarks.long_posts --runs
 
 The posts are numbered copies of 40 texts. The reader reads the first 40, and the others are counted from copies of
 those readings. With --statements it reads every post, for the findings and for `tag`, which takes far longer.
+--runs measures only a run, on pools that are too large for it: of long posts, of short ones, and of made-up words.
 """
 
 import argparse
+import random
+import string
 from collections.abc import Iterator
 from itertools import cycle, islice
 
-from benchmarks.harness import Site, corpus, print_table, scratch_site
+from benchmarks.harness import Site, corpus, print_table, repeated, scratch_site
 
 LENGTH, TEXTS = 49_000, 40
 
@@ -52,12 +56,37 @@ def measure(site: Site, megabytes: int, statements: bool) -> None:
     step("export the model's spans", "export", "--labels", "model", "--format", "conll", "-o", site.home / "tagged")
 
 
+def made_up_posts(count: int) -> Iterator[dict[str, str]]:
+    """Nearly every word is new, which costs a run the most for each character."""
+    letters = random.Random(0)
+    for number in range(count):
+        words = ("".join(letters.choices(string.ascii_lowercase, k=7)) for _ in range(250))
+        yield {"id": str(number), "text": " ".join(words)}
+
+
+def measure_runs() -> None:
+    pools = {
+        "30 MB of long posts": long_posts(range(620)),
+        "100,000 short posts": repeated(corpus("pool"), 100_000),
+        "500,000 made-up words": made_up_posts(2000),
+    }
+    print_table(["A run on", "CPU seconds", "peak MB"], [])
+    for name, posts in pools.items():
+        with scratch_site() as site:
+            site.run("import", "p", site.file("gold", corpus("webmd-train")[:100]), site.file("pool", posts))
+            done = site.run("train", "p")
+            print(f"| {name} | {done.cpu_seconds:.0f} | {done.peak_mb:,.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, nargs="+", default=[490], help="of text; a file may have 500")
     parser.add_argument("--statements", action="store_true")
+    parser.add_argument("--runs", action="store_true")
     given = parser.parse_args()
-    for megabytes in given.megabytes:
+    if given.runs:
+        measure_runs()
+    for megabytes in () if given.runs else given.megabytes:
         with scratch_site() as site:
             measure(site, megabytes, given.statements)
 

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from annotate.dictionaries.store import project_dictionaries
 from annotate.models import Post, Project, State
 from medlabel.batches import batches, first_batch
+from medlabel.learning.selftraining.pool_sample import pool_sample
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, Place, split_for_tuning
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.digest import digest as digest_of
@@ -19,8 +20,7 @@ from medlabel.text.gold import Example
 from training.review.models import Decision, ReviewSentence, ReviewTerm
 from training.review.queue import has_gold
 
-# The pool is bounded by its characters, since training's memory grows with them.
-POOL_CHARACTERS = 60_000_000  # some 150,000 forum posts
+POOL_CHARACTERS = 24_000_000  # that are fetched; `pool_sample` then keeps what fits in memory
 GOLD_CHARACTERS = 8_000_000
 
 
@@ -135,7 +135,8 @@ def labelled_data(project: Project, among: Collection[int] | None = None) -> Tra
 
 def with_pool(taught: TrainingData, project: Project, *limits: int) -> TrainingData:
     """`limits` are those of `pool_texts`."""
-    return replace(taught, data=replace(taught.data, pool=pool_texts(project, *limits)), last_post=last_post(project))
+    pool = pool_sample(pool_texts(project, *limits))
+    return replace(taught, data=replace(taught.data, pool=pool), last_post=last_post(project))
 
 
 def with_decisions(taught: TrainingData, project: Project) -> TrainingData:

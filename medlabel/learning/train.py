@@ -21,6 +21,7 @@ from medlabel.learning.reader.examples import Passage, ReaderExample
 from medlabel.learning.reader.train import train_reader
 from medlabel.learning.selftraining import rounds
 from medlabel.learning.selftraining.options import Options
+from medlabel.learning.selftraining.pool_sample import pool_sample
 from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, split_for_tuning
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.learning.tagger import DictionaryTagger, Tagger
@@ -125,7 +126,7 @@ def _span_data(posts: Sequence[Record], gold: Sequence[Labelled | None], diction
     pool = dict(enumerate(dict.fromkeys(post.text for post in posts if post.text not in examples)))
     labelled = list(examples.values())
     training, validation = split_for_tuning(labelled) if len(labelled) >= ENOUGH_GOLD else (labelled, [])
-    return Data(training, pool, dictionaries, validation)
+    return Data(training, pool_sample(pool), dictionaries, validation)
 
 
 def _train_tagger(data: Data, options: Options, progress: Progress, notices: list[str]) -> Tagger:

@@ -1,6 +1,5 @@
 """The frozen teacher: a CRF over the encoder's contextual vectors, too slow to serve but good enough to learn from."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from medlabel.learning.crf.weights import Weights, emissions
 from medlabel.learning.encoder import Encoder
 from medlabel.progress import Progress, stage
 from medlabel.text.dictionary import Dictionaries
+from medlabel.text.digest import sample_order
 from medlabel.text.gold import Example
 
 _CONTEXT = {"context": (-1, 0, 1, AROUND)}
@@ -82,19 +82,14 @@ def fit_teacher(
 def texts_to_teach(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
     """Return about so many tokens of the pool's texts, none of them labelled or repeated."""
     lengths = dict(zip(pool.texts, np.diff(pool.text_bounds).tolist(), strict=True))
-    texts = sorted(lengths.keys() - set(own.texts), key=_draw)
+    texts = sorted(lengths.keys() - set(own.texts), key=sample_order)
     texts = [text for text in texts if 0 < lengths[text] <= _LONGEST_POST]
     return texts[: np.searchsorted(np.cumsum([0, *map(lengths.__getitem__, texts)]), tokens)]
 
 
 def _sample(examples: Sequence[Example]) -> list[Example]:
-    order = sorted(examples, key=lambda example: _draw(example.text))
+    order = sorted(examples, key=lambda example: sample_order(example.text))
     return first_batch(order, lambda example: example.text, _MOST_CHARACTERS)
-
-
-def _draw(text: str) -> bytes:
-    """Order texts by hash, so that new posts change a sample little and most of its vectors stay cached."""
-    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def _vectors(corpus: Corpus, encoder: Encoder, cache: Path | None, progress: Progress) -> Floats:
