@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence, Set
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,20 +11,22 @@ from django.dispatch import receiver
 
 from annotate.concepts.phrases import codes_changed
 from annotate.gold import labels_changed
-from annotate.models import Project, ReadingList
+from annotate.models import Post, Project, ReadingList
 from annotate.signals import dropping_columns, erasing_phrases, seeking_frames, seeking_names, seeking_work
 from findings.audits.models import Audit, Frame
 from findings.mentions.editions import update_now
 from findings.mentions.effects import rename_effects
 from findings.mentions.jobs import DRAW, REPORT, follow_soon
 from findings.mentions.models import ColumnValue
+from findings.mentions.readings import stored_statements
 from findings.mentions.refresh import mark_stale
 from findings.reports.models import QuotedPost, StudyReport
 from findings.scope.drugs import drug_rules
 from findings.scope.models import DrugDecision, standing_exclusions
 from medlabel.text.dictionary import normalise
 from medlabel.text.drugs import generic_of
-from training.signals import run_finished
+from medlabel.text.statements import Statement
+from training.signals import run_finished, seeking_readings
 
 
 @receiver(labels_changed)
@@ -50,6 +52,13 @@ def on_dropping_columns(project: Project, columns: Collection[str], **kwargs: An
 @receiver(run_finished)
 def on_run_finished(project_id: int, **kwargs: Any) -> None:
     update_now(Project.objects.get(pk=project_id))
+
+
+@receiver(seeking_readings)
+def on_seeking_readings(
+    project: Project, reader_id: int | None, posts: Sequence[Post], **kwargs: Any
+) -> dict[int, list[Statement]]:
+    return stored_statements(project, reader_id, posts)
 
 
 @receiver(seeking_frames)

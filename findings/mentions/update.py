@@ -13,18 +13,17 @@ from annotate.bulk import insert_rows
 from annotate.jobs.work import Work
 from annotate.models import Job, Post
 from annotate.posts.batches import id_batches
-from annotate.posts.parents import parent_texts
 from findings.mentions.columns import MOST_VALUES
 from findings.mentions.editions import EditionFilters, reading_stamp, shown_edition
 from findings.mentions.effects import rename_effects
 from findings.mentions.jobs import FOLLOW, UPDATE
 from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
+from findings.mentions.readings import reader_inputs
 from findings.mentions.shifts import EditionCounts, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
 from findings.mentions.writer import MentionWriter
 from medlabel.batches import batches, text_batches
 from medlabel.progress import Progress, stage
-from medlabel.text.digest import digest
 from medlabel.text.statements import KINDS, Statement
 from training.concepts.codebook import PhraseUse, store_guesses
 from training.readers import reading as readers
@@ -103,11 +102,9 @@ def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tup
         batch = list(Post.objects.filter(pk__in=ids).only(*POST_FIELDS).order_by("pk"))
         readings = Reading.objects.filter(edition=edition, post__in=ids)
         stored = {post: digests for post, *digests in readings.values_list("post", "read_from", "counted_from")}
-        parents = parent_texts(work.project.pk, (post.parent for post in batch))
-        by_model = {pk: (each.model, each.statements) for pk, each in readers.language_model_readings(batch).items()}
+        inputs = reader_inputs(work.project.pk, batch)
         for source in sources_of(work.project.pk, batch):
-            post = source.post
-            given = digest(repr((post.drug, post.secondhand, parents.get(post.parent), by_model.get(post.pk))))
+            post, given = source.post, inputs[source.post.pk]
             if post.pk not in stored or (stored[post.pk][0] != given and reader.id == edition.reader):
                 unread[post.pk] = given
             elif stored[post.pk][1] != source.digest:

@@ -16,6 +16,7 @@ from findings.mentions.writer import MentionWriter
 from findings.scope.models import PostExclusion
 from medlabel.errors import Conflict, UserError
 from training.concepts.codebook import PhraseUse, store_guesses
+from training.readers.reading import ProjectReader
 from training.registry.models import TrainedReader
 from training.signals import run_finished
 
@@ -40,6 +41,28 @@ def test_a_save_shows_with_no_job_and_no_reader(say, update, save, counts, reade
     assert counts() == {RASH: 1}
     assert not reader.texts_read
     assert not Job.objects.filter(status="queued", queue="findings").exists()
+
+
+def test_what_the_findings_have_read_is_not_read_again_for_an_export_or_the_editor(project, say, update, reader):
+    def read_again(reader_id=None):
+        reader.texts_read.clear()
+        found = ProjectReader(project, reader_id).read(list(Post.objects.order_by("pk")))
+        assert [len(statements) for statements in found[:2]] == [1, 0]
+        return len(reader.texts_read)
+
+    project.refresh_from_db()
+    say("Zoloft: [nausea]")
+    other = say("Nothing to report")
+    update()
+    assert read_again() == 0
+    assert read_again(reader_id=7) == 2
+    Post.objects.filter(pk=other.pk).update(drug="Prozac")
+    assert read_again() == 1
+    say("Zoloft: [rash]", [(8, 12, "SD")])
+    update()
+    assert read_again() == 1  # its gold spans change what the reader sees
+    project.dictionary_stamp = "newer"
+    assert read_again() == 3
 
 
 def test_a_save_rewrites_only_its_own_post(say, update, save, counts):

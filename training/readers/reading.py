@@ -20,6 +20,7 @@ from medlabel.text.dictionary import Dictionaries
 from medlabel.text.statements import Statement
 from training.readers.models import LanguageModelReading
 from training.registry.models import STARTER_READER, TrainedReader
+from training.signals import seeking_readings
 
 if TYPE_CHECKING:
     from medlabel.learning.reader.model import Reader
@@ -43,13 +44,16 @@ class ProjectReader:
     def loaded(self) -> "Reader":
         return _load(self.file_id, self.created)
 
-    def read(self, posts: Sequence[Post], progress: Progress = silent, bound: bool = True) -> list[list[Statement]]:
+    def read(self, posts: Sequence[Post], progress: Progress = silent) -> list[list[Statement]]:
         """Return what models say of each post, with no gold statements or checks over it.
 
         A language model's reading serves the post that it read. A retweet or a bot's post says nothing.
-        A post's gold spans bind either unless `bound` is false.
+        A post's gold spans bind either. One that has none is not read again if the findings have read it.
         """
-        known = self._known(posts, bound)
+        unmarked = [post for post in posts if post.gold_span_layer is None]
+        answers = seeking_readings.send(None, project=self.project, reader_id=self.id, posts=unmarked)
+        stored = {pk: statements for _, answer in answers for pk, statements in answer.items()}
+        known = [stored.get(post.pk, each) for post, each in zip(posts, self._known(posts, True), strict=True)]
         unread = [each for each in known if isinstance(each, Passage)]
         read = iter(self.read_passages(unread, progress) if unread else ())
         return [next(read) if isinstance(each, Passage) else each for each in known]
