@@ -83,10 +83,14 @@ class Dictionaries:
 
     def label(self, text: str, labels: Collection[str] | None = None) -> list[Span]:
         """Return the spans that the dictionaries of those classes give, by default of all."""
-        tokens, wanted = tokenise(text), self.labels if labels is None else labels
-        folded = words(text, tokens)
-        chosen = self.winners([match for match in self.matches(folded) if match[2] in wanted], folded)
-        return sorted(Span(tokens[start][0], tokens[end - 1][1], label, MODEL) for start, end, label in chosen)
+        tokens = tokenise(text)
+        chosen = self.label_words(words(text, tokens), labels)
+        return [Span(tokens[start][0], tokens[end - 1][1], label, MODEL) for start, end, label in chosen]
+
+    def label_words(self, folded: Sequence[str], labels: Collection[str] | None = None) -> list[Match]:
+        """Return the same in order, for a text that has been cut into words."""
+        wanted = self.labels if labels is None else labels
+        return sorted(self.winners([match for match in self.matches(folded) if match[2] in wanted], folded))
 
     def winners(self, matches: Iterable[Match], folded: Sequence[str]) -> Iterator[Match]:
         """Settle overlaps: the longest match wins, then an own class, then the one that gold prefers, then the first.

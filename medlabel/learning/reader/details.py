@@ -1,8 +1,11 @@
 """The drugs and doses that a post names, and each statement's dose, strength and timing. No heavy library is loaded."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.post_drugs import PostDrugs
@@ -16,6 +19,8 @@ from medlabel.text.statements import Statement
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _NUMBER = r"(?:\d{1,6}(?:,\d{3})?(?:\.\d{1,4})?|\.\d{1,4})"
 _AMOUNT = rf"(?P<amount>{_NUMBER}(?: ?[/-] ?{_NUMBER}){{0,2}}|[½¼¾]|(?:half|{'|'.join(_NUMBER_WORDS)})\b)"
+_FRACTIONS = {"half": "0.5", "1/2": "0.5", "½": "0.5", "1/4": "0.25", "¼": "0.25", "3/4": "0.75", "¾": "0.75"}
+_AT_MOST_ONE = re.compile(r"1|0\.\d+")
 _MEASURES = {
     "mg": "mgs?|mgms?|mill?igrams?",
     "mcg": "mcgs?|[µμu]g|micrograms?",
@@ -24,12 +29,13 @@ _MEASURES = {
     "iu": "iu",
     "meq": "meq",
 }
-_FORMS = {"tablet": "tab(?:let)?s?", "capsule": "cap(?:sule|let)?s?", "patch": "patch(?:es)?"} | {
+_FORMS = {"tablet": "(?:tab|tablet|pill)s?", "capsule": "cap(?:sule|let)?s?", "patch": "patch(?:es)?"} | {
     form: f"{form}s?"
-    for form in ("pill", "unit", "puff", "spray", "drop", "injection", "shot", "sachet", "teaspoon", "tablespoon")
+    for form in ("unit", "puff", "spray", "drop", "injection", "shot", "sachet", "teaspoon", "tablespoon")
 }
 _UNIT = "|".join(f"(?P<{name}>{spellings})" for name, spellings in (_MEASURES | _FORMS).items())
-_DOSE = re.compile(rf"(?<![\d/])(?<![a-z](?=[a-z.])){_AMOUNT}(?:[ -]?(?:of )?(?:an? )?(?:{_UNIT})\b(?!/d?l\b))?", re.I)
+_OPENING = r"(?=[\d.½¼¾efhnost])(?<![\d/])(?<![a-z](?=[a-z.]))"  # the first part only saves time
+_DOSE = re.compile(rf"{_OPENING}{_AMOUNT}(?:[ -]?(?:of )?(?:an? )?(?:{_UNIT})\b(?!/d?l\b))?", re.I)
 # A number after a drug's name is its strength, unless it counts something else: “Zoloft 3 weeks ago”.
 _AFTER_STRENGTH = re.compile(
     r"\s*(?:$|[\n,;:)!?]|\.(?!\d)|(?:and|but|or|for|at|in|since|with|to|which|it|i|is|was|has|g[ai]ve|ma[dk]e|cause|did"
@@ -74,11 +80,11 @@ class PostDetails:
 def post_details(
     passage: Passage, statements: Sequence[Statement], dictionaries: Dictionaries | None = None
 ) -> PostDetails:
-    text, terms = passage.text, dictionaries or starter_dictionaries()
-    spans = layered_spans([passage.gold, Labelled(terms.label(text), ())])
-    post = Words(text, passage.gold.spans if passage.gold else ())
-    labels = {index: span.label for span in spans for index in post.covering(*span.edges)}
-    drugs = PostDrugs(post, (post.covering(*span.edges) for span in spans if span.label == "D"), passage, terms)
+    terms = dictionaries or starter_dictionaries()
+    post = Words(passage.text, passage.gold.spans if passage.gold else ())
+    marked = _marked(post, passage.gold, terms)
+    labels = {index: label for own, label in marked for index in own}
+    drugs = PostDrugs(post, (own for own, label in marked if label == "D"), passage, terms)
     counted = [each for each in statements if each.counted and each.drug]
     for each in counted:  # the reader finds drugs that the dictionary lacks
         if each.drug_start is not None and each.drug_end is not None:
@@ -86,13 +92,34 @@ def post_details(
             if own and all(labels.get(index) != "D" for index in own):
                 drugs.names[own] = each.drug
     doses = list(_doses(post, drugs))
-    details = [
-        StatementDetails(_dose_of(post, each, own, doses), _strength(post, labels, own), _timing(post, labels, own))
-        if (own := post.covering(each.start, each.end))
-        else StatementDetails()
-        for each in statements
-    ]
-    return PostDetails(_named(post, drugs, counted), doses, details)
+    return PostDetails(_named(post, drugs, counted), doses, list(_details(post, labels, doses, statements)))
+
+
+def _marked(post: Words, gold: Labelled | None, terms: Dictionaries) -> list[tuple[range, str]]:
+    """Return the tokens and the class of each span: a person's, or else the dictionaries'."""
+    if gold:
+        spans = layered_spans([gold, Labelled(terms.label(post.text), ())])
+        return [(post.covering(*span.edges), span.label) for span in spans]
+    return [(range(start, end), label) for start, end, label in terms.label_words(post.folded)]
+
+
+def _details(
+    post: Words, labels: dict[int, str], doses: Sequence[Dose], statements: Sequence[Statement]
+) -> Iterator[StatementDetails]:
+    """The same words have a statement for each drug that they could be about, so they are looked at only once."""
+    in_post, in_sentence = defaultdict[str, set[str]](set), defaultdict[tuple[str, int], set[str]](set)
+    for dose in doses:
+        if dose.drug:
+            in_post[dose.drug].add(dose.dose)
+            in_sentence[dose.drug, post.sentence_of[post.covering(dose.start, dose.end).start]].add(dose.dose)
+    for edges, same_words in groupby(statements, attrgetter("start", "end")):
+        if not (own := post.covering(*edges)):
+            yield from (StatementDetails() for _ in same_words)
+            continue
+        plain = StatementDetails("", _strength(post, labels, own), _timing(post, labels, own))
+        for each in same_words:  # its drug's dose in its sentence, or else the only one in the post
+            named = in_sentence.get((each.drug, post.sentence_of[own.start])) or in_post.get(each.drug, ())
+            yield StatementDetails(next(iter(named)), plain.strength, plain.timing) if len(named) == 1 else plain
 
 
 def _named(post: Words, drugs: PostDrugs, counted: Sequence[Statement]) -> list[NamedDrug]:
@@ -116,9 +143,8 @@ def _doses(post: Words, drugs: PostDrugs) -> Iterator[Dose]:
         follows = ending.get(own.start - (post.words[own.start - 1] in ("(", "-", ":")))
         precedes = starting.get(own.stop + (post.words[own.stop : own.stop + 1] == ["of"]))
         if unit != "amount":
-            plural = (
-                "" if unit in _MEASURES or amount in ("1", "half", "1/2", "½") else "es" if unit == "patch" else "s"
-            )
+            amount = _FRACTIONS.get(amount, amount)
+            plural = "" if unit in _MEASURES or _AT_MOST_ONE.fullmatch(amount) else "es" if unit == "patch" else "s"
             drug = follows or precedes or (drugs.plain_link(own) or ("",))[0]
             yield Dose(drug, f"{amount} {unit}{plural}", *match.span())
         elif _is_strength(match["amount"]) and (
@@ -141,14 +167,6 @@ def _spelt(amount: str) -> str:
     return re.sub(r"^\.", "0.", re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", amount))
 
 
-def _dose_of(post: Words, statement: Statement, own: range, doses: Sequence[Dose]) -> str:
-    """Return its drug's dose in its sentence, or else the only one in the post."""
-    start, end = post.edges(post.sentences[post.sentence_of[own.start]])
-    theirs = [dose for dose in doses if dose.drug and dose.drug == statement.drug]
-    named = {dose.dose for dose in theirs if start <= dose.start < end} or {dose.dose for dose in theirs}
-    return named.pop() if len(named) == 1 else ""
-
-
 def _strength(post: Words, labels: dict[int, str], own: range) -> str:
     """Read the intensifier in “very bad nausea” or in “the nausea was mild”."""
     near = [own.start - 1 - (labels.get(own.start - 1) == "N")]
@@ -166,7 +184,9 @@ def _timing(post: Words, labels: dict[int, str], own: range) -> tuple[int, int] 
         for distance, index in enumerate(side[:_REACH]):
             if post.cues[index] == "BUT":
                 break
-            times += [(distance, index)] * (labels.get(index) == "TMCO")
+            if labels.get(index) == "TMCO":
+                times.append((distance, index))
+                break
     if not times:
         return None
     first = last = min(times)[1]

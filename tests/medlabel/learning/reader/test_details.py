@@ -33,6 +33,25 @@ def test_a_statement_gets_the_dose_that_can_be_told(text, drug, dose):
     assert post_details(Passage(text), [about(text, "nausea", drug)]).statements[0].dose == dose
 
 
+@pytest.mark.parametrize(
+    ("spellings", "dose"),
+    [
+        (["half a tablet", "0.5 tablets", "1/2 tab", "½ pill", ".5 pills"], "0.5 tablet"),
+        (["2 pills", "two tabs", "Two Tablets"], "2 tablets"),
+        (["half a mg", "0.50 MG"], "0.5 mg"),
+    ],
+)
+def test_a_dose_is_counted_under_one_spelling(spellings, dose):
+    assert {found for each in spellings for _, found in doses(f"I take {each} of Xanax.")} == {dose}
+
+
+def test_statements_on_the_same_words_each_get_their_own_drugs_dose():
+    text = "Zoloft 50 mg and Xanax 1 mg and Prozac. Severe nausea."
+    said = [about(text, "nausea", drug) for drug in ("sertraline", "fluoxetine", "alprazolam")]
+    found = [(each.dose, each.strength) for each in post_details(Passage(text), said).statements]
+    assert found == [("50 mg", "strong"), ("", "strong"), ("1 mg", "strong")]
+
+
 def test_each_dose_goes_to_the_drug_beside_it():
     assert doses("Zoloft 50 mg and 1 mg of Xanax.") == [("sertraline", "50 mg"), ("alprazolam", "1 mg")]
 
