@@ -16,6 +16,7 @@ from medlabel.text.serious import serious_test
 from medlabel.text.statements import HARMS, KINDS
 
 Wording = tuple[str, str]  # a statement's phrase, and the code that it was given itself, if any
+_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -62,18 +63,19 @@ def rename_effects(project: Project, phrases: Collection[str] | None = None) -> 
     editions = list(Edition.objects.filter(project=project).exclude(state=Edition.State.REPLACED))
     mentions = Mention.objects.filter(edition__in=editions, kind__in=KINDS).exclude(phrase="")
     mentions = mentions if phrases is None else mentions.filter(phrase__in=phrases)
-    effects, changed = Effects(project), dict[Effect, list[int]]()
-    rows = mentions.values_list("pk", "kind", "phrase", "own_code", "effect", "code", "organ", "serious")
-    for batch in batches(rows.iterator(20_000), 20_000):
+    rows = mentions.order_by("pk").values_list("pk", "kind", "phrase", "own_code", "effect", "code", "organ", "serious")
+    effects, after = Effects(project), 0
+    while batch := list(rows.filter(pk__gt=after)[:_ROWS_AT_ONCE]):
+        changed, after = dict[Effect, list[int]](), batch[-1][0]
         effects.look_up((phrase, own) for _, _, phrase, own, *_ in batch)
         for pk, kind, phrase, own, *stored in batch:
             effect = effects[phrase, own]
             if stored != [effect.name, effect.code, effect.organ, effect.serious and kind in HARMS]:
                 changed.setdefault(effect, []).append(pk)
-    for part in batches(changed.items(), 200):
-        with transaction.atomic():
-            for effect, ids in part:
-                _rename(ids, effect)
+        for part in batches(changed.items(), 200):
+            with transaction.atomic():
+                for effect, ids in part:
+                    _rename(ids, effect)
 
 
 def _rename(ids: list[int], effect: Effect) -> None:
