@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from django.db import transaction
@@ -28,6 +29,7 @@ from training.readers.reading import current_dictionaries
 
 Values = dict[str, Any]  # of one mention, by column
 _DEFAULTS = {field.name: field.get_default() for field in Mention._meta.concrete_fields if not field.primary_key}
+_FROM_GOLD = {"origin": Mention.Origin.GOLD.value, "confirmed": True, "version": 0}
 _READING = ["edition", "post", "read_from", "stale", "left_out", "gold", "date", "source", "counted_from"]
 
 
@@ -37,6 +39,7 @@ class _Layered:
     source: PostInputs
     passage: Passage
     statements: list[Statement]
+    wordings: list[Wording]  # one for each statement
 
 
 class MentionWriter:
@@ -49,7 +52,7 @@ class MentionWriter:
     def write(self, readings: Sequence[Reading], commit: Commit = transaction.atomic) -> None:
         """Replace the mentions of these readings. The work is done before the transaction, so that no save waits."""
         layered = self._layered(readings)
-        self._effects.look_up(_wording(each.passage.text, said) for each in layered for said in each.statements)
+        self._effects.look_up(wording for each in layered for wording in each.wordings)
         rows = {each.reading.pk: self._rows(each) for each in layered}
         with commit():
             locked = Reading.objects.filter(pk__in=list(rows)).select_for_update().order_by("pk")
@@ -70,7 +73,8 @@ class MentionWriter:
         for reading in readings:
             if source := sources.get(reading.post_id):
                 passage = Passage(source.post.text, source.post.drug, parents.get(source.post.parent, ""), source.spans)
-                result.append(_Layered(reading, source, passage, self._statements(reading, source, passage)))
+                said = self._statements(reading, source, passage)
+                result.append(_Layered(reading, source, passage, said, [_wording(passage.text, each) for each in said]))
         return result
 
     def _statements(self, reading: Reading, source: PostInputs, passage: Passage) -> list[Statement]:
@@ -81,14 +85,13 @@ class MentionWriter:
         said = layered_statements(passage.text, source.statements, checks, read)
         return said if source.statements is None else [_as_counted(each) for each in said]
 
-    def _rows(self, layered: _Layered) -> list[list[Any]]:
+    def _rows(self, layered: _Layered) -> list[tuple[Any, ...]]:
         source, post = layered.source, layered.source.post
         if source.left_out:
             return []
         details = post_details(layered.passage, layered.statements, self._dictionaries)
         doses = _checked_doses(source, details.doses)
-        said = [self._said(layered, *pair, doses) for pair in zip(layered.statements, details.statements, strict=True)]
-        said = self._under_counted_drugs(post, said)
+        said = self._under_counted_drugs(post, list(self._said(layered, details.statements, doses)))
         others = self._under_counted_drugs(post, [*_names(details.drugs), *_dose_rows(source, doses)])
         rows = [*said, *_of_drugs(source, others, [each for each in said if each["counted"]])]
         shared: Values = {
@@ -98,42 +101,46 @@ class MentionWriter:
             "date": post.date,
         }
         shared |= {"source": post.source, "person": digest(post.author) if post.author else None}
-        return [list((_DEFAULTS | shared | row).values()) for row in rows]
+        shared = _DEFAULTS | shared
+        return [tuple((shared | row).values()) for row in rows]
 
-    def _said(self, layered: _Layered, said: Statement, details: StatementDetails, doses: list[Statement]) -> Values:
+    def _said(self, layered: _Layered, details: list[StatementDetails], doses: list[Statement]) -> Iterator[Values]:
         text, source = layered.passage.text, layered.source
-        phrase, own_code = wording = _wording(text, said)
-        effect, row = self._effects[wording], _placed(said, source)
-        if source.statements is not None:
-            row |= {"origin": Mention.Origin.GOLD.value, "confirmed": True, "version": 0}
-        self.met_new_phrases |= said.counted and phrase in self._effects.unknown
-        dose = details.dose
-        if any(check.of_dose for check in source.checks):
-            own = {each.name for each in doses if each.drug == said.drug}
-            dose = dose if dose in own else own.pop() if len(own) == 1 else ""
-        return row | {
-            "phrase": phrase,
-            "own_code": own_code,
-            "effect": effect.name,
-            "code": effect.code,
-            "organ": effect.organ,
-            "serious": effect.serious and said.kind in HARMS,
-            "who": said.who,
-            "stopped": said.stopped,
-            "dose": dose,
-            "strength": details.strength,
-            "timing": text[slice(*details.timing)][:255] if details.timing else "",
-            "confidence": said.confidence,
-            "counted": said.counted,
-        }
+        doses_checked = any(check.of_dose for check in source.checks)
+        for said, wording, found in zip(layered.statements, layered.wordings, details, strict=True):
+            (phrase, own_code), effect, counted, dose = wording, self._effects[wording], said.counted, found.dose
+            self.met_new_phrases |= counted and phrase in self._effects.unknown
+            if doses_checked:
+                own = {each.name for each in doses if each.drug == said.drug}
+                dose = dose if dose in own else own.pop() if len(own) == 1 else ""
+            row = _placed(said, source) | {
+                "phrase": phrase,
+                "own_code": own_code,
+                "effect": effect.name,
+                "code": effect.code,
+                "organ": effect.organ,
+                "serious": effect.serious and said.kind in HARMS,
+                "who": said.who,
+                "stopped": said.stopped,
+                "dose": dose,
+                "strength": found.strength,
+                "timing": text[slice(*found.timing)][:255] if found.timing else "",
+                "confidence": said.confidence,
+                "counted": counted,
+            }
+            yield row if source.statements is None else row | _FROM_GOLD
 
     def _under_counted_drugs(self, post: Post, rows: list[Values]) -> list[Values]:
         """Name each row's drug as the curators have decided, and leave out those of excluded drugs."""
         listed = drugs_listed(post.drug)
+
+        @cache
+        def names(read_as: str, start: int | None, end: int | None) -> tuple[str, str | None]:
+            written = plain_name((post.text[start:end] if end else "") or (post.drug if listed == (read_as,) else ""))
+            return written[:255], read_as and self._rules.counted_as(read_as, written[:255])
+
         for row in rows:
-            named = post.text[row["drug_start"] : row["drug_end"]] if row["drug_end"] else ""
-            row["written"] = plain_name(named or (post.drug if listed == (row["read_as"],) else ""))[:255]
-            row["drug"] = row["read_as"] and self._rules.counted_as(row["read_as"], row["written"])
+            row["written"], row["drug"] = names(row["read_as"], row["drug_start"], row["drug_end"])
         return [row for row in rows if row["drug"] is not None]
 
     def _store_posts(self, fresh: Sequence[_Layered]) -> None:
@@ -164,7 +171,9 @@ def _wording(text: str, said: Statement) -> Wording:
 def _placed(said: Statement, source: PostInputs) -> Values:
     """Return where a statement or a dose stands, and the check that it comes from."""
     row = {"kind": said.kind, "start": said.start, "end": said.end, "read_as": said.drug}
-    row |= {"drug_start": said.drug_start, "drug_end": said.drug_end}
+    row["drug_start"], row["drug_end"] = said.drug_start, said.drug_end
+    if not source.checks:
+        return row
     made = [check.pk for check in source.checks if check.right and check.right.claim == said.claim]
     return row | {"origin": Mention.Origin.CHECK.value, "confirmed": True, "version": made[-1]} if made else row
 
