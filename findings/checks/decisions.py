@@ -130,8 +130,9 @@ def _touches(earlier: StatementCheck, new: StatementCheck) -> bool:
     assert subject is not None
     if subject.claim in (each.claim for each in (earlier.seen, earlier.right) if each):
         return True
-    # One curator may well decide two statements that overlap, one after the other.
-    return new.seen is not None and earlier.by != new.by and is_decided(subject, earlier.decision)
+    if new.seen is None or earlier.by == new.by:
+        return False  # one curator may well decide two statements that overlap, one after the other
+    return is_decided(subject, earlier.decision, still_made=earlier.seen is not None and earlier.seen.counted)
 
 
 def _is_repeat(last: StatementCheck, new: StatementCheck) -> bool:

@@ -20,7 +20,7 @@ from findings.counts.evidence import DRUG_SOURCES
 from findings.counts.query import parse_query
 from findings.counts.selection import Selection
 from findings.mentions.editions import status
-from medlabel.text.statements import KINDS, Statement
+from medlabel.text.statements import GROUP_OF, KINDS, Statement
 
 _TYPED = ("drug", "concept")
 
@@ -34,7 +34,7 @@ def queue(request: HttpRequest, member: Member) -> HttpResponse:
     for name in ("form", "confirmed", "page", "done"):
         filters.pop(name, None)
     chosen = Selection(member.project, parse_query(filters))
-    settings = {"filters": filters.urlencode(), "kinds": KINDS, "drugSources": DRUG_SOURCES}
+    settings = {"filters": filters.urlencode(), "kinds": KINDS, "groups": GROUP_OF, "drugSources": DRUG_SOURCES}
     context = {"query": chosen.query, "kinds": KINDS, "settings": settings, "status": status(member.project)}
     return render(request, "checks/queue.html", context)
 

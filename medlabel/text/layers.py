@@ -1,13 +1,13 @@
 """The one layering of labels: a person's over a model's, and a model's over the dictionaries'."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from medlabel.text.classes import in_order
 from medlabel.text.drugs import drug_of
 from medlabel.text.gold import Labelled
 from medlabel.text.spans import Span, filled, overlaps
-from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, Check, Claim, Statement
+from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, Check, Statement
 from medlabel.text.vocabulary import phrase_of
 
 _DOUBTFUL = COUNTING_THRESHOLD - 0.01  # not counted, and among the first that the queue offers below the threshold
@@ -35,8 +35,10 @@ def layered_statements(
     """Return what a post says: exactly its gold, or else what a model read with the checks, oldest first, over it."""
     if gold is not None:
         return list(gold)
-    counted = {each.claim for each in read if each.counted} if checks else ()
-    result = [each for each in read if not any(is_decided(each, check, counted) for check in checks)]
+    result = list(read)
+    for check in checks:
+        still_made = any(each.counted and _says_the_same(each, check.seen) for each in read)
+        result = [each for each in result if not is_decided(each, check, still_made)]
     result = [
         replace(each, confidence=_DOUBTFUL) if any(_repeats_a_mistake(text, each, check) for check in checks) else each
         for each in result
@@ -49,20 +51,27 @@ def layered_statements(
     return sorted([*result, *decided], key=lambda each: each.claim)
 
 
-def is_decided(read: Statement, check: Check, counted: Collection[Claim] = ()) -> bool:
+def is_decided(read: Statement, check: Check, still_made: bool = False) -> bool:
     """Tell whether the check speaks for a model's statement. It hangs on the words, wherever a model puts the edges.
 
-    `counted` has the claims of all that the model counts in the post.
+    `still_made` says that the model counts the checked statement too, with those edges or others.
     """
     seen, sides = check.seen, [own for own in (check.seen, check.right) if own]
-    if seen and read.counted and seen.claim in counted:
-        # The model still makes the checked statement, so another beside it is a second one: "helped, and then failed".
-        return any(read.claim == own.claim for own in sides)
+    if still_made and read.counted:
+        # Another statement in the same words is then a second one, if it says something else: "helped, then failed".
+        return any(_says_the_same(read, own) for own in sides)
     if seen and not check.right and not seen.counted and GROUP_OF.get(seen.kind) != GROUP_OF.get(read.kind):
         return False  # rejecting a doubtful guess at the kind leaves the other kinds alone
     # To reject words that were linked to no drug is to say that they report nothing, whichever drug a model gives them.
     any_drug = not read.drug or (check.right is None and seen is not None and not seen.drug)
     return any(overlaps(read, own) and (any_drug or _same_drug(read, own)) for own in sides)
+
+
+def _says_the_same(read: Statement, own: Statement | None) -> bool:
+    """Tell whether they differ only in their edges, as “nausea” and “nausea at night”, or in kinds of one group."""
+    if own is None or not overlaps(read, own) or GROUP_OF.get(read.kind) != GROUP_OF.get(own.kind):
+        return False
+    return not read.drug or _same_drug(read, own)
 
 
 def _repeats_a_mistake(text: str, read: Statement, check: Check) -> bool:

@@ -2,7 +2,7 @@
 
 import { byId, make } from "../editor/dom.js";
 
-export const { kinds, drugSources, filters } = JSON.parse(byId("check-settings").textContent);
+export const { kinds, groups, drugSources, filters } = JSON.parse(byId("check-settings").textContent);
 export const DRUG_KEYS = ["q", "w", "e"];
 
 export const wordsOf = (item, { start, end }) => [...item.text].slice(start, end).join("");

@@ -1,6 +1,7 @@
 // The items that wait, and the decisions on them. A decision shows at once, and is sent after those before it.
 
 import { call } from "../editor/server.js";
+import { groups } from "./check_item.js";
 
 const BATCH = 8;
 const REFILL_AT = 4;
@@ -189,20 +190,23 @@ export class CheckQueue {
   }
 }
 
+const sameGroup = (one, other) => groups[one.kind] === groups[other.kind];
+
 /** The server's `is_decided`, for the items that have been fetched already. */
 function decides(item, right, other) {
-  const { start, end, drug, kind } = other.statement;
+  const read = other.statement;
   if (other.post !== item.post) return false;
-  if (item.counted && other.counted) return right?.start === start && right.end === end && right.drug === drug && right.kind === kind;
-  if (!right && !item.counted && item.statement.kind !== kind) return false;
-  const anyDrug = !drug || (!right && !item.statement.drug);
-  const covers = (own) => own && own.start < end && start < own.end && (anyDrug || own.drug === drug);
-  return covers(item.statement) || covers(right);
+  const sides = [item.statement, right].filter((own) => own && own.start < read.end && read.start < own.end);
+  if (item.counted && other.counted) return sides.some((own) => sameGroup(own, read) && (!read.drug || own.drug === read.drug));
+  if (!right && !item.counted && !sameGroup(item.statement, read)) return false;
+  const anyDrug = !read.drug || (!right && !item.statement.drug);
+  return sides.some((own) => anyDrug || own.drug === read.drug);
 }
 
 /** The server's `_repeats_a_mistake`. Such an item comes again below the counting threshold. */
 function repeatsMistake(item, right, other) {
-  const same = (one, another) => one?.drug === another.drug && one.kind === another.kind;
-  const repeats = other.post === item.post && other.phrase && other.phrase === item.phrase && same(other.statement, item.statement);
-  return repeats && item.counted && other.counted && !same(right, item.statement);
+  const [seen, read] = [item.statement, other.statement];
+  if (other.post !== item.post || !item.counted || !other.counted || (read.start < seen.end && seen.start < read.end)) return false;
+  if (right?.drug === seen.drug && [seen.kind, read.kind].includes(right.kind)) return false;
+  return Boolean(other.phrase) && other.phrase === item.phrase && read.drug === seen.drug && sameGroup(read, seen);
 }

@@ -21,9 +21,15 @@ for post, statements in zip(Post.objects.filter(project__slug={slug!r}).order_by
 """
 
 
+def read_as(post):
+    """A post is a marked text, or a list of markings of one text, whose statements may then overlap."""
+    readings = [unmarked(each) for each in ([post] if isinstance(post, str) else post)]
+    return readings[0][0], [each for _, statements in readings for each in statements]
+
+
 @pytest.fixture
 def queue(request, site, slug, sign_in):
-    texts, statements = zip(*map(unmarked, getattr(request, "param", POSTS)), strict=True)
+    texts, statements = zip(*map(read_as, getattr(request, "param", POSTS)), strict=True)
     site.run("import", slug, site.file(slug, [{"id": f"p{n}", "text": text} for n, text in enumerate(texts)]))
     site.run("shell", "--command", READ.format(slug=slug, statements=statements))
     site.run("findings", slug)
@@ -130,3 +136,14 @@ def test_a_second_tab_cannot_overrule_the_first_and_a_failed_save_comes_back(que
 def test_a_repeat_of_a_rejected_statement_leaves_the_queue(queue):
     press(queue, "r", then="nausea")
     expect(queue.locator(".left")).to_have_text("1 left and 1 below the threshold")
+
+
+TWINS = ["Zoloft: a [seizure|0.9] at night, and [nausea|0.7].", "Zoloft: a [seizure at night|0.8], and nausea."]
+
+
+@pytest.mark.parametrize("queue", [[TWINS]], indirect=True, ids=["a"])
+def test_a_statement_that_says_the_same_in_overlapping_words_leaves_the_queue_with_the_checked_one(queue):
+    press(queue, "r", then="nausea")
+    expect(queue.locator("#left")).to_have_text("1 left")
+    press(queue, "u", then="seizure")
+    expect(queue.locator("#left")).to_have_text("3 left")

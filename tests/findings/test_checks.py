@@ -1,6 +1,7 @@
 import datetime
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from django.utils import timezone
@@ -251,3 +252,16 @@ def test_rejecting_a_statement_takes_its_repeats_out_of_the_count_until_that_is_
     assert (words(batch(client)), words(batch(client, below=True)), NAUSEA in counts()) == ([], ["nausea"], False)
     client.delete(f"{API}checks/{made}/")
     assert words(batch(client, count=5)) == ["nausea", "nausea"]
+
+
+def test_a_second_curator_can_check_the_other_statement_in_the_same_words(say, reader, update, client, second, counts):
+    say("Zoloft eased the [pain|improved|0.9], for a while.")
+    [read] = reader.values()
+    read += [replace(read[0], kind="no_effect", confidence=0.5), replace(read[0], start=13, confidence=0.4)]
+    update()
+    helped, failed, twin = batch(client, count=5)["items"]
+    assert decide(client, helped).status_code == 201
+    assert [item["key"] for item in batch(client, count=5)["items"]] == [failed["key"]]
+    assert decide(second, twin, rejected=True).status_code == 409
+    assert decide(second, failed, rejected=True).status_code == 201
+    assert counts() == {("sertraline", "Pain", "improved"): 1}

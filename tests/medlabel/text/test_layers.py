@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -37,6 +38,28 @@ def test_two_counted_statements_in_the_same_words_are_checked_one_by_one():
     assert claims([Check(HELPED, HELPED)], HELPED, FAILED) == [HELPED.claim, FAILED.claim]
     assert claims([Check(HELPED, None)], HELPED, FAILED) == [FAILED.claim]
     assert claims([Check(HELPED, FAILED)], HELPED, FAILED) == [FAILED.claim]
+
+
+@pytest.mark.parametrize("twin", [replace(HELPED, start=12), replace(HELPED, end=32, kind="benefit")])
+def test_a_check_decides_a_counted_statement_that_says_the_same_in_overlapping_words(twin):
+    assert claims([Check(HELPED, None)], HELPED, twin) == []
+    assert claims([Check(HELPED, HELPED)], HELPED, twin) == [HELPED.claim]
+    assert claims([Check(HELPED, FAILED)], HELPED, twin, replace(FAILED, start=12)) == [FAILED.claim]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_moving_a_readers_edges_never_changes_what_checks_decide(seed):
+    random = Random(seed)
+    drugs, kinds = ("allopurinol", "colchicine"), ("improved", "benefit", "no_effect", "side_effect")
+    made = [Statement(15, 19, drug, kind, origin="model", confidence=0.8) for drug in drugs for kind in kinds]
+    read = random.sample(made, 4)
+    checks = [Check(seen, random.choice([None, seen, random.choice(made)])) for seen in random.sample(read, 2)]
+    moved = [replace(each, start=random.choice([5, 12, 15]), end=random.choice([19, 32])) for each in read]
+
+    def said(statements):
+        return {(drug, kind) for _, _, drug, kind in claims(checks, *statements)}
+
+    assert said(moved) == said(read) == said([*read, *moved])
 
 
 def test_a_rejection_holds_when_the_reader_prefers_another_kind():
