@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from annotate.locks import lock_project
 from annotate.models import Annotation, Member, Post, Project, State, StatementCheck, Status
 from annotate.sql import rows
 from medlabel.batches import batches
@@ -12,11 +14,13 @@ from medlabel.text.digest import digest
 _UNFINISHED = (State.OPEN, State.HALF)
 
 
+@transaction.atomic
 def set_aside(project: Project, after_id: int = 0) -> None:
     """Bring the double-labelled share in line with the project's setting and members.
 
     An import passes the last post id before its own, so that it costs no more in a large project.
     """
+    lock_project(project.pk)
     percent = project.double_percent if Member.objects.filter(project=project).count() > 1 else 0
     # The digest's last digit decides what is held out, and the two before it decide this.
     posts = Post.objects.filter(project=project, pk__gt=after_id).alias(draw=F("digest") % 1000)

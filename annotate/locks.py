@@ -1,10 +1,20 @@
-"""Making writers take turns: on a post that is claimed or saved, and on a whole project."""
+"""Making writers take turns: on a post that is claimed or saved, and on a whole project.
+
+SQLite locks everything. On PostgreSQL these rules keep two writers from waiting for each other:
+
+- A claim holds no lock while it waits, and a save holds one post.
+- A running job's row is locked before its project, and a project before its posts.
+- Whoever changes many posts locks their project first, or else passes over those that are locked.
+- Other rows that two may write at once are locked in the order of their keys.
+"""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from annotate.sql import rows, sqlite_pragma
 
@@ -12,27 +22,45 @@ _sqlite_writer = threading.RLock()
 
 
 @contextmanager
-def write_transaction(durable: bool = True) -> Iterator[None]:
-    """SQLite has one writer, and its waiters sleep in steps of up to 100 ms. Threads that queue here wake at once.
+def write_transaction() -> Iterator[None]:
+    """SQLite has one writer, and its waiters sleep in steps of up to 100 ms. Threads that queue here wake at once."""
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
 
-    One that is not `durable` keeps nobody waiting for the disk. A power cut before the next save may undo it.
+
+@contextmanager
+def claiming() -> Iterator[None]:
+    """Write what is nobody's work, by conditional UPDATEs.
+
+    PostgreSQL gets no transaction: in one, an UPDATE that loses its race would keep that row locked while it tries the
+    next. SQLite gets one that does not wait for the disk, so a power cut before the next save may undo it.
     """
-    with ExitStack() as stack:
-        if connection.vendor == "sqlite":
-            stack.enter_context(_sqlite_writer)
-            if not (durable or connection.in_atomic_block):
-                stack.enter_context(sqlite_pragma("synchronous", "NORMAL"))
-        with transaction.atomic():
-            yield
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with _sqlite_writer, sqlite_pragma("synchronous", "NORMAL"), transaction.atomic():
+        yield
+
+
+def for_update(skip_locked: bool = False) -> str:
+    """Return the words that make a SELECT lock its rows."""
+    if not connection.features.has_select_for_update:
+        return ""
+    return "FOR NO KEY UPDATE SKIP LOCKED" if skip_locked else "FOR NO KEY UPDATE"
+
+
+def locking(found: QuerySet[Any], skip_locked: bool = False) -> QuerySet[Any]:
+    """Return the query so that it locks its rows, in the order of their keys. Others may still refer to them."""
+    return found.select_for_update(no_key=True, skip_locked=skip_locked, of=["self"]).order_by("pk")
 
 
 def lock_post(pk: int) -> None:
-    """Keep others from changing the post's labels until the transaction ends. SQLite's has locked everything."""
-    if connection.features.has_select_for_update:
-        rows("SELECT id FROM annotate_post WHERE id = %(id)s FOR NO KEY UPDATE", id=pk)
+    """Keep others from changing the post's labels until the transaction ends."""
+    if lock := for_update():
+        rows(f"SELECT id FROM annotate_post WHERE id = %(id)s {lock}", id=pk)
 
 
 def lock_project(pk: int) -> None:
     """Make whoever else locks the project wait until the transaction ends. Saves of posts do not wait for it."""
-    if connection.features.has_select_for_update:
-        rows("SELECT id FROM annotate_project WHERE id = %(id)s FOR NO KEY UPDATE", id=pk)
+    if lock := for_update():
+        rows(f"SELECT id FROM annotate_project WHERE id = %(id)s {lock}", id=pk)

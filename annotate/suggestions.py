@@ -5,8 +5,10 @@ The models tag only the posts that are about to be served. Whoever needs others 
 
 from collections.abc import Sequence
 
+from django.db import transaction
 from django.dispatch import Signal
 
+from annotate.locks import lock_project
 from annotate.models import Post, Project, State, Suggestion
 
 suggestions_needed = Signal()  # gives the arguments of `refresh_suggestions`
@@ -34,7 +36,9 @@ def suggest_everywhere(project_id: int) -> None:
     suggestions_wanted.send(Suggestion, project_id=project_id, everywhere=True)
 
 
+@transaction.atomic
 def take_back_put_off(project: Project) -> None:
     """Return the posts that named no drug to their places, for when the order, the drugs or the posts have changed."""
+    lock_project(project.pk)
     every_lane = {f"{name}__in": [False, True] for name in ("duplicate", "double", "held_out")}  # to use their index
     Post.objects.filter(project=project, state__in=State.values, **every_lane, put_off__in=[True]).update(put_off=False)

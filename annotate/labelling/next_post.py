@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
+from django.db import transaction
 from django.utils import timezone
 
 from annotate.labelling.editor_payload import Payload, find_post, labelling_payload
-from annotate.locks import lock_post, write_transaction
+from annotate.locks import claiming, for_update, lock_post
 from annotate.models import Annotation, Member, Project, ReadingList, State, Status
 from annotate.sql import execute, listed, rows
 from annotate.suggestions import suggest_ahead
@@ -53,7 +53,7 @@ def next_post(
     `besides` are the posts that the caller still holds. One who does not say may be any of a script's threads, so
     a post that they were given already comes again only as a draft, or when no other is left.
     """
-    with write_transaction(durable=False):  # a claim is nobody's work
+    with claiming():
         choice = _Choice(member, besides)
         pk = choice.claim_listed(reading_list.pk) if reading_list else choice.claim()
         if pk is None:
@@ -194,17 +194,14 @@ class _Choice:
 
     def _pass_over(self, score: str, above: float) -> None:
         """Take finished posts off the head of the ranking, or each choice would have to step over them all."""
-        # Rows that a retraining is writing are left for later, since waiting for them could deadlock.
-        unlocked = "FOR NO KEY UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
-        spent = rows(
-            f"""SELECT s.post_id FROM annotate_suggestion s WHERE {_WAITING} AND s.{score} > %(above)s
+        execute(
+            f"""UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN (
+            SELECT s.post_id FROM annotate_suggestion s WHERE {_WAITING} AND s.{score} > %(above)s
             AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id)
-            ORDER BY s.{score} DESC LIMIT 2000 {unlocked}""",
+            ORDER BY s.{score} DESC LIMIT 2000 {for_update(skip_locked=True)})""",
             **self.values,
             above=above,
         )
-        if spent:
-            execute(f"UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN ({listed(pk for (pk,) in spent)})")
 
     def _second_seat(self) -> int | None:
         """When nothing else is left, take a blind post that another has claimed. An empty draft reserves it."""
@@ -214,10 +211,11 @@ class _Choice:
                 SELECT 1 FROM annotate_annotation a WHERE a.post_id = p.id
                 AND (a.annotator = %(name)s OR (a.status = 'draft' AND a.annotator <> p.claimed_by)))"""
         while pk := self._first(seat):
-            lock_post(pk)
-            if self._first(f"{seat} AND p.id = %(id)s", id=pk):
-                Annotation.objects.create(
-                    project=self.member.project, post_id=pk, annotator=self.member.name, status=Status.DRAFT
-                )
-                return pk
+            with transaction.atomic():
+                lock_post(pk)
+                if self._first(f"{seat} AND p.id = %(id)s", id=pk):
+                    Annotation.objects.create(
+                        project=self.member.project, post_id=pk, annotator=self.member.name, status=Status.DRAFT
+                    )
+                    return pk
         return None

@@ -10,6 +10,7 @@ from annotate.concepts.phrases import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
+from annotate.locks import lock_project
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
 from annotate.project_history import changing
 from annotate.projects.remains import Remains, find_remains
@@ -109,3 +110,4 @@ def _begin(manager: Member, jobs: QuerySet[Job]) -> None:
     for job in jobs.filter(status__in=Job.ACTIVE):
         cancel_job(job)
     Erasure.objects.create(project_id=manager.project.pk, by=manager.name)
+    lock_project(manager.project.pk)

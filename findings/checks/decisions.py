@@ -11,6 +11,7 @@ from annotate.blind import hidden_from, is_hidden
 from annotate.checks import checks_changed
 from annotate.concepts.lookup import concept_names, phrase_codes
 from annotate.concepts.phrases import concept_code, decided_phrases, recode_phrase, undo_recode
+from annotate.locks import locking
 from annotate.models import Member, Post, StatementCheck
 from findings.mentions.models import DOSE, UNCODED
 from findings.mentions.refresh import mark_stale
@@ -116,7 +117,7 @@ def _locked_checks(member: Member, post: Post, of_dose: bool | None = None) -> l
     if is_hidden(member, post):
         raise UserError("This post is being labelled blind. Its statements can be checked once that is done.")
     posts = posts_like(post)
-    if not posts or not Post.objects.select_for_update(no_key=True).filter(pk=posts[0].pk).values_list("pk"):
+    if not posts or not locking(Post.objects.filter(pk=posts[0].pk)).values_list("pk"):
         raise Conflict("This post has been erased.")
     if of_dose is False and any(each.gold_statements is not None for each in posts):
         raise Conflict("People have labelled this post's statements, and it says exactly those. Edit its labels.")

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 from django.db import transaction
 from django.db.models import Q
 
 from annotate.concepts.lookup import concept_names, concept_organs, current_codes, phrase_codes
+from annotate.locks import locking
 from annotate.models import Project
-from findings.mentions.models import OVERALL, UNCODED, Edition, Mention
+from findings.mentions.models import OVERALL, UNCODED, Edition, Mention, Reading
 from findings.mentions.serious import serious_events
 from medlabel.batches import batches
 from medlabel.text.serious import serious_test
@@ -72,15 +75,15 @@ def rename_effects(project: Project, phrases: Collection[str] | None = None) -> 
             effect = effects[phrase, own]
             if stored != [effect.name, effect.code, effect.organ, effect.serious and kind in HARMS]:
                 changed.setdefault(effect, []).append(pk)
-        for part in batches(changed.items(), 200):
+        for part in batches(((effect, pk) for effect, ids in changed.items() for pk in ids), 2000):
             with transaction.atomic():
-                for effect, ids in part:
-                    _rename(ids, effect)
+                # A post's mentions change only under the lock of its reading.
+                posts = Mention.objects.filter(pk__in=[pk for _, pk in part]).values("post")
+                list(locking(Reading.objects.filter(edition__in=editions, post__in=posts)).values_list("pk"))
+                for effect, pairs in groupby(part, itemgetter(0)):
+                    _rename([pk for _, pk in pairs], effect)
 
 
 def _rename(ids: list[int], effect: Effect) -> None:
     serious = Q(kind__in=HARMS) if effect.serious else False
-    for batch in batches(ids, 5000):
-        Mention.objects.filter(pk__in=batch).update(
-            effect=effect.name, code=effect.code, organ=effect.organ, serious=serious
-        )
+    Mention.objects.filter(pk__in=ids).update(effect=effect.name, code=effect.code, organ=effect.organ, serious=serious)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 
+from annotate.locks import for_update
 from annotate.models import Project
 from annotate.sql import execute, listed
 from findings.mentions.editions import shown_edition
@@ -18,13 +19,15 @@ _AT_ONCE_CHARACTERS = 300_000
 def mark_stale(post_ids: Collection[int]) -> None:
     """Mark the posts, and those with the same text, which share their gold and checks."""
     for batch in batches(post_ids, 5000):
-        execute(
-            f"""UPDATE findings_reading SET stale = TRUE, changed = %(now)s WHERE post_id IN (
-                SELECT same.id FROM annotate_post post CROSS JOIN annotate_post same
-                WHERE post.id IN ({listed(batch)}) AND same.project_id = post.project_id AND same.digest = post.digest
-            )""",
-            now=time.time_ns(),
-        )
+        _mark(f"""post_id IN (
+            SELECT same.id FROM annotate_post post CROSS JOIN annotate_post same
+            WHERE post.id IN ({listed(batch)}) AND same.project_id = post.project_id AND same.digest = post.digest)""")
+
+
+def _mark(where: str, **values: int) -> None:
+    locked = f"SELECT id FROM findings_reading WHERE {where} ORDER BY id {for_update()}"
+    mark = f"UPDATE findings_reading SET stale = TRUE, changed = %(now)s WHERE id IN ({locked})"
+    execute(mark, now=time.time_ns(), **values)
 
 
 def catch_up(project: Project) -> bool:
@@ -45,7 +48,7 @@ def catch_up(project: Project) -> bool:
 def recount(project: Project, post_ids: Collection[int] | None) -> None:
     """Count these posts again, or all of them, after a decision that changes what they count for."""
     if post_ids is None:
-        Reading.objects.filter(edition__project=project).update(stale=True, changed=time.time_ns())
+        _mark("edition_id IN (SELECT id FROM findings_edition WHERE project_id = %(project)s)", project=project.pk)
     else:
         mark_stale(post_ids)
     catch_up(project)

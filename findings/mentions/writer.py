@@ -9,6 +9,7 @@ from django.db import transaction
 
 from annotate.bulk import insert_rows
 from annotate.jobs.work import Commit
+from annotate.locks import locking
 from annotate.models import Post, Project
 from annotate.posts.parents import parent_texts
 from findings.mentions.columns import column_values
@@ -55,8 +56,7 @@ class MentionWriter:
         self._effects.look_up(wording for each in layered for wording in each.wordings)
         rows = {each.reading.pk: self._rows(each) for each in layered}
         with commit():
-            locked = Reading.objects.filter(pk__in=list(rows)).select_for_update().order_by("pk")
-            now = dict(locked.values_list("pk", "changed"))
+            now = dict(locking(Reading.objects.filter(pk__in=list(rows))).values_list("pk", "changed"))
             # A post that has changed again stays stale, and one that was erased is gone.
             fresh = [each for each in layered if now.get(each.reading.pk) == each.reading.changed]
             for edition in {each.reading.edition_id for each in fresh}:

@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from annotate.locks import write_transaction
+from annotate.locks import claiming, write_transaction
 from annotate.sql import rows
 
 
@@ -12,7 +12,7 @@ def waits_for_the_disk():
 
 
 def test_a_save_waits_for_the_disk_even_after_a_claim_that_failed(transactional_db):
-    with pytest.raises(KeyError), write_transaction(durable=False):
+    with pytest.raises(KeyError), claiming():
         assert waits_for_the_disk() == (connection.vendor != "sqlite")  # only SQLite's claims do without
         raise KeyError
     with write_transaction():

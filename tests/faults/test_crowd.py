@@ -9,5 +9,5 @@ def test_ten_people_label_during_an_import_and_a_run(site, trial):
         trial.add(large_file())
         trial.assert_run_is_whole(run)
     trial.assert_no_save_is_lost()
+    assert [line for line in site.log.read_text().splitlines() if "OperationalError" in line] == []
     assert (trial.failures, trial.large_posts()) == ([], LARGE)
-    assert "locked" not in site.log.read_text()

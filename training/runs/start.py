@@ -51,8 +51,9 @@ def start_run(project: Project, options: Options, by: str) -> Job:
         lock_project(project.pk)
         if active_run(project):
             raise Conflict(BUSY)
-        stop_retraining(project)
-        return start_job(project, RUN, asdict(options), by)
+        job = start_job(project, RUN, asdict(options), by)
+    stop_retraining(project)
+    return job
 
 
 def run_now(project: Project, options: Options, report: Callable[[str], None]) -> Job:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotate.jobs.queue import schedule_job
 from annotate.jobs.work import AGAIN, Work
+from annotate.locks import locking
 from annotate.models import Annotation, Post, Project, State, Suggestion
 from annotate.posts.parents import parent_texts
 from medlabel.batches import first_batch
@@ -71,7 +72,8 @@ def _put_off_posts_without_drugs(work: Work) -> None:
         if without:
             with work.commit():
                 unchanged = {"project__order": project.order, "project__dictionary_stamp": project.dictionary_stamp}
-                Post.objects.filter(pk__in=without, **unchanged).update(put_off=True)
+                free = locking(Post.objects.filter(pk__in=without, **unchanged), skip_locked=True)
+                Post.objects.filter(pk__in=list(free.values_list("pk", flat=True))).update(put_off=True)
         after = posts[-1].digest
 
 

@@ -225,5 +225,5 @@ def remove_suggestions(record: Import, post_ids: Collection[int]) -> None:
 
 def _write_suggestions(project_id: int, rows: list[tuple[int, str, Mapping[str, Any]]]) -> None:
     changing = (*_SUGGESTED, "model", "tagged_with", "read_with")
-    values = [(pk, project_id, *map(labels.get, _SUGGESTED), model, "", "") for pk, model, labels in rows]
+    values = [(pk, project_id, *map(labels.get, _SUGGESTED), model, "", "") for pk, model, labels in sorted(rows)]
     insert_rows(Suggestion, ("post", "project", *changing), values, unique=("post",), update=changing)

@@ -20,7 +20,7 @@ from annotate.imports.posts.matching import extent, match, moved_check, moved_la
 from annotate.imports.posts.report import ImportReport
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
-from annotate.locks import lock_project
+from annotate.locks import lock_project, locking
 from annotate.models import Import, Post, State, Suggestion
 from annotate.sql import execute
 from annotate.suggestions import take_back_put_off
@@ -173,8 +173,7 @@ def _join_known_posts(record: Import, stage: PostStore, report: ImportReport) ->
         f"SELECT id, n, n IN (SELECT n FROM labels), {', '.join(DETAILS)} FROM known JOIN post USING (n) ORDER BY id"
     )
     for batch in stage.batches(query):
-        posts = Post.objects.select_for_update().filter(pk__in=[row[0] for row in batch])  # as a save locks them
-        list(posts.order_by("pk").values_list("pk"))
+        list(locking(Post.objects.filter(pk__in=[row[0] for row in batch])).values_list("pk"))  # as a save locks them
         given = {pk: as_details(values) for pk, _, _, *values in batch}
         add_source(record, {pk: _with_extra(details) for pk, details in given.items()})
         if labelled := {pk: n for pk, n, has_labels, *_ in batch if has_labels}:
@@ -216,7 +215,7 @@ def _add_checks(record: Import, stage: PostStore, report: ImportReport) -> None:
     )
     for batch in batches(stage.checks(), BATCH):
         posts = {n: stage.db.execute(query, [n]).fetchone() for n, _ in batch}
-        locked = Post.objects.select_for_update().filter(pk__in=[post[0] for post in posts.values()]).order_by("pk")
+        locked = locking(Post.objects.filter(pk__in=[post[0] for post in posts.values()]))
         texts, given = dict(locked.values_list("pk", "text")), []
         for n, signed in batch:
             pk, text, file, row = posts[n]
