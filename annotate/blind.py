@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from annotate.bulk import refresh_statistics
 from annotate.locks import lock_project
 from annotate.models import Annotation, Member, Post, Project, State, StatementCheck, Status
 from annotate.sql import rows
@@ -31,7 +32,8 @@ def set_aside(project: Project, after_id: int = 0) -> None:
         for table in (Annotation, StatementCheck):
             met |= Q(Exists(table.objects.filter(post=OuterRef("pk"))))
         ruled_out = Exists(copies.filter(Q(pk__lt=OuterRef("pk")) | met))
-        posts.filter(~ruled_out, draw__lt=percent * 10, double=False, duplicate=False).update(double=True)
+        added = posts.filter(~ruled_out, draw__lt=percent * 10, double=False, duplicate=False).update(double=True)
+        refresh_statistics(0 if after_id else added, Post)  # an import does it for all that it brings
     if not after_id:
         released = posts.filter(double=True, draw__gte=percent * 10)
         released.filter(state=State.OPEN).update(double=False)
@@ -44,18 +46,28 @@ def hidden_from(member: Member, via: str = "") -> Q:
     Those have the text of a double-labelled post that the member has not finished; for a curator, only until two
     others have. `via` is the path from the queried table to the post, such as "post__".
     """
+    return Q(Exists(_blind_for(member).filter(digest=OuterRef(f"{via}digest"))))
+
+
+def hidden_posts(member: Member) -> QuerySet | None:
+    """Return the ids of the same posts as a subquery, or None if there are none. It suits a query of many rows."""
+    blind, posts = _blind_for(member), Post.objects.filter(project=member.project_id)
+    return posts.filter(digest__in=blind.values("digest")).values("pk") if blind.exists() else None
+
+
+def _blind_for(member: Member) -> QuerySet[Post]:
     finished = Annotation.objects.filter(post=OuterRef("pk"), annotator=member.name, status=Status.DONE)
-    blind = _double_labelled(member.project_id, via).filter(~Exists(finished))
-    return Q(Exists(blind.filter(state__in=_UNFINISHED) if member.curates else blind))
+    blind = _double_labelled(member.project_id).filter(~Exists(finished))
+    return blind.filter(state__in=_UNFINISHED) if member.curates else blind
 
 
 def still_blind(project_id: int, via: str = "") -> Q:
     """Match the posts whose text still waits for a blind annotator, for output that any member may come to see."""
-    return Q(Exists(_double_labelled(project_id, via).filter(state__in=_UNFINISHED)))
+    return Q(Exists(_double_labelled(project_id).filter(digest=OuterRef(f"{via}digest"), state__in=_UNFINISHED)))
 
 
-def _double_labelled(project_id: int, via: str) -> QuerySet[Post]:
-    return Post.objects.filter(project=project_id, digest=OuterRef(f"{via}digest"), double=True)
+def _double_labelled(project_id: int) -> QuerySet[Post]:
+    return Post.objects.filter(project=project_id, double=True)
 
 
 def is_hidden(member: Member, post: Post) -> bool:

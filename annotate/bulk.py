@@ -8,8 +8,10 @@ import orjson
 from django.db import connection, models, transaction
 from django.db.models.functions import Cast
 
-from annotate.sql import sqlite_pragma
+from annotate.sql import execute, sqlite_pragma
 from medlabel.batches import batches
+
+_WORTH_ANALYSING = 200  # rows
 
 
 def insert_rows(
@@ -68,6 +70,17 @@ def read_json(rows: models.QuerySet[Any], *fields: str) -> Iterator[tuple[Any, .
 def large_cache() -> AbstractContextManager[None]:
     """Let SQLite keep a large write's indexes in memory, which nearly halves the time that others wait for it."""
     return sqlite_pragma("cache_size", -32_000)  # KiB
+
+
+def refresh_statistics(changed: int, *tables: type[models.Model]) -> None:
+    """Tell PostgreSQL's planner of a change to so many rows, once it is committed.
+
+    Left alone, it learns of them when a tenth of the table has changed. Until then it takes a new project for a
+    single row, and may join its posts in a way that takes minutes.
+    """
+    if connection.vendor == "postgresql" and changed >= _WORTH_ANALYSING:
+        names = ", ".join(table._meta.db_table for table in tables)
+        transaction.on_commit(lambda: execute(f"ANALYZE (SKIP_LOCKED) {names}"), robust=True)
 
 
 def _adapter(field: models.Field) -> Callable[[Any], Any] | None:

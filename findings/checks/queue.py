@@ -9,11 +9,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotate.blind import hidden_posts
 from annotate.concepts.phrases import phrase_versions
 from annotate.locks import lock_project
 from annotate.models import Member, Post
 from findings.checks.models import Claim
-from findings.counts.evidence import Said, Shown, hidden_posts, shown_posts
+from findings.counts.evidence import Said, Shown, shown_posts
 from findings.counts.selection import Selection
 from findings.mentions.models import DOSE, NAMED, Mention
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
-from annotate.blind import hidden_from
-from annotate.models import Member, Post, State
+from annotate.blind import hidden_posts
+from annotate.models import Member, Post
 from annotate.posts.parents import parent_texts
 from findings.counts.query import NOT_COUNTED
 from findings.counts.selection import Selection
@@ -148,15 +148,6 @@ class Evidence:
             for mention in _loaded(ids):
                 found[mention.post_id].append(mention)
             yield from (said.case for shown in shown_posts(self.chosen, found) for said in shown.statements)
-
-
-def hidden_posts(member: Member) -> QuerySet | None:
-    """Return the ids of the posts that the member is to label blind, as a subquery, or None if there can be none."""
-    posts = Post.objects.filter(project=member.project)
-    double = posts.filter(state__in=[State.OPEN, State.HALF], double=True)  # a curator may see those that are finished
-    if not double.exists():
-        return None
-    return posts.filter(digest__in=double.filter(hidden_from(member)).values("digest")).values("pk")
 
 
 def shown_posts(chosen: Selection, mentions: dict[int, list[Mention]]) -> list[Shown]:

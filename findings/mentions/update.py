@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from annotate.bulk import insert_rows
+from annotate.bulk import insert_rows, refresh_statistics
 from annotate.jobs.work import Work
 from annotate.models import Job, Post
 from annotate.posts.batches import id_batches
@@ -56,6 +56,7 @@ def _run(work: Work, renew: bool) -> dict[str, Any]:
     if unread:
         _read(work, edition, reader, unread, stage(work.progress, 0.02, 0.8))
     _count(work, edition, changed, stage(work.progress, 0.8, 0.85))
+    refresh_statistics(len(unread) + len(changed), Mention, Reading, ColumnValue)
     notices = _code(work, edition, stage(work.progress, 0.85, 0.98))
     if shown and shown != edition and shown.updated:
         work.progress(0.98, "Comparing with the earlier findings")

@@ -42,3 +42,16 @@ def test_an_erasure_during_a_run_leaves_its_words_in_no_table(site, trial):
     assert not [name for name in tables if site.sql(f"SELECT 1 FROM {name} t WHERE strpos(t::text, '{WORD}') > 0")]
     assert not [path for path in site.home.rglob("*") if path.is_file() and WORD.encode() in path.read_bytes()]
     assert trial.failures == []
+
+
+def test_the_planner_knows_of_an_import_and_of_its_blind_posts_at_once(site, trial):
+    def expected(where):
+        plan = site.sql(f"EXPLAIN (FORMAT JSON) SELECT 1 FROM annotate_post WHERE project_id = {trial.id} AND {where}")
+        return plan[0][0][0]["Plan"]["Plan Rows"]
+
+    site.postgres.connection.execute("ALTER TABLE annotate_post SET (autovacuum_enabled = false)")
+    site.client("second", trial.slug, "annotator")
+    trial.add([{"text": f"A quiet day, number {day}."} for day in range(1000)])
+    assert expected("TRUE") > 500
+    trial.client.patch(f"{trial.api}/", json={"double_percent": 50}).raise_for_status()
+    assert expected('"double"') > 50

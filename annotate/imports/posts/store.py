@@ -10,7 +10,7 @@ import orjson
 from orjson import Fragment
 
 from annotate.blind import set_aside
-from annotate.bulk import insert_rows, large_cache
+from annotate.bulk import insert_rows, large_cache, refresh_statistics
 from annotate.gold import announce, derived
 from annotate.imports.importer import finish
 from annotate.imports.posts.checks import GivenCheck, add_checks
@@ -21,7 +21,7 @@ from annotate.imports.posts.report import ImportReport
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
 from annotate.locks import lock_project, locking
-from annotate.models import Import, Post, State, Suggestion
+from annotate.models import Annotation, Import, ImportedPost, Post, State, Suggestion
 from annotate.sql import execute
 from annotate.suggestions import take_back_put_off
 from medlabel.batches import batches
@@ -69,6 +69,7 @@ def store(work: Work, record: Import, sources: Sequence[Source]) -> None:
             set_aside(project, after)
             take_back_put_off(project)  # the file may give a stored post its drug, or the post that it replies to
             finish(record, report.as_json())
+            refresh_statistics(len(stage), Post, Annotation, ImportedPost)
             announce(project.pk)
 
 
