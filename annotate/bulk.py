@@ -86,6 +86,8 @@ def refresh_statistics(changed: int, *tables: type[models.Model]) -> None:
 def _adapter(field: models.Field) -> Callable[[Any], Any] | None:
     if isinstance(field, models.JSONField):
         return lambda value: orjson.dumps(value, default=list).decode()
+    if isinstance(field, models.BooleanField) and connection.vendor == "sqlite":
+        return int  # its driver takes as long over True as over None
     if isinstance(field, models.DateTimeField):
         return connection.ops.adapt_datetimefield_value
     if isinstance(field, models.DateField):

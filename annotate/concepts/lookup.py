@@ -146,7 +146,8 @@ def with_codes(
     known = phrase_codes(project, uncoded_phrases(posts)) if codes is None else codes
 
     def coded(text: str, span: Span) -> Span:
-        return replace(span, code=known.get(phrase_of(text[span.start : span.end]), "")) if _needs_code(span) else span
+        code = _needs_code(span) and known.get(phrase_of(text[span.start : span.end]))
+        return replace(span, code=code) if code else span
 
     result = [[coded(text, span) for span in spans] for text, spans in posts]
     return result, concept_names(project, {span.code for spans in result for span in spans if span.code})

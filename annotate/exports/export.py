@@ -99,8 +99,11 @@ def _records(
         # A range is quicker than a list of keys, and the same where no key between is left out.
         is_run = batch[-1] - batch[0] == len(batch) - 1
         posts = Post.objects.filter(Q(pk__range=(batch[0], batch[-1])) if is_run else Q(pk__in=batch))
-        visible = posts.exclude(hidden_from(member)) if member else posts
-        found, checks = _READERS[labels](visible), _checks(project, visible) if CHECKS in chosen.holds else {}
+        found, checks = _READERS[labels](posts), _checks(project, posts) if CHECKS in chosen.holds else {}
+        if member and (found or checks):
+            for pk in Post.objects.filter(hidden_from(member), pk__in={*found, *checks}).values_list("pk", flat=True):
+                found.pop(pk, None)
+                checks.pop(pk, None)
         holding = checks_of(project.pk, batch) if labels == MODEL else {}  # with those made on a copy of the post
         records = []
         for pk, post in _posts(posts, flags=labels != MODEL):

@@ -21,14 +21,13 @@ HELP = {"-h", "--help"}
 
 def main() -> None:
     os.umask(0o077)  # posts are health data: whatever we write is private to its owner
-    gc.set_threshold(GC_THRESHOLD)
     os.environ["DJANGO_SETTINGS_MODULE"] = "medlabel.site.settings"
     arguments = sys.argv[1:]
     if arguments in (["--version"], ["version"]):
         print(f"medlabel {__version__}")
         return
     try:
-        django.setup()
+        set_up()
         run(arguments)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
@@ -38,6 +37,12 @@ def main() -> None:
         sys.exit(f"The database cannot be used: {str(error).splitlines()[0]}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def set_up() -> None:
+    gc.set_threshold(GC_THRESHOLD)
+    django.setup()
+    gc.freeze()  # the code stays to the end, so no collection need look at it, not even the one at exit
 
 
 def run(arguments: list[str]) -> None:

@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 ADVISORY_LOCK = int.from_bytes(b"medlabel")
 
 
 def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if _migration_names() - MigrationRecorder(connection).applied_migrations().keys():
         with _alone():
             executor = MigrationExecutor(connection)  # whoever held the lock may have done it all
             executor.migrate(executor.loader.graph.leaf_nodes())
+
+
+def _migration_names() -> set[tuple[str, str]]:
+    """Go by the files' names. Loading them all would slow every command, and stay in the server's memory."""
+    files = ((app, path) for app in apps.get_app_configs() for path in Path(app.path).glob("migrations/[0-9]*.py"))
+    return {(app.label, path.stem) for app, path in files}
 
 
 @contextmanager

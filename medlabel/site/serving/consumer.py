@@ -7,9 +7,8 @@ import threading
 from importlib import import_module
 from typing import Any
 
-import django
-
 from annotate.jobs.kinds import Queue
+from medlabel.site.cli import set_up
 from medlabel.text.drug_package import drug_list
 
 NICENESS = 10
@@ -47,7 +46,7 @@ def main(queue: str) -> None:
     logging.getLogger("annotate.jobs").setLevel(logging.INFO)
     tune_sqlite_broker(app, queue)
     if queue == Queue.FILES:  # it stands ready, so the first import need not wait for its code
-        django.setup()
+        set_up()
         import_module("annotate.imports.pipeline")
         import_module("chardet")
         drug_list()  # masking needs it, and making it in a new data folder takes as long as 5,000 posts
