@@ -27,12 +27,12 @@ class PostsNow:
     """Where a project's posts stand now. All its audits share one."""
 
     def __init__(self, chosen: Selection) -> None:
-        self.everything = chosen if chosen.query == Query() else Selection(chosen.project, Query(), chosen.edition)
+        self.everything = chosen.narrowed(**vars(Query()))
 
     @cached_property
     def counted(self) -> Set[int]:
         """Those that are stored, and not left out."""
-        return post_ids(self.everything.readings())
+        return self.everything.passing_posts()
 
     @cached_property
     def read(self) -> Set[int]:

@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from findings.audits.models import Audit
 from findings.audits.progress import AuditProgress, PostsNow
 from findings.audits.samples import ANY_DRUG, ANY_EFFECT, effect_key
-from findings.counts.rows import Row, post_ids
+from findings.counts.rows import Row
 from findings.counts.selection import NO_ORGAN, Selection
-from findings.mentions.models import Mention, Reading
+from findings.mentions.models import Mention
 from medlabel.statistics.tallies import Flag, Sample, Tally, flagged_posts, tally_of
 from medlabel.text.statements import KINDS, OTHER
 
@@ -177,9 +177,7 @@ class Estimator:
     @cached_property
     def _passing(self) -> Set[int] | None:
         """The posts that pass the filters, whether or not they are excluded, or None for all."""
-        if not self.chosen.of_post:
-            return None
-        return post_ids(Reading.objects.filter(self.chosen.of_post, edition=self.chosen.edition.pk))
+        return self.chosen.passing_posts(left_out_too=True) if self.chosen.of_post else None
 
 
 def _audits_for(chosen: Selection) -> Iterable[Audit]:

@@ -87,7 +87,7 @@ def _posts_in(part: Findings) -> int:
     """A column's value belongs to a post, but whose experience it is belongs to what the post says of a drug."""
     if part.query.split == BY_WHO:
         return part.of_drug(NAMED).aggregate(posts=distinct("post"))["posts"]
-    return part.readings().count()
+    return len(part.passing_posts())
 
 
 def _rows_like(part: Findings, choice: Splittable, rows: list[Row]) -> Sequence[Row]:

@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotate.models import Project
 from findings.counts.query import BY_WHO, Query
-from findings.counts.rows import JoinedNumbers, numbers_in, posts_among
+from findings.counts.rows import JoinedNumbers, numbers_in, post_ids, posts_among
 from findings.mentions.editions import EditionFilters, shown_edition
 from findings.mentions.models import BOTH, DOSE, NAMED, ColumnValue, Edition, Mention, Reading
 from findings.scope.drugs import drug_rules
@@ -79,6 +79,17 @@ class Selection:
         """The posts that are counted."""
         return Reading.objects.filter(self.of_post, edition=self.edition.pk, left_out="")
 
+    def passing_posts(self, left_out_too: bool = False) -> "IdSet":
+        """The ids of `readings`. All the values of a split share one query of them."""
+        query = self.query
+        if query.value is not None and query.split != BY_WHO:
+            every, having = self.narrowed(value=None).passing_posts(left_out_too), post_ids(self._with_value)
+            return every & having if query.value else every - having
+        if (key := (query.since, query.until, query.source, query.gold, left_out_too)) not in self._shared:
+            read = Reading.objects.filter(self.of_post, edition=self.edition.pk)
+            self._shared[key] = post_ids(read if left_out_too else self.readings())
+        return self._shared[key]
+
     def of_any_drug(self, *kinds: str, counted: bool = True) -> QuerySet[Mention]:
         """The mentions of these kinds that pass the filters which all pages share."""
         found = Mention.objects.filter(self.of_post, edition=self.edition.pk, counted=counted, kind__in=kinds)
@@ -138,6 +149,11 @@ class Selection:
     def _column(self) -> QuerySet[ColumnValue]:
         return ColumnValue.objects.filter(project=self.project, column=self.query.split)
 
+    @property
+    def _with_value(self) -> QuerySet[ColumnValue]:
+        """If the query's value is blank, these are the posts that it leaves out."""
+        return self._column.filter(value=self.query.value) if self.query.value else self._column
+
     @cached_property
     def of_post(self) -> Q:
         query = self.query
@@ -146,7 +162,7 @@ class Selection:
         if query.value is None or query.split == BY_WHO:
             return passing
         if (key := (query.split, query.value)) not in self._shared:
-            having = posts_among(self._column.filter(value=query.value) if query.value else self._column)
+            having = posts_among(self._with_value)
             self._shared[key] = having if query.value else ~having
         return passing & self._shared[key]
 
