@@ -60,7 +60,7 @@ def _rested(job: Job) -> datetime:
 def send(job: Job) -> None:
     try:
         import_string(settings.JOBS_CELERY_APP).send_task("run_job", [job.pk], queue=str(job.queue), retry=False)
-    except Exception as error:  # kombu lets its transport's own errors through, as when the disk is full
+    except Exception as error:  # kombu lets its driver's own errors through, as when two processes make one queue
         logger.warning("The broker is down (%s). Job %s will be sent when it is back.", type(error).__name__, job.pk)
 
 

@@ -4,13 +4,12 @@ import os
 import warnings
 
 from celery import Celery
-from kombu.transport import TRANSPORT_ALIASES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "medlabel.site.settings")
 
-TRANSPORT_ALIASES["folder"] = "medlabel.site.broker:Transport"
-# Our messages are JSON, so root is no danger.
+# Neither is the user's to act on: our messages are JSON, so root is no danger, and kombu's tables are kombu's.
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+warnings.filterwarnings("ignore", "The ``noload`` loader strategy is deprecated")
 
 app = Celery("medlabel")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -179,17 +179,20 @@ SPECTACULAR_SETTINGS = {
 
 # `annotate` sends jobs through this app by name, and so neither imports the site nor loads Celery early.
 JOBS_CELERY_APP = "medlabel.site.celery.app"
-CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "folder://localhost"  # see broker.py
+CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{quote(str(HOME))}/broker.sqlite3"
 # Sending never waits for a broker that is away: the job's row is the truth, and a sweep sends it again.
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0}
 if CELERY_BROKER_URL.startswith("redis"):
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
     # A sweep resends what is lost. And a worker whose acknowledgement fails while Redis is down takes no task again.
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"ack_emulation": False}
+elif CELERY_BROKER_URL.startswith("sqla"):
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"max_overflow": -1}  # a failed send keeps its connection
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True  # a worker outwaits Redis
+# A worker outwaits Redis. Reconnecting to a SQLite file spins and leaks, so there it ends and is started afresh.
+CELERY_BROKER_CONNECTION_RETRY = CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = not CELERY_BROKER_URL.startswith("sqla")
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Celery warns if not; it spares tasks like ours
 

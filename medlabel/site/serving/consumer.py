@@ -5,18 +5,31 @@ import os
 import sys
 import threading
 from importlib import import_module
+from typing import Any
 
 from annotate.jobs.kinds import Queue
 from medlabel.site.cli import set_up
 from medlabel.text.drug_package import drug_list
 
 NICENESS = 10
+# Ten polls a second cost a worker 1.5% of a core. Somebody is waiting for an import, so its queue has more.
+POLL_SECONDS, FILES_POLL_SECONDS = 0.5, 0.2
 
 
 def exit_with_parent() -> None:
     """Wait on a pipe that only the parent holds. It closes however the parent ends, SIGKILL included."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
+
+
+def tune_sqlite_broker(app: Any, queue: str) -> None:
+    """kombu keeps delivered messages for ever, and polls once a second: SQLAlchemy refuses its option for that."""
+    with app.connection() as broker:
+        if broker.transport.driver_type == "sql":
+            type(broker.transport).polling_interval = FILES_POLL_SECONDS if queue == Queue.FILES else POLL_SECONDS
+            channel = broker.default_channel
+            channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+            channel.session.commit()
 
 
 def main(queue: str) -> None:
@@ -31,6 +44,7 @@ def main(queue: str) -> None:
 
     setup_logging.connect(lambda **_: None, weak=False)  # keeps our formatter, which logs no post text
     logging.getLogger("annotate.jobs").setLevel(logging.INFO)
+    tune_sqlite_broker(app, queue)
     if queue == Queue.FILES:  # it stands ready, so the first import need not wait for its code
         set_up()
         import_module("annotate.imports.pipeline")

@@ -62,7 +62,7 @@ def test_the_data_folder_may_have_any_name(tmp_path):
     site = Site(tmp_path / "Application Support; 100%41?", team=False)
     site.python("from medlabel.site.celery import app; app.send_task('run_job', [1])")
     assert [path.name for path in tmp_path.iterdir()] == [site.home.name]
-    assert list(site.home.glob("broker/*/*.json"))
+    assert (site.home / "broker.sqlite3").exists()
 
 
 def test_the_teams_settings_pass_djangos_checks(new_site):
