@@ -1,12 +1,14 @@
 """The drugs that a post is about, under the names by which they are counted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.words import Words, longest_first
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.drugs import drug_of, drugs_listed, generic_of, is_family
+from medlabel.text.starter import generic_name
 
 _MOST_NAMES = 100  # that a short name is compared with
 
@@ -19,6 +21,9 @@ class PostDrugs:
         known = list(dict.fromkeys([self.implied, *self.listed, *named.values()]))[:_MOST_NAMES]
         self.names = {own: _in_full(name, known) for own, name in named.items()}
         self._post = post
+        for first, second in pairwise(self.names):
+            if one := _one_drug(post, first, second, self.names, dictionaries):
+                self.names[first] = self.names[second] = one
 
     def plain_link(self, own: range) -> tuple[str, range | None] | None:
         """Return the drug of these words where there is no choice: the sentence's, the implied one or the post's."""
@@ -83,6 +88,22 @@ def _name(written: str, implied: str) -> str:
         return whole
     parts = {generic_of(word, False) for word in written.split()} - {None}
     return (parts.pop() if len(parts) == 1 else None) or drug_of(written)
+
+
+def _one_drug(
+    post: Words, first: range, second: range, names: Mapping[range, str], dictionaries: Dictionaries
+) -> str | None:
+    """Return the one drug that two neighbours name, as in “a diuretic (Lasix)”, “oral Zofran” or “HCTZ/lisinopril”."""
+    gap, pair = post.phrase(range(first.stop, min(second.start, first.stop + 2))), {names[first], names[second]}
+    if gap not in ("", "(", "/", "-") or post.sentence_of[first.start] != post.sentence_of[second.start]:
+        return None
+    if gap == "(" and post.words[second.stop : second.stop + 1] != [")"]:  # it opens a list or a remark
+        return None
+    known = {name for name in pair if generic_of(name, False) or name in dictionaries.terms.get("D", ())}
+    known = {name for name in known if not is_family(name)}
+    if len(known) == 2:
+        return generic_name("/".join(sorted({part for name in known for part in name.split("/")})))
+    return known.pop() if known and gap in ("", "(") else None
 
 
 def _in_full(name: str, known: Sequence[str]) -> str:

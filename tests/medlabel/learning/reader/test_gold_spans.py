@@ -180,6 +180,23 @@ def test_linking(text, column, drugs):
     assert [said.drug for said in read(text, column)] == drugs
 
 
+@pytest.mark.parametrize(
+    ("named", "drug"),
+    [
+        ("The [antibiotic|D] [Flagyl|D]", "metronidazole"),
+        ("A [diuretic|D] ([Lasix|D])", "furosemide"),
+        ("[Zorquin|D] ([sertraline|D])", "sertraline"),
+        ("[Sinemet|D] ([levodopa|D])", "carbidopa/levodopa"),
+        ("[Levodopa|D] / [carbidopa|D]", "carbidopa/levodopa"),
+        ("[Zoloft|D]/[Xanax|D]", ""),
+        ("[Zorquin|D]/[Xanax|D]", ""),
+        ("[Zorquin|D] ([Xanax|D] too)", ""),
+    ],
+)
+def test_two_names_side_by_side_can_be_one_drug(named, drug):
+    assert [said.drug for said in read(f"{named} gave me [nausea|SD].")] == [drug]
+
+
 def test_a_lack_takes_in_its_denial():
     assert [(said.start, said.end) for said in read("I have no [appetite|SD].")] == [(7, 18)]
 
