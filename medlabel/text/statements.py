@@ -23,7 +23,7 @@ GROUP_OF = dict(zip(KINDS, ("harm", "harm", "help", "no effect", "help", "use"),
 SELF, OTHER = WHO = ("self", "other")
 
 # A model's statement counts from this confidence up. Those below it are only offered for checking.
-COUNTING_THRESHOLD = 0.2
+COUNTING_THRESHOLD = 0.25
 MAX_DRUG_LENGTH = 255
 
 Claim = tuple[int, int, str, str]  # start, end, drug and kind

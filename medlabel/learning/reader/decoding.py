@@ -13,7 +13,7 @@ from medlabel.text.statements import COUNTING_THRESHOLD, GROUP_OF, HARMS, KINDS,
 WORTH_CHECKING = 0.03
 _JUST_BELOW = round(COUNTING_THRESHOLD - 0.01, 2)
 _UNLINKED_FROM = 0.5
-_NO_DRUG_TRUST = 0.5  # where no drug is named, real posts tell of the illness far more often than the examples do
+_NO_DRUG_TRUST = 0.6  # where no drug is named, real posts tell of the illness far more often than the examples do
 
 
 def statements_of(post: ReadPost, pairs: Sequence[Pair], kinds: Floats, flags: Floats) -> list[Statement]:

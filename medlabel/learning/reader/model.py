@@ -97,8 +97,8 @@ class Reader:
 
     def statements(self, batch: Sequence[Described]) -> list[list[Statement]]:
         result = []
-        for each, kinds, own in zip(batch, self.kind_chances(batch), pair_chances(self.flags, batch), strict=True):
-            flags = own if each.neural_flags is None else each.neural_flags
+        told = [each.neural_flags for each in batch if each.neural_flags is not None] or pair_chances(self.flags, batch)
+        for each, kinds, flags in zip(batch, self.kind_chances(batch), told, strict=True):
             read = statements_of(each.post, each.pairs, kinds, flags)
             result.append(bound(each.post.passage, read, each.post.dictionaries))
         return result
