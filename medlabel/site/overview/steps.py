@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.urls import reverse
+
 from annotate.models import ListedPost, Member, Post, Project, Role, StatementCheck
 from annotate.posts.progress import PostCounts
 from findings.audits.models import Audit
-from findings.mentions.editions import shown_edition
-from findings.mentions.models import Mention
+from findings.counts.query import Query
+from findings.counts.selection import Selection
+from findings.mentions.models import NAMED
 from findings.reports.models import StudyReport
-from medlabel.text.statements import KINDS
 from medlabel.wording import percent, plural
 from training.registry.store import current_model
 from training.review.queue import sentences_in, terms_in, waiting_count
@@ -17,6 +19,8 @@ from training.runs.start import active_run, runs_of
 FIRST_RUN_POSTS = 25
 # A queue can be long, and its first items are worth most. After this many decisions the next step is advised.
 ENOUGH_REVIEWED, ENOUGH_CHECKED = 20, 50
+# A group is what the study is about, so it is checked to the end unless this many of its statements are confirmed.
+ENOUGH_CONFIRMED = 200
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Advice:
     why: str
     page: str = ""  # a URL's name
     action: str = ""
+    drug: str = ""  # the page opens on this drug or group
+    pk: int | None = None  # or on this object
+
+    def url(self, project: Project) -> str:
+        args = [project.slug] if self.pk is None else [project.slug, self.pk]
+        return reverse(self.page, args=args, query={"drug": self.drug} if self.drug else None)
 
 
 @dataclass(frozen=True)
@@ -46,16 +56,18 @@ def where_it_stands(member: Member, posts: PostCounts) -> tuple[list[Step], Advi
     if not member.curates:
         return [], _LABEL
     project = member.project
-    train = _train(project, posts)
+    train, findings = _train(project, posts), Selection(project, Query())
+    audits = list(Audit.objects.filter(project=project, withdrawn=False).order_by("pk"))
+    groups = _groups_to_audit(findings, audits)
     steps = [
         _import(posts),
         _label(posts),
         _agreement(project, posts),
         train,
         _review(member, train.done),
-        *_findings_and_check(project),
-        _audit(project),
-        _report(project),
+        *_findings_and_check(findings, groups, bool(audits)),
+        _audit(audits, groups),
+        _report(member),
     ]
     why = "The report is made. More labels, checks and audited posts would each improve the next one."
     again = Advice("Make the study surer", why, "findings", "Open the findings")
@@ -83,7 +95,8 @@ def _agreement(project: Project, posts: PostCounts) -> Step:
         advice = Advice("Settle the disputes", why, "disputes", "See the disputes")
         return Step("Agreement", "disputes", f"{posts.disputed:,} in dispute", False, advice)
     shared = Post.objects.filter(project=project, annotations__project=project, finished__gt=1).exists()
-    return Step("Agreement", "agreement", "Nothing in dispute" if shared else "Needs a second person", shared, None)
+    standing = "Nothing in dispute" if shared else "Skip it if you work alone"
+    return Step("Agreement", "agreement", standing, shared, None)
 
 
 def _train(project: Project, posts: PostCounts) -> Step:
@@ -107,36 +120,66 @@ def _review(member: Member, has_run: bool) -> Step:
     return Step("Review", "review", f"{waiting:,} waiting", done, advice)
 
 
-def _findings_and_check(project: Project) -> tuple[Step, Step]:
-    edition = shown_edition(project.pk)
-    why = "See what patients say about each drug. The posts are still being read."
-    wait = Advice("Read the findings", why, "findings", "Open the findings")
-    counted = bool(edition and edition.updated)
-    findings = Step("Findings", "findings", "By drug" if counted else "Not counted yet", counted, wait)
-    checks = StatementCheck.objects.filter(project=project, undone_by="").count()
-    unchecked = Mention.objects.filter(edition=edition, counted=True, confirmed=False, kind__in=KINDS)
-    left = counted and unchecked.exists()
-    why = "Many unchecked statements are wrong. Confirm or reject those of the drugs that you study, at a key each."
-    advice = Advice("Check the findings", why, "check", "Start checking") if left else None
-    done = counted and (not left or checks >= ENOUGH_CHECKED)
-    return findings, Step("Check", "check", plural(checks, "check"), done, advice)
+def _groups_to_audit(findings: Selection, audits: list[Audit]) -> list[str]:
+    """Return the project's own groups that have posts and no audit yet."""
+    audited = {audit.drug for audit in audits}
+    titles = [] if "" in audited else [group.title for group in findings.rules.groups.values()]
+    named = findings.mentions(NAMED)
+    return [each for each in titles if each not in audited and named.filter(drug__in=findings.drugs_of(each)).exists()]
 
 
-def _audit(project: Project) -> Step:
-    lists = list(Audit.objects.filter(project=project, withdrawn=False).values_list("reading_list", flat=True))
-    if not lists:
-        why = "Reading a random sample of posts gives each count an estimate and a 95% interval."
-        return Step("Audit", "audits", "No sample yet", False, Advice("Audit a drug", why, "audits", "Draw a sample"))
-    unread = (
-        ListedPost.objects.filter(list__in=lists, post__gold_statements__isnull=True).values("post").distinct().count()
+def _findings_and_check(findings: Selection, groups: list[str], audited: bool) -> tuple[Step, Step]:
+    counted, own_groups = bool(findings.edition.updated), len(findings.rules.groups)
+    checks = StatementCheck.objects.filter(project=findings.project, undone_by="").count()
+    why = "Many unchecked statements are wrong. Confirm or reject each with one key."
+    check = None
+    if group := next((each for each in groups if _needs_checks(findings, each)), None):
+        check = Advice(f"Check {group}", why, "check", "Start checking", drug=group)
+    elif (
+        not (own_groups or audited) and checks < ENOUGH_CHECKED and findings.mentions().filter(confirmed=False).exists()
+    ):
+        check = Advice("Check the findings", why, "check", "Start checking")
+
+    if counted:
+        why = "Open the drug that you study and check it, or group several drugs, such as the dopamine agonists."
+        read = Advice("Read the findings and choose your drugs", why, "findings", "Open the findings")
+        standing = plural(own_groups, "group") + " of drugs" if own_groups else "By drug"
+    else:
+        why = "See what patients say about each drug. The posts are still being read."
+        read, standing = Advice("Read the findings", why, "findings", "Open the findings"), "Not counted yet"
+    chosen = bool(own_groups or checks or not check)
+    return (
+        Step("Findings", "findings", standing, counted and chosen, read),
+        Step("Check", "check", plural(checks, "check"), counted and not check, check),
     )
-    why = f"The sample has {plural(unread, 'post')} left to read. Each one narrows the intervals."
-    standing = f"{plural(unread, 'post')} to read" if unread else plural(len(lists), "audit")
-    return Step("Audit", "audits", standing, not unread, Advice("Finish the audit", why, "audits", "Go on reading"))
 
 
-def _report(project: Project) -> Step:
-    count = StudyReport.objects.filter(project=project).count()
+def _needs_checks(findings: Selection, group: str) -> bool:
+    said = findings.mentions().filter(drug__in=findings.drugs_of(group))
+    confirmed = said.filter(confirmed=True)[:ENOUGH_CONFIRMED]
+    return said.filter(confirmed=False).exists() and confirmed.count() < ENOUGH_CONFIRMED
+
+
+def _audit(audits: list[Audit], groups: list[str]) -> Step:
+    lists = {audit.reading_list_id: audit for audit in audits}
+    unread = ListedPost.objects.filter(list__in=lists, post__gold_statements__isnull=True)
+    if left := dict(unread.values_list("post", "list")):
+        audit = lists[min(left.values())]
+        why = "Each post that you read narrows the intervals."
+        advice = Advice(f"Finish the audit of {audit.subject}", why, "audit", "Go on reading", pk=audit.pk)
+        return Step("Audit", "audits", f"{plural(len(left), 'post')} to read", False, advice)
+    group = groups[0] if groups else ""
+    why = "Reading a random sample of posts gives each count an estimate and a 95% interval."
+    advice = Advice(f"Audit {group or 'a drug'}", why, "audits", "Draw a sample", drug=group)
+    standing = plural(len(audits), "audit") if audits else "No sample yet"
+    return Step("Audit", "audits", standing, bool(audits) and not groups, advice)
+
+
+def _report(member: Member) -> Step:
+    count = StudyReport.objects.filter(project=member.project).count()
     why = "One file holds your question, methods, tables and limits, fit to print and to send."
     advice = Advice("Make the study report", why, "reports", "Go to reports")
+    if member.manages and not member.project.study_details.exists():
+        why = "The report prints your question, the source of the posts and your ethics statement."
+        advice = Advice("Describe the study", why, "study-details", "Describe it")
     return Step("Report", "reports", plural(count, "report") if count else "None yet", bool(count), advice)

@@ -15,6 +15,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "posts": posts,
         "steps": steps,
         "advice": advice,
+        "advice_url": advice.page and advice.url(member.project),
         "annotators": annotator_progress(member),
         "flags": member.curates and Flag.objects.filter(project=member.project, resolved_by="").count(),
     }

@@ -1,9 +1,14 @@
 from annotate.models import Job
+from findings.drugs.decisions import save_group
 from findings.mentions.models import Edition, Mention
 
 
 def next_step(client):
     return client.get("/projects/trial/").context["advice"].page
+
+
+def next_url(client):
+    return client.get("/projects/trial/").context["advice_url"]
 
 
 def test_the_next_step_follows_the_loop(manager, client_of, add_post, add_labels):
@@ -36,14 +41,41 @@ def test_after_a_run_it_leads_through_checking_and_the_audit_to_the_report(
     assert next_step(client) == "findings"
     client.post(f"{api}/findings/update/")
     run_jobs()
+    assert client.get("/projects/trial/").context["advice"].title == "Read the findings and choose your drugs"
+    [item] = client.post(f"{api}/checks/next/").json()["items"]
+    client.post(f"{api}/checks/", {"post": item["post"], "seen": item["statement"], "right": item["statement"]})
     assert next_step(client) == "check"
     Mention.objects.update(confirmed=True)
     assert next_step(client) == "audits"
-    assert client.post(f"{api}/audits/", {"drug": "Zoloft", "posts": 1}).json()["id"]
-    assert client.get("/projects/trial/").context["advice"].title == "Finish the audit"
+    audit = client.post(f"{api}/audits/", {"drug": "Zoloft", "posts": 1}).json()["id"]
+    assert next_url(client) == f"/projects/trial/audits/{audit}/"
     client.put(f"{api}/posts/{post.pk}/annotation/", {"version": 0, "status": "done", "spans": [], "statements": []})
     Mention.objects.update(confirmed=True)
+    assert next_step(client) == "study-details"
+    client.put(f"{api}/study/", {"question": "What does Zoloft do?", "version": 0})
     assert next_step(client) == "reports"
+
+
+def test_it_leads_through_the_checks_and_the_audit_of_each_group_that_has_posts(
+    project, manager, client_of, add_post, run_jobs, no_encoder
+):
+    client, api = client_of(manager), "/api/projects/trial"
+    for number in range(25):
+        add_post(f"rash {number}", [(0, 4, "SD")])
+    posts = [add_post(f"{drug} gave me terrible nausea.") for drug in ("Zoloft", "Mirapex", "Lipitor")]
+    Job.objects.create(project=project, kind="run", status="done")
+    for title in ("Opioids", "SSRIs", "Dopamine agonists"):
+        save_group(project, title, [], "manager", None)
+    client.post(f"{api}/findings/update/")
+    run_jobs()
+    assert next_url(client) == "/projects/trial/check/?drug=SSRIs"
+    Mention.objects.filter(drug="sertraline").update(confirmed=True)
+    assert next_url(client) == "/projects/trial/check/?drug=Dopamine+agonists"
+    Mention.objects.filter(drug="pramipexole").update(confirmed=True)
+    assert next_url(client) == "/projects/trial/audits/?drug=SSRIs"
+    client.post(f"{api}/audits/", {"drug": "SSRIs", "posts": 1})
+    client.put(f"{api}/posts/{posts[0].pk}/annotation/", {"version": 0, "status": "done", "statements": []})
+    assert next_url(client) == "/projects/trial/audits/?drug=Dopamine+agonists"
 
 
 def test_findings_are_neither_done_nor_empty_while_the_first_posts_are_read(
