@@ -36,6 +36,7 @@ def queue(request: HttpRequest, member: Member) -> HttpResponse:
     chosen = Selection(member.project, parse_query(filters))
     settings = {"filters": filters.urlencode(), "kinds": KINDS, "groups": GROUP_OF, "drugSources": DRUG_SOURCES}
     context = {"query": chosen.query, "kinds": KINDS, "settings": settings, "status": status(member.project)}
+    context["groups"] = chosen.rules.groups.values()
     return render(request, "checks/queue.html", context)
 
 

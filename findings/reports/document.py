@@ -177,10 +177,14 @@ def count_columns(rows: Sequence[Row]) -> list[ReportColumn]:
 def estimate_cell(row: Row) -> ReportCell:
     if "estimate" not in row:
         return ReportCell("–")
+    if row["low"] == row["high"]:
+        return ReportCell(intcomma(row["estimate"]))
     return ReportCell(intcomma(row["estimate"]), f"{intcomma(row['low'])}–{intcomma(row['high'])}")
 
 
 def _share(row: Row) -> ReportCell:
     if "estimate" not in row:
         return ReportCell("–")
+    if row["low"] == row["high"]:
+        return ReportCell(percent(row["share"]))
     return ReportCell(percent(row["share"]), f"{percent(row['share_low'])}–{percent(row['share_high'])}")

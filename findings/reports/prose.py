@@ -61,6 +61,8 @@ def _with_share(row: Row) -> str:
     name = row["effect"] if row["coded"] else f"“{row['effect']}”"
     if "estimate" not in row:
         return f"{name} ({plural(row['posts'], 'post')})"
+    if row["low"] == row["high"]:
+        return f"{name} ({plural(row['estimate'], 'post')}, {percent(row['share'])})"
     return f"{name} ({percent(row['share'])}, 95% interval {percent(row['share_low'])} to {percent(row['share_high'])})"
 
 
@@ -116,7 +118,10 @@ def _estimate_methods(study: Study) -> Iterator[str]:
             if share
         ]
         on_them = f"; on them the counts had {listed(measured)}" if measured else ""
-        yield f"From {frame}, a simple random sample of {each.read:,} was read{on_them}."
+        if each.read < audit.frame_size:
+            yield f"From {frame}, a simple random sample of {each.read:,} was read{on_them}."
+        else:
+            yield f"People read all of {frame}{on_them}."
     if study.audits_in_use:
         yield (
             "For each finding we stratified the frame by what was known at the draw (confirmed, counted by the model,"

@@ -146,10 +146,11 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
         yield Text(text)
         yield Text("No audit covers it, so its counts are unchecked, have no interval and may be far off.", "caution")
         return
-    yield Text(
-        f"{text} The estimates are for the {part.size:,} in the frame of the audit of {part.progress.audit.subject},"
-        f" and rest on a random sample of {part.read:,}."
-    )
+    frame = f"the {part.size:,} in the frame of the audit of {part.progress.audit.subject}"
+    if part.unsettled:
+        yield Text(f"{text} The estimates are for {frame}, and rest on a random sample of {part.read:,}.")
+    else:
+        yield Text(f"{text} People read all of {frame}, so the estimates are exact and have no intervals.")
     rows = [
         {"kind": kind, "posts": totals[kind], "confirmed": totals[f"confirmed_{kind}"]}
         | (study.estimator.estimated(drug, kind, None) or {})
@@ -160,12 +161,15 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
 
 
 def _ranked(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-row.get("estimate", 0), -row["posts"]))
+    """Go by the lower bound. By its estimate, one report that fell into a small sample would outrank known ones."""
+    return sorted(rows, key=lambda row: (-row.get("low", 0), -row.get("estimate", 0), -row["posts"]))
 
 
 def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: ReportColumn) -> ReportTable:
     columns = [ReportColumn("", ["drug"]), EFFECT, *more, *count_columns(rows)]
-    note = "Numbers are of posts. Counted: by the model, with people's corrections. Brackets hold 95% intervals."
+    note = "Numbers are of posts. Counted: by the model, with people's corrections."
+    if any(row.get("low") != row.get("high") for row in rows):
+        note += " Brackets hold 95% intervals, and the highest lower bound comes first."
     if "estimate" not in rows[0]:
         columns.append(
             ReportColumn("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
@@ -214,6 +218,7 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
         if checked
         else "The two sides are not both audited. The intervals treat the counts as exact, and no row is a signal."
     )
+    note += f" A post about both sides counts only for {drug}."
     caption = f"Side effects of {drug} against {against}, highest lower bound first."
     yield Heading("Odds ratios")
     yield Chart(odds_chart(rows[:_IN_SHORT_TABLE]), caption + " A filled dot is a signal." * checked)

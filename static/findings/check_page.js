@@ -133,6 +133,7 @@ function drawEnd() {
   const waiting = counted + (queue.below ? below : 0);
   byId("drugs").replaceChildren();
   byId("go-below").hidden = queue.below || below <= 0;
+  byId("go-audit").hidden = !queue.left || waiting > 0;
   byId("go-again").hidden = Boolean(queue.left) && waiting <= 0;
   let [title, words] = ["Nothing here is unchecked.", "Statements come here when the findings have read new posts."];
   if (!queue.left) [title, words] = ["The queue could not be opened.", ""];

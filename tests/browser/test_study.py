@@ -1,5 +1,7 @@
 """From findings to a report, by the pages alone."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -42,14 +44,14 @@ def test_a_curator_groups_audits_and_reports(site, slug, sign_in, check_accessib
     site.run("import", slug, site.file(f"{slug}-read", map(with_statement, rows)))
     site.run("findings", slug)
     page.goto(audit)
-    expect(page.get_by_role("row", name="Nausea")).to_contain_text("7 (7–7)")
+    expect(page.get_by_role("row", name="Nausea")).to_have_text(re.compile(r"7\s+7\s+7\s*100%\s+exact"))
     check()
 
     page.get_by_role("link", name="Make the report").click()
     page.get_by_role("button", name="Make the report").dblclick()
     expect(page.get_by_role("link", name="Download")).to_have_count(1)
     check()
-    page.locator("tbody th a").click()
+    page.get_by_role("link", name="Open", exact=True).click()
     expect(page.get_by_text("Dopamine agonists, 7 posts.")).to_be_visible()
     expect(page.get_by_text("excluded: Off topic")).to_be_visible()
     check()

@@ -38,6 +38,8 @@ def judge(
         if run and new.labelled < run.labelled * MILESTONE:
             return Verdict(False, f"It knows few more posts than {name}, which a full run made, so that stayed.")
         return Verdict(True, f"It took over from {name}. The held-out posts could not compare them.")
+    if gain.low == gain.high == 0:
+        return Verdict(True, f"It took over from {name}, and scores the same on the held-out posts.")
     change = points(*gain, of=f"{measure} against {name} on the held-out posts")
     if gain.high < 0:
         return Verdict(False, f"It is clearly worse, so it did not take over: {change}.")

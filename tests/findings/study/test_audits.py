@@ -75,7 +75,7 @@ def test_a_wholly_read_frame_gives_the_truth_and_the_readers_accuracy(zoloft, re
     assert call("get", "findings/drugs/", drug="Zoloft")[0]["estimates"]["side_effect"]["share"] == 0.3
     for page in ("", "drug/?drug=Zoloft", "split/?drug=Zoloft", "files/findings.csv", "files/drugs.csv"):
         shown = client.get(f"/projects/trial/findings/{page}").getvalue().decode()
-        assert (",30,30,30," if page.endswith("csv") else "≈ 30 (30–30)") in shown, page
+        assert (",30,30,30," if page.endswith("csv") else "30 by the audit") in shown, page
 
 
 def test_only_the_read_start_counts(zoloft, reviews, call, nausea, client):

@@ -61,12 +61,30 @@ def test_the_report_has_the_projects_own_figures_and_loads_nothing(posts, review
     assert not re.search(r"<script|<link|<img|https?:|@import|url\((?!#)", html)
     text = " ".join(strip_tags(html).split())
     assert "Of 37 posts we left out 1 (1 excluded by a curator)" in text
-    assert "From the 26 posts about sertraline, a simple random sample of 26 was read" in text
+    assert "People read all of the 26 posts about sertraline" in text
+    assert "Nausea (13 posts, 50%)" in text and "13–13" not in text
     assert "precision 100%" in text
     flow = {row["stage"] or row["left out"]: int(row["posts"]) for row in tables["flow-of-posts"]}
     assert (flow["posts in the project"], flow["excluded: Spam"], flow["posts analysed"]) == (37, 1, 36)
     rows = [(row["effect"], row["estimate"], row["low"], row["high"]) for row in tables["sertraline-side-effects"]]
     assert rows == [("Nausea", "13", "13", "13"), ("Headache", "12", "12", "12")]
+
+
+def test_one_report_that_fell_into_the_sample_does_not_outrank_an_effect_that_is_known_to_be_commoner(
+    reviews, call, report
+):
+    known = reviews.add(3, "Zoloft", ["nausea"])
+    reviews.add(60, "Zoloft")
+    reviews.count()
+    reviews.read([post.pk for post in known])
+    audit = call("post", "audits/", drug="Zoloft", posts=10, seed=1)
+    sample = [pk for pk in Frame.objects.get(audit=audit["id"]).order[:10] if not reviews.truth[pk]]
+    reviews.read(sample[:1], truth=["little"])
+    reviews.read(sample[1:])
+    html, tables = report("--quotes")
+    nausea, single = tables["sertraline-side-effects"]
+    assert nausea["effect"] == "Nausea" and int(single["estimate"]) > int(nausea["estimate"])
+    assert "a simple random sample of 10 was read" in html
 
 
 def test_by_default_nothing_in_it_can_be_searched_for(posts, report):
