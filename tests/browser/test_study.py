@@ -1,7 +1,5 @@
 """From findings to a report, by the pages alone."""
 
-import re
-
 from playwright.sync_api import expect
 
 
@@ -44,7 +42,8 @@ def test_a_curator_groups_audits_and_reports(site, slug, sign_in, check_accessib
     site.run("import", slug, site.file(f"{slug}-read", map(with_statement, rows)))
     site.run("findings", slug)
     page.goto(audit)
-    expect(page.get_by_role("row", name="Nausea")).to_have_text(re.compile(r"7\s+7\s+7\s*100%\s+exact"))
+    cells = page.get_by_role("row", name="Nausea").get_by_role("cell")
+    expect(cells).to_have_text(["side effect", "7", "7", "7", "100%", "exact"])
     check()
 
     page.get_by_role("link", name="Make the report").click()
