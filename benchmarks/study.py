@@ -16,11 +16,15 @@ from benchmarks.harness import print_table, scratch_site
 
 READ = 300  # posts of each audit
 PAGES = (
+    "findings/",
     "findings/drug/?drug=sertraline",
+    "findings/drug/?drug=sertraline&split=sex&value=male",
+    "findings/drug/?drug=SSRIs",
     "findings/signals/?drug=sertraline&against=duloxetine",
     "findings/signals/?drug=sertraline",
     "findings/signals/",
     "findings/split/?drug=sertraline&split=age",
+    "findings/split/?split=age",
     "findings/serious/",
     "audits/",
     "audits/{audit}/",

@@ -23,8 +23,8 @@ class IdSet(Set[int]):
     @classmethod
     def of(cls, *parts: Collection[int]) -> "IdSet":
         """Return the ids that are in any of the parts."""
-        arrays = [np.fromiter(part, np.intp, len(part)) for part in parts]
-        return cls._without_repeats(np.concatenate(arrays) if arrays else np.empty(0, np.intp))
+        arrays = [np.fromiter(part, np.intp, len(part)) for part in parts if part]
+        return cls._without_repeats(np.concatenate(arrays)) if arrays else cls(np.empty(0, np.intp))
 
     @classmethod
     def parse(cls, listed: str) -> "IdSet":
@@ -52,17 +52,17 @@ class IdSet(Set[int]):
     def _in(self, other: Iterable[Any]) -> NDArray[np.bool_]:
         """Tell for each of these ids whether the other has it."""
         theirs = self._from_iterable(other)
-        if len(theirs) > _FEW:
+        if theirs._ids.size > _FEW:
             return theirs.marks.take(self._ids, mode="clip")
-        found = np.zeros(len(self), bool)
-        if len(self):
+        found = np.zeros(self._ids.size, bool)
+        if found.size and theirs._ids.size:
             places = self._ids.searchsorted(theirs._ids)
             found[places[self._ids.take(places, mode="clip") == theirs._ids]] = True
         return found
 
     def in_common(self, other: "IdSet") -> int:
         """Count the ids that both have."""
-        return int(np.count_nonzero(self._in(other) if len(self) < len(other) else other._in(self)))
+        return int(np.count_nonzero(self._in(other) if self._ids.size < other._ids.size else other._in(self)))
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -74,10 +74,10 @@ class IdSet(Set[int]):
         return isinstance(value, int) and 0 <= value < len(self.marks) and bool(self.marks[value])
 
     def __and__(self, other: Set[Any]) -> "IdSet":
-        return IdSet(self._ids[self._in(other)])
+        return IdSet(self._ids[self._in(other)]) if self._ids.size else self
 
     def __sub__(self, other: Set[Any]) -> "IdSet":
-        return IdSet(self._ids[~self._in(other)])
+        return IdSet(self._ids[~self._in(other)]) if self._ids.size else self
 
     def __or__(self, other: Set[Any]) -> "IdSet":
         return IdSet(np.sort(np.concatenate([self._ids, (self._from_iterable(other) - self)._ids]), kind="stable"))
