@@ -74,7 +74,7 @@ def is_hidden(member: Member, post: Post) -> bool:
     twin = 'SELECT 1 FROM annotate_post WHERE project_id = %(project)s AND digest = %(digest)s AND "double" LIMIT 1'
     if not (post.double or rows(twin, project=post.project_id, digest=post.digest)):
         return False
-    return Post.objects.filter(hidden_from(member), pk=post.pk).exists()
+    return _blind_for(member).filter(digest=post.digest).exists()
 
 
 def hidden_texts(member: Member, texts: Iterable[str]) -> set[str]:
