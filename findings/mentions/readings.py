@@ -27,7 +27,7 @@ def stored_statements(project: Project, reader_id: int | None, posts: Sequence[P
     editions = Edition.objects.filter(project=project, reader=reader_id, stamp=reading_stamp(project))
     if not (edition := editions.exclude(state=Edition.State.REPLACED).first()):
         return {}
-    inputs, found = reader_inputs(project.pk, posts), {}
+    inputs, found = reader_inputs(project.pk, posts), dict[int, list[Statement]]()
     for ids in batches(inputs, 5000):
         rows = Reading.objects.filter(edition=edition, post__in=ids).values_list("post", "read_from", "statements")
         found |= {pk: statements for pk, read_from, statements in rows if read_from == inputs[pk]}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from annotate.blobs import read_blob
 from annotate.dictionaries.store import project_dictionaries
@@ -51,7 +51,7 @@ class ProjectReader:
         A post's gold spans bind either. One that has none is not read again if the findings have read it.
         """
         unmarked = [post for post in posts if post.gold_span_layer is None]
-        answers = seeking_readings.send(None, project=self.project, reader_id=self.id, posts=unmarked)
+        answers: Any = seeking_readings.send(None, project=self.project, reader_id=self.id, posts=unmarked)
         stored = {pk: statements for _, answer in answers for pk, statements in answer.items()}
         known = [stored.get(post.pk, each) for post, each in zip(posts, self._known(posts, True), strict=True)]
         unread = [each for each in known if isinstance(each, Passage)]

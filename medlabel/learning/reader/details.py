@@ -118,7 +118,7 @@ def _details(
             continue
         plain = StatementDetails("", _strength(post, labels, own), _timing(post, labels, own))
         for each in same_words:  # its drug's dose in its sentence, or else the only one in the post
-            named = in_sentence.get((each.drug, post.sentence_of[own.start])) or in_post.get(each.drug, ())
+            named = in_sentence.get((each.drug, post.sentence_of[own.start])) or in_post[each.drug]
             yield StatementDetails(next(iter(named)), plain.strength, plain.timing) if len(named) == 1 else plain
 
 
