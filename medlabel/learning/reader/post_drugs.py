@@ -81,8 +81,8 @@ def _named_in(text: str, dictionaries: Dictionaries) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 14)
 def _name(written: str, implied: str) -> str:
-    """“Cortisone shot” is cortisone, and under the column “Mucinex DM” a writer's “Mucinex” is short for that."""
-    if implied.startswith(f"{written.lower()} "):
+    """“Cortisone shot” is cortisone. “Mucinex” is short for a column's “Mucinex DM”, as “levodopa” is for “Sinemet”."""
+    if implied.startswith(f"{written.lower()} ") or written.lower() in implied.split("/"):
         return implied
     if whole := generic_of(written):
         return whole

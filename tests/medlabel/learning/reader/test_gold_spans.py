@@ -166,6 +166,8 @@ def test_polar_words_alone_give_no_verdict(text):
         ("Zoloft gave me nausea but Prozac gave me headaches.", "", ["sertraline", "fluoxetine"]),
         ("This antidepressant gave me nausea.", "effexorxr", ["venlafaxine"]),
         ("Mucinex gave me nausea.", "Mucinex Night oral", ["mucinex night"]),
+        ("Levodopa gave me nausea.", "Sinemet", ["carbidopa/levodopa"]),
+        ("Tylenol gave me nausea.", "Percocet", ["acetaminophen"]),
         ("Statins gave me nausea.", "", ["statins"]),
         ("I have nausea.", "", [""]),
         ("Zoloft gave me nausea and Prozac gave me headaches.", "", ["sertraline", "fluoxetine"]),
