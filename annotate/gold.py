@@ -20,10 +20,15 @@ from medlabel.text.layers import layered_labels
 # `project_id`, and `post_ids` if only those posts have changed.
 labels_changed = Signal()
 
+# Sent with `post_ids` in the transaction that changes their labels. A receiver's writes stand or fall with it.
+changing_labels = Signal()
+
 BATCH = 5000
 
 
 def announce(project_id: int, post_ids: Sequence[int] | None = None) -> None:
+    if post_ids:
+        changing_labels.send(Post, post_ids=post_ids)
     transaction.on_commit(lambda: labels_changed.send(Post, project_id=project_id, post_ids=post_ids), robust=True)
 
 

@@ -10,7 +10,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from annotate.concepts.phrases import codes_changed
-from annotate.gold import labels_changed
+from annotate.gold import changing_labels, labels_changed
 from annotate.models import Post, Project, ReadingList
 from annotate.signals import dropping_columns, erasing_phrases, seeking_frames, seeking_names, seeking_work
 from findings.audits.models import Audit, Frame
@@ -33,8 +33,11 @@ from training.signals import run_finished, seeking_readings
 def on_labels_changed(project_id: int, post_ids: Collection[int] | None = None, **kwargs: Any) -> None:
     if post_ids is None:
         follow_soon(project_id)
-    else:
-        mark_stale(post_ids)
+
+
+@receiver(changing_labels)
+def on_changing_labels(post_ids: Collection[int], **kwargs: Any) -> None:
+    mark_stale(post_ids)
 
 
 @receiver(codes_changed)

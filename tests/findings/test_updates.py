@@ -43,6 +43,14 @@ def test_a_save_shows_with_no_job_and_no_reader(say, update, save, counts, reade
     assert not Job.objects.filter(status="queued", queue="findings").exists()
 
 
+def test_a_save_shows_though_the_server_dies_as_it_commits(project, say, update, add_labels, counts):
+    post = say("Zoloft: [nausea], rash")
+    update()
+    add_labels(post, "model-a", [(0, 6, "D"), (16, 20, "SD")])
+    announce(project.pk, [post.pk])  # a test's transaction never commits, so nothing runs that waits for that
+    assert counts() == {RASH: 1}
+
+
 def test_what_the_findings_have_read_is_not_read_again_for_an_export_or_the_editor(project, say, update, reader):
     def read_again(reader_id=None):
         reader.texts_read.clear()
