@@ -13,8 +13,10 @@ import random
 import string
 from collections.abc import Iterator
 from itertools import cycle, islice
+from typing import Any
 
 from benchmarks.harness import Site, corpus, print_table, repeated, scratch_site
+from medlabel.text.starter import starter_dictionaries
 
 LENGTH, TEXTS = 49_000, 40
 
@@ -64,6 +66,12 @@ def made_up_posts(count: int) -> Iterator[dict[str, str]]:
         yield {"id": str(number), "text": " ".join(words)}
 
 
+def in_all_classes() -> Iterator[dict[str, Any]]:
+    """A run's memory grows with its classes, so the starter dictionaries stand in for gold that has all 13."""
+    for post in corpus("webmd-train")[:100]:
+        yield {"text": post["text"], "label": [span.mark for span in starter_dictionaries().label(post["text"])]}
+
+
 def measure_runs() -> None:
     pools = {
         "30 MB of long posts": long_posts(range(620)),
@@ -73,7 +81,7 @@ def measure_runs() -> None:
     print_table(["A run on", "CPU seconds", "peak MB"], [])
     for name, posts in pools.items():
         with scratch_site() as site:
-            site.run("import", "p", site.file("gold", corpus("webmd-train")[:100]), site.file("pool", posts))
+            site.run("import", "p", site.file("gold", in_all_classes()), site.file("pool", posts))
             done = site.run("train", "p")
             print(f"| {name} | {done.cpu_seconds:.0f} | {done.peak_mb:,.0f} |", flush=True)
 

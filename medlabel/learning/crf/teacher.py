@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,8 @@ _MOST_CHARACTERS = 600_000  # of people's labels. It bounds the time and memory;
 _LENGTH = 2  # of a token's vector, beside features that are 0 or 1
 _CHARACTERS_AT_ONCE = 150_000
 _LONGEST_POST = 3000  # tokens
+# Training takes about 10 KB for each distinct word. A million tokens of posts have about this many.
+MOST_WORDS = 25_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +84,17 @@ def fit_teacher(
 
 def texts_to_teach(pool: Corpus, own: Corpus, tokens: int) -> list[str]:
     """Return about so many tokens of the pool's texts, none of them labelled or repeated."""
-    lengths = dict(zip(pool.texts, np.diff(pool.text_bounds).tolist(), strict=True))
-    texts = sorted(lengths.keys() - set(own.texts), key=sample_order)
-    texts = [text for text in texts if 0 < lengths[text] <= _LONGEST_POST]
-    return texts[: np.searchsorted(np.cumsum([0, *map(lengths.__getitem__, texts)]), tokens)]
+    edges = dict(zip(pool.texts, pairwise(pool.text_bounds.tolist()), strict=True))
+    texts, words = list[str](), set[int]()
+    for text in sorted(edges.keys() - set(own.texts), key=sample_order):
+        if tokens <= 0 or len(words) >= MOST_WORDS:
+            break
+        first, last = edges[text]
+        if 0 < last - first <= _LONGEST_POST:
+            texts.append(text)
+            words.update(pool.word_ids[first:last].tolist())
+            tokens -= last - first
+    return texts
 
 
 def _sample(examples: Sequence[Example]) -> list[Example]:

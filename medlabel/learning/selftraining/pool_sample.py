@@ -8,8 +8,6 @@ from medlabel.text.tokens import tokenise
 # Sizes are in tokens, each of which takes about 80 bytes while a round works.
 MOST_TOKENS = 6_000_000  # some 45,000 forum posts
 _NEW_WORD = 30  # it has features of its own, and a row in the CRF's tables
-# A word that the teacher meets has weights too. That many tokens of prose have fewer words than this.
-MOST_WORDS = 60_000
 
 
 def pool_sample(pool: Mapping[int, str], most: int = MOST_TOKENS) -> dict[int, str]:
@@ -29,7 +27,7 @@ def pool_sample(pool: Mapping[int, str], most: int = MOST_TOKENS) -> dict[int, s
             words.update(tokens)
             size += len(piece)  # each distinct piece is kept while the pool is encoded
         size += sum(map(lengths.__getitem__, pieces))
-        if size + _NEW_WORD * len(words) > most or len(words) > MOST_WORDS:
+        if size + _NEW_WORD * len(words) > most:
             break
         kept.add(key)
     return {key: text for key, text in pool.items() if key in kept}

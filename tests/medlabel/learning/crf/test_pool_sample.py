@@ -26,9 +26,10 @@ def test_a_sample_is_bounded_by_its_tokens_and_its_distinct_words(words, gap):
     assert 2000 < len(sample) + 30 * (len(sample.forms) - 1) <= 10_000
 
 
-def test_few_tokens_do_not_make_room_for_any_number_of_words(monkeypatch):
-    monkeypatch.setattr("medlabel.learning.selftraining.pool_sample.MOST_WORDS", 100)
-    assert len(pool_sample({key: f"{2 * key} {2 * key + 1}" for key in range(500)})) == 50
+def test_the_teacher_stops_at_its_tokens_or_at_its_distinct_words(monkeypatch):
+    monkeypatch.setattr("medlabel.learning.crf.teacher.MOST_WORDS", 100)
+    pool = encode([f"{2 * number} {2 * number + 1}" for number in range(500)])
+    assert [len(texts_to_teach(pool, encode([]), tokens)) for tokens in (0, 20, 21, 1000)] == [0, 10, 11, 50]
 
 
 def test_the_teacher_takes_the_same_texts_from_a_sample_as_from_the_whole():
