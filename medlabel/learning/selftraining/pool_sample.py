@@ -6,8 +6,8 @@ from medlabel.text.digest import sample_order
 from medlabel.text.tokens import tokenise
 
 # Sizes are in tokens, each of which takes about 80 bytes while a round works.
-MOST_TOKENS = 6_000_000  # some 45,000 forum posts
-_NEW_WORD = 30  # it has features of its own, and a row in the CRF's tables
+MOST_TOKENS = 6_000_000  # some 30,000 forum posts
+_NEW_WORD = 60  # it has features of its own, and a row in the CRF's tables
 
 
 def pool_sample(pool: Mapping[int, str], most: int = MOST_TOKENS) -> dict[int, str]:

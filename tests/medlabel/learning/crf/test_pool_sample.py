@@ -23,7 +23,7 @@ def test_a_pool_that_fits_is_left_as_it_is():
 @pytest.mark.parametrize("words", [["a", "b"], ["1-2-3-4-5-6"], [str(number) for number in range(10_000)]])
 def test_a_sample_is_bounded_by_its_tokens_and_its_distinct_words(words, gap):
     sample = encode(list(pool_sample(pool_of(words, gap), 10_000).values()))
-    assert 2000 < len(sample) + 30 * (len(sample.forms) - 1) <= 10_000
+    assert 2000 < len(sample) + 60 * (len(sample.forms) - 1) <= 10_000
 
 
 def test_the_teacher_stops_at_its_tokens_or_at_its_distinct_words(monkeypatch):
