@@ -3,7 +3,7 @@
 SQLite locks everything. On PostgreSQL these rules keep two writers from waiting for each other:
 
 - A claim holds no lock while it waits, and a save holds one post.
-- A running job's row is locked before its project, and a project before its posts.
+- A running job's row is locked before its project, a project before its posts, and a post before its reading.
 - Whoever changes many posts locks their project first, or else passes over those that are locked.
 - Other rows that two may write at once are locked in the order of their keys.
 """
@@ -52,6 +52,11 @@ def for_update(skip_locked: bool = False) -> str:
 def locking(found: QuerySet[Any], skip_locked: bool = False) -> QuerySet[Any]:
     """Return the query so that it locks its rows, in the order of their keys. Others may still refer to them."""
     return found.select_for_update(no_key=True, skip_locked=skip_locked, of=["self"]).order_by("pk")
+
+
+def lock_rows(found: QuerySet[Any]) -> None:
+    if connection.features.has_select_for_update:
+        list(locking(found).values_list("pk"))
 
 
 def lock_post(pk: int) -> None:

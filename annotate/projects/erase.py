@@ -10,7 +10,7 @@ from annotate.concepts.phrases import announce_codes
 from annotate.dictionaries.changes import publish
 from annotate.gold import announce
 from annotate.jobs.queue import cancel_job
-from annotate.locks import lock_project
+from annotate.locks import lock_project, lock_rows
 from annotate.models import Blob, Erasure, Import, Job, Member, Post, Project
 from annotate.project_history import changing
 from annotate.projects.remains import Remains, find_remains
@@ -35,8 +35,10 @@ def erase_post(manager: Member, post: Post) -> Remains:
     undoing = project.imports.exclude(undo_job=None).values("undo_job")
     with transaction.atomic():
         _begin(manager, project.jobs.exclude(pk__in=unrelated).exclude(pk__in=undoing))
-        _blank_problems(project, [copy.pk for copy in remains.copies])
-        for copy in Post.objects.filter(pk__in=[copy.pk for copy in remains.copies]):
+        copies = [copy.pk for copy in remains.copies]
+        lock_rows(Post.objects.filter(pk__in=copies))
+        _blank_problems(project, copies)
+        for copy in Post.objects.filter(pk__in=copies):
             erasing_post.send(Post, project=project, post=copy)
             copy.delete()
         Blob.objects.filter(pk__in=uploads).delete()
@@ -98,6 +100,7 @@ def erase_project(manager: Member, confirmation: str) -> None:
         raise UserError(f"To erase this project, confirm with its name: {project.name}")
     with transaction.atomic():
         _begin(manager, project.jobs.all())
+        lock_rows(project.posts.all())
         # In batches, because Django holds all that one delete covers in memory.
         while batch := list(project.posts.values_list("pk", flat=True)[:BATCH]):
             Post.objects.filter(pk__in=batch).only("pk").delete()

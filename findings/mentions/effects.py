@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotate.concepts.lookup import concept_names, concept_organs, current_codes, phrase_codes
-from annotate.locks import locking
+from annotate.locks import lock_rows
 from annotate.models import Project
 from findings.mentions.models import OVERALL, UNCODED, Edition, Mention, Reading
 from findings.mentions.serious import serious_events
@@ -79,7 +79,7 @@ def rename_effects(project: Project, phrases: Collection[str] | None = None) -> 
             with transaction.atomic():
                 # A post's mentions change only under the lock of its reading.
                 posts = Mention.objects.filter(pk__in=[pk for _, pk in part]).values("post")
-                list(locking(Reading.objects.filter(edition__in=editions, post__in=posts)).values_list("pk"))
+                lock_rows(Reading.objects.filter(edition__in=editions, post__in=posts))
                 for effect, pairs in groupby(part, itemgetter(0)):
                     _rename([pk for _, pk in pairs], effect)
 

@@ -161,4 +161,5 @@ def _reader_data(posts: Sequence[Record], gold: Sequence[Labelled | None]) -> tu
             examples.append(ReaderExample(marked, None, [signed.check for signed in post.checks]))
         elif not post.secondhand:
             pool.append(passage)
-    return examples, pool
+    taught = {each.passage.text for each in examples}  # on a copy, it could learn again what a person rejected
+    return examples, [passage for passage in pool if passage.text not in taught]

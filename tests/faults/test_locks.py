@@ -33,7 +33,7 @@ def add_posts(trial, order):
 def test_a_claim_that_loses_a_post_lets_go_of_it(site, trial, rivals):
     (winner, other), (lost, following, *_) = rivals, add_posts(trial, "random")
     winner.execute("UPDATE annotate_post SET claimed_by = 'x', claimed_until = now() + '1h' WHERE id = %s", [lost])
-    other.execute("SELECT 1 FROM annotate_post WHERE id = %s FOR UPDATE", [following])
+    other.execute("SELECT 1 FROM annotate_post WHERE id = %s FOR NO KEY UPDATE", [following])
     with ThreadPoolExecutor() as pool:
         claim = pool.submit(trial.client.post, f"{trial.api}/next/")
         try:

@@ -20,7 +20,7 @@ from annotate.imports.posts.matching import extent, match, moved_check, moved_la
 from annotate.imports.posts.report import ImportReport
 from annotate.imports.vocabularies import store_span_concepts
 from annotate.jobs.work import Work
-from annotate.locks import lock_project, locking
+from annotate.locks import lock_project, lock_rows, locking
 from annotate.models import Annotation, Import, ImportedPost, Post, State, Suggestion
 from annotate.sql import execute
 from annotate.suggestions import take_back_put_off
@@ -174,7 +174,7 @@ def _join_known_posts(record: Import, stage: PostStore, report: ImportReport) ->
         f"SELECT id, n, n IN (SELECT n FROM labels), {', '.join(DETAILS)} FROM known JOIN post USING (n) ORDER BY id"
     )
     for batch in stage.batches(query):
-        list(locking(Post.objects.filter(pk__in=[row[0] for row in batch])).values_list("pk"))  # as a save locks them
+        lock_rows(Post.objects.filter(pk__in=[row[0] for row in batch]))  # as a save locks them
         given = {pk: as_details(values) for pk, _, _, *values in batch}
         add_source(record, {pk: _with_extra(details) for pk, details in given.items()})
         if labelled := {pk: n for pk, n, has_labels, *_ in batch if has_labels}:

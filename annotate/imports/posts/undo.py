@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
-from annotate.gold import announce
+from annotate.gold import announce, changing_labels
 from annotate.imports.importer import UndoPlan
 from annotate.imports.posts.checks import remove_checks
 from annotate.imports.posts.details import remove_source
@@ -14,7 +14,7 @@ from annotate.imports.vocabularies import remove_concepts
 from annotate.jobs.kinds import Queue
 from annotate.jobs.queue import cancel_job
 from annotate.jobs.work import Commit
-from annotate.locks import lock_project
+from annotate.locks import lock_project, lock_rows
 from annotate.models import (
     Annotation,
     Flag,
@@ -109,6 +109,9 @@ def remove(record: Import, commit: Commit) -> Iterator[float]:
 def _remove_batch(record: Import, ids: list[int]) -> None:
     lock_project(record.project_id)
     posts = Post.objects.filter(pk__in=ids)
+    # Saves of these texts, and then the findings, must be out of the way before rows may no longer refer to the posts.
+    lock_rows(Post.objects.filter(project=record.project_id, digest__in=posts.values("digest")))
+    changing_labels.send(Post, post_ids=ids)
     list(posts.select_for_update().order_by("pk").values_list("pk"))
     held = posts.filter(_shared(record) | _worked_on(record)).values_list("pk", flat=True)
     staying = sorted(_in_frames(record, posts).union(held))

@@ -72,7 +72,8 @@ def test_a_busy_server_is_asked_again(server):
 def test_a_request_that_timed_out_is_not_repeated(server):
     over = threading.Event()
     server.answer = lambda post: over.wait(5) and reads_zonked(post)
-    assert (model_at(server, timeout=0.2).read(POST).result, len(server.requests)) == (Failure.TIMED_OUT, 1)
+    assert model_at(server, timeout=0.2).read(POST).result == Failure.TIMED_OUT
+    assert len(wait_for(lambda: server.requests)) == 1
     over.set()
 
 
