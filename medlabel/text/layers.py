@@ -35,14 +35,13 @@ def layered_statements(
     """Return what a post says: exactly its gold, or else what a model read with the checks, oldest first, over it."""
     if gold is not None:
         return list(gold)
-    result = list(read)
-    for check in checks:
-        still_made = any(each.counted and _says_the_same(each, check.seen) for each in read)
-        result = [each for each in result if not is_decided(each, check, still_made)]
-    result = [
-        replace(each, confidence=_DOUBTFUL) if any(_repeats_a_mistake(text, each, check) for check in checks) else each
-        for each in result
-    ]
+    still_made = [any(each.counted and _says_the_same(each, check.seen) for each in read) for check in checks]
+    result = []
+    for each in read:
+        deciding = [check for check, made in zip(checks, still_made, strict=True) if is_decided(each, check, made)]
+        if all(_is_neighbour(each, check, read) for check in deciding):
+            doubted = deciding or any(_repeats_a_mistake(text, each, check) for check in checks)
+            result.append(replace(each, confidence=_DOUBTFUL) if doubted else each)
     decided: list[Statement] = []
     for check in checks:
         decided = [each for each in decided if each.claim not in (s.claim for s in (check.seen, check.right) if s)]
@@ -72,6 +71,17 @@ def _says_the_same(read: Statement, own: Statement | None) -> bool:
     if own is None or not overlaps(read, own) or GROUP_OF.get(read.kind) != GROUP_OF.get(own.kind):
         return False
     return not read.drug or _same_drug(read, own)
+
+
+def _is_neighbour(statement: Statement, check: Check, read: Sequence[Statement]) -> bool:
+    """Tell whether the model counts it in other words than the checked statement, which it makes as well.
+
+    It is then only doubted, since it may be a second effect: “numbness and pain” beside “pain”.
+    """
+    edges = [(own.start, own.end) for own in (check.seen, check.right) if own]
+    if not (statement.counted and check.seen) or (statement.start, statement.end) in edges:
+        return False
+    return any(each.claim == check.seen.claim for each in read)
 
 
 def _repeats_a_mistake(text: str, read: Statement, check: Check) -> bool:

@@ -49,7 +49,7 @@ export class CheckQueue {
   decide(right, concept) {
     const item = this.current;
     // A check also speaks for the reader's other guesses at the same words and drug, and for repeats of a mistake.
-    for (const other of this.items) other.doubted = other !== item && repeatsMistake(item, right, other);
+    for (const other of this.items) other.doubted = other !== item && (repeatsMistake(item, right, other) || isNeighbour(item, right, other));
     const gone = this.items.filter((other) => other === item || other.doubted || decides(item, right, other));
     this.items = this.items.filter((other) => !gone.includes(other));
     this.#count(gone, -1);
@@ -201,6 +201,12 @@ function decides(item, right, other) {
   if (!right && !item.counted && !sameGroup(item.statement, read)) return false;
   const anyDrug = !read.drug || (!right && !item.statement.drug);
   return sides.some((own) => anyDrug || own.drug === read.drug);
+}
+
+/** The server's `_is_neighbour`. Such an item comes again below the counting threshold. */
+function isNeighbour(item, right, other) {
+  const { start, end } = other.statement;
+  return other.counted && decides(item, right, other) && ![item.statement, right].some((own) => own?.start === start && own.end === end);
 }
 
 /** The server's `_repeats_a_mistake`. Such an item comes again below the counting threshold. */

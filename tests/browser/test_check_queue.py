@@ -144,6 +144,6 @@ TWINS = ["Zoloft: a [seizure|0.9] at night, and [nausea|0.7].", "Zoloft: a [seiz
 @pytest.mark.parametrize("queue", [[TWINS]], indirect=True, ids=["a"])
 def test_a_statement_that_says_the_same_in_overlapping_words_leaves_the_queue_with_the_checked_one(queue):
     press(queue, "r", then="nausea")
-    expect(queue.locator("#left")).to_have_text("1 left")
+    expect(queue.locator(".left")).to_have_text("1 left and 1 below the threshold")
     press(queue, "u", then="seizure")
     expect(queue.locator("#left")).to_have_text("3 left")

@@ -47,6 +47,17 @@ def test_a_check_decides_a_counted_statement_that_says_the_same_in_overlapping_w
     assert claims([Check(HELPED, FAILED)], HELPED, twin, replace(FAILED, start=12)) == [FAILED.claim]
 
 
+def test_a_second_effect_in_overlapping_words_can_still_be_confirmed():
+    wider = replace(HELPED, end=32)
+    checks = [Check(HELPED, HELPED)]
+    _, doubted = layered_statements(TEXT, None, checks, [HELPED, wider])
+    assert (doubted.claim, doubted.counted) == (wider.claim, False)
+    assert claims([*checks, Check(doubted, doubted)], HELPED, wider) == [HELPED.claim, wider.claim]
+    assert [
+        each.claim for each in layered_statements(TEXT, None, [*checks, Check(doubted, None)], [HELPED, wider])
+    ] == [HELPED.claim]
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_moving_a_readers_edges_never_changes_what_checks_decide(seed):
     random = Random(seed)
