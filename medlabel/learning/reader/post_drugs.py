@@ -11,6 +11,7 @@ from medlabel.text.drugs import drug_of, drugs_listed, generic_of, is_family
 from medlabel.text.starter import generic_name
 
 _MOST_NAMES = 100  # that a short name is compared with
+_MOST_PARTS = 5  # of a product
 
 
 class PostDrugs:
@@ -21,9 +22,12 @@ class PostDrugs:
         known = list(dict.fromkeys([self.implied, *self.listed, *named.values()]))[:_MOST_NAMES]
         self.names = {own: _in_full(name, known) for own, name in named.items()}
         self._post = post
+        joined: list[range] = []
         for first, second in pairwise(self.names):
-            if one := _one_drug(post, first, second, self.names, dictionaries):
-                self.names[first] = self.names[second] = one
+            one = _one_drug(post, first, second, self.names, dictionaries)
+            joined = [*joined[-_MOST_PARTS:], first] if one else []
+            if one:
+                self.names.update(dict.fromkeys([*joined, second], one))
 
     def plain_link(self, own: range) -> tuple[str, range | None] | None:
         """Return the drug of these words where there is no choice: the sentence's, the implied one or the post's."""
@@ -81,8 +85,8 @@ def _named_in(text: str, dictionaries: Dictionaries) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 14)
 def _name(written: str, implied: str) -> str:
-    """“Cortisone shot” is cortisone. “Mucinex” is short for a column's “Mucinex DM”, as “levodopa” is for “Sinemet”."""
-    if implied.startswith(f"{written.lower()} ") or written.lower() in implied.split("/"):
+    """“Cortisone shot” is cortisone, and under the column “Mucinex DM” a writer's “Mucinex” is short for that."""
+    if implied.startswith(f"{written.lower()} "):
         return implied
     if whole := generic_of(written):
         return whole
@@ -93,17 +97,20 @@ def _name(written: str, implied: str) -> str:
 def _one_drug(
     post: Words, first: range, second: range, names: Mapping[range, str], dictionaries: Dictionaries
 ) -> str | None:
-    """Return the one drug that two neighbours name, as in “a diuretic (Lasix)”, “oral Zofran” or “HCTZ/lisinopril”."""
+    """Return the one drug that two neighbours name, as in “the diuretic Lasix” or “levodopa / carbidopa”."""
     gap, pair = post.phrase(range(first.stop, min(second.start, first.stop + 2))), {names[first], names[second]}
-    if gap not in ("", "(", "/", "-") or post.sentence_of[first.start] != post.sentence_of[second.start]:
+    explains = gap == "(" and post.words[second.stop : second.stop + 1] == [")"]
+    if not (explains or gap in ("", "/", "-")) or post.sentence_of[first.start] != post.sentence_of[second.start]:
         return None
-    if gap == "(" and post.words[second.stop : second.stop + 1] != [")"]:  # it opens a list or a remark
-        return None
-    known = {name for name in pair if generic_of(name, False) or name in dictionaries.terms.get("D", ())}
-    known = {name for name in known if not is_family(name)}
-    if len(known) == 2:
-        return generic_name("/".join(sorted({part for name in known for part in name.split("/")})))
-    return known.pop() if known and gap in ("", "(") else None
+    specific = {name for name in pair if not is_family(name)}
+    known = {name for name in specific if generic_of(name, False) or name in dictionaries.terms.get("D", ())}
+    if len(known) < 2:
+        return known.pop() if known and (explains or (not gap and specific == known)) else None
+    product = generic_name("/".join(sorted({part for name in known for part in name.split("/")})))
+    # “Tylenol/Advil” is two drugs, though a product has the ingredients of both.
+    written = (post.written(own).lower() for own in (first, second))
+    spelt_out = gap and all(generic_name(name) in (None, name) for name in written)
+    return product if spelt_out or (explains and product in known) else None
 
 
 def _in_full(name: str, known: Sequence[str]) -> str:
