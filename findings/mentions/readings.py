@@ -22,6 +22,11 @@ def reader_inputs(project_id: int, posts: Sequence[Post]) -> dict[int, int]:
     }
 
 
+def without_encoder(inputs: int) -> int:
+    """Return the digest for a reading that had to do without the encoder, which holds only until that is there."""
+    return inputs ^ 1
+
+
 def stored_statements(project: Project, reader_id: int | None, posts: Sequence[Post]) -> dict[int, list[Statement]]:
     """Return, by post, what that reader has found for the findings and would find again."""
     editions = Edition.objects.filter(project=project, reader=reader_id, stamp=reading_stamp(project))

@@ -18,7 +18,7 @@ from findings.mentions.editions import EditionFilters, reading_stamp, shown_edit
 from findings.mentions.effects import rename_effects
 from findings.mentions.jobs import FOLLOW, UPDATE
 from findings.mentions.models import ColumnValue, Edition, Mention, Reading, Shift
-from findings.mentions.readings import reader_inputs
+from findings.mentions.readings import reader_inputs, without_encoder
 from findings.mentions.shifts import EditionCounts, shifts_since, tally
 from findings.mentions.sources import POST_FIELDS, sources_of
 from findings.mentions.writer import MentionWriter
@@ -31,6 +31,7 @@ from training.readers import reading as readers
 _POSTS, _CHARACTERS = 1000, 500_000  # in a batch, at most
 _MOST_SOURCES = 200
 State = Edition.State
+Inputs = dict[int, int]  # by post, the digest of what the reader is given
 
 
 def update(work: Work) -> dict[str, Any]:
@@ -50,7 +51,9 @@ def _run(work: Work, renew: bool) -> dict[str, Any]:
     shown = shown_edition(project.pk)
     edition = _edition_to_fill(work, shown, renew)
     reader = readers.open_reader(project, edition.reader)
-    unread, changed = _changes(work, edition, reader)
+    unread, changed, makeshift = _changes(work, edition, reader)
+    if makeshift and reader.id == edition.reader and not reader.loaded.notices:
+        unread |= makeshift
     # Within one edition, only a language model's new readings can move the counts.
     before = tally(edition) if renew and unread and edition.updated else None
     if unread:
@@ -62,7 +65,7 @@ def _run(work: Work, renew: bool) -> dict[str, Any]:
         work.progress(0.98, "Comparing with the earlier findings")
         _count(work, shown, [], stage(work.progress, 0.98, 0.98))
         before = tally(shown)
-    _show(work, edition, before, " ".join([*(reader.loaded.notices if unread else ()), *notices]))
+    _show(work, edition, before, " ".join([*(reader.loaded.notices if unread or makeshift else ()), *notices]))
     _delete_replaced(work)
     posts = Reading.objects.filter(edition=edition).count()
     # The pause before the next job grows with `seconds`. Reading new posts is work that it will not have again.
@@ -95,10 +98,10 @@ def _lacks_reader(edition: Edition) -> bool:
     return edition.readings.count() < Post.objects.filter(project=edition.project).count()
 
 
-def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tuple[dict[int, int], list[int]]:
-    """Return the posts to read, each with the digest of what the reader is given, and those only to count again."""
+def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tuple[Inputs, list[int], Inputs]:
+    """Return the posts to read, those only to count again, and those that were read without the encoder."""
     posts = Post.objects.filter(project=work.project)
-    unread, changed = {}, []
+    unread, changed, makeshift = {}, [], {}
     for ids in batches(list(posts.order_by("pk").values_list("pk", flat=True)), _POSTS):
         batch = list(Post.objects.filter(pk__in=ids).only(*POST_FIELDS).order_by("pk"))
         readings = Reading.objects.filter(edition=edition, post__in=ids)
@@ -106,17 +109,18 @@ def _changes(work: Work, edition: Edition, reader: readers.ProjectReader) -> tup
         inputs = reader_inputs(work.project.pk, batch)
         for source in sources_of(work.project.pk, batch):
             post, given = source.post, inputs[source.post.pk]
-            if post.pk not in stored or (stored[post.pk][0] != given and reader.id == edition.reader):
+            read_from, counted_from = stored.get(post.pk, (None, None))
+            if read_from == without_encoder(given):
+                makeshift[post.pk] = read_from = given
+            if read_from is None or (read_from != given and reader.id == edition.reader):
                 unread[post.pk] = given
-            elif stored[post.pk][1] != source.digest:
+            elif counted_from != source.digest:
                 changed.append(post.pk)
         work.progress(0.01)
-    return unread, changed
+    return unread, changed, makeshift
 
 
-def _read(
-    work: Work, edition: Edition, reader: readers.ProjectReader, unread: dict[int, int], progress: Progress
-) -> None:
+def _read(work: Work, edition: Edition, reader: readers.ProjectReader, unread: Inputs, progress: Progress) -> None:
     def each_read() -> Iterator[tuple[Post, list[Statement]]]:
         groups = (list(Post.objects.filter(pk__in=ids).only(*readers.POST_FIELDS)) for ids in _bounded(list(unread)))
         for done, pair in enumerate(reader.read_each(groups)):
@@ -124,6 +128,8 @@ def _read(
             yield pair
 
     work.progress(0.02, f"Reading the posts with {reader.name}")
+    if reader.loaded.notices:
+        unread = {pk: without_encoder(inputs) for pk, inputs in unread.items()}
     fields = ["read_from", "counted_from", "model", "statements"]
     for batch in text_batches(each_read(), lambda pair: pair[0].text, _CHARACTERS, _POSTS):
         ids = [post.pk for post, _ in batch]

@@ -51,6 +51,19 @@ def test_a_save_shows_though_the_server_dies_as_it_commits(project, say, update,
     assert counts() == {RASH: 1}
 
 
+def test_posts_that_were_read_without_the_encoder_are_read_again_once_it_is_there(project, say, update, reader):
+    def read_by_an_update():
+        reader.texts_read.clear()
+        update()
+        return len(reader.texts_read), "No encoder." in Edition.objects.get().notice
+
+    say("Zoloft: [nausea]")
+    reader.notices = ["No encoder."]
+    assert [read_by_an_update(), read_by_an_update()] == [(1, True), (0, True)]
+    reader.notices = []
+    assert [read_by_an_update(), read_by_an_update()] == [(1, False), (0, False)]
+
+
 def test_what_the_findings_have_read_is_not_read_again_for_an_export_or_the_editor(project, say, update, reader):
     def read_again(reader_id=None):
         reader.texts_read.clear()
