@@ -12,9 +12,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import OperationalError
 
 from medlabel import __version__
-from medlabel.site.database import migrate
+from medlabel.site.database import OWN_APPS, migrate
 
-OWN_APPS = ("medlabel.site", "annotate", "training", "findings")
 GC_THRESHOLD = 20_000  # at the default of 700, the collector takes a tenth of start-up and of bulk work
 HELP = {"-h", "--help"}
 

@@ -6,15 +6,21 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
+OWN_APPS = ("medlabel.site", "annotate", "training", "findings")
 ADVISORY_LOCK = int.from_bytes(b"medlabel")
 
 
 def migrate() -> None:
-    if _migration_names() - MigrationRecorder(connection).applied_migrations().keys():
+    known, applied = _migration_names(), MigrationRecorder(connection).applied_migrations().keys()
+    own = {app.label for app in apps.get_app_configs() if app.name in OWN_APPS}
+    if any(app in own for app, _ in applied - known):
+        raise ImproperlyConfigured("A later medlabel has upgraded this database. Install that version to use it.")
+    if known - applied:
         with _alone():
             executor = MigrationExecutor(connection)  # whoever held the lock may have done it all
             executor.migrate(executor.loader.graph.leaf_nodes())
