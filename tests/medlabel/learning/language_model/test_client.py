@@ -9,6 +9,7 @@ from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
 from medlabel.learning.language_model.failures import Failure
 from medlabel.learning.language_model.prompt import Prompt
 from medlabel.learning.reader.examples import Passage
+from tests.site import wait_for
 from tests.stand_in_model import Response, completion, reads_zonked, stand_in
 
 POST = Passage("Paxil zonked the worry.")
