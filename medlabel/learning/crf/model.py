@@ -21,6 +21,8 @@ from medlabel.learning.tagger import Prediction, prediction
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.spans import Span
 
+WORDS_AT_ONCE = 40_000  # distinct ones, each with a row in the tables; a batch of prose has half as many
+
 
 @dataclass(frozen=True, eq=False)
 class Crf:
@@ -38,7 +40,7 @@ class Crf:
         """Tag the texts. Classes that it was not trained on come from their dictionaries, on the tokens left free."""
         found: list[Prediction] = []
         untrained = [label for label in self.dictionaries.labels if label not in self.classes]
-        for corpus in map(encode, text_batches(texts, str)):
+        for corpus in (part for batch in text_batches(texts, str) for part in _encoded(batch)):
             path, sureness, doubts = self.weigh(corpus)
             runs = runs_of(corpus, path, self.labels) + dictionary_labels(
                 corpus, self.dictionaries, untrained, path == 0
@@ -98,6 +100,17 @@ class Crf:
             "crf.safetensors": safetensors.numpy.save(arrays),
             **dictionary_files(self.dictionaries),
         }
+
+
+def _encoded(texts: Sequence[str]) -> Iterator[Corpus]:
+    """Yield the texts as one corpus, or in parts if they hold too many distinct words."""
+    corpus = encode(texts)
+    if len(corpus.forms) <= WORDS_AT_ONCE or len(texts) == 1:
+        yield corpus
+        return
+    del corpus
+    yield from _encoded(texts[: len(texts) // 2])
+    yield from _encoded(texts[len(texts) // 2 :])
 
 
 def load_crf(files: Mapping[str, bytes]) -> Crf:

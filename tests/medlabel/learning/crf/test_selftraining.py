@@ -12,7 +12,7 @@ from medlabel.learning.selftraining.sentences import Offered, doubtful
 from medlabel.learning.selftraining.settings import METHODS, RoundState, settings_for, split_for_tuning
 from medlabel.learning.selftraining.tagged_pool import TaggedPool
 from medlabel.learning.selftraining.terms import learn_terms, wald, wilson
-from medlabel.learning.selftraining.train import Workspace
+from medlabel.learning.selftraining.train import Workspace, train_base
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.gold import Example
 from medlabel.text.spans import Span
@@ -233,3 +233,12 @@ def test_a_graded_effect_is_a_term_only_where_annotators_mark_the_grade(span, pr
     lists = Dictionaries({"INT": frozenset({"bad"}), "SD": frozenset({"rash"})})
     gold = [Example("bad itch", (Span(*span, "SD"),), frozenset({"SD"}))]
     assert [term.term for term in learn_terms(pool, lists, settings_for(), gold)] == proposed
+
+
+def test_texts_with_many_distinct_words_are_tagged_in_parts_and_alike(data, monkeypatch):
+    model, texts = train_base(data, settings_for()), list(data.pool.values())[:30]
+    whole, sizes, weigh = model.tag(texts), [], type(model).weigh
+    monkeypatch.setattr("medlabel.learning.crf.model.WORDS_AT_ONCE", 12)
+    monkeypatch.setattr(type(model), "weigh", lambda self, part: sizes.append(len(part.texts)) or weigh(self, part))
+    assert model.tag(texts) == whole
+    assert len(sizes) > 1 and any(whole)
