@@ -11,6 +11,7 @@ import pytest
 import medlabel
 from medlabel import Record, Span, SpanClass, UserError
 from medlabel.batches import BATCH_CHARACTERS
+from medlabel.learning.train import _reader_data
 from tests import corpus
 
 ROOT = Path(__file__).parents[2]
@@ -106,6 +107,14 @@ def test_the_checks_in_a_file_teach_the_reader(tmp_path, no_encoder):
     assert [[signed.decision for signed in post.checks] for post in posts] == [["rejected"]] * 40 + [[]]
     assert confidence(medlabel.train(posts)) < confidence(medlabel.load())
     assert not next(medlabel.load().tag(posts)).checks
+
+
+def test_the_reader_does_not_teach_itself_on_a_copy_of_a_checked_post(tmp_path):
+    seen = {"start": 15, "end": 21, "drug": "sertraline", "kind": "side_effect"}
+    rows = [{"id": n, "text": "Zoloft gave me nausea.", "checks": [{"seen": seen, "by": "ana"}][:n]} for n in range(2)]
+    (path := tmp_path / "checked.jsonl").write_text("".join(json.dumps(row) + "\n" for row in [*rows, {"text": "Hi"}]))
+    examples, pool = _reader_data(medlabel.read(path), [None] * 3)
+    assert (len(examples), [passage.text for passage in pool]) == (1, ["Hi"])
 
 
 def test_a_saved_model_holds_no_identifier(no_encoder):
