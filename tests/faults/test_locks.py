@@ -55,3 +55,19 @@ def test_the_job_that_puts_posts_off_passes_over_a_locked_one(site, trial, rival
     trial.client.patch(f"{trial.api}/", json={"order": "drugs"}).raise_for_status()
     put_off = f"SELECT id FROM annotate_post WHERE project_id = {trial.id} AND put_off ORDER BY digest"
     assert wait_for(lambda: site.sql(put_off)) == [(pk,) for pk in rest]
+
+
+def test_a_save_can_mark_its_reading_while_an_erasure_waits_for_its_post(site, trial, rivals):
+    save, (post, *_) = rivals[0], add_posts(trial, "random")
+    wait_for(lambda: site.sql(f"SELECT 1 FROM findings_edition WHERE project_id = {trial.id} AND updated IS NOT NULL"))
+    save.execute("SELECT 1 FROM annotate_post WHERE id = %s FOR NO KEY UPDATE", [post])
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(trial.client.post, f"{trial.api}/posts/{post}/erase/", json={"confirm": str(post)})
+        try:
+            wait_until_blocking(site, save)
+            free = save.execute(
+                "SELECT 1 FROM findings_reading WHERE post_id = %s FOR UPDATE SKIP LOCKED", [post]
+            ).fetchall()
+        finally:
+            save.rollback()
+    assert (free, asked.result().ok) == ([(1,)], True)
