@@ -18,7 +18,11 @@ from medlabel.text.statements import Statement
 
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _NUMBER = r"(?:\d{1,6}(?:,\d{3})?(?:\.\d{1,4})?|\.\d{1,4})"
-_AMOUNT = rf"(?P<amount>{_NUMBER}(?: ?[/-] ?{_NUMBER}){{0,2}}|[½¼¾]|(?:half|{'|'.join(_NUMBER_WORDS)})\b)"
+_MIXED = (  # “1 1/2” or “two and a half”, but not “one half”
+    rf"(?P<whole>\d|{'|'.join(_NUMBER_WORDS)})(?:[ -]?(?=[½¼¾])|[ -](?=\d)| (?:and|&) (?:a )?)"
+    r"(?P<part>half\b|1/[24]|3/4|[½¼¾])(?!\d)"
+)
+_AMOUNT = rf"(?P<amount>{_MIXED}|{_NUMBER}(?: ?[/-] ?{_NUMBER}){{0,2}}|[½¼¾]|(?:half|{'|'.join(_NUMBER_WORDS)})\b)"
 _FRACTIONS = {"half": "0.5", "1/2": "0.5", "½": "0.5", "1/4": "0.25", "¼": "0.25", "3/4": "0.75", "¾": "0.75"}
 _AT_MOST_ONE = re.compile(r"1|0\.\d+")
 _MEASURES = {
@@ -143,12 +147,16 @@ def _doses(post: Words, drugs: PostDrugs) -> Iterator[Dose]:
         follows = ending.get(own.start - (post.words[own.start - 1] in ("(", "-", ":")))
         precedes = starting.get(own.stop + (post.words[own.stop : own.stop + 1] == ["of"]))
         if unit != "amount":
+            if match["whole"]:
+                amount = _spelt(match["whole"]) + _FRACTIONS[match["part"].lower()].removeprefix("0")
             amount = _FRACTIONS.get(amount, amount)
             plural = "" if unit in _MEASURES or _AT_MOST_ONE.fullmatch(amount) else "es" if unit == "patch" else "s"
             drug = follows or precedes or (drugs.plain_link(own) or ("",))[0]
             yield Dose(drug, f"{amount} {unit}{plural}", *match.span())
-        elif _is_strength(match["amount"]) and (
-            (follows and _AFTER_STRENGTH.match(post.text, match.end())) or (precedes and "/" in amount)
+        elif (
+            not match["whole"]
+            and _is_strength(match["amount"])
+            and ((follows and _AFTER_STRENGTH.match(post.text, match.end())) or (precedes and "/" in amount))
         ):
             yield Dose(follows or precedes or "", amount, *match.span())
 

@@ -36,7 +36,9 @@ def test_a_statement_gets_the_dose_that_can_be_told(text, drug, dose):
 @pytest.mark.parametrize(
     ("spellings", "dose"),
     [
-        (["half a tablet", "0.5 tablets", "1/2 tab", "½ pill", ".5 pills"], "0.5 tablet"),
+        (["half a tablet", "one half tablet", "0.5 tablets", "1/2 tab", "½ pill", ".5 pills"], "0.5 tablet"),
+        (["1.5 tablets", "1 1/2 tabs", "1-1/2 tablets", "1½ pills", "1 ½ tabs", "one and a half pills"], "1.5 tablets"),
+        (["2 and a half tabs", "Two and a Half tablets"], "2.5 tablets"),
         (["2 pills", "two tabs", "Two Tablets"], "2 tablets"),
         (["half a mg", "0.50 MG"], "0.5 mg"),
     ],
