@@ -7,6 +7,7 @@ from django.urls import reverse
 from annotate.models import ListedPost, Member, Post, Project, Role, StatementCheck
 from annotate.posts.progress import PostCounts
 from findings.audits.models import Audit
+from findings.checks.queue import unchecked
 from findings.counts.query import Query
 from findings.counts.selection import Selection
 from findings.mentions.models import NAMED
@@ -65,7 +66,7 @@ def where_it_stands(member: Member, posts: PostCounts) -> tuple[list[Step], Advi
         _agreement(project, posts),
         train,
         _review(member, train.done),
-        *_findings_and_check(findings, groups, bool(audits)),
+        *_findings_and_check(member, findings, groups, bool(audits)),
         _audit(audits, groups),
         _report(member),
     ]
@@ -128,16 +129,14 @@ def _groups_to_audit(findings: Selection, audits: list[Audit]) -> list[str]:
     return [each for each in titles if each not in audited and named.filter(drug__in=findings.drugs_of(each)).exists()]
 
 
-def _findings_and_check(findings: Selection, groups: list[str], audited: bool) -> tuple[Step, Step]:
+def _findings_and_check(member: Member, findings: Selection, groups: list[str], audited: bool) -> tuple[Step, Step]:
     counted, own_groups = bool(findings.edition.updated), len(findings.rules.groups)
     checks = StatementCheck.objects.filter(project=findings.project, undone_by="").count()
     why = "Many unchecked statements are wrong. Confirm or reject each with one key."
     check = None
-    if group := next((each for each in groups if _needs_checks(findings, each)), None):
+    if group := next((each for each in groups if _needs_checks(member, findings, each)), None):
         check = Advice(f"Check {group}", why, "check", "Start checking", drug=group)
-    elif (
-        not (own_groups or audited) and checks < ENOUGH_CHECKED and findings.mentions().filter(confirmed=False).exists()
-    ):
+    elif not (own_groups or audited) and checks < ENOUGH_CHECKED and unchecked(member, findings).exists():
         check = Advice("Check the findings", why, "check", "Start checking")
 
     if counted:
@@ -154,10 +153,10 @@ def _findings_and_check(findings: Selection, groups: list[str], audited: bool) -
     )
 
 
-def _needs_checks(findings: Selection, group: str) -> bool:
-    said = findings.mentions().filter(drug__in=findings.drugs_of(group))
-    confirmed = said.filter(confirmed=True)[:ENOUGH_CONFIRMED]
-    return said.filter(confirmed=False).exists() and confirmed.count() < ENOUGH_CONFIRMED
+def _needs_checks(member: Member, findings: Selection, group: str) -> bool:
+    drugs = findings.drugs_of(group)
+    confirmed = findings.mentions().filter(drug__in=drugs, confirmed=True)[:ENOUGH_CONFIRMED]
+    return unchecked(member, findings).filter(drug__in=drugs).exists() and confirmed.count() < ENOUGH_CONFIRMED
 
 
 def _audit(audits: list[Audit], groups: list[str]) -> Step:

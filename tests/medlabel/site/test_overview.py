@@ -1,4 +1,4 @@
-from annotate.models import Job
+from annotate.models import Job, Post
 from findings.drugs.decisions import save_group
 from findings.mentions.models import Edition, Mention
 
@@ -69,6 +69,9 @@ def test_it_leads_through_the_checks_and_the_audit_of_each_group_that_has_posts(
     client.post(f"{api}/findings/update/")
     run_jobs()
     assert next_url(client) == "/projects/trial/check/?drug=SSRIs"
+    Post.objects.filter(pk=posts[0].pk).update(double=True)  # the queue has nothing from a blind post
+    assert next_url(client) == "/projects/trial/check/?drug=Dopamine+agonists"
+    Post.objects.update(double=False)
     Mention.objects.filter(drug="sertraline").update(confirmed=True)
     assert next_url(client) == "/projects/trial/check/?drug=Dopamine+agonists"
     Mention.objects.filter(drug="pramipexole").update(confirmed=True)
