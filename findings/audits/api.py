@@ -31,6 +31,7 @@ class EstimateSerializer(serializers.Serializer):
     share_high = serializers.FloatField(required=False)
     frame = serializers.IntegerField(required=False, help_text="The posts that were about the drug at the draw.")
     audit = serializers.IntegerField(required=False)
+    exact = serializers.BooleanField(required=False, help_text="People have read all of the frame.")
 
 
 class AuditedFindingSerializer(EstimateSerializer):

@@ -17,7 +17,7 @@ from findings.mentions.models import Mention
 from medlabel.statistics.tallies import Flag, Sample, Tally, flagged_posts, tally_of
 from medlabel.text.statements import KINDS, OTHER
 
-ESTIMATE_KEYS = ("estimate", "low", "high", "share", "share_low", "share_high", "frame", "audit")
+ESTIMATE_KEYS = ("estimate", "low", "high", "share", "share_low", "share_high", "frame", "audit", "exact")
 _FLAGS = {str(flag.value): flag for flag in Flag}
 
 Confirmed = dict[str, dict[tuple[str, str], set[int]]]  # by drug, then by kind and effect: the posts
@@ -155,7 +155,8 @@ class Estimator:
 
         counts = estimate(self.tally(part, kind, effect))
         shares = [round(count / part.size, 6) for count in counts]
-        return dict(zip(ESTIMATE_KEYS, [*map(round, counts), *shares, part.size, part.progress.audit.pk], strict=True))
+        basis = part.size, part.progress.audit.pk, not part.unsettled
+        return dict(zip(ESTIMATE_KEYS, [*map(round, counts), *shares, *basis], strict=True))
 
     def add_to(self, rows: Iterable[Row]) -> None:
         """A finding's row gains the ESTIMATE_KEYS. A row with a column for each kind gains them under `estimates`."""

@@ -177,7 +177,7 @@ def count_columns(rows: Sequence[Row]) -> list[ReportColumn]:
 def estimate_cell(row: Row) -> ReportCell:
     if "estimate" not in row:
         return ReportCell("–")
-    if row["low"] == row["high"]:
+    if row.get("exact"):
         return ReportCell(intcomma(row["estimate"]))
     return ReportCell(intcomma(row["estimate"]), f"{intcomma(row['low'])}–{intcomma(row['high'])}")
 
@@ -185,6 +185,6 @@ def estimate_cell(row: Row) -> ReportCell:
 def _share(row: Row) -> ReportCell:
     if "estimate" not in row:
         return ReportCell("–")
-    if row["low"] == row["high"]:
+    if row.get("exact"):
         return ReportCell(percent(row["share"]))
     return ReportCell(percent(row["share"]), f"{percent(row['share_low'])}–{percent(row['share_high'])}")

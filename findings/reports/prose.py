@@ -46,6 +46,8 @@ def summary(study: Study) -> Abstract:
         else:
             text = "No side effect was found in more than one post." if harms else "No side effect was found."
         text += " These counts are unchecked." * (bool(rows) and "estimate" not in rows[0])
+        if rows and (frame := rows[0].get("frame")) not in (None, study.posts_about(drug)):
+            text += f" These figures are for the {plural(frame, 'post')} that the audit was drawn from."
         if signals := [row["effect"] for row in odds_rows(study, drug) if row["signal"]]:
             text += f" Reported more often than with its comparators: {listed(signals)}."
         points.append((f"{drug[:1].upper()}{drug[1:]}, {plural(study.posts_about(drug), 'post')}", text))
@@ -61,7 +63,7 @@ def _with_share(row: Row) -> str:
     name = row["effect"] if row["coded"] else f"“{row['effect']}”"
     if "estimate" not in row:
         return f"{name} ({plural(row['posts'], 'post')})"
-    if row["low"] == row["high"]:
+    if row["exact"]:
         return f"{name} ({plural(row['estimate'], 'post')}, {percent(row['share'])})"
     return f"{name} ({percent(row['share'])}, 95% interval {percent(row['share_low'])} to {percent(row['share_high'])})"
 

@@ -102,7 +102,7 @@ def estimate(row: Row | None) -> str:
     """Show under a count what an audit makes of it, if anything."""
     if not row or "estimate" not in row:
         return ""
-    if row["low"] == row["high"]:
+    if row.get("exact"):
         return format_html('<small class="estimate">{} by the audit</small>', f"{row['estimate']:,}")
     numbers = (f"{row[key]:,}" for key in ("estimate", "low", "high"))
     return format_html('<small class="estimate" title="Estimate, with 95% interval">≈ {} ({}–{})</small>', *numbers)

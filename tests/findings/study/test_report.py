@@ -70,6 +70,28 @@ def test_the_report_has_the_projects_own_figures_and_loads_nothing(posts, review
     assert rows == [("Nausea", "13", "13", "13"), ("Headache", "12", "12", "12")]
 
 
+def test_the_summary_says_when_its_figures_are_for_fewer_posts_than_the_drug_now_has(reviews, call, report):
+    reviews.add(5, "Zoloft", ["nausea"])
+    reviews.add(5, "Zoloft")
+    reviews.count()
+    reviews.read(Frame.objects.get(audit=call("post", "audits/", drug="Zoloft", posts=10)["id"]).order)
+    assert "that the audit was drawn from." not in report()[0]
+    reviews.add(30, "Zoloft", ["nausea"])
+    reviews.count()
+    assert "(5 posts, 50%). These figures are for the 10 posts that the audit was drawn from." in report()[0]
+
+
+def test_a_count_is_exact_only_once_the_whole_frame_is_read(reviews, call):
+    reviews.add(12, "Zoloft", ["nausea"])
+    reviews.add(92, "Zoloft")
+    reviews.count()
+    audit = call("post", "audits/", drug="Zoloft", posts=100, seed=1)["id"]
+    order = Frame.objects.get(audit=audit).order
+    for posts, exact in ((order[:100], False), (order[100:], True)):
+        reviews.read(posts)
+        assert call("get", f"audits/{audit}/")["findings"][0]["exact"] is exact
+
+
 def test_one_report_that_fell_into_the_sample_does_not_outrank_an_effect_that_is_known_to_be_commoner(
     reviews, call, report
 ):
