@@ -168,7 +168,7 @@ def _ranked(rows: list[Row]) -> list[Row]:
 def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: int, *more: ReportColumn) -> ReportTable:
     columns = [ReportColumn("", ["drug"]), EFFECT, *more, *count_columns(rows)]
     note = "Numbers are of posts. Counted: by the model, with people's corrections."
-    if any(row.get("low") != row.get("high") for row in rows):
+    if any("estimate" in row and not row["exact"] for row in rows):
         note += " Brackets hold 95% intervals, and the highest lower bound comes first."
     if "estimate" not in rows[0]:
         columns.append(
