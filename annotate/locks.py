@@ -42,11 +42,14 @@ def claiming() -> Iterator[None]:
         yield
 
 
-def for_update(skip_locked: bool = False) -> str:
-    """Return the words that make a SELECT lock its rows."""
+def among_locked(select: str, skip_locked: bool = False) -> str:
+    """Return the SQL that follows a key in an UPDATE's WHERE: it is one of the rows that this SELECT locks.
+
+    PostgreSQL fills an array once. After IN, with old statistics, it may run the SELECT again for each row.
+    """
     if not connection.features.has_select_for_update:
-        return ""
-    return "FOR NO KEY UPDATE SKIP LOCKED" if skip_locked else "FOR NO KEY UPDATE"
+        return f"IN ({select})"
+    return f"= ANY(ARRAY({select} FOR NO KEY UPDATE {'SKIP LOCKED' * skip_locked}))"
 
 
 def locking(found: QuerySet[Any], skip_locked: bool = False) -> QuerySet[Any]:
@@ -61,11 +64,14 @@ def lock_rows(found: QuerySet[Any]) -> None:
 
 def lock_post(pk: int) -> None:
     """Keep others from changing the post's labels until the transaction ends."""
-    if lock := for_update():
-        rows(f"SELECT id FROM annotate_post WHERE id = %(id)s {lock}", id=pk)
+    _lock_row("annotate_post", pk)
 
 
 def lock_project(pk: int) -> None:
     """Make whoever else locks the project wait until the transaction ends. Saves of posts do not wait for it."""
-    if lock := for_update():
-        rows(f"SELECT id FROM annotate_project WHERE id = %(id)s {lock}", id=pk)
+    _lock_row("annotate_project", pk)
+
+
+def _lock_row(table: str, pk: int) -> None:
+    if connection.features.has_select_for_update:
+        rows(f"SELECT id FROM {table} WHERE id = %(id)s FOR NO KEY UPDATE", id=pk)

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotate.labelling.editor_payload import Payload, find_post, labelling_payload
-from annotate.locks import claiming, for_update, lock_post
+from annotate.locks import among_locked, claiming, lock_post
 from annotate.models import Annotation, Member, Project, ReadingList, State, Status
 from annotate.sql import execute, listed, rows
 from annotate.suggestions import suggest_ahead
@@ -194,11 +194,12 @@ class _Choice:
 
     def _pass_over(self, score: str, above: float) -> None:
         """Take finished posts off the head of the ranking, or each choice would have to step over them all."""
-        execute(
-            f"""UPDATE annotate_suggestion SET passed = TRUE WHERE post_id IN (
+        finished = f"""
             SELECT s.post_id FROM annotate_suggestion s WHERE {_WAITING} AND s.{score} > %(above)s
             AND (SELECT NOT ({_ORDINARY}) FROM annotate_post p WHERE p.id = s.post_id)
-            ORDER BY s.{score} DESC LIMIT 2000 {for_update(skip_locked=True)})""",
+            ORDER BY s.{score} DESC LIMIT 2000"""
+        execute(
+            f"UPDATE annotate_suggestion SET passed = TRUE WHERE post_id {among_locked(finished, skip_locked=True)}",
             **self.values,
             above=above,
         )

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Collection
 
-from annotate.locks import for_update
+from annotate.locks import among_locked
 from annotate.models import Project
-from annotate.sql import execute, listed
+from annotate.sql import execute, listed, rows
 from findings.mentions.editions import shown_edition
 from findings.mentions.jobs import follow_soon
 from findings.mentions.models import Reading
@@ -19,15 +19,18 @@ _AT_ONCE_CHARACTERS = 300_000
 def mark_stale(post_ids: Collection[int]) -> None:
     """Mark the posts, and those with the same text, which share their gold and checks."""
     for batch in batches(post_ids, 5000):
-        _mark(f"""post_id IN (
+        same = rows(f"""
             SELECT same.id FROM annotate_post post CROSS JOIN annotate_post same
-            WHERE post.id IN ({listed(batch)}) AND same.project_id = post.project_id AND same.digest = post.digest)""")
+            WHERE post.id IN ({listed(batch)}) AND same.project_id = post.project_id AND same.digest = post.digest""")
+        if same:
+            _mark(f"post_id IN ({listed(pk for (pk,) in same)})")
 
 
 def _mark(where: str, **values: int) -> None:
-    locked = f"SELECT id FROM findings_reading WHERE {where} ORDER BY id {for_update()}"
-    mark = f"UPDATE findings_reading SET stale = TRUE, changed = %(now)s WHERE id IN ({locked})"
-    execute(mark, now=time.time_ns(), **values)
+    locked = among_locked(f"SELECT id FROM findings_reading WHERE {where} ORDER BY id")
+    execute(
+        f"UPDATE findings_reading SET stale = TRUE, changed = %(now)s WHERE id {locked}", now=time.time_ns(), **values
+    )
 
 
 def catch_up(project: Project) -> bool:
