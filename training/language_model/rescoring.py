@@ -6,8 +6,7 @@ from typing import Any
 
 from annotate.jobs.work import Work
 from annotate.models import Job
-from medlabel.text.digest import digest
-from training.language_model.comparison import compare, gold_read_by
+from training.language_model.comparison import compare, gold_stamp
 from training.language_model.serving import choose_readings, jobs_of, last_accounts
 from training.language_model.start import announce_readings
 
@@ -20,8 +19,7 @@ def score_again(work: Work) -> dict[str, Any]:
     accounts = {}
     for model, (job_id, account) in last_accounts(project).items():
         # Only new gold reopens the question. A new reader must not, or it and its teacher could take turns for ever.
-        gold = str(digest(repr(list(gold_read_by(project, model).values_list("pk", "gold_statements")))))
-        if gold != account.get("scored_on"):
+        if (gold := gold_stamp(project, model)) != account.get("scored_on"):
             accounts[job_id] = account | {
                 "comparison": asdict(compare(project, model, work.progress)),
                 "scored_on": gold,

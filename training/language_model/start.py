@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotate.jobs.queue import start_job
 from annotate.jobs.work import run_here
@@ -20,6 +20,8 @@ from training.language_model.serving import jobs_of, last_accounts
 from training.readers.models import LanguageModelReading
 from training.registry.files import drop_loose_files
 from training.signals import run_finished
+
+BUSY = "The language model is reading this project already. Wait for it to finish, or cancel it."
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,28 @@ def standing_of(project: Project) -> Standing:
     )
 
 
+def scores_of(project: Project) -> list[dict[str, Any]]:
+    """Return each model that has read posts here, the last used first, with its comparison and the posts it serves."""
+    readings = LanguageModelReading.objects.filter(project=project)
+    serving = dict(readings.values_list("model").annotate(posts=Count("pk", filter=Q(serves=True))))
+    return [
+        {**account["comparison"], "model": model, "serving": serving[model]}
+        for model, (_, account) in last_accounts(project).items()
+        if model in serving
+    ]
+
+
 def unread_posts(project: Project, model: str, again: bool = False) -> QuerySet[Post]:
     """With `again`, also those for which the model has given a reply that could not be used."""
-    posts = Post.objects.filter(project=project, secondhand="").exclude(language_model_readings__model=model)
+    readings = LanguageModelReading.objects.filter(model=model)
+    posts = Post.objects.filter(~Exists(of_equal_posts(readings)), project=project, secondhand="")
     lasting = LanguageModelFailure.objects.filter(model=model, reason__in=[failure.name for failure in LASTING])
-    return posts if again else posts.exclude(pk__in=lasting.values("post"))
+    return posts if again else posts.filter(~Exists(of_equal_posts(lasting)))
+
+
+def of_equal_posts(answers: QuerySet[Any]) -> QuerySet[Any]:
+    """Narrow readings or failures, as a subquery, to those of the outer post and its copies about the same drug."""
+    return answers.filter(**{f"post__{field}": OuterRef(field) for field in ("project", "digest", "drug")})
 
 
 @transaction.atomic
@@ -78,7 +97,7 @@ def _params(project: Project, endpoint: Endpoint, posts: int | None, again: bool
     if posts is not None and posts < 1:
         raise UserError(f"The number of posts is {posts}, but must be 1 or more.")
     if jobs_of(project).filter(status__in=Job.ACTIVE).exists():
-        raise Conflict("The language model is reading this project already. Wait for it to finish, or cancel it.")
+        raise Conflict(BUSY)
     return {"host": endpoint.host, "model": endpoint.model, "posts": posts, "again": again}
 
 

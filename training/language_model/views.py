@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from annotate.access import project_page, require
 from annotate.models import Member, Role
 from medlabel.errors import UserError
-from training.language_model.start import standing_of, start_reading
+from training.language_model.start import scores_of, standing_of, start_reading
 
 FIRST_POSTS = 100
 
@@ -20,14 +20,15 @@ class ReadingForm(forms.Form):
 
 @project_page(Role.CURATOR)
 def language_model(request: HttpRequest, member: Member) -> HttpResponse:
-    project, context = member.project, dict[str, Any]()
+    project, context = member.project, dict[str, Any](scores=scores_of(member.project))
     if request.method == "POST":
         require(member, Role.MANAGER)
     try:
         standing = standing_of(project)
     except UserError as error:
-        return render(request, "language_model/page.html", {"not_set_up": str(error)})
-    initial = {"posts": min(standing.unread, FIRST_POSTS) or 1, "host": standing.host}
+        return render(request, "language_model/page.html", context | {"not_set_up": str(error)})
+    unusable = sum(failure["posts"] for failure in standing.failures if not failure["tried_again"])
+    initial = {"posts": min(standing.unread or unusable, FIRST_POSTS) or 1, "host": standing.host}
     form = ReadingForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         try:
@@ -35,6 +36,5 @@ def language_model(request: HttpRequest, member: Member) -> HttpResponse:
             return redirect("language-model", project.slug)
         except UserError as error:
             form, context["refusal"] = ReadingForm(initial=initial), str(error)
-    context |= {"standing": standing, "job": standing.job, "form": form}
-    context["can_ask_again"] = not all(failure["tried_again"] for failure in standing.failures)
+    context |= {"standing": standing, "job": standing.job, "form": form, "can_ask_again": unusable > 0}
     return render(request, "language_model/page.html", context)

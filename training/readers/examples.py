@@ -11,10 +11,9 @@ from annotate.checks import checks_of
 from annotate.models import Post, Project, StatementCheck
 from medlabel.batches import batches
 from medlabel.learning.reader.examples import Passage, ReaderExample
-from medlabel.learning.reader.gold_spans import bound
 from medlabel.text.spans import Span
 from training.readers.models import LanguageModelReading
-from training.readers.reading import POST_FIELDS, current_dictionaries, language_model_readings, passages_of
+from training.readers.reading import POST_FIELDS, language_model_readings, passages_of, reading_of
 from training.training_data import GOLD_CHARACTERS, last_post, pool_texts, sampled
 
 POOL_POSTS, POOL_CHARACTERS = 3000, 3_000_000  # that a reader draws its sample for self-training from
@@ -82,18 +81,17 @@ def reader_data(project: Project) -> ReaderData:
             if statements is not None:  # it says all that the post says, so checks add nothing
                 example = ReaderExample(passage, statements)
             else:
-                read = None
-                if post.pk in readings:
-                    read = bound(passage, readings[post.pk].statements, current_dictionaries(project))
+                read = reading_of(project, passage, readings[post.pk].statements) if post.pk in readings else None
                 example = ReaderExample(passage, read, checks.get(post.pk, ()), by_model=read is not None)
             if example.statements is not None or example.checks or "SD" in (post.gold_covers or ()):
                 examples[key] = max(examples.get(key, example), example, key=_authority)
     return ReaderData(list(examples.values()), list(held_out.values()), latest, project.dictionary_stamp)
 
 
-def _authority(example: ReaderExample) -> tuple[bool, int, bool]:
+def _authority(example: ReaderExample) -> tuple[bool, int, bool, bool]:
     """Equal texts about one drug train once, by the copy of which people have said most."""
-    return example.statements is not None and not example.by_model, len(example.checks), example.by_model
+    is_gold = example.statements is not None and not example.by_model
+    return is_gold, len(example.checks), example.passage.gold is not None, example.by_model
 
 
 def reader_pool(project: Project, data: ReaderData) -> list[Passage]:

@@ -1,7 +1,7 @@
 """Reading the statements of stored posts, for the findings and the suggestions alike."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from medlabel.home import project_cache
 from medlabel.learning import model_file
 from medlabel.learning.reader import gold_spans
 from medlabel.learning.reader.examples import Passage
+from medlabel.learning.reader.post_drugs import implied_drug
 from medlabel.progress import Progress, silent
 from medlabel.text.dictionary import Dictionaries
 from medlabel.text.statements import Statement
@@ -79,7 +80,7 @@ class ProjectReader:
             if post.secondhand:
                 known.append([])
             elif reading := readings.get(post.pk):
-                known.append(gold_spans.bound(passage, reading.statements, current_dictionaries(self.project)))
+                known.append(reading_of(self.project, passage, reading.statements))
             else:
                 known.append(passage)
         return known
@@ -117,6 +118,13 @@ def language_model_readings(posts: Sequence[Post]) -> dict[int, LanguageModelRea
     """Return the readings that serve, by post."""
     serving = LanguageModelReading.objects.filter(serves=True)
     return {reading.post_id: reading for batch in batches(posts, 5000) for reading in serving.filter(post__in=batch)}
+
+
+def reading_of(project: Project, passage: Passage, said: Sequence[Statement]) -> list[Statement]:
+    """Add to a language model's statements what it was not sent: the parent's drug, and the gold spans."""
+    dictionaries = current_dictionaries(project)
+    linked = (each if each.drug else replace(each, drug=implied_drug(passage, dictionaries)) for each in said)
+    return gold_spans.bound(passage, list({each.claim: each for each in linked}.values()), dictionaries)
 
 
 def current_dictionaries(project: Project) -> Dictionaries:

@@ -4,7 +4,7 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -28,10 +28,11 @@ _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "
 _FATAL = {
     401: "did not accept the key. Check MEDLABEL_LLM_KEY",
     402: "wants payment. Check the account's credit",
-    403: "does not allow this. Check MEDLABEL_LLM_KEY",
     404: "knows no such address or model. Check MEDLABEL_LLM_URL, which mostly ends in /v1, and MEDLABEL_LLM_MODEL",
     405: "takes no requests at this address. Check MEDLABEL_LLM_URL, which mostly ends in /v1",
 }
+_BY_STATUS = {403: Failure.FORBIDDEN, 429: Failure.BUSY} | dict.fromkeys((408, 504, 524), Failure.TIMED_OUT)
+_RETRIED = (Failure.BUSY, Failure.SERVER_ERROR, Failure.UNREACHABLE)
 
 K = TypeVar("K")
 logging.getLogger("openai").setLevel(logging.WARNING)  # OPENAI_LOG=debug would write posts to the log
@@ -58,23 +59,30 @@ class LanguageModel:
             max_retries=0,  # its own would repeat a request that timed out, which may have been paid for
             http_client=http,
         )
-        schema = {"name": "labels", "strict": True, "schema": prompt.schema()}
+        schema = {"type": "json_schema", "json_schema": {"name": "labels", "strict": True, "schema": prompt.schema()}}
         usual = {"temperature": 0, "max_tokens": MOST_REPLY_TOKENS}
-        # Servers differ in what they take. The first of these that has worked is used from then on.
+        # Servers differ in what they take. Each request starts from the first of these that has ever worked.
         self._dialects: list[dict[str, Any]] = [
-            usual | {"response_format": {"type": "json_schema", "json_schema": schema}},
+            usual | {"response_format": schema},
+            {"response_format": schema},  # also for a post that leaves the context no room for `max_tokens`
             usual | {"response_format": {"type": "json_object"}},
             {},
         ]
+        self._worked: set[int] = set()
         self._stopping = threading.Event()
         self._unanswered = 0
 
     def read_all(
-        self, posts: Iterable[tuple[K, Passage]], keep: Callable[[K, Answer], None], tick: Callable[[], None]
+        self,
+        posts: Iterable[tuple[K, Passage]],
+        keep: Callable[[K, Answer], None],
+        tick: Callable[[], None],
+        failed_before: Container[K] = (),
     ) -> None:
         """Call `keep` with each answer as it comes, and `tick` at least twice a second, both in this thread.
 
         If anything raises, no further request is sent, and the answers that are on their way are still kept.
+        A post that has failed before says nothing of the server by failing again.
         """
         answers: queue.SimpleQueue[tuple[K, Answer | Exception]] = queue.SimpleQueue()
         waiting, under_way = iter(posts), 0
@@ -100,7 +108,7 @@ class LanguageModel:
                     if isinstance(answer, Exception):
                         raise answer
                     keep(key, answer)
-                    self._watch(answer)
+                    self._watch(answer, key not in failed_before)
         except BaseException:
             self._stopping.set()
             deadline = time.monotonic() + _GRACE_SECONDS
@@ -115,12 +123,11 @@ class LanguageModel:
         """Raises UserError if the server will answer no request at all."""
         if len(passage.text) > MOST_CHARACTERS:
             return Answer(Failure.TOO_LONG)
-        dialects = self._dialects
-        for number, dialect in enumerate(dialects):
-            answer = self._with_retries(passage, dialect)
-            if answer.result != Failure.REJECTED:
-                if isinstance(answer.result, Reply):
-                    self._dialects = dialects[number:]
+        for number in range(min(self._worked.copy(), default=0), len(self._dialects)):
+            answer = self._with_retries(passage, self._dialects[number])
+            if isinstance(answer.result, Reply):
+                self._worked.add(number)
+            if answer.result != Failure.REJECTED or self._stopping.is_set():
                 break
         return answer
 
@@ -131,9 +138,9 @@ class LanguageModel:
         if self.endpoint.key:
             request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
 
-    def _watch(self, answer: Answer) -> None:
+    def _watch(self, answer: Answer, counts: bool) -> None:
         replied = isinstance(answer.result, Reply) or answer.result in LASTING
-        self._unanswered = 0 if replied else self._unanswered + 1
+        self._unanswered = 0 if replied else self._unanswered + counts
         if self._unanswered >= GIVE_UP_AFTER:
             raise UserError(
                 f"{self.endpoint.host} gave no reply for {GIVE_UP_AFTER} posts in a row: {answer.result}. "
@@ -151,7 +158,7 @@ class LanguageModel:
                 failure = Failure.UNREACHABLE
             except openai.APIStatusError as error:
                 failure, asked = self._failure(error.status_code), error.response.headers.get("retry-after", "")
-            if pause is None or failure == Failure.REJECTED:
+            if pause is None or failure not in _RETRIED:
                 break
             if self._stopping.wait(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause):
                 break
@@ -162,7 +169,7 @@ class LanguageModel:
         if status in _FATAL or status < 400:
             reason = _FATAL.get(status, "redirects to another address. Put that one in MEDLABEL_LLM_URL")
             raise UserError(f"{self.endpoint.host} {reason} (HTTP {status}).") from None
-        return Failure.BUSY if status == 429 else Failure.SERVER_ERROR if status >= 500 else Failure.REJECTED
+        return _BY_STATUS.get(status, Failure.SERVER_ERROR if status >= 500 else Failure.REJECTED)
 
     def _answer(self, passage: Passage, dialect: dict[str, Any]) -> Answer:
         messages: Any = self.prompt.messages(passage)
@@ -170,6 +177,8 @@ class LanguageModel:
             completion = self._client.chat.completions.create(model=self.endpoint.model, messages=messages, **dialect)
             choice, tokens = completion.choices[0], int(completion.usage.total_tokens or 0) if completion.usage else 0
             content, refusal = choice.message.content or "", choice.message.refusal
+            if isinstance(content, list):  # some servers give it in parts, with the reasoning in one of its own
+                content = "".join(part["text"] for part in content if part["type"] == "text")
         except (ValueError, AttributeError, LookupError, TypeError):  # the client does not check what it parses
             return Answer(Failure.SERVER_ERROR)
         if refusal or choice.finish_reason == "content_filter":

@@ -11,6 +11,7 @@ class Failure(StrEnum):
     REFUSED = "the model refused"
     TOO_LONG = "the text is over the limit of 20,000 characters"
     REJECTED = "the server rejected the request, as it does if a post is too long for the model"
+    FORBIDDEN = "the server forbade the request (HTTP 403), as it does for a wrong key or a post that its filter stops"
     TIMED_OUT = "no reply came in time"
     BUSY = "the server stayed too busy (HTTP 429)"
     SERVER_ERROR = "the server kept failing"

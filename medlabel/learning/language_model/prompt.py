@@ -8,6 +8,7 @@ from typing import Any
 
 from medlabel.formats.masking import mask
 from medlabel.learning.reader.examples import Passage, ReaderExample
+from medlabel.learning.reader.gold_spans import bound
 from medlabel.text.classes import SpanClass
 from medlabel.text.statements import KINDS, WHO
 
@@ -29,8 +30,9 @@ Withdrawal counts.
 - indication: it is taken for this complaint, and the post gives no outcome for that.
 
 "drug" is the treatment as the post or the drug column writes it. Medicines, their families, supplements and \
-procedures are treatments; diet, exercise and an unnamed "my meds" are not. "effect" is the few words that name \
-the complaint. "quote" is the effect with a few words around it. Copy all three from the post letter for letter. \
+procedures are treatments; diet, exercise and an unnamed "my meds" are not. If neither names the treatment that \
+"it" stands for, "drug" is "". "effect" is the few words that name the complaint. "quote" is the effect with a few \
+words around it. Copy all three from the post letter for letter. \
 "who" is "self" for the writer, or "other" for someone whom the writer knows personally. "overall" is true for a \
 verdict that names no complaint, such as "it works", and then the effect is the words of the verdict; give one \
 only if that drug has no other statement of that kind. "stopped" is true if the treatment was stopped or changed \
@@ -49,11 +51,11 @@ class Prompt:
 
     def messages(self, passage: Passage) -> list[dict[str, str]]:
         """Only a post's text and drug column are sent, with their identifiers masked. No post is its own example."""
-        messages = [{"role": "system", "content": self._instructions()}]
-        for example in self.examples:
-            if example.passage.text != passage.text:
-                messages.append({"role": "user", "content": _shown(example.passage)})
-                messages.append({"role": "assistant", "content": self._answer(example)})
+        examples = [example for example in self.examples if example.passage.text != passage.text]
+        messages = [{"role": "system", "content": self._instructions(examples)}]
+        for example in examples:
+            messages.append({"role": "user", "content": _shown(example.passage)})
+            messages.append({"role": "assistant", "content": self._answer(example)})
         return [*messages, {"role": "user", "content": _shown(passage)}]
 
     def schema(self) -> dict[str, Any]:
@@ -65,19 +67,32 @@ class Prompt:
         span = _object(words=words, quote=words, label=label)
         return _object(statements={"type": "array", "items": statement}, spans={"type": "array", "items": span})
 
-    def _instructions(self) -> str:
+    def unlabelled(self, example: ReaderExample) -> list[str]:
+        """Return what is wanted, but was not labelled in the example."""
+        covers = example.passage.gold.covers if example.passage.gold else ()
+        statements = ["statements"] if example.statements is None else []
+        return statements + [entry.code for entry in self.classes if entry.code not in covers]
+
+    def _instructions(self, examples: Sequence[ReaderExample]) -> str:
+        """The guidelines and the classes can quote posts, so they are masked too."""
         parts = [_TASK, 'Leave "spans" empty.']
         if self.classes:
             heading = (
                 'A span is a few "words" of the post, with a "quote" around them. Spans do not overlap. The labels:'
             )
-            parts[1] = "\n".join([heading, *map(_described, self.classes)])
+            parts[1] = "\n".join([heading, *(masked(_described(entry)) for entry in self.classes)])
         if self.guidelines.strip():
-            parts.append(f"The study's own guidelines:\n{self.guidelines.strip()}")
+            parts.append(f"The study's own guidelines:\n{masked(self.guidelines.strip())}")
+        for number, example in enumerate(examples, 1):
+            if missing := ", ".join(self.unlabelled(example)):
+                parts.append(
+                    f"Example {number} was not labelled for: {missing}. Its answer may lack those; yours may not."
+                )
         return "\n\n".join(parts)
 
     def _answer(self, example: ReaderExample) -> str:
         text, gold = masked(example.passage.text), example.passage.gold
+        said = bound(example.passage, []) if example.statements is None else example.statements
         statements = [
             {
                 "drug": text[each.drug_start or 0 : each.drug_end or 0] or masked(each.drug),
@@ -85,7 +100,7 @@ class Prompt:
                 "quote": _around(text, each.start, each.end),
                 **{name: getattr(each, name) for name in ("kind", "who", "overall", "stopped")},
             }
-            for each in example.statements or ()
+            for each in said
         ]
         spans = [
             {"words": text[span.start : span.end], "quote": _around(text, *span.edges), "label": span.label}

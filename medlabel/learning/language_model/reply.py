@@ -136,13 +136,15 @@ def _statement(item: Any, post: _SentPost) -> Statement | None:
     places = [at for at in places if (own := post.covering(*at)) and own.start not in post.quoted][:_MOST_PLACES]
     if not places or kind not in KINDS or who not in WHO:
         return None
-    (drug, mentions), flags = _drug(said.drug.strip(), post), (who, said.overall, said.stopped)
+    drug, mentions = _drug(said.drug.strip(), post)
+    (start, end), drug_start, drug_end = places[0], None, None
     if mentions:
-        at, named = min(product(places, mentions), key=lambda pair: post.distance(*pair))
-        return Statement(*at, post.drug_at(named), kind, *named, *flags, origin=MODEL, confidence=CONFIDENCE)
+        (start, end), named = min(product(places, mentions), key=lambda pair: post.distance(*pair))
+        drug, (drug_start, drug_end) = post.drug_at(named), named
     if drug is None:
         return None
-    return Statement(*places[0], drug, kind, None, None, *flags, origin=MODEL, confidence=CONFIDENCE)
+    flags = who, said.overall, said.stopped
+    return Statement(start, end, drug, kind, drug_start, drug_end, *flags, origin=MODEL, confidence=CONFIDENCE)
 
 
 def _spans(item: Any, text: str, labels: Collection[str]) -> list[Span]:

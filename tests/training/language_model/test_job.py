@@ -6,14 +6,16 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotate.jobs.work import run_here, run_task
-from annotate.models import Job, ListedPost, Post, ReadingList, Role, Suggestion
+from annotate.models import Job, ListedPost, Post, ReadingList, Role, State, Suggestion
 from annotate.projects.classes import add_class
 from annotate.suggestions import refresh_suggestions
+from medlabel.errors import UserError
 from medlabel.learning.language_model import client
 from medlabel.learning.reader.examples import Passage
 from medlabel.text.statements import Statement
-from tests.stand_in_model import Response, completion, reads_zonked, stand_in
-from training.jobs import RESCORE, RETRAIN
+from tests.stand_in_model import Response, completion, item, reads_zonked, stand_in
+from training.jobs import LANGUAGE_MODEL, RESCORE, RETRAIN, RETRAIN_READER
+from training.language_model import job as reading_job
 from training.language_model.start import standing_of, start_reading
 from training.readers.examples import reader_data
 from training.readers.models import LanguageModelReading
@@ -257,3 +259,131 @@ def test_gold_that_comes_later_scores_it_and_can_withdraw_its_readings(server, p
     assert "clearly worse" in standing_of(project).comparison["verdict"]
     assert (LanguageModelReading.objects.filter(serves=True).count(), len(server.requests)) == (0, 11)
     assert Suggestion.objects.get(post=post).spans is None
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_posts_that_always_fail_hold_up_no_later_job(server, add_post, monkeypatch, status):
+    monkeypatch.setattr(client, "GIVE_UP_AFTER", 2)
+    server.answer = lambda post: Response(status=status) if "long" in post else reads_zonked(post)
+    for number in range(4):
+        add_post(f"A long post, number {number}."), add_post(f"Paxil zonked the rash {number}.")
+        assert llm("--all")["read"] == 1
+    add_post("Paxil zonked the cough.")
+    assert llm("--posts", "1")["read"] == 1
+
+
+def test_a_later_copy_of_a_post_that_was_answered_is_neither_offered_nor_sent(server, project, add_posts):
+    server.answer = lambda post: completion("Sorry") if "rash" in post else reads_zonked(post)
+    add_posts(2)
+    llm("--all")
+    add_posts(2)
+    assert (standing_of(project).unread, llm("--all")["sent"]) == (0, 0)
+
+
+def test_a_post_that_is_too_long_does_not_count_as_sent(server, add_post):
+    add_post("Rash. " * 4000)
+    account = llm("--all")
+    assert (account["sent"], list(account["failures"].values()), server.requests) == (0, [1], [])
+
+
+def test_of_two_commands_that_begin_at_once_one_sends(server, project, add_posts):
+    add_posts(1)
+    first = start_reading(project, None, "manager")
+    with pytest.raises(UserError, match="already"):
+        run_here(project, LANGUAGE_MODEL, first.params)
+    assert not server.requests
+
+
+def after_first_answer(monkeypatch, act):
+    keep = reading_job._Store.keep
+
+    def keep_and_act(store, *answer):
+        keep(store, *answer)
+        if store.account["sent"] == 1:
+            act()
+
+    monkeypatch.setattr(reading_job._Store, "keep", keep_and_act)
+
+
+def test_a_job_that_stops_among_the_gold_posts_is_still_scored(server, project, add_gold, monkeypatch):
+    for effect in EFFECTS:
+        add_gold(effect)
+    server.answer = lambda post: completion({"statements": [item("Paxil", post[14:-1])]})
+
+    def press_ctrl_c():
+        raise KeyboardInterrupt
+
+    after_first_answer(monkeypatch, press_ctrl_c)
+    with pytest.raises(CommandError, match="cancelled"):
+        llm("--all")
+    run_here(project, RESCORE)
+    assert standing_of(project).comparison["posts"] == LanguageModelReading.objects.filter(serves=True).count() == 4
+
+
+def test_only_new_gold_has_it_scored_again(server, project, add_posts):
+    add_posts(1)
+    llm("--all")
+    assert run_here(project, RESCORE).result == {}
+
+
+def test_an_example_that_is_drawn_for_an_audit_during_the_job_is_shown_no_more(
+    server, project, add_gold, add_posts, monkeypatch
+):
+    example, audit = add_gold("hives"), ReadingList.objects.create(project=project, title="Audit")
+    add_posts(1)
+    after_first_answer(monkeypatch, lambda: ListedPost.objects.create(list=audit, post=example, position=0))
+    llm("--all")
+    assert "hives" not in str(server.requests[1])
+
+
+def test_no_example_is_blind_or_takes_its_drug_from_its_parent(server, add_gold, add_post, add_posts):
+    Post.objects.filter(pk=add_gold("hives").pk).update(double=True, state=State.HALF)
+    gold = [Statement(11, 17, "paroxetine", "side_effect")]
+    Post.objects.filter(pk=add_post("It gave me cramps.", [], parent="1").pk).update(gold_statements=gold)
+    add_posts(1)
+    llm("--all")
+    assert {len(request["messages"]) for request in server.requests} == {2}
+
+
+def test_gold_spans_make_an_example_and_the_prompt_says_what_it_lacks(server, project, add_post, add_posts):
+    add_post("Paxil gave me hives.", [(0, 5, "D"), (14, 19, "SD")])
+    add_class(project, "COST", "Cost", "What a treatment costs.")
+    add_posts(1)
+    llm("--all")
+    instructions, _, answer, _ = max((request["messages"] for request in server.requests), key=len)
+    assert "Example 1 was not labelled for: statements, COST." in instructions["content"]
+    assert [len(items) for items in json.loads(answer["content"]).values()] == [1, 2]
+
+
+def test_a_reply_gets_its_parents_drug_which_the_model_never_saw(server, project, add_post):
+    reply = add_post("It gave me hives.", parent=add_post("Has anyone tried Zoloft?").key)
+    server.answer = lambda post: completion({"statements": [item("it", "hives")]})
+    llm("--all")
+    [[served]] = open_reader(project, None).read([reply])
+    [taught] = [each for example in reader_data(project).examples for each in example.statements]
+    assert served.drug == taught.drug == "sertraline"
+
+
+def test_of_equal_texts_that_it_read_the_one_with_gold_spans_teaches(server, project, add_post):
+    add_post("Paxil zonked the rash."), add_post("Paxil zonked the rash.", [(17, 21, "SD")])
+    llm("--all")
+    assert [each.kind for example in reader_data(project).examples for each in example.statements] == ["side_effect"]
+
+
+def test_a_live_retraining_that_began_without_its_readings_gives_way(server, project, add_posts):
+    add_posts(1)
+    live = Job.objects.create(project=project, kind=RETRAIN_READER.name, status=Job.Status.RUNNING)
+    llm("--all")
+    live.refresh_from_db()
+    assert live.cancelling
+
+
+@pytest.mark.parametrize("setting", [("URL", ""), ("MODEL", "another")])
+def test_the_page_shows_whose_readings_serve_whatever_is_set_up_now(
+    server, project, add_posts, manager, client_of, monkeypatch, setting
+):
+    add_posts(2)
+    llm("--all")
+    monkeypatch.setenv(f"MEDLABEL_LLM_{setting[0]}", setting[1])
+    page = client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()
+    assert ("The score of stand-in" in page, "in use for 2 posts" in page) == (True, True)

@@ -27,7 +27,7 @@ class Command(UserCommand):
             f"{account['statements']:,} statements and {account['spans']:,} spans. Another {account['dropped']:,} "
             "were dropped, because they did not fit the schema or their words are not in the post."
             if account["sent"]
-            else "There was nothing left to send.",
+            else "No post was sent.",
             *(f"Posts for which {reason}: {count:,}" for reason, count in account["failures"].items()),
             account["comparison"]["verdict"],
         ]

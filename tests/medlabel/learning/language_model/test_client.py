@@ -8,7 +8,9 @@ from medlabel.learning.language_model.client import LanguageModel
 from medlabel.learning.language_model.endpoint import Endpoint, site_endpoint
 from medlabel.learning.language_model.failures import Failure
 from medlabel.learning.language_model.prompt import Prompt
-from medlabel.learning.reader.examples import Passage
+from medlabel.learning.reader.examples import Passage, ReaderExample
+from medlabel.text.classes import SpanClass
+from medlabel.text.statements import Statement
 from tests.site import wait_for
 from tests.stand_in_model import Response, completion, reads_zonked, stand_in
 
@@ -53,7 +55,10 @@ def test_another_services_key_is_never_sent(server, monkeypatch):
         (completion("", "content_filter"), Failure.REFUSED, 1),
         (Response(status=429), Failure.BUSY, 4),
         (Response(status=503), Failure.SERVER_ERROR, 4),
-        (Response(status=400), Failure.REJECTED, 3),
+        (Response(status=400), Failure.REJECTED, 4),
+        (Response(status=403), Failure.FORBIDDEN, 1),
+        (Response(status=408), Failure.TIMED_OUT, 1),
+        (Response(status=504), Failure.TIMED_OUT, 1),
         (Response("<html>"), Failure.SERVER_ERROR, 1),
         (Response({"choices": []}), Failure.SERVER_ERROR, 1),
     ],
@@ -82,7 +87,30 @@ def test_a_server_without_schemas_is_asked_for_plain_json_from_then_on(server):
     server.refuses = lambda request: request["response_format"]["type"] == "json_schema"
     model = model_at(server)
     assert all(model.read(POST).result.statements for _ in range(2))
-    assert len(server.requests) == 3
+    assert len(server.requests) == 4
+
+
+def test_one_post_that_needs_fewer_options_takes_none_from_the_others(server):
+    server.refuses = lambda request: "max_tokens" in request and "long" in request["messages"][-1]["content"]
+    model = model_at(server)
+    assert all(model.read(post).result.statements for post in (POST, Passage("Paxil zonked the long worry."), POST))
+    assert all(request["response_format"]["type"] == "json_schema" for request in server.requests)
+    assert server.requests[-1] == server.requests[0]
+
+
+def test_a_reply_may_come_in_parts(server):
+    response = reads_zonked(POST.text)
+    message = response.body["choices"][0]["message"]
+    message["content"] = [{"type": "thinking", "thinking": []}, {"type": "text", "text": message["content"]}]
+    server.answer = lambda post: response
+    assert model_at(server).read(POST).result.statements
+
+
+def test_identifiers_are_masked_wherever_the_prompt_has_them():
+    address = "ann@example.org"
+    example = ReaderExample(Passage(f"Rash {address}", address), [Statement(0, 4, address, "side_effect")])
+    prompt = Prompt([SpanClass("MOOD", "Mood", f"As in {address}")], f"Mark the rash of {address}", [example])
+    assert "example.org" not in str(prompt.messages(Passage(address, address)))
 
 
 def test_a_wrong_key_stops_the_work_and_is_not_shown(server):
