@@ -42,6 +42,7 @@ function show() {
   byId("loading").hidden = true;
   showHeading();
   if (!session) return;
+  if (hasNewClass(session.post)) return startAfresh();
   // All is changed before anything is measured, so that the browser lays the page out once.
   const editor = (session.editor ??= session.prepared ?? editorFor(session));
   editor.bar.append(termButton);
@@ -55,10 +56,19 @@ function show() {
   queue.fetchAhead().then(prepareNext, () => {}); // moving on asks again, and says what is wrong
 }
 
+const hasNewClass = (post) => post.classes.some((code) => !setup.classes.some((entry) => entry.code === code));
+
+/** This page cannot offer a class that was added since it opened, and finishing the post would say that it has none. */
+function startAfresh() {
+  byId("work").hidden = true;
+  queue.current = null;
+  location.reload();
+}
+
 /** Build the next post's editor while this one is being read, unless its suggestions may still change. */
 function prepareNext() {
   const next = queue.ahead[0];
-  if (next && !next.editor && !next.post.awaiting) next.prepared ??= editorFor(next);
+  if (next && !next.editor && !next.post.awaiting && !hasNewClass(next.post)) next.prepared ??= editorFor(next);
 }
 
 function editorFor(session) {

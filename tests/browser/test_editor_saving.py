@@ -1,5 +1,6 @@
 """No label is lost between the editor and the server."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
@@ -216,3 +217,19 @@ def test_an_old_tab_shows_nothing_of_whoever_signed_in_since(editor, sign_in):
     editor.press("v")
     expect(editor.page.locator(".editor-status")).to_contain_text("someone else’s work")
     assert editor.text.text_content() == shown
+
+
+def test_an_open_editor_offers_a_new_class_before_it_says_that_a_post_has_none(editor, site):
+    editor, offered = editor("zib one", "zib two", "zib three"), {}
+    site.run("classes", editor.slug, "--add", "WD", "Withdrawal")
+    for _ in range(3):
+        expect(editor.text).to_be_visible()
+        text = editor.text.text_content()
+        offered[text] = editor.page.get_by_role("button", name="Withdrawal").count() == 1
+        editor.decide("Enter")
+        expect(editor.page.get_by_text(text, exact=True).locator("visible=true")).to_have_count(0)
+    expect(editor.page.locator("#finished")).to_be_visible()
+    editor.saved()
+    lines = editor.page.request.get(f"/api/projects/{editor.slug}/export/?format=jsonl").text().splitlines()
+    assert {row["text"]: "WD" in row["covers"] for row in map(json.loads, lines)} == offered
+    assert list(offered.values())[::2] == [False, True]
