@@ -78,7 +78,7 @@ class OptionsForm(forms.Form):
         self.fields["header_row"].widget.attrs["placeholder"] = self._guess("header_row", {})
         self.columns = [self._column(field) for field in FIELDS if field != "text" and seen.columns]
         classes = [(code, f"{code}: {entry.name}") for code, entry in project.span_classes.items()]
-        classes += [(NEW_CLASS, "Add it as a new class"), (OUTSIDE, "Leave these spans out")]
+        classes += [(NEW_CLASS, "New class"), (OUTSIDE, "Leave these spans out")]
         kinds = [*KINDS.items(), (OUTSIDE, "Leave these relations out")]
         self.classes = self._mapped(report.get("foreign_classes", {}), [("", "Choose a class"), *classes])
         self.kinds = self._mapped(report.get("foreign_kinds", {}), [("", "Choose a kind"), *kinds])

@@ -1,7 +1,7 @@
 """What an import would read, from the start of its files, and the classes that it would add."""
 
 import itertools
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
@@ -15,7 +15,8 @@ from medlabel.formats.class_map import ClassMap
 from medlabel.formats.options import ReadOptions
 from medlabel.formats.posts import read_posts
 from medlabel.formats.records import Record
-from medlabel.text.classes import OUTSIDE, SpanClass
+from medlabel.text.classes import CLASSES, SpanClass, code_for
+from medlabel.text.dictionary import UMLS_GROUPS
 
 ROWS = 3000
 SHOWN = 5
@@ -59,19 +60,20 @@ def preview(record: Import, options: ReadOptions) -> Preview:
 
 def planned_classes(project: Project, options: ReadOptions) -> tuple[ReadOptions, list[SpanClass]]:
     """Return the options with a code for each class that is to be added, and those classes. Refuse a bad map."""
-    classes, mapped = project.span_classes, dict(options.classes)
-    known, new = ClassMap({}, list(classes.values())), list[SpanClass]()
+    classes, mapped, new = list(project.span_classes.values()), dict(options.classes), list[SpanClass]()
     for theirs in (theirs for theirs, ours in options.classes.items() if ours == NEW_CLASS):
-        if not (code := known.own_class(theirs)):
-            code = _free_code(theirs, {OUTSIDE, *classes, *(entry.code for entry in new)})
-            new.append(SpanClass(code, theirs.strip()[:MAX_NAME]))
+        name = " ".join(theirs.split())[:MAX_NAME].strip()
+        if not (code := ClassMap({}, [*classes, *new]).own_class(name)):
+            code = _free_code(name, [*CLASSES, *classes, *new])
+            new.append(SpanClass(code, name))
         mapped[theirs] = code
-    ClassMap(mapped, [*classes.values(), *new])
+    ClassMap(mapped, [*classes, *new])
     return replace(options, classes=mapped), new
 
 
-def _free_code(name: str, taken: set[str]) -> str:
-    code = re.sub(r"[^A-Z0-9]+", "_", name.upper()).lstrip("0123456789_")[:12].rstrip("_") or "CLASS"
+def _free_code(name: str, classes: Sequence[SpanClass]) -> str:
+    taken = {*UMLS_GROUPS, *(each.upper() for entry in classes for each in (entry.code, entry.name))}
+    code = code_for(name)
     numbered = (f"{code[:10]}{number}" for number in itertools.count(2))
     return next(each for each in itertools.chain([code], numbered) if each not in taken)
 

@@ -115,8 +115,12 @@ class Checker:
         if record.statements is not None:
             record.statements = checked_statements(record.text, self._statements(record, record.statements))
         if record.spans is not None:
-            record.covers = tuple(self.classes.label(label) for label in record.covers)
             record.spans = list(self._spans(record, record.spans))
+            # Another project's export covers its own classes even where it has no span of them.
+            covers = {label: self.classes.find(label) for label in record.covers}
+            for label in (label for label, ours in covers.items() if not ours):
+                record.note(f"Rows that also cover “{label[:40]}”, which is not a class here and marks nothing in them")
+            record.covers = tuple(ours or OUTSIDE for ours in covers.values())
 
     def _check_checks(self, record: Record) -> None:
         unnamed = self.options.annotator.strip() or UNNAMED

@@ -11,7 +11,7 @@ from medlabel.text.statements import KINDS
 
 # What other corpora call our classes and kinds. These are only offered: the user chooses.
 _LIKELY_CLASSES = {
-    **dict.fromkeys(("adr", "ade", "ae", "adverse", "adverse_effect", "adverse_event", "side_effect", "wd"), "SD"),
+    **dict.fromkeys(("adr", "ade", "ae", "adverse", "adverse_effect", "adverse_event", "side_effect"), "SD"),
     **dict.fromkeys(("drug", "medication", "medicine", "treatment", "chemical"), "D"),
     **dict.fromkeys(("disease", "indication", "finding", "condition", "ssi", "di"), "SYM"),
     **dict.fromkeys(("anatomy", "body", "body_part"), "BPOC"),
@@ -64,12 +64,16 @@ class ClassMap:
         """Return our class, or O for spans that are to be left out."""
         if not theirs.strip():
             raise UserError("A span has no class.")
+        if code := self.find(theirs):
+            return code
+        raise UserError(f"“{theirs}” is not a class. {self._listed()} Map it to one of them, or to O to leave it out.")
+
+    def find(self, theirs: str) -> str:
+        """Return what `label` does, or nothing if the class is not known."""
         ours = self._mapped.get(theirs.strip().casefold(), theirs)
         if ours in KINDS and self._classes is None:  # the name is that of a relation too
             ours = theirs
-        if code := self.own_class(ours) or self.own_class(theirs):
-            return code
-        raise UserError(f"“{theirs}” is not a class. {self._listed()} Map it to one of them, or to O to leave it out.")
+        return self.own_class(ours) or self.own_class(theirs)
 
     def kind(self, theirs: str) -> str:
         """Return our kind, O for relations that are to be left out, or nothing if it is not known."""

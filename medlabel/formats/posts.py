@@ -20,7 +20,7 @@ from medlabel.formats.options import ReadOptions
 from medlabel.formats.post_store import PostStore
 from medlabel.formats.records import Source
 from medlabel.progress import Progress, silent
-from medlabel.text.classes import LABELS, OUTSIDE, SpanClass
+from medlabel.text.classes import LABELS, OUTSIDE, SpanClass, code_for
 
 _BATCH_CHARACTERS = 200_000
 _QUOTED_PROBLEMS = 10
@@ -96,8 +96,11 @@ def _advice(account: Account, classes: ClassMap) -> str:
     ):
         if names := [name for name, _ in counts.most_common(_QUOTED_CLASSES) if not classes.is_mapped(name)]:
             advice = f"Map these {noun} to ours, such as {names[0]}={likely(names[0]) or default}: {', '.join(names)}."
-            can_add = likely is likely_class and classes.is_of_project
-            return f"{advice} {names[0]}=+ adds one to the project's own classes." if can_add else advice
+            if likely is not likely_class:
+                return advice
+            if classes.is_of_project:
+                return f"{advice} {names[0]}=+ adds one to the project's own classes."
+            return f"{advice} To keep one as your own, give it a code: classes={ ({names[0]: code_for(names[0])}) }."
     return "Correct these rows, or choose to skip bad rows." if any(p.row for p in account.problems) else ""
 
 

@@ -1,6 +1,7 @@
 """Classes of span, and the 13 that every project starts with."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -109,3 +110,10 @@ def parse_label(typed: str, classes: Iterable[SpanClass] = CLASSES) -> str:
         if wanted in (label.casefold(), name.casefold()):
             return label
     raise UserError(f"“{typed}” is not a class. The classes are {', '.join(names)}.")
+
+
+def code_for(name: str) -> str:
+    """Make a code of a name's first words, such as OFF_LABEL of “off-label use”."""
+    plain = "".join(each for each in unicodedata.normalize("NFKD", name.upper()) if not unicodedata.combining(each))
+    code = "_".join(re.findall("[A-Z0-9]+", plain)).lstrip("0123456789_")
+    return (code if len(code) <= 12 else code[:13].rsplit("_", 1)[0][:12]) or "CLASS"

@@ -127,3 +127,29 @@ def test_a_dropped_column_is_gone_and_no_undo_brings_it_back(client, load, undo,
     assert Post.objects.get().extra == {"rating": 3, "user": {"followers": 2}}
     call_command("columns", "trial", "--drop", "User", "Rating")
     assert Post.objects.get().extra is None
+
+
+def test_any_names_of_a_files_classes_can_be_added(client, project, run_jobs):
+    codes = {
+        "off-label use": "OFF_LABEL", "Off-label  use": "OFF_LABEL", "off-label dose": "OFF_LABEL2", "戒断": "CLASS",
+        "Désaccoutumance": "DESACCOUTUMA", "symptom?": "SYMPTOM2", "sosy dsyn": "SOSY_DSYN2", "other!": "OTHER2",
+    }  # fmt: skip
+    rows = "".join(f"itch {number},0,4,{name}\n" for number, name in enumerate(codes))
+    url = upload(client, "/projects/trial/imports/", f"text,start,end,label\n{rows}".encode()).url
+    client.post(url, {"start": "", **{f"class:{name}": "+" for name in codes}}, format="multipart")
+    run_jobs()
+    assert [post.gold[0].label for post in Post.objects.order_by("pk")] == list(codes.values())
+
+
+def test_the_preview_does_not_take_withdrawal_for_a_side_effect(client):
+    url = upload(client, "/projects/trial/imports/", b"text,start,end,label\nzaps,0,4,WD\n").url
+    assert "“WD” is not a class" in client.get(url).text
+
+
+def test_a_file_may_cover_a_class_that_it_never_marks_and_the_project_lacks(load):
+    report = load(
+        {"text": "rash", "label": [[0, 4, "SD"]], "covers": ["SD", "WD"]},
+        {"text": "itch", "label": [], "covers": ["WD"]},
+    )
+    assert [post.gold_covers or [] for post in Post.objects.order_by("pk")] == [["SD"], []]
+    assert [notice["count"] for notice in report["notices"] if "“WD”" in notice["message"]] == [2]
