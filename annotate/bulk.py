@@ -56,7 +56,8 @@ def update_rows(model: type[models.Model], field: str, rows: Iterable[tuple[Any,
     """Set one field of many rows, each given as the value and the row's key."""
     column = model._meta.get_field(field)
     adapt = _adapter(column) or (lambda value: value)  # type: ignore[arg-type]
-    sql = f"UPDATE {model._meta.db_table} SET {connection.ops.quote_name(field)} = %s WHERE id = %s"
+    table, key = model._meta.db_table, model._meta.pk.column
+    sql = f"UPDATE {table} SET {connection.ops.quote_name(field)} = %s WHERE {key} = %s"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(sql, [(None if value is None else adapt(value), pk) for value, pk in rows])
 

@@ -23,10 +23,13 @@ def project_history(project: Project) -> QuerySet[ProjectChange]:
 def project_version(project: Project) -> int:
     """Return the version to send back with a change, and bring `project` up to it."""
     version = project_history(project).values_list("pk", flat=True).first() or 0
-    project.refresh_from_db(
-        fields=_FIELDS
-    )  # afterwards, so that nobody holds a version that is newer than what they saw
+    # In this order, nobody holds a version that is newer than what they saw.
+    project.refresh_from_db(fields=_FIELDS)
     return version
+
+
+def has_had_class(project: Project, code: str) -> bool:
+    return project.changes.filter(topic=f"class {code}").exists()
 
 
 @contextmanager

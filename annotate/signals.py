@@ -15,6 +15,9 @@ erasing_phrases = Signal()
 # Sent with `project` and `code` before a class is deleted. A receiver that keeps people's labels of it returns True.
 deleting_class = Signal()
 
+# Sent likewise once nothing stands against that, in the same transaction. Receivers drop what a model said of it.
+class_deleted = Signal()
+
 # Sent with `project_id` when an import of posts is to be undone. A receiver that stores people's decisions on posts
 # returns a queryset of those posts' ids, such as `rows.values("post")`. Those posts stay.
 seeking_work = Signal()

@@ -12,11 +12,13 @@ from annotate.checks import checks_changed
 from annotate.gold import labels_changed
 from annotate.jobs.queue import schedule_job
 from annotate.models import Blob, Post, Project, ProposedTerm
-from annotate.signals import deleting_class, erasing_post, seeking_work
+from annotate.projects.classes import forget_class
+from annotate.signals import class_deleted, deleting_class, erasing_post, seeking_work
 from annotate.suggestions import suggestions_needed, suggestions_wanted
 from medlabel.errors import UserError
 from medlabel.text.dictionary import Dictionaries
 from training.jobs import PAUSE_SECONDS, SCORE, schedule_retraining, schedule_suggestions
+from training.readers.models import LanguageModelReading
 from training.registry.files import loose_files
 from training.registry.store import make_current, models_of, readers_of
 from training.review.models import Decision, PastDecision, ReviewSentence, ReviewTerm, Use
@@ -77,6 +79,12 @@ def has_decisions_in_class(project: Project, code: str, **kwargs: Any) -> bool:
     history = PastDecision.objects.filter(Q(term__project=project) | Q(sentence__project=project))
     decided = history.values_list("label", "spans").iterator()
     return any(label == code or any(span.label == code for span in spans or ()) for label, spans in decided)
+
+
+@receiver(class_deleted)
+def forget_what_models_said(project: Project, code: str, **kwargs: Any) -> None:
+    for model in ReviewSentence, LanguageModelReading:
+        forget_class(model.objects.filter(project=project), code, "covers", "spans")
 
 
 @receiver(labels_changed)

@@ -13,7 +13,8 @@ from annotate.gold import announce, refresh_gold
 from annotate.labelling.changes import are_alike, changes_of, in_words, lacking
 from annotate.labelling.editor_payload import find_annotation, labelling_payload, latest_labels
 from annotate.locks import lock_post, write_transaction
-from annotate.models import Annotation, Member, Post, State, Status, Version
+from annotate.models import Annotation, Member, Post, Project, State, Status, Version
+from annotate.project_history import has_had_class
 from annotate.sql import execute
 from annotate.suggestions import suggest_ahead
 from medlabel.errors import Conflict, UserError
@@ -118,14 +119,25 @@ def _sent_labels(
     project, sent = member.project, list(spans or ())
     if classes is None:
         classes = project.classes if sent or project.labels_spans else ()
-    elif unknown := [label for label in classes if label not in project.span_classes]:
-        raise UserError(f"“{unknown[0]}” is not a class of this project. Use one of {', '.join(project.span_classes)}.")
+    else:
+        classes = _without_deleted(project, classes, sent)
     covers = in_order(classes if spans is not None else ())
     stated = None
     if statements is not None:
         stated = checked_statements(post.text, (_with_drug(post.text, each) for each in statements))
     labels = Labelled(checked(post.text, sent, in_order([*covers, *annotation.covers])), covers, stated)
     return _with_origins(member, post, annotation, labels)
+
+
+def _without_deleted(project: Project, classes: Collection[str], spans: Sequence[Span]) -> list[str]:
+    """A class may have been deleted while the person had the post open. That must not cost her the other labels."""
+    known = project.span_classes
+    for code in (code for code in classes if code not in known):
+        if not has_had_class(project, code):
+            raise UserError(f"“{code}” is not a class of this project. Use one of {', '.join(known)}.")
+        if any(span.label == code for span in spans):
+            raise UserError(f"The class {code} has been deleted. Remove its spans, or have a manager add it again.")
+    return [code for code in classes if code in known]
 
 
 def _with_drug(text: str, statement: Statement) -> Statement:

@@ -12,9 +12,9 @@ from django.db.models.functions import Cast
 
 from annotate.bulk import update_rows
 from annotate.gold import announce
-from annotate.models import Annotation, Post, Project, Term, Version
+from annotate.models import Annotation, Post, Project, Suggestion, Term, Version
 from annotate.project_history import changing
-from annotate.signals import deleting_class
+from annotate.signals import class_deleted, deleting_class
 from medlabel.errors import Conflict, UserError
 from medlabel.text.classes import BY_CODE, CLASSES, MAX_CLASSES, OUTSIDE, OWN_CODE, SpanClass, in_order
 from medlabel.text.dictionary import UMLS_GROUPS
@@ -37,13 +37,17 @@ def listed_classes(project: Project) -> list[dict[str, Any]]:
     ]
 
 
+def next_colour(project: Project) -> str:
+    """Return the first of the colours that the project's classes use least."""
+    return min(COLOURS, key=[own["colour"] for own in project.own_classes].count)
+
+
 def add_class(
     project: Project, code: str, name: str, definition: str = "", key: str = "", colour: str = "", by: str = ""
 ) -> SpanClass:
     """Add a class and switch it on. Annotations that are finished already do not cover it."""
     with _changing_classes(project, by, None):
-        colour = colour or COLOURS[len(project.own_classes) % len(COLOURS)]
-        new = _checked(SpanClass(code.strip().upper(), name, key, definition, colour=colour))
+        new = _checked(SpanClass(code.strip().upper(), name, key, definition, colour=colour or next_colour(project)))
         if taken := next((entry for entry in _all(project) if entry.code == new.code), None):
             raise UserError(f"The code {new.code} is taken by “{taken.name}”. Choose another.")
         if len(_all(project)) >= MAX_CLASSES:
@@ -81,13 +85,19 @@ def delete_class(project: Project, code: str, by: str = "", version: int | None 
         project.classes = active_classes(project, [label for label in project.classes if label != code])
         project.own_classes = [own for own in project.own_classes if own["code"] != code]
         # A later class with this code may mean something else, and nobody has looked for that one.
-        for rows, field in (
-            (Annotation.objects.filter(project=project), "covers"),
-            (Version.objects.filter(post__project=project), "covers"),
-            (Post.objects.filter(project=project), "gold_covers"),
-        ):
-            covering = list(_naming(rows, field, code).values_list(field, "pk"))
-            update_rows(rows.model, field, [([c for c in covers if c != code], pk) for covers, pk in covering])
+        forget_class(Annotation.objects.filter(project=project), code, "covers", "draft_covers")
+        forget_class(Version.objects.filter(post__project=project), code, "covers")
+        forget_class(Post.objects.filter(project=project), code, "gold_covers")
+        forget_class(Suggestion.objects.filter(project=project), code, "covers", "spans", "mistake_spans")
+        class_deleted.send(Project, project=project, code=code)
+
+
+def forget_class(rows: QuerySet, code: str, *fields: str) -> None:
+    """Take a class out of fields that hold a list of codes or of spans."""
+    for field in fields:
+        found = _naming(rows, field, code).values_list(field, "pk")
+        kept = [([each for each in listed if getattr(each, "label", each) != code], pk) for listed, pk in found]
+        update_rows(rows.model, field, kept)
 
 
 def active_classes(project: Project, codes: list[str]) -> list[str]:
@@ -110,6 +120,8 @@ def _all(project: Project) -> list[SpanClass]:
 
 def _find(project: Project, code: str) -> SpanClass:
     classes = project.span_classes
+    if code.strip().upper() == OUTSIDE:
+        raise UserError("O stands for the words that are left unmarked, so it cannot be changed or switched off.")
     if code.strip().upper() not in classes:
         raise UserError(f"“{code}” is not a class of this project. Its classes are {', '.join(classes)}.")
     return classes[code.strip().upper()]
@@ -117,9 +129,11 @@ def _find(project: Project, code: str) -> SpanClass:
 
 def _checked(entry: SpanClass) -> SpanClass:
     entry = replace(entry, name=" ".join(entry.name.split()), key=entry.key.strip(), colour=entry.colour.lower())
-    if not OWN_CODE.fullmatch(entry.code) or entry.code in UMLS_GROUPS:
+    if entry.code in UMLS_GROUPS:
+        raise UserError(f"The code {entry.code} is taken by a dictionary from the UMLS. Choose another.")
+    if not OWN_CODE.fullmatch(entry.code):
         raise UserError(
-            f"“{entry.code}” cannot be a code. Use up to 12 letters, digits or underscores, starting with a letter."
+            f"“{entry.code}” cannot be a code. Use up to 12 of A to Z, digits and underscores, starting with a letter."
         )
     if not 0 < len(entry.name) <= MAX_NAME:
         raise UserError(f"Give the class a name of up to {MAX_NAME} characters.")
@@ -134,12 +148,13 @@ def _refuse_clash(project: Project, entry: SpanClass) -> None:
     """Files and commands name a class by its code or its name, so neither may be another's."""
     for other in _all(project):
         if other.code != entry.code:
-            if {entry.code.casefold(), entry.name.casefold()} & {other.code.casefold(), other.name.casefold()}:
-                raise UserError(f"That name or code is taken by {other.code}, “{other.name}”. Choose another.")
+            for part, typed in ("code", entry.code), ("name", entry.name):
+                if typed.casefold() in (other.code.casefold(), other.name.casefold()):
+                    raise UserError(f"The {part} “{typed}” is taken by {other.code}, “{other.name}”. Choose another.")
             if entry.key and entry.key == other.key:
                 raise UserError(f"The key {entry.key} is taken by {other.code}. Choose another, or none.")
     if entry.key and entry.key not in KEYS:
-        raise UserError(f"The key {entry.key} is the editor's own. Choose {KEY_ADVICE}, or none.")
+        raise UserError(f"“{entry.key}” is not a free key. Choose {KEY_ADVICE}, or none.")
 
 
 def _stored(entry: SpanClass) -> dict[str, str]:

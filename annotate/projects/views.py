@@ -13,7 +13,7 @@ from annotate.models import Member, Post, Role
 from annotate.pagination import page_of
 from annotate.project_history import project_history, project_version
 from annotate.projects import erase
-from annotate.projects.classes import COLOURS, add_class, change_class, delete_class, listed_classes
+from annotate.projects.classes import add_class, change_class, delete_class, listed_classes, next_colour
 from annotate.projects.forms import ClassForm, NameForm, SettingsForm
 from annotate.projects.remains import erasure_plan
 from annotate.projects.settings import FIELDS, configure, create_project, may_create
@@ -52,9 +52,7 @@ def classes(request: HttpRequest, member: Member) -> HttpResponse:
     """List the classes, and add one or with `?edit=CODE` change one."""
     project, version = member.project, project_version(member.project)
     edited = next((own for own in project.own_classes if own["code"] == request.GET.get("edit")), None)
-    form = ClassForm(
-        request.POST or None, initial=edited or {"colour": COLOURS[len(project.own_classes) % len(COLOURS)]}
-    )
+    form = ClassForm(request.POST or None, initial=edited or {"colour": next_colour(project)})
     form.fields["code"].disabled = bool(edited)
     if form.is_valid():
         try:

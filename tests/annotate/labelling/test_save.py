@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from annotate.models import Annotation, Project, Suggestion, Version
-from annotate.projects.classes import add_class
+from annotate.projects.classes import add_class, delete_class
 from medlabel.text.classes import LABELS
 from medlabel.text.spans import Span
 
@@ -183,3 +183,13 @@ def test_earlier_work_does_not_cover_a_class_that_is_added_later(ann, project, p
 def test_a_page_of_someone_who_has_signed_out_gets_nothing(bob, post):
     path = f"/api/projects/trial/posts/{post.pk}/annotation/"
     assert [bob.client.get(path, headers={"X-Annotator": name}).status_code for name in ("ann", "bob")] == [403, 200]
+
+
+def test_a_class_that_is_deleted_while_a_post_is_open_costs_no_other_label(ann, project, post):
+    add_class(project, "WD", "Withdrawal")
+    classes = ann.open(post)["classes"]
+    delete_class(project, "WD")
+    assert "WD has been deleted. Remove its spans" in ann.save(post.pk, [RASH, (9, 14, "WD")], classes=classes).text
+    assert "“XX” is not a class" in ann.save(post.pk, [RASH], classes=[*classes, "XX"]).text
+    assert ann.save(post.pk, [RASH], classes=classes).status_code == 200
+    assert (gold(post), post.gold_covers) == ([RASH], list(LABELS))

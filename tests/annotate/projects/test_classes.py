@@ -3,9 +3,12 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotate.models import Annotation, Project
+from annotate.models import Annotation, Project, Suggestion
 from annotate.projects.classes import add_class, change_class, delete_class
 from medlabel.errors import UserError
+from medlabel.text.spans import Span
+from training.readers.models import LanguageModelReading
+from training.review.models import ReviewSentence
 
 API = "/api/projects/trial/classes/"
 
@@ -26,10 +29,13 @@ def test_a_new_class_is_active_and_earlier_annotations_do_not_cover_it(project, 
         ({"code": "wd"}, "code WD is taken by “Withdrawal”"),
         ({"code": "off-label"}, "cannot be a code"),
         ({"code": "X}*{"}, "cannot be a code"),
-        ({"name": "symptom"}, "taken by SYM"),
+        ({"code": "sosy_dsyn"}, "taken by a dictionary"),
+        ({"code": "symptom"}, "code “SYMPTOM” is taken by SYM"),
+        ({"name": "symptom"}, "name “symptom” is taken by SYM"),
+        ({"key": "WW"}, "not a free key"),
         ({"key": "d"}, "key d is taken by D"),
         ({"key": "W"}, "key W is taken by WD"),
-        ({"key": "u"}, "the editor's own"),
+        ({"key": "u"}, "not a free key"),
         ({"colour": "red; x: y"}, "not a colour"),
     ],
 )
@@ -72,6 +78,20 @@ def test_a_deleted_class_is_no_longer_covered(project, add_post):
     assert (post.gold_covers, Annotation.objects.get().covers, project.own_classes) == (["SD"], ["SD"], [])
 
 
+def test_a_deleted_class_leaves_drafts_and_all_that_models_said(project, add_post):
+    add_class(project, "END", "Ending")
+    post, rash = add_post("rash ends", [(0, 4, "SD")], covers=["SD"]), Span(0, 4, "SD", "model")
+    said = {"project": project, "post": post, "spans": [rash, Span(5, 9, "END", "model")], "covers": ["SD", "END"]}
+    Annotation.objects.update(draft=[rash], draft_covers=["SD", "END"])
+    Suggestion.objects.create(**said)
+    ReviewSentence.objects.create(**said, start=0, end=9)
+    LanguageModelReading.objects.create(**said, statements=[])
+    delete_class(project, "END")
+    assert Annotation.objects.get().draft_covers == ["SD"]
+    for model in Suggestion, ReviewSentence, LanguageModelReading:
+        assert model.objects.values_list("spans", "covers").get() == ([rash], ["SD"])
+
+
 def test_a_starter_class_can_only_be_switched_off(project):
     for change in (lambda: delete_class(project, "CD"), lambda: change_class(project, "CD", name="Digits")):
         with pytest.raises(UserError, match="only be switched off"):
@@ -109,5 +129,13 @@ def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
 
 
 def test_the_key_that_settles_a_dispute_as_unmarked_is_no_classs(project):
-    with pytest.raises(UserError, match="the editor's own"):
+    with pytest.raises(UserError, match="not a free key"):
         add_class(project, "ZERO", "Zero", key="0")
+
+
+def test_a_new_class_gets_a_colour_that_no_other_has(project):
+    for code in "ABC":
+        add_class(project, code, f"Class {code}")
+    delete_class(project, "A")
+    add_class(project, "E", "Class E")
+    assert len({own["colour"] for own in project.own_classes}) == 3
