@@ -107,7 +107,10 @@ def correct_sentence(
     if _changing([sentence], None if version is None else {pk: version}, lambda _: stands):
         sentence.status = Outcome.ACCEPTED if set(places) == shown else Outcome.CORRECTED
         sentence.final_spans = [Span(*place, ACCEPTED if place in shown else DRAWN) for place in places]
-        _store(project, [sentence], ["final_spans"], member.name if member else "")
+        # The editor hides a class that is switched off, so the correction does not say that the sentence has none.
+        offered = {*project.classes, *(span.label for span in sentence.final_spans)}
+        sentence.covers = [label for label in sentence.covers if label in offered]
+        _store(project, [sentence], ["final_spans", "covers"], member.name if member else "")
     return sentence
 
 

@@ -14,7 +14,7 @@ from annotate.dictionaries.changes import add_terms, remove_terms
 from annotate.dictionaries.store import has_term
 from annotate.labelling.terms import add_to_dictionary
 from annotate.models import Post, Project, Role
-from annotate.projects.classes import add_class, delete_class
+from annotate.projects.classes import add_class, change_class, delete_class
 from annotate.projects.erase import erase_post
 from medlabel.errors import Conflict, UserError
 from medlabel.learning.model import load_tagger
@@ -115,6 +115,14 @@ def test_accepted_and_corrected_sentences_train_but_are_not_gold(project, senten
     decide_sentences(project, [sentence.pk], "dismissed")
     assert taught() == []
     assert Post.objects.get(pk=sentence.post_id).gold is None
+
+
+def test_a_correction_says_nothing_of_a_class_that_is_switched_off(project, sentence):
+    change_class(project, "SD", active=False)
+    correct_sentence(project, sentence.pk, [Span(3, 9, "D")])
+    change_class(project, "SD", active=True)
+    [example] = training_data(project).data.reviewed
+    assert ("D" in example.covers, "SD" in example.covers) == (True, False)
 
 
 def test_a_correction_must_fit_its_sentence(project, sentence):
