@@ -128,6 +128,12 @@ def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
     assert (len(listed), listed[-1]["code"], listed[-1]["key"]) == (14, "WD", "7")
 
 
+def test_the_command_renames_a_class(project):
+    add_class(project, "WD", "Withdrawl")
+    call_command("classes", "trial", "--change", "wd", "--name", "Withdrawal")
+    assert Project.objects.get().span_classes["WD"].name == "Withdrawal"
+
+
 def test_the_key_that_settles_a_dispute_as_unmarked_is_no_classs(project):
     with pytest.raises(UserError, match="not a free key"):
         add_class(project, "ZERO", "Zero", key="0")
