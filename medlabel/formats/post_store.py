@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import orjson
 
@@ -67,8 +67,8 @@ class Labels:
     statements: list[Statement] | None
 
 
-class PostStore:
-    """Iterating gives a record for each post, in the files' order and with its gold and checks, as often as needed."""
+class PostStore(Sequence[Record]):
+    """A record for each post, in the files' order and with its gold and checks. Each is made anew when asked for."""
 
     def __init__(self, account: Account, author_key: str = "") -> None:
         self.db = sqlite3.connect("", check_same_thread=False)
@@ -86,11 +86,29 @@ class PostStore:
         self.db.close()
 
     def __len__(self) -> int:
-        return self.db.execute("SELECT count(*) FROM post").fetchone()[0]
+        return self.db.execute("SELECT coalesce(max(n), 0) FROM post").fetchone()[0]  # none is ever deleted
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} posts>"
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Record]: ...
+
+    def __getitem__(self, index: int | slice) -> Record | list[Record]:
+        numbers = range(1, len(self) + 1)
+        if isinstance(index, slice):
+            return [self[n - 1] for n in numbers[index]]
+        return next(self._records(f"WHERE n = {numbers[index]:d}"))
 
     def __iter__(self) -> Iterator[Record]:
+        return self._records("ORDER BY n")
+
+    def _records(self, which: str) -> Iterator[Record]:
         has = "n IN (SELECT n FROM labels), digest IN (SELECT digest FROM checks)"
-        query = f"SELECT n, {has}, key, text, file, row, {', '.join(DETAILS)} FROM post ORDER BY n"
+        query = f"SELECT n, {has}, key, text, file, row, {', '.join(DETAILS)} FROM post {which}"
         for n, labelled, checked, key, text, file, row, *details in self.db.execute(query):
             record = Record(key, text, file=file, row=row, **dict(zip(DETAILS, details, strict=True)))
             record.date, record.extra = record.date or "", orjson.loads(record.extra or "{}")  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 Importing this loads no heavy library. Each part loads its own when it is first used.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -111,7 +111,8 @@ class Model:
         found = self.tagger.predict(texts)
         if labels is None:
             return found
-        return [replace(own, spans=[span for span in own.spans or () if span.label in labels]) for own in found]
+        wanted = {labels} if isinstance(labels, str) else set(labels)
+        return [replace(own, spans=[span for span in own.spans or () if span.label in wanted]) for own in found]
 
     def side_effects(self, texts: Sequence[str]) -> Sequence[bool | None]:
         """Return whether each text reports a side effect, if the model has a filter."""
@@ -148,13 +149,19 @@ _POST_FIELDS = [entry.name for entry in fields(Record) if entry.name not in _LAB
 def as_records(posts: Iterable[str | Record]) -> Iterator[Record]:
     if isinstance(posts, str | PathLike):
         raise UserError(f"“{posts}” is a name, and posts are needed. Give medlabel.read({str(posts)!r}) instead.")
+    if isinstance(posts, Mapping) or hasattr(posts, "columns"):  # going through it would give its columns' names
+        raise UserError(f'A {type(posts).__name__} is not a list of posts. Give its texts, such as table["text"].')
     for number, post in enumerate(posts):
         if not isinstance(post, str | Record):
             raise UserError(
                 f"Item {number} is a {type(post).__name__}, not a text or a post. Give strings, or what "
                 "`medlabel.read` yields; in a table, fill or drop the empty cells first."
             )
-        yield Record("", post) if isinstance(post, str) else post
+        record = Record("", post) if isinstance(post, str) else post
+        for name, value in ("text", record.text), ("drug", record.drug):
+            if not isinstance(value, str):
+                raise UserError(f'The {name} of item {number} is {value!r}. Give a string, or "" for none.')
+        yield record
 
 
 def passages_of(posts: Sequence[Record]) -> list[Passage]:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
@@ -16,9 +16,9 @@ from medlabel.formats.records import Record
 from medlabel.formats.sources import from_paths
 from medlabel.learning.model import as_records
 from medlabel.progress import progress_bar
-from medlabel.text.classes import LABELS, in_order
+from medlabel.text.classes import LABELS, OUTSIDE, in_order
 from medlabel.text.gold import Example, Labelled
-from medlabel.text.spans import checked
+from medlabel.text.spans import Span, checked
 from medlabel.text.statements import checked_statements
 
 if TYPE_CHECKING:
@@ -37,6 +37,12 @@ def read(*paths: str | PathLike[str], progress: bool | None = None, **options: A
         raise UserError(f"“{min(unknown)}” is not an option of read. Use one of {', '.join(known)}.")
     if not paths:
         raise UserError('Give the file to read, as in medlabel.read("posts.csv").')
+    if wrong := [path for path in paths if not isinstance(path, str | PathLike)]:
+        raise UserError(f"read takes paths, not a {type(wrong[0]).__name__}. Give several as medlabel.read(*paths).")
+    for name, example in ("columns", {"text": "review"}), ("classes", {"ADR": "SD"}):
+        given = options.get(name, {})
+        if not isinstance(given, Mapping) or not all(isinstance(each, str) for each in (*given, *given.values())):
+            raise UserError(f"The option {name} is a dict of strings, such as {example}.")
     sources = from_paths(Path(path).expanduser() for path in paths)
     with progress_bar("Reading", progress) as shown:
         posts = read_posts(sources, ReadOptions(**{"mask": False, **options}), progress=shown)
@@ -46,6 +52,13 @@ def read(*paths: str | PathLike[str], progress: bool | None = None, **options: A
 
 def labels_of(posts: Sequence[Record]) -> list[Labelled | None]:
     """Return each post's checked labels. Spans that do not say what they cover cover every class that any uses."""
+    for number, post in enumerate(posts):
+        for span in post.spans or ():
+            if not (isinstance(span, Span) and isinstance(span.label, str) and span.label not in ("", OUTSIDE)):
+                raise UserError(
+                    f"Post {post.id or number}: {span!r} is not a span of a class. Write one as "
+                    'medlabel.Span(0, 4, "SD"), and leave other words unmarked.'
+                )
     used = in_order(span.label for post in posts for span in post.spans or ()) or LABELS
     found: list[Labelled | None] = []
     for number, post in enumerate(posts):

@@ -2,8 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +25,7 @@ from medlabel.learning.selftraining.settings import ENOUGH_GOLD, Data, split_for
 from medlabel.learning.selftraining.train import Workspace, train_network
 from medlabel.learning.tagger import DictionaryTagger, Tagger
 from medlabel.progress import Progress, progress_bar, stage
-from medlabel.text.classes import CLASSES, LABELS, MAX_CLASSES, SpanClass, parse_label
+from medlabel.text.classes import CLASSES, LABELS, MAX_CLASSES, OUTSIDE, OWN_CODE, SpanClass, parse_label
 from medlabel.text.dictionary import Dictionaries, normalise
 from medlabel.text.gold import Example, Labelled
 from medlabel.text.starter import starter_dictionaries
@@ -58,7 +57,12 @@ def train(
     # A model's labels are no gold.
     records = [replace(p, spans=None, statements=None, side_effect=None) if p.by_model else p for p in records]
     gold, classes = labels_of(records), list(classes)
-    dictionaries = _with_terms(terms or {}, _all_classes(classes, gold))
+    if wrong := [entry for entry in classes if not isinstance(entry, SpanClass)]:
+        raise UserError(f'{wrong[0]!r} does not describe a class. Give [medlabel.SpanClass("WD", "Withdrawal")].')
+    used = (SpanClass(span.label, span.label) for own in gold if own for span in own.spans)
+    known = {entry.code: entry for entry in (*used, *classes, *CLASSES)}
+    dictionaries = _with_terms(terms or {}, list(known.values()))
+    _refuse_too_many({*known, *dictionaries.labels})
     data = _span_data(records, gold, dictionaries)
     stated = any(own and own.statements is not None for own in gold) or any(post.checks for post in records)
     has_spans = any(post.spans for post in data.untuned().gold)
@@ -94,24 +98,23 @@ def train(
     return Model(model_file.pack(spans or DictionaryTagger(dictionaries), parts, classes))
 
 
-def _all_classes(described: Sequence[SpanClass], gold: Sequence[Labelled | None]) -> list[SpanClass]:
-    used = (SpanClass(span.label, span.label) for own in gold if own for span in own.spans)
-    classes = {entry.code: entry for entry in (*used, *described, *CLASSES)}
-    if len(classes) > MAX_CLASSES:
+def _refuse_too_many(codes: Collection[str]) -> None:
+    if len(codes) > MAX_CLASSES:
         raise UserError(
-            f"With the {len(CLASSES)} starter classes these labels have {len(classes):,}, and a model can have "
+            f"With the {len(CLASSES)} starter classes these labels and terms have {len(codes):,}, and a model can have "
             f"{MAX_CLASSES}. Map some to others, as in medlabel.read(FILE, classes={{'ADR': 'SD'}})."
         )
-    return list(classes.values())
 
 
 def _with_terms(terms: Mapping[str, Iterable[str]], classes: Sequence[SpanClass]) -> Dictionaries:
     """A key is a class's code or name, or else the code of a class that only its terms tag."""
+    if not isinstance(terms, Mapping):
+        raise UserError('Give terms by their class, such as {"SD": ["brain zaps"]}.')
     starter = starter_dictionaries()
     lists = dict(starter.terms)
-    for label, own in terms.items():
-        with suppress(UserError):
-            label = parse_label(label, classes)
+    for typed, own in terms.items():
+        is_code = typed != OUTSIDE and OWN_CODE.fullmatch(typed)
+        label = parse_label(typed, [*classes, SpanClass(typed, typed)] if is_code else classes)
         added = map(normalise, [own] if isinstance(own, str) else own)
         lists[label] = lists.get(label, frozenset()).union(added) - {""}
     return replace(starter, terms=lists)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from medlabel.errors import UserError
 from medlabel.statistics.bootstrap import resampling, with_interval
 from medlabel.text.classes import LABELS, OUTSIDE, in_order, merge_effects
 from medlabel.text.gold import Example
@@ -52,7 +53,7 @@ class Scores:
 
     def by_class(self, level: Level = "token") -> dict[str, Score]:
         """Return the score of each class that gold or the model used."""
-        totals = self.counts[:, LEVELS.index(level)].sum(axis=0)
+        totals = self._at(level).sum(axis=0)
         return {label: score_of(row) for label, row in zip(self.labels, totals, strict=True) if row.any()}
 
     def micro(self, level: Level = "token") -> Score:
@@ -65,7 +66,12 @@ class Scores:
 
     def by_post(self, level: Level = "token") -> NDArray[np.int64]:
         """Return post × (gold found, gold, predicted rightly, predicted), summed over the classes."""
-        return self.counts[:, LEVELS.index(level)].sum(axis=1)
+        return self._at(level).sum(axis=1)
+
+    def _at(self, level: Level) -> NDArray[np.int64]:
+        if level not in LEVELS:
+            raise UserError(f"“{level}” is not a level of scoring. Use one of {', '.join(LEVELS)}.")
+        return self.counts[:, LEVELS.index(level)]
 
     def resampled(self, weights: NDArray) -> NDArray[np.float64]:
         """Return level × (macro, micro) × (precision, recall, F1) × resample, given weights as resample × post."""

@@ -1,11 +1,13 @@
 import json
 import os
+import random
 import re
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow
 import pytest
 
 import medlabel
@@ -169,6 +171,19 @@ def test_kappa_compares_two_sets_of_the_same_posts():
         (lambda: medlabel.train([Record("p", "ab", [Span(0, 9, "SD")])]), "Post p: The span 0–9"),
         (lambda: medlabel.train([], tagger="svm"), "not a tagger"),
         (lambda: medlabel.read("a.csv", colums={}), "“colums” is not an option"),
+        (lambda: medlabel.read(["a.csv"]), "not a list"),
+        (lambda: medlabel.read("a.csv", classes=[WITHDRAWAL]), "classes is a dict"),
+        (lambda: medlabel.read("a.csv", classes={"PER": None}), "classes is a dict"),
+        (lambda: list(medlabel.load().tag({"text": ["rash"]})), "A dict is not a list of posts"),
+        (lambda: list(medlabel.load().tag(pyarrow.table({"text": ["rash"]}))), "A Table is not a list of posts"),
+        (lambda: list(medlabel.load().tag([Record("", "a", drug=None)])), "The drug of item 0 is None"),
+        (lambda: medlabel.train([Record("p", "ab", [(0, 2, "SD")])]), "Post p: .* is not a span of a class"),
+        (lambda: medlabel.train([Record("p", "ab", [Span(0, 2, "O")])]), "Post p: .* is not a span of a class"),
+        (lambda: medlabel.train([], classes={"WD": "Withdrawal"}), "'WD' does not describe a class"),
+        (lambda: medlabel.train([], terms=["zaps"]), "by their class"),
+        (lambda: medlabel.train([], terms={"side efect": ["zaps"]}), "“side efect” is not a class"),
+        (lambda: medlabel.train([], terms={f"C{n}": ["zaps"] for n in range(28)}), "a model can have 40"),
+        (lambda: medlabel.score(*[[Record("", "a", [])]] * 2).micro("exact"), "“exact” is not a level"),
         (lambda: medlabel.score([Record("", "a", [])], []), "are not the 1 gold posts"),
         (lambda: medlabel.kappa([Record("", "a", [])]), "two annotators"),
     ],
@@ -182,3 +197,25 @@ def test_read_gives_the_posts_as_often_as_asked(tmp_path):
     (path := tmp_path / "posts.jsonl").write_text("".join(json.dumps(row) + "\n" for row in corpus.rows(3)))
     posts = medlabel.read(path)
     assert [post.text for post in posts] == [post.text for post in posts] == [row["text"] for row in corpus.rows(3)]
+
+
+def test_what_was_read_can_be_split_as_a_list_can(tmp_path):
+    rows = corpus.rows(3)
+    (path := tmp_path / "posts.jsonl").write_text("".join(json.dumps(row) + "\n" for row in [rows[0], *rows]))
+    posts = medlabel.read(path)
+    listed = list(posts)
+    assert (len(posts), posts[0], posts[-1], posts[1:9:2]) == (len(rows), listed[0], listed[-1], listed[1:9:2])
+    assert random.Random(0).sample(posts, 5) == random.Random(0).sample(listed, 5)
+    with pytest.raises(IndexError):
+        posts[len(rows)]
+
+
+def test_a_class_whose_name_is_no_code_is_told_how_to_get_one(tmp_path):
+    (path := tmp_path / "posts.jsonl").write_text('{"text": "zaps", "label": [[0, 4, "off-label use"]]}')
+    with pytest.raises(UserError, match=re.escape("classes={'off-label use': 'OFF_LABEL'}")):
+        medlabel.read(path)
+    assert medlabel.read(path, classes={"off-label use": "OFF_LABEL"})[0].spans[0].label == "OFF_LABEL"
+
+
+def test_one_class_can_be_asked_for_by_itself():
+    assert marks(next(medlabel.load().tag("Sinemet gave me nausea.", labels="SD"))) == [("nausea", "SD")]
