@@ -54,6 +54,8 @@ def classes(request: HttpRequest, member: Member) -> HttpResponse:
     edited = next((own for own in project.own_classes if own["code"] == request.GET.get("edit")), None)
     form = ClassForm(request.POST or None, initial=edited or {"colour": next_colour(project)})
     form.fields["code"].disabled = bool(edited)
+    if request.GET.get("edit") and not edited and "code" not in request.POST:
+        messages.error(request, "That class has been deleted. You can add it again below.")
     if form.is_valid():
         try:
             if edited:

@@ -119,6 +119,15 @@ def test_an_old_tab_saves_only_what_was_changed_in_it(project, manager, client_o
     assert (saved.name, saved.definition) == ("Coming off", "As another manager has put it since.")
 
 
+def test_an_old_tab_is_told_that_its_class_was_deleted_and_can_add_it_again(project, manager, client_of):
+    client, page = client_of(manager), "/projects/trial/settings/classes/?edit=WD"
+    form = {"name": "Coming off", "colour": "#112233"}
+    shown = client.post(page, form, "multipart").text
+    assert "has been deleted" in shown and 'value="Coming off"' in shown
+    assert "has been deleted" not in client.post(page, {**form, "code": "WD"}, "multipart", follow=True).text
+    assert Project.objects.get().span_classes["WD"].name == "Coming off"
+
+
 def test_the_command_makes_its_project_unless_the_class_is_refused(db, capsys):
     with pytest.raises(CommandError):
         call_command("classes", "new", "--add", "SD", "Other")
