@@ -237,6 +237,11 @@ def test_without_a_model_the_page_says_how_to_get_one(project, manager, client_o
     assert "MEDLABEL_LLM_URL" in client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()
 
 
+def test_without_posts_the_page_asks_for_some(server, project, manager, client_of):
+    page = client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()
+    assert ("Import some posts" in page, "Most posts to send" in page) == (True, False)
+
+
 def test_gold_spans_bind_its_readings(server, project, add_post):
     post = add_post("Paxil zonked the rash.", [(17, 21, "SD")])
     llm("--all")
