@@ -1,19 +1,23 @@
 """The generic name behind a brand, a product's full name or a misspelling."""
 
-import gzip
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib import resources
 
-from medlabel.text.starter import generic_name, starter_dictionaries, well_known_drugs
+from medlabel.text.spelling import by_first_sound, is_english, sound, within
+from medlabel.text.starter import generic_name, names_of, starter_dictionaries, well_known_drugs
 from medlabel.text.vocabulary import phrase_of
 
+_FORMS = (
+    r"oral|topical|nasal|ophthalmic|transdermal|subcutaneous|intramuscular|intravenous|inhalation|vaginal|rectal"
+    r"|sublingual|injections?|infusions?|shots?|tablets?|capsules?|pills?|patch(?:es)?|creams?|gel|solution|suspension"
+    r"|hcl|hydrochloride|hbr|succinate|tartrate|maleate|besylate|mesylate|oxalate|sulfate|extended|release"
+    r"|xr|xl|er|sr|cr|ir|la|odt|treatments?|procedure|supplements?"
+)
+_UNNAMED = re.compile(rf"{_FORMS}|(?:med|medication|medicine|drug|generic|prescription)s?|rx|otc|prn|iv")
 # What a product's name adds to its drug's: "Effexor XR 75 mg", "clindamycin hcl oral".
 _ADDITIONS = re.compile(
-    r"\([^)]*\)|[\d®™].*|(?<= )(?:oral|topical|nasal|ophthalmic|transdermal|subcutaneous|intramuscular|intravenous"
-    r"|inhalation|vaginal|rectal|sublingual|injection|tablets?|capsules?|pills?|patch|cream|gel|solution|suspension"
-    r"|hcl|hydrochloride|hbr|sodium|calcium|potassium|succinate|tartrate|maleate|besylate|mesylate|oxalate|sulfate"
-    r"|extended|release|xr|xl|er|sr|cr|ir|la|odt|'s)(?!\S)|^generic "
+    rf"\([^)]*\)|[\d®™].*|(?<= )(?:{_FORMS}|sodium|calcium|potassium|surgery|therapy|'s)(?!\S)|^generic "
 )
 # The part of that which is safe to drop from a name that is not known: "vitamin B12" keeps its number.
 _FORM = re.compile(r"(?: (?:oral|topical|tablets?|capsules?|injection|[\d./]+ ?(?:mg|mcg|ml)))+$")
@@ -21,8 +25,6 @@ _RELEASE = re.compile(r"(?<=\w{4})(?:xr|xl|sr|cr|er)$")
 _NO_DRUG = re.compile(r"[\W_]*|#?n/?a|nan|null|none|unknown|unspecified|not (?:known|stated|specified|given)")
 _SEPARATOR = re.compile(r"[,;|](?![^(]*\))| and ", re.IGNORECASE)  # brackets hold one product's ingredients
 _INGREDIENTS = re.compile(r" (?:/|-|\+|&|and|with) ")
-# Letters that people write for one another, since they sound alike.
-_SOUNDS = str.maketrans("aeiouyzxkq", "aaaaaasscc")
 _SHORTEST_MISSPELLING, _LONG_NAME = 6, 9
 _FAMILY = re.compile(
     r"(?:.*\b)?(?:drug|med|medication|medicine|pill|tablet|generic|treatment|prescription|ssri|snri|maoi|nsaid|ppi"
@@ -43,7 +45,17 @@ def generic_of(typed: str, respell: bool = True) -> str | None:
 
 def drug_of(typed: str, respell: bool = True) -> str:
     """Return the name under which a drug is counted."""
-    return generic_of(typed, respell) or _FORM.sub("", " ".join(typed.lower().split())[:100])
+    name = generic_of(typed, respell) or _FORM.sub("", " ".join(typed.lower().split())[:100])
+    return _singular(name) if is_family(name) else name
+
+
+def misspelt_among(name: str, drugs: Iterable[str]) -> str | None:
+    """Return the one of a post's own drugs that an unknown name nearly spells. There, more slips are safe to mend."""
+    if len(name) < _SHORTEST_MISSPELLING - 1 or name in starter_dictionaries().terms["D"]:
+        return None
+    slips = 1 + (len(name) > 6) + (len(name) > 10)
+    near = {drug for drug in drugs if within(name, names_of(drug), slips)}
+    return near.pop() if len(near) == 1 and not is_english(name) else None
 
 
 @lru_cache(maxsize=1 << 12)
@@ -60,6 +72,17 @@ def drugs_listed(column: str) -> tuple[str, ...]:
 def is_family(drug: str) -> bool:
     """Whether the name is a kind of drug, such as “antidepressant”, which may stand for one that is named elsewhere."""
     return bool(_FAMILY.fullmatch(drug))
+
+
+def is_form(word: str) -> bool:
+    """Whether a word could be said of any drug, such as “cream”, “oral” or “meds”."""
+    return bool(_UNNAMED.fullmatch(word))
+
+
+def _singular(family: str) -> str:
+    """“Steroids” and “a steroid” are one treatment, and so are “anti-histamine” and “antihistamine”."""
+    joined = re.sub(r"(?<=anti)[- ]|(?<=pain) (?=killer)|'?s$", "", re.sub("ies$", "y", family))
+    return joined.replace("antii", "anti-i")
 
 
 def _listed_drug(typed: str) -> str:
@@ -80,46 +103,26 @@ def _respelt(name: str) -> str | None:
     """New brands are often a letter or two from an old one. So a name is corrected only to a well-known drug, and
     only if it sounds the same, or if it is long and a single slip away. An English word is no misspelling.
     """
-    from rapidfuzz import distance, process
-
     if len(name) < _SHORTEST_MISSPELLING or name in starter_dictionaries().terms["D"]:
         return None
-    names, slips = _names_like(name[0], len(name)), 1 + (len(name) > 7)
-    if not (near := process.extract(name, names, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)):
-        return None
-    sound = _sound(name)
+    near = within(name, _names_like(name[0], len(name)), slips=1 + (len(name) > 7))
     likely = [
         match
-        for match, edits, _ in near
-        if _sound(match) == sound or (edits == 1 and (len(match) >= _LONG_NAME or sorted(match) == sorted(name)))
+        for match, slips in near
+        if sound(match) == sound(name) or (slips == 1 and (len(match) >= _LONG_NAME or sorted(match) == sorted(name)))
     ]
-    rivals = {generic_name(match) for match, edits, _ in near if edits == near[0][1]}
+    rivals = {generic_name(match) for match, slips in near if slips == near[0][1]}
     if not likely or rivals != {generic_name(likely[0])}:
         return None
     is_plural = name.removesuffix("s") == likely[0].removesuffix("s")
-    return rivals.pop() if is_plural or f'"{name}"'.encode() not in _english_words() else None
-
-
-@cache
-def _english_words() -> bytes:
-    """Return pyspellchecker's dictionary as its JSON text. Parsed, it would take several times the memory."""
-    return gzip.decompress((resources.files("spellchecker") / "resources" / "en.json.gz").read_bytes())
-
-
-def _sound(name: str) -> str:
-    """Vowels are all alike, and neither a doubled letter nor a last “e” is heard."""
-    return re.sub(r"(.)\1+", r"\1", re.sub("(?<=.)e$", "", name).replace("ph", "f").translate(_SOUNDS))
+    return rivals.pop() if is_plural or not is_english(name) else None
 
 
 @lru_cache(maxsize=1 << 10)
 def _names_like(first: str, length: int) -> list[str]:
-    return [name for name in _names().get(_sound(first), []) if abs(len(name) - length) <= 2]
+    return [name for name in _well_known().get(sound(first), []) if abs(len(name) - length) <= 2]
 
 
 @cache
-def _names() -> dict[str, list[str]]:
-    """Well-known names by their first sound, which people seldom get wrong."""
-    names: dict[str, list[str]] = {}
-    for name in sorted(well_known_drugs()):
-        names.setdefault(_sound(name[0]), []).append(name)
-    return names
+def _well_known() -> dict[str, list[str]]:
+    return by_first_sound(sorted(well_known_drugs()))

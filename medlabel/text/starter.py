@@ -33,6 +33,11 @@ def generic_name(name: str) -> str | None:
     return _generics().get(normalise(name))
 
 
+def names_of(generic: str) -> list[str]:
+    """Return a generic name with its brands and variants, or nothing if it is not known."""
+    return _names_by_generic().get(generic, [])
+
+
 @cache
 def well_known_drugs() -> frozenset[str]:
     """Return the generic names, and the brands of our own lists. The package's other brands are mostly little known."""
@@ -62,6 +67,14 @@ def _generics() -> dict[str, str]:
     combinations = {normalise(name): generic for generic, name in renamed.items() if "/" in name}
     fit |= {name: generic for name, generic in combinations.items() if name.count(" ") < 5}
     return {name: renamed[generic] for name, generic in fit.items()} | ours
+
+
+@cache
+def _names_by_generic() -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, generic in _generics().items():
+        names.setdefault(generic, []).append(name)
+    return names
 
 
 def _under_our_names(generic: str, ours: Mapping[str, str]) -> str:

@@ -19,6 +19,7 @@ from scipy import sparse
 from medlabel.home import shared_cache
 from medlabel.progress import Progress, silent, stage
 from medlabel.text.opposites import leaning
+from medlabel.text.spelling import Speller
 from medlabel.text.vocabulary import Votes, starter_senses
 
 Vectors = NDArray[np.float32]
@@ -30,7 +31,7 @@ _RIDGE = 0.2
 _SHRINKAGE = 3.0  # of the spread within concepts, towards the same spread in every direction
 _PULL, _PULL_FROM, _PULL_SHARPNESS = 0.6, 0.6, 20.0
 _OWN_SURE = 0.35  # from this confidence up, the vocabulary's own phrases decide
-_INHERITED = 0.9  # the confidence of an inherited phrase
+_INHERITED = _RESPELT = 0.9  # the confidence of an inherited phrase, and of a known one that was misspelt
 _BLOCK_CELLS = 8_000_000  # similarities held at once
 _PHRASES_AT_ONCE, _MOST_REMEMBERED = 4096, 100_000
 
@@ -95,8 +96,15 @@ class Coder:
         new = sorted(set(phrases).difference(self._known).difference(self._guessed))
         for first in range(0, len(new), _PHRASES_AT_ONCE):
             own = stage(progress, first / len(new), min((first + _PHRASES_AT_ONCE) / len(new), 1))
-            self._guessed |= self._guesses(new[first : first + _PHRASES_AT_ONCE], own, Meanings(self._encoder, cache))
+            respelt = {phrase: self._speller.respelt(phrase) for phrase in new[first : first + _PHRASES_AT_ONCE]}
+            unseen = sorted(set(respelt.values()).difference(self._known))
+            guesses = self._guesses(unseen, own, Meanings(self._encoder, cache))
+            self._guessed |= {phrase: guesses.get(meant) or self._mended(meant) for phrase, meant in respelt.items()}
         return [self._guessed.get(phrase) or self._seen(phrase) for phrase in phrases]
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller([*self._known, *(phrase for sense in starter_senses() for phrase in sense.phrases)])
 
     def _guesses(self, unseen: Sequence[str], progress: Progress, meanings: Meanings) -> dict[str, Guess]:
         asked = [phrase for phrase in unseen if self._in_use or not self._lay.get(phrase)]
@@ -119,6 +127,10 @@ class Coder:
     def _seen(self, phrase: str) -> Guess:
         code, count = self._known[phrase].most_common(1)[0]
         return Guess(code, count / self._known[phrase].total())
+
+    def _mended(self, phrase: str) -> Guess:
+        code, confidence = self._seen(phrase)
+        return Guess(code, min(confidence, _RESPELT))
 
     def _unseen(self, phrases: Sequence[str], progress: Progress, meanings: Meanings) -> list[Guess]:
         if self._neighbours is None:

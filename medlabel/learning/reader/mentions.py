@@ -15,7 +15,7 @@ from medlabel.learning.reader.post_drugs import PostDrugs, marked_drugs
 from medlabel.learning.reader.words import EFFECT, FILLERS, NEGATIONS, Units, Words, longest_first
 from medlabel.text.classes import EFFECTS
 from medlabel.text.dictionary import Dictionaries
-from medlabel.text.drugs import generic_of
+from medlabel.text.drugs import generic_of, is_form
 
 # A token's tag is 0, or one of these where a mention starts, or the next number inside it.
 TREATMENT, COMPLAINT, VERDICT = 1, 3, 5
@@ -81,6 +81,7 @@ def mentions_in(post: ReadPost, tags: Floats) -> Mentions:
     treatment = tags[:, TREATMENT] + tags[:, TREATMENT + 1]
     listed = [own for own, label in post.matches if label == "D" and treatment[own.start : own.stop].max() > 0.1]
     tagged = [_past_prefix(post, own) for own in _runs(post, treatment, tags[:, TREATMENT], 0.5, 0.6)]
+    tagged = [own for own in tagged if not _names_no_treatment(post, own)]
     # A dictionary's “carbidopa levodopa” is one drug, wherever the tagger would cut it.
     drugs = longest_first([*listed, *tagged])
     if post.passage.gold and "D" in post.passage.gold.covers:
@@ -127,9 +128,16 @@ def _past_prefix(post: ReadPost, own: range) -> range:
     return range(own.start, after + 1) if goes_on else own
 
 
+def _names_no_treatment(post: ReadPost, own: range) -> bool:
+    """“Oral meds”, “the generic” and a stray letter stand for a drug, and must not be counted as one."""
+    return all(len(word) < 2 or is_form(word) for word in post.words[own.start : own.stop])
+
+
 def _names_no_complaint(post: ReadPost, own: range) -> bool:
-    """“Side effects” is a verdict, whatever the tagger takes it for."""
-    return post.words[own.start] == "side" and post.cues[own.stop - 1] == "SIDE"
+    """“Serious side effects” is a verdict, whatever the tagger takes it for. “Sexual side effects” is a listed term."""
+    if post.cues[own.stop - 1] != "SIDE" or "side" not in post.words[own.start : own.stop]:
+        return False
+    return post.words[own.start] == "side" or not {"effect", "BPOC"} & {*post.listed[own.start : own.stop]}
 
 
 def _runs(post: ReadPost, inside: Floats, opening: Floats, floor: float, peak: float) -> list[range]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.words import Words, longest_first
 from medlabel.text.dictionary import Dictionaries
-from medlabel.text.drugs import drug_of, drugs_listed, generic_of, is_family
+from medlabel.text.drugs import drug_of, drugs_listed, generic_of, is_family, misspelt_among
 from medlabel.text.starter import generic_name
 
 _MOST_NAMES = 100  # that a short name is compared with
@@ -114,8 +114,10 @@ def _one_drug(
 
 
 def _in_full(name: str, known: Sequence[str]) -> str:
-    """Read a name by the post's others: “allo” beside allopurinol, and “PPIs” beside “PPI”."""
+    """Read a name by the post's others: “allo” or “alopurnol” beside allopurinol, and “stents” beside “stent”."""
     if len(name) < 3 or generic_of(name, False):
         return name
     fuller = {other for other in known if other.startswith(name) and generic_of(other, False)}
-    return fuller.pop() if len(fuller) == 1 else name[:-1] if name[-1] == "s" and name[:-1] in known else name
+    if len(fuller) == 1:
+        return fuller.pop()
+    return misspelt_among(name, known) or (name[:-1] if name[-1] == "s" and name[:-1] in known else name)

@@ -20,6 +20,13 @@ def test_spelling_alone_codes_a_misspelling_and_doubts_the_rest():
     assert unrelated.confidence < Coding.SURE < misspelt.confidence
 
 
+def test_a_misspelt_word_is_mended_and_an_english_one_is_not():
+    coder = Coder(Counter((name, name) for name in ["diarrhea", "itching", "rash"]))
+    *misspelt, english = coder.guess(["diarrhia", "itchng", "etching"])
+    assert misspelt == [("diarrhea", 0.9), ("itching", 0.9)]
+    assert english.confidence < 0.9
+
+
 def test_the_encoder_codes_by_meaning_and_doubts_the_rest(encoder):
     *guesses, unrelated = Coder(VOTES, encoder).guess(["couldn't sleep", "threw up", "queasy", "blue car"])
     assert [guess.code for guess in guesses] == ["I", "V", "N"]

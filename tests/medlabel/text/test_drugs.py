@@ -1,6 +1,6 @@
 import pytest
 
-from medlabel.text.drugs import drug_of, drugs_listed, generic_of
+from medlabel.text.drugs import drug_of, drugs_listed, generic_of, misspelt_among
 from medlabel.text.starter import starter_dictionaries
 
 
@@ -59,3 +59,32 @@ def test_an_english_word_is_no_misspelt_drug(word):
 
 def test_a_drug_that_is_an_english_word_keeps_its_plural_and_its_misspellings():
     assert {generic_of(name) for name in ("melatonin", "melatonins", "melatonen", "Circadin")} == {"melatonin"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("steroid", "Steroids"),
+        ("antihistamine", "anti-histamines", "anti histamine"),
+        ("anti-inflammatory", "antiinflammatories", "anti inflammatory"),
+        ("deep brain stimulation", "DBS", "DBS surgery"),
+        ("physical therapy", "physio", "Physiotherapy"),
+        ("vitamin b12", "B12", "B12 shots"),
+    ],
+)
+def test_the_ways_to_write_one_treatment_count_together(names):
+    assert {drug_of(name) for name in names} == {names[0]}
+
+
+@pytest.mark.parametrize(
+    ("name", "drugs", "meant"),
+    [
+        ("alopurnal", ["allopurinol", "colchicine"], "allopurinol"),
+        ("lamictle", ["lamotrigine"], "lamotrigine"),
+        ("alopurnal", ["colchicine"], None),
+        ("hydralazine", ["hydroxyzine"], None),
+        ("rotary", ["carbidopa/levodopa"], None),
+    ],
+)
+def test_a_worse_misspelling_is_mended_only_beside_the_drug_itself(name, drugs, meant):
+    assert misspelt_among(name, drugs) == meant

@@ -167,7 +167,7 @@ def test_polar_words_alone_give_no_verdict(text):
         ("This antidepressant gave me nausea.", "effexorxr", ["venlafaxine"]),
         ("Mucinex gave me nausea.", "Mucinex Night oral", ["mucinex night"]),
         ("Metformin gave me nausea.", "Janumet", ["metformin"]),
-        ("Statins gave me nausea.", "", ["statins"]),
+        ("Statins gave me nausea.", "", ["statin"]),
         ("I have nausea.", "", [""]),
         ("Zoloft gave me nausea and Prozac gave me headaches.", "", ["sertraline", "fluoxetine"]),
         ("Zoloft and Prozac gave me nausea and headaches.", "", ["", ""]),

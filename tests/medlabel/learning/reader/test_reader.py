@@ -60,6 +60,16 @@ def test_a_plain_denial_never_counts(either_way, text):
     assert "side_effect" not in {each.kind for each in counted(text, drug="Zoloft")}
 
 
+@pytest.mark.parametrize("words", ["oral meds", "the OTC pill", "the generic"])
+def test_words_that_fit_any_drug_are_not_counted_as_one(either_way, words):
+    drugs = {each.drug for each in counted(f"I started {words} and it gave me a rash.", drug="Zoloft")}
+    assert drugs == {"sertraline"}
+
+
+def test_serious_side_effects_are_a_verdict_and_no_complaint(either_way):
+    assert [each.overall for each in counted("Paxil gave me serious side effects.")] == [True]
+
+
 def test_a_lack_is_a_complaint(either_way):
     assert [each.kind for each in counted("It left me with no appetite.", drug="Zoloft")] == ["side_effect"]
 
