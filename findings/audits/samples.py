@@ -237,7 +237,7 @@ class _Draft:
         )
         self._note_flags(chosen, order)
         self.audit = Audit(project=project, drug=drug or "", seed=seed, frame_size=len(order), by=by)
-        self.audit.members, self.audit.reader = list(chosen.members if drug else ()), chosen.edition.reader_name
+        self.audit.members, self.audit.reader = list(chosen.members if drug else ()), chosen.read_by[:255]
 
     def _note_flags(self, chosen: Selection, order: Sequence[int]) -> None:
         first, key = set(order[:MAX_SIZE]), cache(effect_key)

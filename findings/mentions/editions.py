@@ -16,12 +16,13 @@ from training.readers.reading import newest_reader_id, open_reader
 
 @dataclass(frozen=True)
 class EditionFilters:
-    """What an edition's posts can be filtered and split by."""
+    """What an edition's posts can be filtered and split by, and what read them."""
 
     sources: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     dates: bool = False
     authors: bool = False
+    readers: list[str] = field(default_factory=list)  # its own reader, and any language models
 
 
 @dataclass(frozen=True)

@@ -211,6 +211,7 @@ def _filters(edition: Edition) -> EditionFilters:
         columns=sorted(column for column, _ in few),
         dates=readings.filter(date__isnull=False).exists(),
         authors=Post.objects.filter(project=edition.project_id).exclude(author="").exists(),
+        readers=sorted(readings.exclude(model="").values_list("model", flat=True).distinct()),
     )
 
 

@@ -97,7 +97,7 @@ def _data_methods(study: Study) -> Iterator[str]:
         " Its kind was a side effect, a complaint that improved, worsened or did not change, a welcome effect, or an"
         " indication. Suspected effects counted; questions, hearsay, fears and denied effects did not."
     )
-    yield f"A model ({study.findings.edition.reader_name}) found the statements. {study.reader_training}"
+    yield f"A model ({study.findings.read_by}) found the statements. {study.reader_training}"
     work = [f"read {plural(labelled['whole'], 'post')} whole"] * bool(labelled["whole"])
     work += [f"checked {plural(labelled['checks'], 'single statement')}"] * bool(labelled["checks"])
     if work:

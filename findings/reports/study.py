@@ -189,10 +189,17 @@ class Study:
 
     @property
     def reader_training(self) -> str:
-        learnt = "It learnt from medlabel's model-written examples"
-        if self.reader:
-            return f"{learnt}, and then from people's decisions on {plural(self.reader.labelled, 'post')}."
-        return f"{learnt} alone." if self.findings.edition.reader is None else f"{learnt} and this project's labels."
+        edition = self.findings.edition
+        if edition.reader_name not in (self.findings.filters.readers or [edition.reader_name]):
+            return "It is a language model, which was given the guidelines and any examples from the gold."
+        subject = "It" if self.findings.read_by == edition.reader_name else edition.reader_name.capitalize()
+        learnt = f"{subject} learnt from medlabel's model-written examples"
+        if not self.reader:
+            return f"{learnt} alone." if edition.reader is None else f"{learnt} and this project's labels."
+        by_model = self.reader.report["trained_on"]["language_model_posts"]
+        counts = {"people's decisions on": self.reader.labelled - by_model, "a language model's readings of": by_model}
+        teachers = [f"{teacher} {plural(posts, 'post')}" for teacher, posts in counts.items() if posts]
+        return f"{learnt}, and then from {listed(teachers)}."
 
     @property
     def held_out_scores(self) -> list[Row]:

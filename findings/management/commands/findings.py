@@ -69,7 +69,7 @@ class Command(UserCommand):
     def _describe(self, findings: Findings, with_changes: bool) -> None:
         posts, statements = findings.labelled_by(), findings.statements()
         self.report(
-            f"Posts: {posts['gold']:,} with gold labels and {posts['model']:,} read by {findings.edition.reader_name}."
+            f"Posts: {posts['gold']:,} with gold labels and {posts['model']:,} read by {findings.read_by}."
             f" Statements: {statements['confirmed']:,} confirmed and {statements['unchecked']:,} unchecked."
             " These are reports, not incidence or cause."
         )

@@ -1,4 +1,5 @@
 import json
+from html import unescape
 from io import StringIO
 
 import pytest
@@ -392,3 +393,19 @@ def test_the_page_shows_whose_readings_serve_whatever_is_set_up_now(
     monkeypatch.setenv(f"MEDLABEL_LLM_{setting[0]}", setting[1])
     page = client_of(manager).get(reverse("language-model", args=[project.slug])).content.decode()
     assert ("The score of stand-in" in page, "in use for 2 posts" in page) == (True, True)
+
+
+def test_the_findings_and_the_report_do_not_credit_its_work_to_people(
+    server, project, add_post, add_gold, manager, client_of, tmp_path
+):
+    add_gold("a rash")
+    for drug in DRUGS:
+        for effect in EFFECTS:
+            add_post(f"{drug} zonked the {effect}.", held_out=False)
+    llm("--all")
+    add_post("Zoloft gave me a cough.")
+    call_command("report", "trial", "-o", tmp_path / "study.html", stderr=StringIO())
+    report = " ".join(unescape((tmp_path / "study.html").read_text(encoding="utf-8")).split())
+    assert "A model (reader 1 or stand-in) found the statements. Reader 1 learnt" in report
+    assert "people's decisions on 1 post and a language model's readings of 60 posts." in report
+    assert "read only by reader 1 or stand-in" in client_of(manager).get("/projects/trial/findings/").text
