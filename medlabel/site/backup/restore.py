@@ -14,6 +14,9 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from annotate.bulk import insert_rows
+from annotate.jobs.kinds import Queue
+from annotate.jobs.queue import cancel_job
+from annotate.models import Job
 from medlabel.batches import batches
 from medlabel.errors import UserError
 from medlabel.home import home
@@ -39,6 +42,8 @@ def restore_backup(path: Path) -> None:
     finally:
         migrate()
     shutil.rmtree(home() / "cache" / "projects", ignore_errors=True)  # it knows projects by their ids
+    for job in Job.objects.filter(queue=Queue.LANGUAGE_MODEL, status__in=Job.ACTIVE):
+        cancel_job(job)  # posts leave a site only when its own manager asks
 
 
 def _rewind(manifest: dict[str, Any]) -> Apps:

@@ -3,6 +3,7 @@
 import json
 import threading
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,11 @@ from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from annotate.blobs import read_blob, write_blob
-from annotate.models import Annotation, Blob, BlobChunk, Member, Post, Project
+from annotate.jobs import queue
+from annotate.models import Annotation, Blob, BlobChunk, Job, Member, Post, Project
 from medlabel.errors import UserError
 from medlabel.learning.model import load_tagger
 from medlabel.site.backup.archive import APPS, MANIFEST, tables
@@ -22,6 +25,7 @@ from medlabel.site.backup.restore import restore_backup
 from medlabel.site.backup.write import write_backup
 from tests import corpus
 from tests.site import Site, wait_for
+from training.jobs import LANGUAGE_MODEL
 from training.registry.models import TrainedModel
 
 DEMO = Path(__file__).with_name("demo.medlabel")
@@ -123,6 +127,17 @@ def test_an_unused_database_does_not_replace_a_backup(project, backup):
     with pytest.raises(UserError, match="Check MEDLABEL_HOME"):
         write_backup(path)
     assert len(entries(path)["annotate.project.jsonl"]) == 1
+
+
+@pytest.mark.parametrize("status", ["queued", "running"])
+def test_a_restored_site_does_not_go_on_sending_posts_to_a_language_model(project, backup, monkeypatch, status):
+    monkeypatch.setattr(queue, "send", lambda job: pytest.fail("The job was sent to a worker."))
+    long_ago = timezone.now() - timedelta(hours=1)
+    kind = {"kind": LANGUAGE_MODEL.name, "queue": LANGUAGE_MODEL.queue}
+    Job.objects.create(project=project, status=status, claim=1, heartbeat=long_ago, **kind)
+    restore_backup(backup())
+    queue.sweep()
+    assert Job.objects.get(kind=LANGUAGE_MODEL.name).status == "cancelled"
 
 
 def test_an_unmasked_upload_stays_out(project, backup):
