@@ -22,7 +22,8 @@ from medlabel.text.statements import KINDS, Statement
 from medlabel.text.tokens import tokenise
 
 # A model that has seen few posts misses more than the dictionaries get wrong. Until the project has this much gold,
-# the dictionaries also mark, as doubtful, the words that the model leaves free.
+# the dictionaries also mark, as doubtful, the words that the model leaves free. So they do beside a language model,
+# whose spans nothing has scored.
 YOUNG_MODEL_POSTS = 300
 DRUG = "D"
 
@@ -191,8 +192,9 @@ class Suggest:
         if suggestion and suggestion.spans is not None:
             yield Labelled([replace(span, origin=MODEL) for span in suggestion.spans if span.label in missing], ())
             spoken_for = suggestion.covers
-            trained_here = suggestion.priority > 0  # suggestions from a file have none
-            if not (trained_here and self._is_young()):
+            # A file's suggestions have no stamp, and a language model's alone have no priority.
+            doubted = self._is_young() if suggestion.priority > 0 else bool(suggestion.tagged_with)
+            if not doubted:
                 missing = [label for label in missing if label not in spoken_for]
         listed = dictionary_spans(self.project, self.post.text, missing) if missing else []
         yield Labelled([replace(span, confidence=0) if span.label in spoken_for else span for span in listed], ())

@@ -44,6 +44,12 @@ def test_dictionaries_add_doubtful_spans_only_while_the_model_is_young(ann, sugg
     assert [span["confidence"] for span in ann.open(post)["spans"]] == [1, 0.4]
 
 
+def test_dictionaries_add_doubtful_spans_beside_a_language_models(ann, suggested):
+    post = suggested()
+    Suggestion.objects.update(model="llama", tagged_with="0123456789ab")
+    assert [span["confidence"] for span in ann.open(post)["spans"]] == [1, 0.4, 0]
+
+
 def test_a_held_out_post_gets_only_the_dictionaries(ann, suggested):
     assert shown(ann.open(suggested(held_out=True))) == BY_DICTIONARY
 
