@@ -64,8 +64,10 @@ def register(work: Work, *candidates: Candidate) -> None:
             own = trained_of(work.project, type(new))
             serving = own.filter(current=True).first()
             new.set_aside = not verdict.takes_over
-            if serving and (serving != candidate.rival or (serving.pinned and new.automatic)):
+            if serving and serving.pinned and (serving != candidate.rival or new.automatic):
                 verdict = Verdict(False, f"A manager had chosen {serving.name}, so that stayed.")
+            elif serving and serving != candidate.rival:
+                verdict = Verdict(False, f"{serving.name.capitalize()} took over while it was trained, and stayed.")
             new.number, new.verdict = (own.values_list("number", flat=True).first() or 0) + 1, verdict.why
             new.save()
             if verdict.takes_over:

@@ -86,6 +86,20 @@ def test_a_run_that_is_cancelled_at_its_very_end_leaves_no_model(project, add_go
     assert (job.status, TrainedModel.objects.filter(automatic=False).exists()) == ("cancelled", False)
 
 
+def test_a_run_that_is_overtaken_blames_no_manager(project, add_gold, train, monkeypatch):
+    add_gold(20)
+    real = run.register
+    other = {"project": project, "number": 1, "labelled": 20, "last_post": 0, "current": True}
+
+    def overtaken(work, model, *others):
+        TrainedModel.objects.create(file=Blob.objects.create(project=project, size=0), **other)
+        real(work, model, *others)
+
+    monkeypatch.setattr(run, "register", overtaken)
+    monkeypatch.setattr("training.runs.start._suggest_now", lambda *given, **named: None)
+    assert train().trained_model.verdict == "Model 1 took over while it was trained, and stayed."
+
+
 def test_a_score_on_few_posts_comes_with_a_caution(add_gold, train, manager, client_of):
     add_gold(60)
     assert "too few to rely on" in client_of(manager).get(f"/projects/trial/train/runs/{train().pk}/").text
