@@ -111,3 +111,8 @@ def test_the_api_withholds_labels_from_a_text_that_is_being_labelled_blind(manag
     assert labelled() == [False, False, True]
     add_labels(blind, "manager", [])
     assert labelled() == [True, True, True]
+
+
+def test_tag_reads_a_retweet_and_says_that_it_is_one(project, tag):
+    (post,) = tag("trial", f"RT @someone: {SAID}", "posts.txt")
+    assert (post["secondhand"], len(post["statements"])) == ("retweet", 1)
