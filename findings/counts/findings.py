@@ -52,11 +52,6 @@ class Findings(Selection):
         gold, model = (self.readings().filter(gold__in=[gold]).count() for gold in (True, False))
         return {"gold": gold, "model": model, "dictionary": 0}
 
-    @property
-    def read_by(self) -> str:
-        """The reader's name, or the language model's for the posts that it read."""
-        return " or ".join(self.filters.readers) or self.edition.reader_name
-
     def statements(self) -> Row:
         """How many statements are counted, and how many of them people have confirmed."""
         counts = self.mentions().aggregate(every=Count("post"), sure=Count("post", filter=Q(confirmed=True)))

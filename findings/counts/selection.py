@@ -75,6 +75,11 @@ class Selection:
     def posts_about(self, drugs: Iterable[str]) -> "IdSet":
         return numbers_in(",".join(self.named[drug] for drug in drugs if drug in self.named))
 
+    @property
+    def read_by(self) -> str:
+        """The reader's name, or the language model's for the posts that it read."""
+        return " or ".join(self.filters.readers) or self.edition.reader_name
+
     def readings(self) -> QuerySet[Reading]:
         """The posts that are counted."""
         return Reading.objects.filter(self.of_post, edition=self.edition.pk, left_out="")

@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from importlib import resources
 
@@ -30,7 +30,7 @@ class Speller:
         return next(iter(alike or [match for match, slips in near if slips == 1]), word)
 
 
-def within(word: str, others: Iterable[str], slips: int) -> list[tuple[str, int]]:
+def within(word: str, others: Collection[str], slips: int) -> list[tuple[str, int]]:
     """Return the others that so many slips of one letter could turn into the word, the nearest first."""
     from rapidfuzz import distance, process
 
