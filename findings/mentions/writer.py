@@ -21,7 +21,7 @@ from medlabel.learning.reader.details import Dose, NamedDrug, StatementDetails, 
 from medlabel.learning.reader.examples import Passage
 from medlabel.learning.reader.gold_spans import bound
 from medlabel.text.digest import digest
-from medlabel.text.drugs import drug_of, drugs_listed
+from medlabel.text.drugs import drug_of, drugs_listed, generic_of
 from medlabel.text.layers import layered_statements
 from medlabel.text.spans import overlaps
 from medlabel.text.statements import HARMS, Statement
@@ -92,7 +92,8 @@ class MentionWriter:
         details = post_details(layered.passage, layered.statements, self._dictionaries)
         doses = _checked_doses(source, details.doses)
         said = self._under_counted_drugs(post, list(self._said(layered, details.statements, doses)))
-        others = self._under_counted_drugs(post, [*_names(details.drugs), *_dose_rows(source, doses)])
+        named = [*details.drugs, *self._found_by_reader(layered)]
+        others = self._under_counted_drugs(post, [*_names(named), *_dose_rows(source, doses)])
         rows = [*said, *_of_drugs(source, others, [each for each in said if each["counted"]])]
         shared: Values = {
             "edition": layered.reading.edition_id,
@@ -103,6 +104,15 @@ class MentionWriter:
         shared |= {"source": post.source, "person": digest(post.author) if post.author else None}
         shared = _DEFAULTS | shared
         return [tuple((shared | row).values()) for row in rows]
+
+    def _found_by_reader(self, layered: _Layered) -> Iterator[NamedDrug]:
+        """A post stays about a real drug that only the reader saw in it, though people reject what it read of it."""
+        source = layered.source
+        if (source.checks or source.statements is not None) and not (source.spans and "D" in source.spans.covers):
+            for each in (*layered.reading.statements, *(check.seen for check in source.checks if check.seen)):
+                is_real = each.drug in self._rules.merged or generic_of(each.drug, respell=False)
+                if each.counted and each.drug_end and is_real:
+                    yield NamedDrug(each.drug, each.drug_start, each.drug_end)
 
     def _said(self, layered: _Layered, details: list[StatementDetails], doses: list[Statement]) -> Iterator[Values]:
         text, source = layered.passage.text, layered.source

@@ -265,3 +265,18 @@ def test_a_second_curator_can_check_the_other_statement_in_the_same_words(say, r
     assert decide(second, twin, rejected=True).status_code == 409
     assert decide(second, failed, rejected=True).status_code == 201
     assert counts() == {("sertraline", "Pain", "improved"): 1}
+
+
+@pytest.mark.parametrize(("written", "drug", "stays"), [("Zxoloft", "sertraline", True), ("Rock", "rock", False)])
+def test_a_rejection_leaves_a_post_among_those_about_a_real_drug_that_only_the_reader_saw(
+    say, reader, update, retrain, client, api, written, drug, stays
+):
+    post = say(f"{written} gave me [nausea|{drug}].")
+    reader[post.text, ""] = [replace(reader[post.text, ""][0], drug_start=0, drug_end=len(written))]
+    update()
+    assert [row["drug"] for row in api("drugs")] == [drug]
+    decide(client, batch(client)["items"][0], rejected=True)
+    assert [(row["drug"], row["posts"], row["side_effect"]) for row in api("drugs")] == [(drug, 1, 0)] * stays
+    reader[post.text, ""] = []
+    retrain()
+    assert [row["drug"] for row in api("drugs")] == [drug] * stays
