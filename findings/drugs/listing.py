@@ -11,7 +11,8 @@ from findings.mentions.editions import shown_edition
 from findings.mentions.models import NAMED, Mention
 from findings.mentions.refresh import catch_up
 from findings.scope.drugs import drug_rules, plain_name, ready_made_groups
-from medlabel.text.drugs import drug_of
+from medlabel.text.drugs import drug_of, generic_of, is_family
+from medlabel.text.starter import starter_dictionaries
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class CountedDrug:
     drug: str
     posts: int
     spellings: list[Spelling]
+    recognised: bool  # if not, it may be a misspelling or no drug, and no ready-made group holds it
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,11 @@ def with_spellings(project: Project, drugs: Sequence[tuple[str, int]]) -> list[C
         else:
             how = "same" if written == drug else "known" if drug_of(written, respell=False) == read_as else "corrected"
         found[drug].append(Spelling(written, read_as, posts, how))
-    return [CountedDrug(drug, posts, found[drug]) for drug, posts in drugs]
+    return [CountedDrug(drug, posts, found[drug], _is_recognised(drug)) for drug, posts in drugs]
+
+
+def _is_recognised(drug: str) -> bool:
+    return bool(generic_of(drug, respell=False)) or is_family(drug) or drug in starter_dictionaries().terms["D"]
 
 
 def listed_groups(project: Project) -> list[ListedGroup]:

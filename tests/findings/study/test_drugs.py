@@ -153,3 +153,11 @@ def test_the_pages_and_the_command_decide_alike(client_of, join, counted):
     assert counted(drug="pair") == {"Pair": 10}
     assert "cy set the group" in out.getvalue() and "prozac, zoloft, lustral" in out.getvalue()
     assert "merged “fluoxetine”" in curator.get("/projects/trial/drugs/decisions/").text
+
+
+def test_the_list_marks_the_names_that_no_list_of_drugs_has(reviews, client):
+    for drug in ("Zoloft", "antidepressants", "Quuxamil"):
+        reviews.add(1, drug)
+    reviews.count()
+    page = client.get("/projects/trial/drugs/").text
+    assert page.count("not recognised") == 1 and 'quuxamil</a> <span class="badge">not recognised' in page
