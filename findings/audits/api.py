@@ -51,6 +51,7 @@ class MeasuredShareSerializer(serializers.Serializer):
 
 class AuditAccuracySerializer(serializers.Serializer):
     posts = serializers.IntegerField()
+    checks = serializers.IntegerField(help_text="The checks that had corrected the model in those posts by the draw.")
     counted = serializers.IntegerField(help_text="The findings that were counted in those posts at the draw.")
     true = serializers.IntegerField(help_text="The findings that people found in them.")
     precision = MeasuredShareSerializer(allow_null=True)
@@ -127,7 +128,7 @@ class AuditDetail(ProjectView):
     serializer_class = AuditSummarySerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        """How far the sample is read, the model's accuracy on it, and the estimates of the commonest findings."""
+        """How far the sample is read, the counts' accuracy on it, and the estimates of the commonest findings."""
         return Response(AuditSummarySerializer(summary_of(get_object_or_404(self.project.audits, pk=pk))).data)
 
     @extend_schema(request=AuditChangeSerializer, responses=AuditSerializer)

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from annotate.bulk import read_json
+from annotate.models import StatementCheck
 from findings.audits.models import Audit, DrugFlags, Frame
 from findings.audits.samples import FrozenStatement, flags_key, read_whole
 from findings.counts.query import Query
@@ -80,6 +81,7 @@ class Accuracy:
     """Of the findings that were counted at the draw, on sampled posts that nobody had read by then."""
 
     posts: int
+    checks: int  # made in them before the draw. With any, the figures are not the model's own
     counted: int
     true: int
     precision: "Interval | None"
@@ -181,7 +183,12 @@ class AuditProgress:
         counted = [[right for _, flag, right in post.flagged if flag >= Flag.COUNTED] for post in self._judged]
         true = [post.true for post in self._judged]
         precision, recall = (share_of((sum(post), len(post)) for post in side) for side in (counted, true))
-        return Accuracy(len(true), sum(map(len, counted)), sum(map(len, true)), precision, recall)
+        return Accuracy(len(true), self._checks(), sum(map(len, counted)), sum(map(len, true)), precision, recall)
+
+    def _checks(self) -> int:
+        drawn, posts = self.audit.created, self.sample.sampled - self.gone
+        made = StatementCheck.objects.filter(project=self.audit.project_id, of_dose=False, created__lte=drawn)
+        return sum(post in posts for post in made.exclude(undone__lte=drawn).values_list("post", flat=True))
 
     @cached_property
     def _judged(self) -> list[_Judged]:

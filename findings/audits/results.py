@@ -48,6 +48,11 @@ class FramePart:
         return len(self.sample.sampled - self.progress.gone)
 
     @property
+    def read_before(self) -> int:
+        """The number of its posts that are counted exactly, outside that sample."""
+        return len(self.sample.known - self.progress.gone)
+
+    @property
     def unsettled(self) -> int:
         return len(self.sample.rest) - len(self.sample.settled)
 
@@ -153,10 +158,11 @@ class Estimator:
             return None
         from medlabel.statistics.estimates import estimate
 
-        counts = estimate(self.tally(part, kind, effect))
+        # The shares are those of the whole numbers, or two rows with the same estimate would differ in share.
+        counts = [round(count) for count in estimate(self.tally(part, kind, effect))]
         shares = [round(count / part.size, 6) for count in counts]
         basis = part.size, part.progress.audit.pk, not part.unsettled
-        return dict(zip(ESTIMATE_KEYS, [*map(round, counts), *shares, *basis], strict=True))
+        return dict(zip(ESTIMATE_KEYS, [*counts, *shares, *basis], strict=True))
 
     def add_to(self, rows: Iterable[Row]) -> None:
         """A finding's row gains the ESTIMATE_KEYS. A row with a column for each kind gains them under `estimates`."""

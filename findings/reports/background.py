@@ -83,8 +83,7 @@ def _stages(study: Study) -> Iterator[Stage]:
     yield Stage(
         study.analysed, "posts analysed", _some({"about no drug, or only excluded ones": study.analysed - named})
     )
-    drugs = {member for drug in study.subjects for member in study.findings.drugs_of(drug)}
-    ours = about.filter(drug__in=drugs).aggregate(posts=distinct("post"))["posts"]
+    ours = about.filter(drug__in=study.own_drugs).aggregate(posts=distinct("post"))["posts"]
     if ours < named:
         yield Stage(named, "posts about a drug", [("about other drugs only", named - ours)])
     yield Stage(ours, "posts about the drugs of this report")
@@ -102,10 +101,11 @@ def _some(counts: dict[str, int]) -> list[tuple[str, int]]:
 
 def _agreement(study: Study) -> Iterator[Block]:
     labelled = study.labelled
-    text = "No post has gold labels."
+    text = "Nobody has labelled a post."
     if labelled["gold"]:
         posts, annotators = plural(labelled["gold"], "post"), plural(labelled["annotators"], "annotator")
-        text = f"There are gold labels on {posts}, by {annotators}. They cover the statements of {labelled['whole']:,}."
+        whole = "all" if labelled["whole"] == labelled["gold"] else f"{labelled['whole']:,}"
+        text = f"{annotators} labelled {posts}, and marked every statement in {whole} of them."
     checks = f" Curators made {plural(labelled['checks'], 'decision')} on single statements."
     yield Text(text + checks * bool(labelled["checks"]))
     if not study.agreement:
@@ -146,16 +146,20 @@ def _models(study: Study) -> Iterator[Block]:
     columns += [_measured("Precision", "precision"), _measured("Recall", "recall")]
     note = (
         "Precision is the share of what was counted that people found too, and recall the share of what people found"
-        " that was counted. An audit measures the counts as they stood at its draw, with the checks made by then."
+        " that was counted. An audit measures the counts as they stood at its draw, on the sampled posts that nobody"
+        " had read by then. Brackets hold 95% intervals."
     )
-    yield ReportTable("accuracy", "Measured accuracy, with 95% intervals.", columns, rows, note)
+    if any(each.accuracy.checks for each in study.audits if _accuracy(each)):
+        note += " A row with checks measures the model and the curators together, not the model alone."
+    yield ReportTable("accuracy", "Measured accuracy.", columns, rows, note)
 
 
 def _accuracy(summary: AuditSummary) -> Row | None:
     audit, accuracy = summary.audit, summary.accuracy
     if audit.withdrawn or not (accuracy.precision or accuracy.recall):
         return None
-    row: Row = {"model": audit.reader, "measured_on": f"the audit of {audit.subject}", "posts": accuracy.posts}
+    counted_by = audit.reader + f" and {plural(accuracy.checks, 'check')}" * bool(accuracy.checks)
+    row: Row = {"model": counted_by, "measured_on": f"the audit of {audit.subject}", "posts": accuracy.posts}
     for name, share in (("precision", accuracy.precision), ("recall", accuracy.recall)):
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), (round(each, 4) for each in share or ()), strict=False))
     return row
@@ -187,8 +191,8 @@ def _audits(study: Study) -> Iterator[Block]:
     columns = [words("Audit of", "audit"), ReportColumn("Drawn", ["drawn"]), ReportColumn("Seed", ["seed"])]
     columns += [*(ReportColumn(title, [key]) for key, title in titles.items()), ReportColumn("", ["more_posts"])]
     note = (
-        "Read: the start of the order that the estimates use. Read before: posts of the frame that had gold statements"
-        " at the draw. Removed: erased or excluded since, and counted as reporting nothing. Outside: posts that a frame"
-        " drawn today would add."
+        "Read: the start of the order that the estimates use. Read before: posts of the frame, in the sample or not,"
+        " that had been read whole by the draw. Removed: erased or excluded since, and counted as reporting nothing."
+        " Outside: posts that a frame drawn today would add."
     )
     yield ReportTable("audits", "Every audit that was drawn, in posts.", columns, rows, note)

@@ -16,7 +16,9 @@ def shares_chart(rows: Sequence[Row]) -> str:
 
     def draw(axes: Any) -> None:
         places, counted = _label_rows(axes, rows), [row["posts"] / row["drug_posts"] for row in rows]
-        if "estimate" in rows[0]:
+        if rows[0].get("exact"):
+            axes.barh(places, [row["share"] for row in rows], 0.62, color=_ACCENT, label="Exact: every post was read")
+        elif "estimate" in rows[0]:
             low, share, high = ([row[key] for row in rows] for key in ("share_low", "share", "share_high"))
             axes.hlines(places, low, high, color=_ACCENT, linewidth=2)
             axes.plot(share, places, "o", color=_ACCENT, label="Estimate, with 95% interval", clip_on=False)

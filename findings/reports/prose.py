@@ -65,7 +65,8 @@ def _with_share(row: Row) -> str:
         return f"{name} ({plural(row['posts'], 'post')})"
     if row["exact"]:
         return f"{name} ({plural(row['estimate'], 'post')}, {percent(row['share'])})"
-    return f"{name} ({percent(row['share'])}, 95% interval {percent(row['share_low'])} to {percent(row['share_high'])})"
+    interval = f"95% interval {percent(row['share_low'])} to {percent(row['share_high'])}"
+    return f"{name} (about {plural(row['estimate'], 'post')}, {percent(row['share'])}; {interval})"
 
 
 def opening_sections(study: Study) -> list[Section]:
@@ -91,7 +92,9 @@ def _data_methods(study: Study) -> Iterator[str]:
         left = [f"{study.left_out[key]:,} {cause}" for key, cause in causes.items() if study.left_out.get(key)]
         yield f"Of {stored:,} posts we left out {stored - study.analysed:,} ({', '.join(left)})."
     if study.masked:
-        yield f"On import, {plural(study.masked, 'identifier')} {'was' if study.masked == 1 else 'were'} masked."
+        # An import also counts what it masked in posts that were stored already.
+        masked = "up to " * any(each["known"] for each in study.imports) + plural(study.masked, "identifier")
+        yield f"On import, {masked} {'was' if study.masked == 1 else 'were'} masked."
     yield (
         "The unit was the statement: what one treatment did to, or was taken for by, the writer or someone they know."
         " Its kind was a side effect, a complaint that improved, worsened or did not change, a welcome effect, or an"
@@ -105,7 +108,10 @@ def _data_methods(study: Study) -> Iterator[str]:
     for row in study.agreement[:2]:
         yield f"On {plural(row['posts'], 'post')} labelled twice, {row['measure']} was {row['value']:.2f}."
     yield f"Effects were coded with {study.vocabulary}, and brands were counted under their generic names."
-    yield "A post counted once for each drug, effect and kind."
+    yield (
+        "“Drug” stands for any treatment. A post was about each drug that it named, was filed under or made a statement"
+        " about, whether or not anyone in it took the drug. It counted once for each drug, effect and kind."
+    )
 
 
 def _estimate_methods(study: Study) -> Iterator[str]:
@@ -119,7 +125,13 @@ def _estimate_methods(study: Study) -> Iterator[str]:
             for name, share in (("precision", accuracy.precision), ("recall", accuracy.recall))
             if share
         ]
-        on_them = f"; on them the counts had {listed(measured)}" if measured else ""
+        posts = (
+            "them"
+            if accuracy.posts == each.read
+            else f"the {accuracy.posts:,} of them that were first read for the audit"
+        )
+        counts = "the counts, as checked before the draw," if accuracy.checks else "the model's counts"
+        on_them = f"; on {posts}, {counts} had {listed(measured)}" if measured else ""
         if each.read < audit.frame_size:
             yield f"From {frame}, a simple random sample of {each.read:,} was read{on_them}."
         else:
@@ -137,7 +149,8 @@ def _estimate_methods(study: Study) -> Iterator[str]:
     if checked:
         yield (
             "Reporting odds ratios compare the posts about a drug with those about its comparators and not about it,"
-            " from three posts up, with Woolf's interval and no adjustment for confounders."
+            " from three posts up, with Woolf's interval and no adjustment for confounders. A table with an empty"
+            " cell had 0.5 added to each."
         )
     if True in checked:
         yield (
@@ -160,7 +173,8 @@ def _limits(study: Study) -> dict[str, str]:
     statements, limits = study.statements, {}
     limits["Who writes"] = (
         "People who post about a drug are not a sample of those who take it, and publicity changes what they write."
-        " The number of users is unknown, so no share here is a risk."
+        " The number of users is unknown, so no share here is a risk. A post that only names a drug, as a question or"
+        " a news item does, is among the posts about it and lowers its shares."
     )
     limits["No proof of cause"] = (
         "Reports are the writers' own, and nobody verified them or assessed single cases. The illness, other drugs or"
@@ -169,8 +183,8 @@ def _limits(study: Study) -> dict[str, str]:
     if study.audits_in_use:
         limits["What the intervals cover"] = (
             "They allow for the model's errors among the posts of a frame. They do not allow for the errors of the"
-            " people who read the sample, for a wrong concept, or for posts outside the frame. Each stands alone, and"
-            " the effects that rank highest are somewhat likelier to be overestimated."
+            " people who read the sample, for a wrong concept, or for posts outside the frame. None is adjusted for"
+            " the number of effects, and those that rank highest are somewhat likelier to be overestimated."
         )
     for each in study.audits_in_use:
         gaps = [f"It leaves out {plural(each.outside, 'post')} that a frame drawn today would hold."] * bool(
@@ -181,7 +195,9 @@ def _limits(study: Study) -> dict[str, str]:
             limits[f"The audit of {each.audit.subject}"] = " ".join(gaps)
     if statements["confirmed"] < statements["every"]:
         limits["Unchecked counts"] = (
-            f"Of the counted statements, {percent(1 - statements['confirmed'] / statements['every'])} are unchecked."
+            f"People have confirmed {statements['own_confirmed']:,} of the {plural(statements['own'], 'statement')}"
+            f" about this report's drugs, and {statements['confirmed']:,} of the {statements['every']:,} in all."
+            " The rest are unchecked."
             " A count without an interval may hold many false statements and miss many true ones, and a serious event"
             " that is not listed may have been missed."
         )

@@ -124,8 +124,7 @@ def serious_section(study: Study) -> Section:
         )
     if not rows:
         return Section("Serious events", blocks or [Text("No harm on the project's list of serious events was found.")])
-    own = {member for drug in study.subjects for member in study.findings.drugs_of(drug)}
-    rows.sort(key=lambda row: row["drug"] not in own)
+    rows.sort(key=lambda row: row["drug"] not in study.own_drugs)
     counts = [replace(each, title="") if each.title == "Share" else each for each in count_columns(rows)]  # no room
     columns = [words("Drug", "drug"), EFFECT, KIND, *counts]
     note = "Every harm on the project's list, with this report's drugs first. None is medically verified."
@@ -141,14 +140,19 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
         f", by {totals['people']:,} people." if totals["people"] else "."
     )
     if chosen.rules.group(drug):
-        text += f" The group stands for {', '.join(each for each in chosen.members if each in study.drug_posts)}."
+        text += (
+            f" Of the group's drugs, they name {listed([each for each in chosen.members if each in study.drug_posts])}."
+        )
     if part is None:
         yield Text(text)
         yield Text("No audit covers it, so its counts are unchecked, have no interval and may be far off.", "caution")
         return
     frame = f"the {part.size:,} in the frame of the audit of {part.progress.audit.subject}"
     if part.unsettled:
-        yield Text(f"{text} The estimates are for {frame}, and rest on a random sample of {part.read:,}.")
+        basis = f"a random sample of {part.read:,}"
+        if part.read_before:
+            basis = f"{part.read_before:,} known beforehand and {basis} of the others"
+        yield Text(f"{text} The estimates are for {frame}, and rest on {basis}.")
     else:
         yield Text(f"{text} People read all of {frame}, so the estimates are exact and have no intervals.")
     rows = [
@@ -175,6 +179,8 @@ def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: i
             ReportColumn("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
         )
         note = "Numbers are of posts. Those that no person has confirmed are unchecked."
+    if any(row["effect"] == OVERALL for row in rows[:most]):
+        note += f" “{OVERALL}” is a verdict on the drug that names no complaint."
     return ReportTable(file_name(drug, name), caption, columns, rows, note, most)
 
 
@@ -218,7 +224,9 @@ def _odds(study: Study, drug: str) -> Iterator[Block]:
         if checked
         else "The two sides are not both audited. The intervals treat the counts as exact, and no row is a signal."
     )
-    note += f" A post about both sides counts only for {drug}."
+    note += f" A post about both sides counts only for {drug}, so what it reports of a comparator is left out."
+    if any(0 in (row[f"{prefix}{cell}"] for cell in "abcd") for row in rows[:_IN_SHORT_TABLE]):
+        note += " Where a row has an empty cell, 0.5 is added to each of its four."
     caption = f"Side effects of {drug} against {against}, highest lower bound first."
     yield Heading("Odds ratios")
     yield Chart(odds_chart(rows[:_IN_SHORT_TABLE]), caption + " A filled dot is a signal." * checked)

@@ -22,7 +22,7 @@ from medlabel.errors import UserError
 from medlabel.text.drugs import generic_of
 from medlabel.text.statements import KINDS, OTHER
 from medlabel.wording import listed, plural
-from training.registry.models import TrainedReader
+from training.registry.models import FEW_HELD_OUT, TrainedReader
 
 SMALL_CELL = 5
 MAX_SUBJECTS = 20
@@ -72,6 +72,11 @@ class Study:
         chosen = (self.findings.narrowed(drug=drug) for drug in self.options.drugs or [*audited, *groups])
         titles = dict.fromkeys(each.query.drug or "" for each in chosen if each.of_drug(NAMED).exists())
         return list(titles)[:MAX_SUBJECTS] or [drug for drug in self.drug_posts if self.names(drug)][:_USUAL_SUBJECTS]
+
+    @cached_property
+    def own_drugs(self) -> set[str]:
+        """The drugs that the subjects stand for."""
+        return {member for drug in self.subjects for member in self.findings.drugs_of(drug)}
 
     @cached_property
     def splits(self) -> list[str]:
@@ -136,6 +141,8 @@ class Study:
         return {
             "every": said.count(),
             "confirmed": said.filter(confirmed=True).count(),
+            "own": said.filter(drug__in=self.own_drugs).count(),
+            "own_confirmed": said.filter(drug__in=self.own_drugs, confirmed=True).count(),
             "uncoded": said.filter(code="").exclude(phrase="").count(),
             "unlinked": said.filter(drug="").count(),
         }
@@ -169,9 +176,9 @@ class Study:
 
     @cached_property
     def imports(self) -> list[dict[str, Any]]:
-        """The account of each import of posts that stands."""
+        """The account of each import that stands, but for those that only brought labels for stored posts."""
         standing = self.project.imports.filter(kind=Import.Kind.POSTS, stored__isnull=False, undone=False)
-        return list(filter(None, standing.values_list("report", flat=True)))
+        return [report for report in standing.values_list("report", flat=True) if report and report["added"]]
 
     @property
     def masked(self) -> int:
@@ -205,7 +212,10 @@ class Study:
     def held_out_scores(self) -> list[Row]:
         if not (self.reader and (score := self.reader.report.get("overall"))):
             return []
-        row = {"model": self.reader.name, "measured_on": f"{plural(score['support'], 'statement')} in held-out posts"}
+        if (posts := self.reader.report["trained_on"]["held_out_posts"]) < FEW_HELD_OUT:
+            return []
+        measured_on = f"{plural(score['support'], 'statement')} in held-out posts"
+        row = {"model": self.reader.name, "measured_on": measured_on, "posts": posts}
         return [row | {name: round(score[name], 4) for name in ("precision", "recall")}]
 
     @cached_property

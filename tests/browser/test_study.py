@@ -43,7 +43,7 @@ def test_a_curator_groups_audits_and_reports(site, slug, sign_in, check_accessib
     site.run("findings", slug)
     page.goto(audit)
     cells = page.get_by_role("row", name="Nausea").get_by_role("cell")
-    expect(cells).to_have_text(["side effect", "7", "7", "7", "100%", "exact"])
+    expect(cells).to_have_text(["side effect", "7", "100%", "exact"])
     check()
 
     page.get_by_role("link", name="Make the report").click()

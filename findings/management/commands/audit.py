@@ -38,8 +38,7 @@ class Command(UserCommand):
             self.report('Read them in order on the Audit page, or import them with "statements".')
         precision, recall = summary.accuracy.precision, summary.accuracy.recall
         if precision and recall:
-            self.report(
-                f"On them the model's precision is {percent(precision.value)}, and its recall {percent(recall.value)}."
-            )
+            counts = "checked counts" if summary.accuracy.checks else "model's counts"
+            self.report(f"The {counts} had precision {percent(precision.value)} and recall {percent(recall.value)}.")
         if summary.more_posts:
             self.report(f"About {summary.more_posts:,} more posts would halve a typical interval.")

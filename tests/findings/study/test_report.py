@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from html import unescape
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -63,7 +64,8 @@ def test_the_report_has_the_projects_own_figures_and_loads_nothing(posts, review
     assert "Of 37 posts we left out 1 (1 excluded by a curator)" in text
     assert "People read all of the 26 posts about sertraline" in text
     assert "Nausea (13 posts, 50%)" in text and "13–13" not in text
-    assert "precision 100%" in text
+    assert "on them, the model's counts had precision 100%" in unescape(text)
+    assert "Exact: every post was read" in text and "Estimate, with 95% interval" not in text
     flow = {row["stage"] or row["left out"]: int(row["posts"]) for row in tables["flow-of-posts"]}
     assert (flow["posts in the project"], flow["excluded: Spam"], flow["posts analysed"]) == (37, 1, 36)
     rows = [(row["effect"], row["estimate"], row["low"], row["high"]) for row in tables["sertraline-side-effects"]]
@@ -79,6 +81,52 @@ def test_the_summary_says_when_its_figures_are_for_fewer_posts_than_the_drug_now
     reviews.add(30, "Zoloft", ["nausea"])
     reviews.count()
     assert "(5 posts, 50%). These figures are for the 10 posts that the audit was drawn from." in report()[0]
+
+
+def test_checks_made_before_the_draw_are_not_credited_to_the_model(reviews, call, client, report):
+    reviews.add(4, "Zoloft", ["nausea"])
+    false = reviews.add(4, "Zoloft", [], flagged=["nausea"])
+    reviews.count()
+    for post in false:
+        at = post.text.index("nausea")
+        client.put(f"/api/projects/trial/posts/{post.pk}/correction/", {"start": at, "end": at + 6, "kind": "none"})
+    call("delete", f"checks/{false[0].statement_checks.get().pk}/", 204)
+    audit = call("post", "audits/", drug="Zoloft", posts=8)["id"]
+    call("delete", f"checks/{false[1].statement_checks.get().pk}/", 204)
+    reviews.read(Frame.objects.get(audit=audit).order)
+    html, tables = report()
+    assert [(row["model"], row["precision"]) for row in tables["accuracy"]] == [
+        ("the starter reader and 3 checks", "0.8")
+    ]
+    assert "as checked before the draw" in html and "not the model alone" in html
+    assert "Precision after checks" in client.get(f"/projects/trial/audits/{audit}/").text
+
+
+def test_the_figures_of_a_partly_read_frame_agree_with_each_other(reviews, call, report):
+    known = reviews.add(10, "Zoloft", ["nausea"])
+    reviews.add(7, "Zoloft", ["nausea"], flagged=[])
+    reviews.add(13, "Zoloft")
+    reviews.add(5, "Prozac", ["headache"])
+    reviews.count()
+    reviews.read([post.pk for post in known])
+    sample = Frame.objects.get(audit=call("post", "audits/", drug="Zoloft", posts=20, seed=1)["id"]).order[:20]
+    reviews.read(sample)
+    fresh = len(set(sample) - {post.pk for post in known})
+    html, tables = report()
+    assert f"a simple random sample of 20 was read; on the {fresh} of them that were first read for the audit" in html
+    assert f"rest on 10 known beforehand and a random sample of {fresh} of the others" in html
+    [nausea] = tables["sertraline-side-effects"]
+    assert float(nausea["share"]) == pytest.approx(int(nausea["estimate"]) / 30)
+    sure = nausea["confirmed"]
+    assert f"{sure} of the {sure} statements about this report's drugs, and {sure} of the" in unescape(html)
+
+
+def test_a_file_of_labels_for_stored_posts_masks_nothing_twice(project, tmp_path, report):
+    post = {"id": "a", "text": "Write to ann@example.com about Zoloft."}
+    for row in (post, post | {"statements": []}):
+        (tmp_path / "posts.jsonl").write_text(json.dumps(row))
+        call_command("import", "trial", tmp_path / "posts.jsonl", stderr=io.StringIO())
+    assert "On import, 1 identifier was masked." in report()[0]
 
 
 def test_a_count_is_exact_only_once_the_whole_frame_is_read(reviews, call):
@@ -171,7 +219,7 @@ def test_imported_rows_and_agreement_are_accounted_for(project, tmp_path, report
         (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, own)))
         call_command("import", "trial", tmp_path / "posts.jsonl", "--annotator", name, stderr=io.StringIO())
     html, tables = report()
-    assert [int(row["posts"]) for row in tables["flow-of-posts"]] == [6, 1, 2, 3, 3, 3]
+    assert [int(row["posts"]) for row in tables["flow-of-posts"]] == [4, 1, 3, 3, 3]  # the second file is only labels
     assert "On 2 posts labelled twice, F1 on statements was 1.00." in html
     assert "model-a" not in html
 
