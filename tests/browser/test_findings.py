@@ -3,8 +3,17 @@ from playwright.sync_api import expect
 POSTS = [
     *({"text": f"Zoloft 50 mg gave me nausea on day {day}. It helped my anxiety."} for day in (1, 2, 3)),
     {"text": "Prozac gave me a seizure.", "date": "2024-03-01"},
+    {"text": "Madopar gave me psychosis."},
     *({"text": f"Zoloft: xqzzy {number}", "label": [[8, 13, "SD"]]} for number in (1, 2, 3)),
 ]
+BROKEN_WORDS = """() => [...document.querySelectorAll("th, th a")].flatMap(cell => [...cell.childNodes])
+  .filter(node => node.nodeType === Node.TEXT_NODE)
+  .flatMap(node => [...node.data.matchAll(/\\w+/g)].filter(word => {
+    const range = new Range();
+    range.setStart(node, word.index);
+    range.setEnd(node, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  })).map(word => word[0])"""
 
 
 def test_a_number_opens_its_sentences_and_a_wrong_one_is_corrected(site, slug, sign_in, check_accessible):
@@ -34,6 +43,7 @@ def test_a_number_opens_its_sentences_and_a_wrong_one_is_corrected(site, slug, s
     for path in ("findings/", "findings/drug/?drug=sertraline", "findings/split/", "findings/sentences/", "check/"):
         page.goto(f"/projects/{slug}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
+        assert not page.evaluate(BROKEN_WORDS), path
 
     page.goto(f"/projects/{slug}/review/phrases/")
     check_accessible(page)
