@@ -1,7 +1,7 @@
 """The statement reader on the shared corpora.
 
     python -m benchmarks.reader forum [--neural] [--no-encoder]    with no labels and with forum-train
-    python -m benchmarks.reader curve                              after 0, 10, 30, 100 and 300 posts, and after checks
+    python -m benchmarks.reader curve [--swapped]                  after 0, 10, 30, 100 and 300 posts, and after checks
     python -m benchmarks.reader reviews [--neural]                 side effects on WebMD and PsyTAR
     python -m benchmarks.reader speed                              reading the pool
     python -m benchmarks.reader evidence                           what the reader adds to the side-effect filter
@@ -105,9 +105,11 @@ def forum(options: argparse.Namespace) -> None:
 
 def curve(options: argparse.Namespace) -> None:
     train, dev = corpus("forum-train"), corpus("forum-dev")
+    if options.swapped:
+        train, dev = dev, train
     report("0 posts", load_reader(), dev)
-    for size in (10, 30, 100, 300):
-        for first in range(0, min(3 * size, len(train)), size):
+    for size in (10, 30, 100, len(train)):
+        for first in range(0, min(3, len(train) // size) * size, size):
             report(f"{size} posts from {first}", train_reader(examples(train[first : first + size]), cache=CACHE), dev)
     read = load_reader().read(passages(train), cache=CACHE)
     counted = [
@@ -188,6 +190,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["forum", "curve", "reviews", "speed", "evidence"])
     parser.add_argument("--neural", action="store_true")
+    parser.add_argument("--swapped", action="store_true", help="train on forum-dev, and score on forum-train")
     parser.add_argument("--no-encoder", action="store_true")
     parser.add_argument("--posts", type=int, help="how much of the pool to read")
     options = parser.parse_args()
