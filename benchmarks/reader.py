@@ -15,6 +15,7 @@ import random
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
@@ -116,11 +117,11 @@ def curve(options: argparse.Namespace) -> None:
         (post, each) for post, own in zip(train, read, strict=True) for each in own if each.counted and each.drug
     ]
     for size in (30, 100, 300):
-        checks = [
-            ReaderExample(Passage(post["text"]), checks=[check_of(post, each)])
-            for post, each in random.Random(0).sample(counted, size)
-        ]
-        report(f"{size} checks", train_reader(checks, cache=CACHE), dev)
+        checks = defaultdict[str, list[Check]](list)
+        for post, each in random.Random(0).sample(counted, size):
+            checks[post["text"]].append(check_of(post, each))
+        checked = [ReaderExample(Passage(text), checks=own) for text, own in checks.items()]
+        report(f"{size} checks", train_reader(checked, cache=CACHE), dev)
 
 
 def check_of(post: Post, seen: Statement) -> Check:

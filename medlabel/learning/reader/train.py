@@ -29,6 +29,7 @@ NEURAL_PASSES, NEURAL_RATE = 3, 8e-4
 HALF_TRUST = 120  # statements; a post that has none counts as one
 BY_MODEL_WEIGHT = 0.5
 POOL_WEIGHT = 0.15
+UNTAUGHT_WEIGHT = 0.3
 
 
 def train_reader(
@@ -59,6 +60,7 @@ def train_reader(
     posts = [each.described.post for each in labelled]
     labelled = _labelled(starter, describe_unseen(posts, lambda seen: _tagger(starter, labelled[seen], trust)), chosen)
     flags = _trained(starter.flags, [(each.described.rows, each.flags) for each in labelled], FLAGS, trust)
+    labelled = _anchored(starter, labelled)
     kinds = _kinds(starter, labelled, trust, stage(progress, tuned, taught))
     reader = replace(starter, tagger=tagger, kinds=kinds, flags=flags)
     if pool:
@@ -86,6 +88,18 @@ def _labelled(reader: Reader, batch: Sequence[Described], examples: Sequence[Rea
         tags = token_targets(each.post, example, each.tags)
         labelled.append(LabelledPost(each, weight * tags, weight * kinds, weight * flags))
     return labelled
+
+
+def _anchored(starter: Reader, labelled: Sequence[LabelledPost]) -> list[LabelledPost]:
+    """Have the pairs that no label speaks of keep their chances.
+
+    People check what the reader counts. Learnt alone, those few likely pairs would make every pair likelier.
+    """
+    chances = starter.kind_chances([each.described for each in labelled])
+    return [
+        replace(each, kinds=np.where(each.kinds.any(axis=1, keepdims=True), each.kinds, UNTAUGHT_WEIGHT * own))
+        for each, own in zip(labelled, chances, strict=True)
+    ]
 
 
 def _trust(labelled: Sequence[LabelledPost]) -> float:

@@ -193,9 +193,23 @@ def test_it_learns_from_gold_statements(mark, kind):
     assert kinds_of_jargon(reader) == {kind}
 
 
+def test_confirming_one_statement_of_a_post_makes_its_others_no_likelier():
+    def doubtful(reader):
+        [read] = reader.read([Passage(template.format("Celexa", "cramps"))])
+        return min(each.confidence for each in read if each.kind == "side_effect" and each.start > 25)
+
+    template, starter = "{} gave me {}. I still get heartburn now and then.", load_reader()
+    effects = ["a rash", "nausea", "headaches", "insomnia", "fatigue", "dizziness", "a cough", "itching"]
+    posts = [Passage(template.format(drug, effect)) for drug in ("Paxil", "Lyrica", "Keppra") * 2 for effect in effects]
+    firsts = (own[0] for own in starter.read(posts))
+    checked = [ReaderExample(post, checks=[Check(first, first)]) for post, first in zip(posts, firsts, strict=True)]
+    assert doubtful(train_reader(checked)) < doubtful(starter) + 0.02
+
+
 def test_it_learns_from_checks():
     checks = [ReaderExample(each.passage, checks=[Check(None, each.statements[0])]) for each in jargon("no") * 3]
-    assert kinds_of_jargon(train_reader(checks)) == {"no_effect"}
+    read = said("Celexa zonked the sweating.", train_reader(checks))
+    assert {kind for _, kind, words in read if words == "sweating"} == {"no_effect"}
 
 
 def test_a_rejection_lowers_the_confidence():
