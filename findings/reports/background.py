@@ -140,7 +140,7 @@ def _models(study: Study) -> Iterator[Block]:
     yield Text(text)
     rows = [*(row for audit in study.audits if (row := _accuracy(audit))), *study.held_out_scores]
     if not rows:
-        yield Text("The model's accuracy on these posts has not been measured. An audit measures it.", "caution")
+        yield Text("The model's accuracy on these posts is not known. An audit measures it.", "caution")
         return
     columns = [words("Model", "model"), words("Measured on", "measured_on"), ReportColumn("Posts", ["posts"])]
     columns += [_measured("Precision", "precision"), _measured("Recall", "recall")]

@@ -45,7 +45,8 @@ def summary(study: Study) -> Abstract:
             text = f"The side effect{'s reported most are' if len(rows) > 1 else ' reported most is'} {named}."
         else:
             text = "No side effect was found in more than one post." if harms else "No side effect was found."
-        text += " These counts are unchecked." * (bool(rows) and "estimate" not in rows[0])
+        if rows and "estimate" not in rows[0]:
+            text += f" {_without_audit(rows)}"
         if rows and (frame := rows[0].get("frame")) not in (None, study.posts_about(drug)):
             text += f" These figures are for the {plural(frame, 'post')} that the audit was drawn from."
         if signals := [row["effect"] for row in odds_rows(study, drug) if row["signal"]]:
@@ -57,6 +58,12 @@ def summary(study: Study) -> Abstract:
     )
     shown = [(title, number) for title, number in figures.items() if number or title != "People"]
     return Abstract(shown, Points([*points, ("How to read this", caution)]))
+
+
+def _without_audit(rows: list[Row]) -> str:
+    if all(row["confirmed"] == row["posts"] for row in rows):
+        return "People confirmed these reports, but no audit has measured how many were missed."
+    return f"These counts are {'partly ' * any(row['confirmed'] for row in rows)}unchecked."
 
 
 def _with_share(row: Row) -> str:
@@ -144,7 +151,7 @@ def _estimate_methods(study: Study) -> Iterator[str]:
             " allows for false and for missed statements."
         )
     if unaudited := [drug for drug in study.subjects if not study.estimator.part(drug)]:
-        yield f"No sample was read for {listed(unaudited)}, whose counts are unchecked and have no intervals."
+        yield f"No sample was read for {listed(unaudited)}, whose counts therefore have no intervals."
     checked = {row["checked"] for drug in study.subjects for row in odds_rows(study, drug)}
     if checked:
         yield (

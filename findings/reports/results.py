@@ -31,7 +31,7 @@ from findings.reports.study import Study
 from findings.reports.subgroups import split_table
 from medlabel.text.statements import KINDS
 from medlabel.text.tokens import sentences, tokenise
-from medlabel.wording import listed, percent
+from medlabel.wording import listed, percent, plural
 
 _IN_CSV = 200  # rows
 _ON_PAGE = 15
@@ -145,7 +145,12 @@ def _introduction(study: Study, chosen: Findings) -> Iterator[Block]:
         )
     if part is None:
         yield Text(text)
-        yield Text("No audit covers it, so its counts are unchecked, have no interval and may be far off.", "caution")
+        said = chosen.statements()
+        caution = (
+            "No audit covers it, so its counts have no interval and may be far off. People have confirmed"
+            f" {said['confirmed']:,} of its {plural(said['counted'], 'statement')}, and others may have been missed."
+        )
+        yield Text(caution, "caution")
         return
     frame = f"the {part.size:,} in the frame of the audit of {part.progress.audit.subject}"
     if part.unsettled:
@@ -176,7 +181,7 @@ def _findings_table(name: str, caption: str, drug: str, rows: list[Row], most: i
         note += " Brackets hold 95% intervals, and the highest lower bound comes first."
     if "estimate" not in rows[0]:
         columns.append(
-            ReportColumn("Share, unchecked", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
+            ReportColumn("Share, unaudited", ["drug_posts"], lambda row: percent(row["posts"] / row["drug_posts"]))
         )
         note = "Numbers are of posts. Those that no person has confirmed are unchecked."
     if any(row["effect"] == OVERALL for row in rows[:most]):

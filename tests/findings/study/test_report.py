@@ -129,6 +129,16 @@ def test_a_file_of_labels_for_stored_posts_masks_nothing_twice(project, tmp_path
     assert "On import, 1 identifier was masked." in report()[0]
 
 
+def test_without_an_audit_only_what_nobody_confirmed_is_called_unchecked(reviews, report):
+    posts = [post.pk for post in reviews.add(4, "Zoloft", ["nausea"])]
+    reviews.count()
+    for read, words in ((0, "counts are unchecked"), (2, "counts are partly unchecked"), (4, "People confirmed these")):
+        reviews.read(posts[:read])
+        html, _ = report()
+        assert words in html and f"People have confirmed {read} of its 4 statements" in html
+    assert "counts are unchecked" not in html
+
+
 def test_a_count_is_exact_only_once_the_whole_frame_is_read(reviews, call):
     reviews.add(12, "Zoloft", ["nausea"])
     reviews.add(92, "Zoloft")
