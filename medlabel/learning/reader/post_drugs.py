@@ -1,5 +1,6 @@
 """The drugs that a post is about, under the names by which they are counted."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -88,10 +89,15 @@ def _name(written: str, implied: str) -> str:
     """“Cortisone shot” is cortisone, and under the column “Mucinex DM” a writer's “Mucinex” is short for that."""
     if implied.startswith(f"{written.lower()} "):
         return implied
-    if whole := generic_of(written):
+    if whole := generic_of(written) or generic_name(_mended(written)):
         return whole
     parts = {generic_of(word, False) for word in written.split()} - {None}
     return (parts.pop() if len(parts) == 1 else None) or drug_of(written)
+
+
+def _mended(written: str) -> str:
+    """Correct each misspelt word apart, as in “carpidopa levodopa”."""
+    return re.sub(r"\w+", lambda word: word[0] if generic_name(word[0]) else generic_of(word[0]) or word[0], written)
 
 
 def _one_drug(
@@ -106,6 +112,8 @@ def _one_drug(
     known = {name for name in specific if generic_of(name, False) or name in dictionaries.terms.get("D", ())}
     if len(known) < 2:
         return known.pop() if known and (explains or (not gap and specific == known)) else None
+    if not gap and (listed := generic_name(_mended(post.written(range(first.start, second.stop))))):
+        return listed
     product = generic_name("/".join(sorted({part for name in known for part in name.split("/")})))
     # “Tylenol/Advil” is two drugs, though a product has the ingredients of both.
     written = (post.written(own).lower() for own in (first, second))

@@ -66,6 +66,20 @@ def test_words_that_fit_any_drug_are_not_counted_as_one(either_way, words):
     assert drugs == {"sertraline"}
 
 
+@pytest.mark.parametrize(
+    ("words", "drugs"),
+    [
+        ("Carpidopa levodopa", ["carbidopa/levodopa"]),
+        ("levodopa carbidopia", ["carbidopa/levodopa"]),
+        ("carbidoba-levodopa", ["carbidopa/levodopa"]),
+        ("hydrocodone acetaminophen", ["acetaminophen/hydrocodone"]),
+        ("Tylenol/Advil", ["acetaminophen", "ibuprofen"]),
+    ],
+)
+def test_a_products_ingredients_are_one_drug_however_they_are_typed(either_way, words, drugs):
+    assert sorted(each.drug for each in counted(f"I took {words} and it gave me nausea.")) == drugs
+
+
 def test_serious_side_effects_are_a_verdict_and_no_complaint(either_way):
     assert [each.overall for each in counted("Paxil gave me serious side effects.")] == [True]
 
