@@ -29,6 +29,7 @@ class HeatMap:
     drugs: list[str]
     drug_posts: list[int]
     effects: list[str]
+    uncoded: list[str]  # those of them that are the writers' own words
     posts: list[list[int]]  # by effect, then by drug
     confirmed: list[list[int]]
 
@@ -156,7 +157,8 @@ class Findings(Selection):
         for drug in candidates:
             if len(drugs) < most_drugs and harms.filter(drug=drug).exists():
                 drugs.append(drug)
-        groups = harms.filter(drug__in=drugs).values("drug", self.effect_field).annotate(**with_confirmed("posts"))
+        groups = harms.filter(drug__in=drugs).values("drug", self.effect_field)
+        groups = groups.annotate(its_code=Max("code"), **with_confirmed("posts"))
         cells: dict[tuple[str, str], Row] = defaultdict(Counter)
         commonest: Counter[str] = Counter()
         for group in groups.order_by("drug", self.effect_field):
@@ -168,7 +170,9 @@ class Findings(Selection):
             [[cells[effect, drug][measure] for drug in drugs] for effect in effects]
             for measure in ("posts", "confirmed_posts")
         )
-        return HeatMap(drugs, [totals[drug] for drug in drugs], effects, posts, confirmed)
+        own_words = {effect for (effect, _), group in cells.items() if group["its_code"] == ""}
+        uncoded = [] if self.query.organs else [effect for effect in effects if effect in own_words]
+        return HeatMap(drugs, [totals[drug] for drug in drugs], effects, uncoded, posts, confirmed)
 
     @cached_property
     def _posts_by_drug(self) -> dict[str, int]:

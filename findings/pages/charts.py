@@ -26,7 +26,9 @@ def side_effects_chart(findings: Findings) -> str:
             axes.plot(estimates, audited_places, "o", color=INK, markersize=4, label="Estimate, with 95% interval")
         else:
             axes.bar_label(bars, padding=3)
-        names = [row["effect"] if drug is not None else f"{row['effect']}, {row['drug'] or 'no drug'}" for row in rows]
+        names = [_quoted(row["effect"], row["coded"]) for row in rows]
+        if drug is None:
+            names = [f"{name}, {row['drug'] or 'no drug'}" for name, row in zip(names, rows, strict=True)]
         axes.set_yticks(places, map(_short, names))
         axes.invert_yaxis()
         axes.locator_params(axis="x", integer=True)
@@ -78,7 +80,8 @@ def heat_map_chart(findings: Findings) -> str:
             for x, share in enumerate(row):
                 axes.text(x + 0.5, y + 0.5, percent(share) if share else "", ha="center", va="center")
         axes.set_xticks([x + 0.5 for x in range(len(heat.drugs))], map(_short, heat.drugs), rotation=35, ha="right")
-        axes.set_yticks([y + 0.5 for y in range(len(shares))], map(_short, heat.effects))
+        names = (_short(_quoted(name, name not in heat.uncoded)) for name in heat.effects)
+        axes.set_yticks([y + 0.5 for y in range(len(shares))], names)
         axes.invert_yaxis()
         axes.set_xlabel(f"Share of each drug's posts\n{caption}")
 
@@ -87,6 +90,10 @@ def heat_map_chart(findings: Findings) -> str:
 
 def _caption(confirmed: int, reports: int) -> str:
     return f"{confirmed:,} of these reports confirmed, {reports - confirmed:,} unchecked.\n{CAVEAT}"
+
+
+def _quoted(effect: str, coded: bool) -> str:
+    return effect if coded else f"“{effect}”"
 
 
 def _short(name: str, most: int = 34) -> str:

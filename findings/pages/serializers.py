@@ -126,6 +126,7 @@ class HeatMapSerializer(serializers.Serializer):
     drugs = serializers.ListField(child=serializers.CharField())
     drug_posts = serializers.ListField(child=serializers.IntegerField())
     effects = serializers.ListField(child=serializers.CharField())
+    uncoded = serializers.ListField(child=serializers.CharField())
     posts = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
     confirmed = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
 

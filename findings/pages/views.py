@@ -87,7 +87,7 @@ def overview(request: HttpRequest, member: Member, findings: Findings) -> Contex
     return {
         "page": page,
         "serious": audited(estimator, "serious", serious),
-        "heat_drugs": heat.drugs,
+        "heat": heat,
         "heat_rows": heat_rows,
         "changes": changes(member.project, member),
     }

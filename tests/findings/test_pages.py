@@ -6,6 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from django.urls import reverse
 from django.utils.html import strip_tags
 
 from annotate.models import Job, Role
@@ -178,3 +179,15 @@ def test_a_blind_post_is_counted_but_not_shown(client, say, add_labels, update, 
 def test_annotators_see_no_findings(join, client_of, posts):
     client = client_of(join("ann", Role.ANNOTATOR))
     assert {client.get(url).status_code for url in (PAGES, "/api/projects/trial/findings/")} == {403}
+
+
+def test_the_heat_map_and_the_charts_put_writers_own_words_in_quotes(say, update, manager, client_of):
+    say("Zoloft gave me [nausea] and [zorbling qwx].")
+    update()
+    client = client_of(manager)
+    assert client.get("/api/projects/trial/findings/heat-map/").json()["uncoded"] == ["zorbling qwx"]
+    assert client.get("/api/projects/trial/findings/heat-map/?organs=1").json()["uncoded"] == []
+    assert '<th scope="row"><q>zorbling qwx</q></th>' in client.get(PAGES).text
+    for chart in ("heat-map.svg", "side-effects.svg"):
+        drawn = client.get(reverse("findings-file", args=["trial", chart])).content.decode()
+        assert "“zorbling qwx”" in drawn and "“Nausea" not in drawn
