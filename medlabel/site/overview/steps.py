@@ -147,9 +147,10 @@ def _findings_and_check(member: Member, findings: Selection, groups: list[str], 
         why = "See what patients say about each drug. The posts are still being read."
         read, standing = Advice("Read the findings", why, "findings", "Open the findings"), "Not counted yet"
     chosen = bool(own_groups or checks or not check)
+    checked = not check and bool(checks or not unchecked(member, findings).exists())
     return (
         Step("Findings", "findings", standing, counted and chosen, read),
-        Step("Check", "check", plural(checks, "check"), counted and not check, check),
+        Step("Check", "check", plural(checks, "check"), counted and checked, check),
     )
 
 

@@ -96,3 +96,16 @@ def test_findings_are_neither_done_nor_empty_while_the_first_posts_are_read(
     assert seen() == ({"Import", "Findings", "Check"}, True)
     Edition.objects.update(updated=None)
     assert seen() == ({"Import"}, False)
+
+
+def test_checking_that_was_passed_over_for_an_audit_is_not_ticked(
+    project, manager, client_of, add_post, run_jobs, no_encoder
+):
+    client = client_of(manager)
+    for number in range(3):
+        add_post(f"Zoloft gave me terrible nausea in week {number}.")
+    client.post("/api/projects/trial/findings/update/")
+    run_jobs()
+    assert client.post("/api/projects/trial/audits/", {"drug": "Zoloft", "posts": 1}).status_code == 200
+    [step] = [step for step in client.get("/projects/trial/").context["steps"] if step.title == "Check"]
+    assert (step.done, step.advice) == (False, None)
