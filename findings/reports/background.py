@@ -133,9 +133,9 @@ def _models(study: Study) -> Iterator[Block]:
     statements = study.statements
     if statements["every"]:
         text += (
-            f" Of the {plural(statements['every'], 'statement')} that are counted, {statements['confirmed']:,}"
-            f" ({percent(statements['confirmed'] / statements['every'])}) are confirmed by a person,"
-            f" {statements['unlinked']:,} are linked to no drug and {statements['uncoded']:,} have no concept."
+            f" The counts rest on {plural(statements['every'], 'statement')}: {statements['confirmed']:,}"
+            f" ({percent(statements['confirmed'] / statements['every'])}) confirmed by a person,"
+            f" {statements['unlinked']:,} linked to no drug and {statements['uncoded']:,} without a concept."
         )
     yield Text(text)
     rows = [*(row for audit in study.audits if (row := _accuracy(audit))), *study.held_out_scores]

@@ -16,7 +16,9 @@ from annotate.models import Post
 from annotate.projects.erase import erase_post
 from findings.audits.models import Frame
 from findings.reports.models import StudyReport
+from findings.reports.study import FEW_HELD_OUT, ReportOptions, Study
 from findings.reports.subgroups import hidden_cells
+from training.registry.models import TrainedReader
 
 
 @pytest.fixture
@@ -137,6 +139,13 @@ def test_without_an_audit_only_what_nobody_confirmed_is_called_unchecked(reviews
         html, _ = report()
         assert words in html and f"People have confirmed {read} of its 4 statements" in html
     assert "counts are unchecked" not in html
+
+
+@pytest.mark.parametrize(("held_out", "printed"), [(FEW_HELD_OUT - 1, 0), (FEW_HELD_OUT, 1)])
+def test_a_score_on_few_held_out_posts_is_not_printed(project, posts, held_out, printed):
+    study, overall = Study(project, ReportOptions()), {"support": 40, "precision": 0.5, "recall": 0.4}
+    study.reader = TrainedReader(number=1, report={"overall": overall, "trained_on": {"held_out_posts": held_out}})
+    assert len(study.held_out_scores) == printed
 
 
 def test_a_count_is_exact_only_once_the_whole_frame_is_read(reviews, call):
