@@ -1,4 +1,6 @@
+import random
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
@@ -16,6 +18,12 @@ from medlabel.text.spans import Span
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seeded_audits(monkeypatch):
+    """A sampled post is served differently, so a test that draws an audit must draw the same one each time."""
+    monkeypatch.setattr("findings.audits.samples.secrets", SimpleNamespace(randbelow=random.Random(0).randrange))
 
 
 @pytest.fixture
