@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.network import intercept
 from tests.findings.conftest import unmarked
 
 POSTS = [
@@ -122,7 +123,7 @@ def test_a_second_tab_cannot_overrule_the_first_and_a_failed_save_comes_back(que
     press(other, "r")
     expect(other.locator("#refusal")).to_contain_text("manager confirmed “seizure”")
 
-    queue.route("**/checks/", lambda route: route.abort())
+    intercept(queue, "**/checks/", lambda route: route.abort())
     press(queue, "r")
     expect(queue.locator("#refusal")).to_contain_text("not saved")
     expect(queue.locator("#claim")).to_contain_text("nausea")

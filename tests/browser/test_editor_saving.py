@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import PASSWORD
 from tests.browser.editing import Editor
+from tests.browser.network import intercept
 
 
 def mark(editor, word, key):
@@ -20,7 +21,9 @@ def is_save(response):
 
 def on_next_save(page, handle):
     waiting = [handle]
-    page.route("**/annotation/", lambda route: waiting.pop()(route) if waiting and is_save(route) else route.fallback())
+    intercept(
+        page, "**/annotation/", lambda route: waiting.pop()(route) if waiting and is_save(route) else route.fallback()
+    )
 
 
 def test_work_survives_a_reload_a_lost_answer_and_a_dead_server(editor, site):

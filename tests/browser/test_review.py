@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import corpus
+from tests.browser.network import intercept
 
 SMALL_GRID = ["--training-shares", "100", "--dictionary-shares", "100"]
 
@@ -64,7 +65,7 @@ def test_a_run_on_the_worker_fills_a_queue_that_is_worked_from_the_keyboard(site
     page.keyboard.press("Enter")
     expect(rows.nth(1).locator(".shown .SYM")).to_contain_text("walked")
     expect(page.locator("#queue")).to_have_attribute("aria-busy", "false")
-    page.route("**/api/**", lambda route: route.abort())
+    intercept(page, "**/api/**", lambda route: route.abort())
     page.keyboard.press("u")
     expect(page.get_by_role("status")).to_contain_text("not saved")
     expect(rows.nth(1)).to_have_attribute("data-status", "corrected")
@@ -150,7 +151,7 @@ def test_an_older_tab_cannot_replace_a_decision_unseen_and_a_replaced_one_comes_
 def test_a_correction_that_is_not_saved_stays_on_screen(queue):
     tab = queue("sentences/")
     correct_first(tab)
-    tab.route("**/api/**", lambda route: route.abort())
+    intercept(tab, "**/api/**", lambda route: route.abort())
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("status")).to_contain_text("not saved")
     tab.unroute("**/api/**")
